@@ -1,0 +1,1 @@
+"""Side-by-side runs against other benchmarks, and the DRAM counter proof."""

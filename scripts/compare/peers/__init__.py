@@ -1,0 +1,1 @@
+"""One module per peer: its command line and how to read its output."""

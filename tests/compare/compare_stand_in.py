@@ -1,0 +1,162 @@
+"""Stands in for polystream, each peer and ncu, by the name it is called under.
+
+Prints that program's output format with figures that the tests know, and logs the call.
+FAULTS in the environment names what to get wrong.
+"""
+
+import csv
+import json
+import os
+import subprocess
+import sys
+from itertools import product
+from pathlib import Path
+
+NAME = Path(sys.argv[0]).name
+ARGS = sys.argv[1:]
+FAULTS = os.environ.get("FAULTS", "").split()
+CALLS = Path(os.environ["CALLS"])
+READS = {"read": 1, "write": 0, "triad": 2, "dot": 2, "update": 1}
+SIZES = {"1m": 1 << 20, "256m": 256 << 20, "2g": 2 << 30, "auto": 4 << 30}
+
+
+def option(name, default=""):
+    return ARGS[ARGS.index(name) + 1] if name in ARGS else default
+
+
+def earlier_calls():
+    return sum(json.loads(line)["name"] == NAME for line in CALLS.read_text().splitlines()) - 1
+
+
+def job_row(kernel, size, source):
+    array_bytes = SIZES.get(size.lower()) or int(size)
+    stores = kernel not in ("read", "dot", "latency")
+    drift = [0, 20, -10][earlier_calls() % 3] if "drift" in FAULTS else 0
+    failed = f"fail-{kernel}" in FAULTS
+    searched = "loop" if kernel == "write" else "tile"
+    return {
+        "scope": "job",
+        "kernel": kernel,
+        "from": source,
+        "to": "gpu0" if stores else "",
+        "type": option("--type", "double"),
+        "size": "auto" if size == "auto" else array_bytes,
+        "device": "Stand-in GPU" if option("--on") == "gpu0" else "Stand-in CPU",
+        "array_bytes": array_bytes,
+        "variant": option("--variant", searched),
+        "bytes": array_bytes * (READS.get(kernel, 1) + stores),
+        "samples": option("--samples", 9),
+        "passes": 4,
+        "gbps": "" if failed else (99 if option("--type") == "float" else 100) + drift,
+        "gbps_best": 120,
+        "link_gbps": 30 if source == "gpu0" else 50,
+        "latency_ns": 90,
+        "status": "failed" if failed else "ok",
+        "notes": "1 wrong element" if failed else "in-cache; noisy" * (size == "1m"),
+        "cache_levels": "L1=49152 L2=1048576 L3=33554432",
+    }
+
+
+def polystream():
+    if "no-gpu" in FAULTS and option("--on") == "gpu0":
+        sys.exit("there is no gpu0")
+    sources = [option("--from")] + ["gpu0"] * ("--both-ways" in ARGS)
+    cases = product(option("--kernel").split(","), option("--size", "auto").split(","), sources)
+    rows = [job_row(*case) for case in cases]
+    if "--both-ways" in ARGS:
+        rows.append({**rows[0], "scope": "total", "link_gbps": 999})
+    writer = csv.DictWriter(sys.stdout, list(rows[0]))
+    writer.writeheader()
+    writer.writerows(rows)
+    sys.exit(any(row["status"] == "failed" for row in rows))
+
+
+def likwid_bench():
+    stems = ["sum", "load", "stream", "stream_mem", "stream_sp_mem", "triad_mem", "update"]
+    if "-a" in ARGS:
+        for stem, width in product(stems, ["", "_sse", "_avx", "_avx512", "_sve"]):
+            print(f"{stem}{width} - A test")
+        return
+    _, size, threads = option("-W").split(":")
+    total = int(size[:-2]) * 1000 if size.endswith("kB") else int(size[:-1])
+    rate = 80e9 if "_mem" in option("-t") or option("-t").startswith("load") else 40e9
+    print(f"Using 1 work groups\nUsing {threads} threads\nTime:\t\t\t{total * 7 / rate:e} sec")
+    print(f"Iterations:\t\t99\nIterations per thread:\t7\nSize (Byte):\t\t{total}")
+
+
+def stream():
+    print("This system uses 8 bytes per array element.")
+    print(f"Array size = {10**7 if 'small-stream' in FAULTS else 8 * 10**7} (elements), Offset = 0")
+    print(f"Number of Threads counted = {os.environ['OMP_NUM_THREADS']}")
+    for label, rate in {"Copy": 60000, "Scale": 40000, "Add": 30000, "Triad": 24000}.items():
+        print(f"{label + ':':11}{rate:12.1f}     0.021     0.020     0.022")
+    print("Failed Validation on array a[]" if "invalid-stream" in FAULTS else "Solution Validates:")
+
+
+def cuda_stream():
+    if "crash-babelstream" in FAULTS and earlier_calls() > 0:
+        sys.exit("CUDA Error: out of memory")
+    print("CUDA Driver: 13000\nfunction,num_times,n_elements,sizeof,max_MB_per_sec,min_runtime")
+    for label in ["Copy", "Mul", "Add", "Triad", "Dot"] + ["Nstream"] * (option("--only") == "All"):
+        print(f"{label},100,{option('--arraysize')},8,9.6e+04,0.001")
+
+
+def nvbandwidth():
+    print("nvbandwidth Version: v0.8\nDevice 0: Stand-in GPU (00000000:01:00)\n")
+    for test in ARGS[ARGS.index("--testcase") + 1 :]:
+        if f"waive-{test}" in FAULTS:
+            print("Waived: ")
+            continue
+        value = 1000 if "latency" in test else 25 if test.startswith("host") else 20
+        print(f"Running {test}.\nmemcpy CPU(row) -> GPU(column)\n  {0:10}{1:10}")
+        print(f" 0{value:10.2f}{7:10.2f}\n\nSUM {test} {value + 7:.2f}\n")
+
+
+def multichase():
+    print("75.000" if "-H" in ARGS else " 120.0")
+
+
+def yardstick():
+    print("device,kernel,implementation,gbps,gbps_best")
+    for kernel in option("--kernel").split(","):
+        if kernel == "copy":
+            print('"Stand-in GPU",copy,memcpy,125.00,999')
+        print(f'"Stand-in GPU",{kernel},cub,80.00,999')
+
+
+def launches(row):
+    """A warm-up and a first sample that stay in the cache, then samples that do not."""
+    passes, size, kernel = int(row["passes"]), int(row["array_bytes"]), row["kernel"]
+    per_launch = 1 if kernel == "update" else passes
+    loops = row["variant"] == "loop"
+    grid = "(132, 1, 1)" if loops else f"({size // 4096}, {per_launch}, 1)"
+    name = f"_ZN12_GLOBAL__N_111{row['variant']}_kernelINS_9{kernel}_operationEdEEv8gpu_args"
+    read, written = size * READS.get(kernel, 1), size * bool(row["to"])
+    if f"cached-{kernel}" in FAULTS:
+        read, written = read * 0.9, written * 1.2
+    for sample in range(-1, int(row["samples"])):
+        share = per_launch if sample > 0 else 0
+        counters = [f"{round(count * share):,}" for count in (read, written)]
+        yield from [["0", name, grid, *counters]] * (passes // per_launch)
+
+
+def ncu():
+    command = ARGS[ARGS.index("--log-file") + 2 :]
+    text = subprocess.run(command, capture_output=True, text=True, check=False).stdout
+    print(text, end="")
+    with open(option("--log-file"), "w") as log:
+        print("==PROF== Connected to process 1\n==PROF== Disconnected from process 1", file=log)
+        if "no-counters" in FAULTS:
+            print("==ERROR== ERR_NVGPUCTRPERM - no permission", file=log)
+            sys.exit(1)
+        writer = csv.writer(log, quoting=csv.QUOTE_ALL)
+        writer.writerow(["ID", "Kernel Name", "Grid Size", *option("--metrics").split(",")])
+        writer.writerow(["", "", "", *["Mbyte" if "scaled" in FAULTS else "byte"] * 2])
+        for row in csv.DictReader(text.splitlines()):
+            writer.writerows(launches(row))
+
+
+with CALLS.open("a") as calls:
+    call = {"name": NAME, "line": " ".join(ARGS), "cpus": sorted(os.sched_getaffinity(0))}
+    print(json.dumps(call), file=calls)
+globals()[NAME.replace("-", "_")]()

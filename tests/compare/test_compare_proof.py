@@ -1,0 +1,49 @@
+"""The DRAM counter proof, against a stand-in for ncu."""
+
+import pytest
+
+
+def test_timed_launches_of_every_size_match_the_counted_bytes(arena):
+    done = arena.run("proof", "--kernel read,triad,update --keep-raw")
+    assert done.returncode == 0, done.stdout + done.stderr
+    rows = arena.rows("proof-*.csv")
+    assert len(rows) == 9
+    assert {(row["percent"], row["verdict"], row["passes"]) for row in rows} == {("100", "ok", "8")}
+    (triad,) = (row for row in rows if (row["kernel"], row["size"]) == ("triad", "auto"))
+    assert (triad["dram_read"], triad["dram_written"]) == (str(8 << 30), str(4 << 30))
+    (start,) = arena.calls("ncu")
+    assert "--clock-control none --cache-control none" in start["line"]
+    assert "--variant tile" in start["line"]
+    assert "==PROF==" in next(arena.output.glob("*-ncu.txt")).read_text()
+
+
+def test_sizes_that_share_a_grid_are_profiled_apart(arena):
+    assert arena.run("proof", "--kernel write --size 256M,2G").returncode == 0
+    written = [row["dram_written"] for row in arena.rows("proof-*.csv")]
+    assert written == [str(256 << 20), str(2 << 30)]
+
+
+def test_missing_reads_fail_despite_surplus_writes_unless_flagged_in_cache(arena):
+    assert arena.run("proof", "--kernel copy,read --size 1M,2G", "cached-copy").returncode == 1
+    found = [(row["kernel"], row["percent"], row["verdict"]) for row in arena.rows("proof-*.csv")]
+    assert found == [
+        ("copy", "95", "in-cache"),
+        ("copy", "95", "short"),
+        ("read", "100", "in-cache"),
+        ("read", "100", "ok"),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("fault", "status", "message"),
+    [
+        ("no-counters", 1, "ERR_NVGPUCTRPERM"),
+        ("scaled", 1, "not in bytes"),
+        ("fail-copy", 1, "did not verify every case"),
+        ("no-gpu", 3, "there is no gpu0"),
+    ],
+)
+def test_no_evidence_is_no_proof(arena, fault, status, message):
+    done = arena.run("proof", "--kernel copy,read --size 2G", fault)
+    assert done.returncode == status
+    assert message in done.stdout

@@ -1,0 +1,117 @@
+"""Each suite pairs the right figures of both sides."""
+
+import re
+from pathlib import Path
+
+import pytest
+from compare import cpu_suites, cpus, product
+from compare.peers import multichase
+from compare.settings import Settings
+
+
+def ratios(arena, line, key="item"):
+    done = arena.run("compare", f"--rounds 1 --threads 1 {line}")
+    assert done.returncode == 0, done.stdout + done.stderr
+    rows = [row for row in arena.rows("*-ratios.csv") if row["item"] != "wall time"]
+    return {row[key]: pytest.approx(float(row["ratio"]), 1e-5) for row in rows}
+
+
+def test_likwid_races_its_best_test_and_bytes_are_counted_our_way(arena):
+    found = ratios(arena, "--suite cpu-likwid --kernel read,triad,quadad,update,hexad")
+    assert found == {"read": 1.25, "triad": 1.25, "quadad": 1.25, "update": 1.25}
+    raced = [call["line"] for call in arena.calls("likwid-bench") if " -i " not in call["line"]]
+    tests = [re.sub(r"_(avx512|avx|sse|sve)", "", line) for line in raced if line != "-a"]
+    assert tests == [
+        "-t load -W N:640000kB:1",
+        "-t stream_mem -W N:1920000kB:1",
+        "-t triad_mem -W N:2560000kB:1",
+        "-t update -W N:640000kB:1",
+    ]
+
+
+def test_likwid_is_searched_once_and_fixed_iterations_void_its_wall_time(arena):
+    ratios(arena, "--suite cpu-likwid --kernel triad --rounds 3 --likwid-iterations 4")
+    counts = [call["line"].split()[-1] for call in arena.calls("likwid-bench")]
+    assert counts == ["-a", "10", "10", "4", "4", "4"]
+    assert [row["item"] for row in arena.rows("*-ratios.csv")] == ["triad"]
+
+
+def test_stream_is_best_against_best(arena):
+    assert ratios(arena, "--suite cpu-stream") == {"copy": 2, "mul": 3, "add": 4, "triad": 5}
+
+
+def test_cache_reads_fill_half_of_each_level_and_race_sum(arena):
+    assert ratios(arena, "--suite cpu-cache", "array_bytes") == {"24576": 2.5, "524288": 2.5}
+    assert all(call["line"].startswith("-t sum") for call in arena.calls("likwid-bench"))
+
+
+def test_multichase_shuffles_the_whole_array(arena):
+    assert ratios(arena, "--suite cpu-latency", "contest")["normal pages"] == 0.75
+    assert arena.calls("multichase")[-1]["line"] == "-m 1073741824 -s 64 -T 1073741824 -t 1 -a"
+
+
+@pytest.mark.parametrize(
+    ("enabled", "defrag", "contests"),
+    [
+        ("always [madvise] never", "defer [defer+madvise]", ["huge pages", "normal pages"]),
+        ("always madvise [never]", "[madvise] never", ["normal pages"]),
+        ("[always] madvise never", "[defer] madvise", ["normal pages"]),
+    ],
+)
+def test_multichase_gets_no_reason_to_change_the_system(
+    tmp_path, monkeypatch, enabled, defrag, contests
+):
+    (tmp_path / "enabled").write_text(enabled)
+    (tmp_path / "defrag").write_text(defrag)
+    monkeypatch.setattr(multichase, "HUGE_PAGE_SETTINGS", tmp_path)
+    planned = cpu_suites.against_multichase(Settings(tmp_path, [], [0], None), tmp_path)
+    assert [contest.name for contest in planned] == contests
+
+
+def test_gpu_meets_the_faster_of_cub_and_the_runtime_and_float_meets_double(arena):
+    ratios(arena, "--suite gpu-cub --kernel copy,triad")
+    rows = [row for row in arena.rows("*-ratios.csv") if row["item"] != "wall time"]
+    assert [(row["item"], row["program"], row["peer"], row["ratio"]) for row in rows] == [
+        ("copy", "polystream", "CUB or runtime", "0.8"),
+        ("triad", "polystream", "CUB or runtime", "1.25"),
+        ("copy", "polystream float", "polystream", "0.99"),
+        ("triad", "polystream float", "polystream", "0.99"),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("asked", "run"),
+    [
+        ("triad", "triad"),
+        ("copy,dot,hexad", "copy,mul,add,triad,dot"),
+        ("all", "copy,mul,add,triad,dot,nstream"),
+    ],
+)
+def test_babelstream_is_best_against_best_on_the_same_kernels(arena, asked, run):
+    found = ratios(arena, f"--suite gpu-babelstream --kernel {asked}")
+    assert found == dict.fromkeys(run.split(","), 1.25)
+    assert f"--kernel {run} --size 2147483648" in arena.calls("polystream")[0]["line"]
+    assert "--arraysize 268435456" in arena.calls("cuda-stream")[0]["line"]
+
+
+@pytest.mark.parametrize(
+    ("suite", "expected"),
+    [
+        ("one-way", {"memcpy up": 2, "memcpy down": 1.5, "copy up": 2, "copy down": 1.5}),
+        ("both-ways", {"memcpy up": 2, "memcpy down": 1.5, "copy each way": 1.6}),
+        ("latency", {"latency": 0.09}),
+    ],
+)
+def test_links_pair_each_direction_of_the_first_gpu(arena, suite, expected):
+    assert ratios(arena, f"--suite link-{suite}") == expected
+    assert all("--backend pinned" in call["line"] for call in arena.calls("polystream"))
+
+
+@pytest.mark.parametrize(("threads", "chosen"), [(None, [0, 2]), (1, [0]), (3, [0, 2, 1])])
+def test_cores_are_used_up_before_their_second_threads(threads, chosen):
+    assert cpus.choose([[0, 1], [2, 3]], threads) == chosen
+
+
+def test_kernel_names_are_those_of_the_product():
+    header = (Path(__file__).resolve().parents[2] / "src/kernels.h").read_text()
+    assert tuple(re.findall(r'X\((\w+), "', header)) == product.KERNELS
