@@ -1,0 +1,1 @@
+"""Plots, a page and verdicts from polystream's result files."""

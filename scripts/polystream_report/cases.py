@@ -1,0 +1,115 @@
+"""Describes what rows measured, in a few words: what they share and what sets each apart."""
+
+import re
+from collections.abc import Callable, Iterable
+
+import pandas as pd
+
+from polystream_report.kernels import ARRAYS, DENSE_STRIDE
+from polystream_report.rows import as_dicts, group_ids
+from polystream_report.words import byte_size, counted, plain, short_place, shortened
+
+# Each aspect of a case, in the order that it is said, and how a value of it is said.
+PHRASES: dict[str, Callable[[str], str]] = {
+    "label": lambda label: f"“{shortened(plain(label), 40)}”",
+    "kernel": str,
+    "backend": lambda backend: f"{backend} memory",
+    "on": lambda place: f"on {short_place(place)}",
+    "memory": lambda places: "→".join(short_place(place) for place in places.split("→")),
+    "company": str,
+    "type": str,
+    "size": lambda size: byte_size(int(size)) if size.isdecimal() else f"size {size}",
+    "wide_stride": lambda stride: f"stride {stride} B",
+    "threads": lambda count: counted(int(count), "thread") if count.isdecimal() else count,
+    "bind": lambda bind: f"bind {bind}",
+    "isa": str,
+    "stores": lambda stores: f"{stores} stores",
+    "pages": lambda pages: f"{pages} pages",
+    "blocks": lambda count: counted(int(count), "block") if count.isdecimal() else count,
+    "block_size": lambda size: f"block size {size}",
+    "migrate": str,
+    "advise": lambda advice: f"advise {advice}",
+}
+ASPECTS = list(PHRASES)
+# A label is for telling runs apart, so it is no part of what matches.
+CASE_ASPECTS = [aspect for aspect in ASPECTS if aspect != "label"]
+UNSAID = {("bind", "spread"), ("advise", "none")}
+PLACEMENT = ["scope", "on", "joined", "from", "to", "both_ways", "kernel"]
+
+
+def with_aspects(rows: pd.DataFrame) -> pd.DataFrame:
+    """Adds aspects that, unlike their columns, do not change with the kernel or the type.
+
+    `memory` is empty for a processor's own memory, `company` for a job that ran alone, and
+    `wide_stride` for a dense one.
+    """
+    ids = group_ids(rows, PLACEMENT).to_numpy()
+    distinct = as_dicts(rows[PLACEMENT].drop_duplicates())
+    memory = pd.Series([_memory(row) for row in distinct], dtype=object)
+    company = pd.Series([_company(row) for row in distinct], dtype=object)
+    dense = rows["stride"] == rows["type"].map(DENSE_STRIDE)
+    return rows.assign(
+        memory=memory.to_numpy()[ids],
+        company=company.to_numpy()[ids],
+        wide_stride=rows["stride"].where(~dense, ""),
+    )
+
+
+def _memory(row: dict[str, str]) -> str:
+    source, target = row["from"], row["to"]
+    if {source, target} <= {"", "own", row["on"]}:
+        return ""
+    if source and target and source != target:
+        return f"{source}→{target}"
+    return f"in {source or target}"
+
+
+def _company(row: dict[str, str]) -> str:
+    words = ["both ways"] if row["both_ways"] == "yes" else []
+    if row["scope"] == "total":
+        words.append("total")
+    elif row["joined"] not in ("", row["on"]):
+        words.append(f"among {short_place(row['joined'])}")
+    return " ".join(words)
+
+
+def others(*aspects: str) -> list[str]:
+    return [name for name in ASPECTS if name not in aspects]
+
+
+def varying(rows: pd.DataFrame, aspects: Iterable[str] = ASPECTS) -> list[str]:
+    return [aspect for aspect in aspects if rows[aspect].nunique() > 1]
+
+
+def describe(rows: pd.DataFrame, aspects: Iterable[str] = ASPECTS) -> list[str]:
+    """Each row's case, in terms of `aspects` alone."""
+    columns = []
+    for aspect in aspects:
+        values = rows[aspect].tolist()
+        said = {value: _phrase(aspect, value) for value in set(values)}
+        columns.append([said[value] for value in values])
+    if not columns:
+        return [""] * len(rows)
+    return [", ".join(filter(None, phrases)) for phrases in zip(*columns, strict=True)]
+
+
+def shared(rows: pd.DataFrame, aspects: Iterable[str] = ASPECTS) -> str:
+    """What all the rows have in common."""
+    constant = [aspect for aspect in aspects if rows[aspect].nunique() == 1]
+    return "".join(describe(rows.head(1), constant))
+
+
+def _phrase(aspect: str, value: str) -> str:
+    if value in ("", "auto") or (aspect, value) in UNSAID:
+        return ""
+    return plain(PHRASES[aspect](value))
+
+
+def natural_order(text: str) -> list[tuple[int, int, str]]:
+    """A sort key: kernels in their list's order, and gpu2 before gpu10."""
+    if text in ARRAYS:
+        return [(0, list(ARRAYS).index(text), "")]
+    return [
+        (1, int(part), "") if part.isdecimal() else (2, 0, part)
+        for part in re.findall(r"\d{1,18}|\D+", text)
+    ]

@@ -1,0 +1,136 @@
+"""The command line."""
+
+import argparse
+import sys
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from polystream_report.compare import WORSE, compare, comparison_report
+from polystream_report.errors import ReportError, Status
+from polystream_report.fleet import standings
+from polystream_report.outliers import find_outliers, outlier_report
+from polystream_report.page.document import check_replaceable, write_page
+from polystream_report.plots.choose import choose_pictures
+from polystream_report.plots.draw import FORMATS, draw
+from polystream_report.reading.files import load
+from polystream_report.tables import WRITERS
+from polystream_report.words import counted, plain
+
+STATUSES = """exit status: 0 done; 1 a file could not be read or written; 2 a bad command line;
+3 nothing to compare or judge; 4 something is slower, or failed"""
+FILES_HELP = "CSV or JSON results, or folders of them"
+
+
+def run_plot(options: argparse.Namespace) -> Status:
+    rows = load(options.files).rows
+    table = standings(rows, options.tolerance)
+    pictures, left_out = choose_pictures(rows, table, options.max_pictures)
+    options.output.mkdir(parents=True, exist_ok=True)
+    for picture in pictures:
+        path = options.output / f"{picture.name}.{options.format}"
+        path.write_bytes(draw(picture, options.format))
+        print(path)
+    if left_out:
+        complain(f"{counted(left_out, 'more picture')} not drawn; raise --max-pictures")
+    return Status.OK
+
+
+def run_html(options: argparse.Namespace) -> Status:
+    if not options.force:
+        check_replaceable(options.output)
+    results = load(options.files)
+    write_page(options.output, results, options.tolerance, options.max_pictures, options.max_rows)
+    print(options.output.resolve())
+    return Status.OK
+
+
+def run_compare(options: argparse.Namespace) -> Status:
+    changes = compare(load(options.old).rows, load([options.new]).rows, options.tolerance)
+    sys.stdout.write(WRITERS[options.format](comparison_report(changes, options.tolerance)))
+    return Status.SLOW if changes["verdict"].isin(WORSE).any() else Status.OK
+
+
+def run_outliers(options: argparse.Namespace) -> Status:
+    table = standings(load(options.files).rows, options.tolerance)
+    worst = find_outliers(table)
+    sys.stdout.write(WRITERS[options.format](outlier_report(table, worst)))
+    return Status.OK if worst.empty else Status.SLOW
+
+
+def percentage(text: str) -> float:
+    value = float(text.removesuffix("%"))
+    if not 0 <= value <= 100:
+        raise argparse.ArgumentTypeError(f"{text} is not from 0 to 100")
+    return value
+
+
+def count(text: str) -> int:
+    if not text.isdecimal():
+        raise argparse.ArgumentTypeError(f"{text} is not a whole number")
+    return int(text)
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="polystream-report",
+        description="Plots, a page and verdicts from polystream's results.",
+        epilog=STATUSES,
+    )
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+
+    def command(
+        name: str, run: Callable[[argparse.Namespace], Status], purpose: str
+    ) -> argparse.ArgumentParser:
+        added = commands.add_parser(name, help=purpose, description=purpose, epilog=STATUSES)
+        added.set_defaults(run=run)
+        added.add_argument(
+            "--tolerance",
+            type=percentage,
+            default=5.0,
+            metavar="PERCENT",
+            help="a smaller shortfall is never called slow (default 5)",
+        )
+        return added
+
+    plot = command("plot", run_plot, "draw the pictures that suit what varies")
+    html = command("html", run_html, "write one page that works offline")
+    versus = command("compare", run_compare, "show each change between two runs beside its noise")
+    outliers = command("outliers", run_outliers, "name the processors that fall behind their like")
+
+    for each in (plot, html, outliers):
+        each.add_argument("files", nargs="+", type=Path, metavar="FILE", help=FILES_HELP)
+    for each in (plot, html):
+        each.add_argument(
+            "--max-pictures", type=count, default=40, metavar="N", help="(default 40)"
+        )
+    for each in (versus, outliers):
+        each.add_argument("--format", type=str.lower, choices=WRITERS, default="table")
+    plot.add_argument("-o", "--output", type=Path, required=True, metavar="DIR")
+    plot.add_argument("--format", type=str.lower, choices=FORMATS, default="png")
+    html.add_argument("-o", "--output", type=Path, required=True, metavar="FILE")
+    html.add_argument(
+        "--max-rows", type=count, default=2000, metavar="N", help="of each table (default 2000)"
+    )
+    html.add_argument("--force", action="store_true", help="replace a file that is not a report")
+    versus.add_argument("old", nargs="+", type=Path, metavar="OLD", help=FILES_HELP)
+    versus.add_argument("new", type=Path, metavar="NEW", help="a result file, or a folder of them")
+    return parser
+
+
+def complain(message: str) -> None:
+    for line in message.splitlines():
+        print(f"polystream-report: {plain(line)}", file=sys.stderr)
+
+
+def main(arguments: Sequence[str]) -> int:
+    options = build_parser().parse_args(arguments)
+    try:
+        status: Status = options.run(options)
+        sys.stdout.flush()
+    except ReportError as error:
+        complain(str(error))
+        return error.status
+    except OSError as error:
+        complain(f"{error.filename or 'the output'}: {error.strerror}")
+        return Status.BAD_FILE
+    return status

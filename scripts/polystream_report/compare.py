@@ -1,0 +1,129 @@
+"""Matches the rows of two runs and judges each change against its noise."""
+
+import numpy as np
+import pandas as pd
+
+from polystream_report.cases import CASE_ASPECTS, describe, shared, varying, with_aspects
+from polystream_report.columns import MATCH_ON
+from polystream_report.errors import ReportError, Status
+from polystream_report.rows import group_ids, summarise, worsening
+from polystream_report.tables import Column, Report
+from polystream_report.words import counted, figure, percent
+
+SAME_PROCESSOR = ["machine", "rank", "pci_address"]
+# What NEW rows are held against, closest first. The last two reach across machines.
+BASELINES = [SAME_PROCESSOR, ["machine"], ["device"], []]
+FROM_OLD = ["value", "gbps", "noise", "over_link", "failures"]
+WORSE = ["slower", "failed"]
+
+
+def compare(old: pd.DataFrame, new: pd.DataFrame, tolerance: float) -> pd.DataFrame:
+    """NEW's measurements and then those only in OLD, with `change`, `noise` and `verdict`."""
+    ids = group_ids(pd.concat([old[MATCH_ON], new[MATCH_ON]]), MATCH_ON).to_numpy()
+    old = old.assign(case=ids[: len(old)])
+    new = summarise(new.assign(case=ids[len(old) :]), ["case", *SAME_PROCESSOR])
+    baseline, old_unused = _baselines(old, new)
+    if baseline.empty:
+        raise ReportError(_why_no_match(old, new), Status.NOTHING_TO_JUDGE)
+    changes = _judge(new, baseline, tolerance)
+    if changes["change"].isna().all() and not changes["verdict"].isin(WORSE).any():
+        raise ReportError("no matching row was measured in both", Status.NOTHING_TO_JUDGE)
+    if old_unused.empty:
+        return changes
+    gone = summarise(old_unused, ["case", *SAME_PROCESSOR])
+    gone = gone.assign(old=gone["value"], value=np.nan, noise=np.nan, verdict="only in old")
+    return pd.concat([changes, gone], ignore_index=True)
+
+
+def _baselines(old: pd.DataFrame, new: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """OLD's figures under the index of the NEW rows that they match, and OLD's other rows."""
+    known = new["machine"].isin(old["machine"].unique())
+    # Between two fleets that share machines, one that only NEW has is listed, not compared.
+    may_cross = ~known & (old["machine"].nunique() == 1 or not known.any())
+    waiting = pd.Series(True, index=new.index)
+    unused = np.ones(len(old), dtype=bool)
+    found = []
+    for likeness in BASELINES:
+        keys = ["case", *likeness]
+        seekers = new.loc[waiting if "machine" in likeness else waiting & may_cross, keys]
+        if seekers.empty:
+            continue
+        figures = summarise(old, keys)[[*keys, *FROM_OLD]]
+        matched = seekers.reset_index().merge(figures, on=keys).set_index("index")
+        waiting[matched.index] = False
+        unused &= ~pd.MultiIndex.from_frame(old[keys]).isin(pd.MultiIndex.from_frame(matched[keys]))
+        found.append(matched[FROM_OLD])
+    return pd.concat(found), old[unused]
+
+
+def _judge(new: pd.DataFrame, baseline: pd.DataFrame, tolerance: float) -> pd.DataFrame:
+    matched = new.index.isin(baseline.index)
+    old = baseline.astype(float).reindex(new.index)
+    # A link's rate and a whole rate count different bytes. Where one side lacks the link's
+    # (its arrays fitted a cache), the whole rates are compared.
+    unlike = (old["over_link"] != new["over_link"]) & old["value"].notna() & new["value"].notna()
+    before = old["value"].where(~unlike, old["gbps"])
+    after = new["value"].where(~unlike, new["gbps"])
+    change = 100 * (after / before - 1)
+    noises = pd.concat([old["noise"], new["noise"]], axis=1)
+    noise = ((noises**2).sum(axis=1, min_count=1) ** 0.5).where(change.notna())
+    limit = noise.fillna(0).clip(lower=tolerance)
+    worse = worsening(change, new["unit"]).round(9)
+    verdicts = {
+        "failed": (new["failures"] > 0) & ~(old["failures"] > 0),
+        "only in new": ~matched,
+        "slower": worse > limit,
+        "faster": -worse > limit,
+        "same": change.notna(),
+        "newly measured": after.notna(),
+        "newly skipped": before.notna(),
+    }
+    verdict = pd.DataFrame(verdicts | {"not measured": True}).idxmax(axis=1)  # the first that holds
+    return new.assign(old=before, value=after, change=change, noise=noise, verdict=verdict)
+
+
+def _why_no_match(old: pd.DataFrame, new: pd.DataFrame) -> str:
+    causes = []
+    for name in MATCH_ON:
+        before, after = sorted(old[name].unique()), sorted(new[name].unique())
+        if not (set(before) & set(after)) - {""} and before != after:
+            sides = [",".join(filter(None, side[:4])) or "none" for side in (before, after)]
+            causes.append(f"{name} ({sides[0]} against {sides[1]})")
+    message = "no row of OLD matches a row of NEW"
+    return f"{message}; they differ in {', '.join(causes)}" if causes else message
+
+
+def comparison_report(changes: pd.DataFrame, tolerance: float) -> Report:
+    rows = with_aspects(changes)
+    notes = rows["failure"].where(rows["failures"] > 0, rows["notes"])
+    several = rows["machine"].nunique() > 1
+    ranked = rows["rank"].nunique() > 1
+    blank = [""] * len(rows)
+    columns = [
+        Column("machine", rows["machine"].tolist() if several else blank),
+        Column("rank", rows["rank"].tolist() if ranked else blank, numeric=True),
+        Column("case", describe(rows, varying(rows, CASE_ASPECTS) or ["kernel"])),
+        Column("old", [figure(value) for value in rows["old"]], numeric=True),
+        Column("new", [figure(value) for value in rows["value"]], numeric=True),
+        Column("unit", rows["unit"].tolist()),
+        Column("change", [percent(change, "+") for change in rows["change"]], numeric=True),
+        Column("noise", [percent(noise) for noise in rows["noise"]], numeric=True),
+        Column("verdict", rows["verdict"].tolist()),
+        Column("notes", notes.where(rows["verdict"] != "same", "").tolist(), remark=True),
+    ]
+    machine = "" if several else rows["machine"].iloc[0]
+    heading = ": ".join(filter(None, [machine, shared(rows, CASE_ASPECTS)]))
+    return Report(heading, columns, _summary(rows, tolerance))
+
+
+def _summary(rows: pd.DataFrame, tolerance: float) -> list[str]:
+    counts = rows["verdict"].value_counts()
+    compared = counted(int(rows["change"].notna().sum()), "row")
+    lines = [
+        f"{compared} compared: {counts.get('slower', 0):,} slower and "
+        f"{counts.get('faster', 0):,} faster by more than the noise and {tolerance:g}%."
+    ]
+    others = counts.drop(["same", "slower", "faster"], errors="ignore").sort_index()
+    if len(others):
+        lines.append(f"Also: {', '.join(f'{count:,} {name}' for name, count in others.items())}.")
+    return lines

@@ -1,0 +1,18 @@
+"""Exit statuses, numbered as polystream's own, and the error that carries one."""
+
+from enum import IntEnum
+
+
+class Status(IntEnum):
+    OK = 0
+    BAD_FILE = 1
+    NOTHING_TO_JUDGE = 3
+    SLOW = 4
+
+
+class ReportError(Exception):
+    """A fault that the user can mend; the message names its cause."""
+
+    def __init__(self, message: str, status: Status = Status.BAD_FILE) -> None:
+        super().__init__(message)
+        self.status = status

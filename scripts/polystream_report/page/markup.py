@@ -1,0 +1,49 @@
+"""HTML elements. Text from a result file enters the page only through `text`."""
+
+import html
+from collections.abc import Iterable, Sequence
+
+from polystream_report.tables import Column, filled
+from polystream_report.words import plain
+
+# Cells longer than this may wrap; shorter ones keep their line.
+LONG_CELL = 32
+
+
+def text(words: str) -> str:
+    return html.escape(plain(words))
+
+
+def element(tag: str, words: str, css_class: str = "") -> str:
+    attribute = f' class="{css_class}"' if css_class else ""
+    return f"<{tag}{attribute}>{text(words)}</{tag}>"
+
+
+def bullets(lines: Iterable[str]) -> str:
+    items = "".join(element("li", line) for line in lines)
+    return f"<ul>{items}</ul>" if items else ""
+
+
+def table(name: str, columns: Sequence[Column]) -> str:
+    columns = filled(columns)
+    head = "".join(
+        f'<th scope="col"{" class=number" * column.numeric}>'
+        f'<button type="button">{text(column.name)}</button></th>'
+        for column in columns
+    )
+    cells = [
+        [element("td", cell, _class(column, cell)) for cell in column.cells] for column in columns
+    ]
+    body = "\n".join(f"<tr>{''.join(row)}</tr>" for row in zip(*cells, strict=True))
+    return (
+        f'<div class="scroll" role="region" tabindex="0" aria-label="{text(name)}">'
+        f"<table><thead><tr>{head}</tr></thead><tbody>\n{body}\n</tbody></table></div>"
+    )
+
+
+def _class(column: Column, cell: str) -> str:
+    if column.numeric:
+        return "number"
+    if column.name == "status" and cell in ("failed", "slow"):
+        return "fault"
+    return "long" if len(cell) > LONG_CELL else ""

@@ -1,0 +1,92 @@
+"""The page's first words: whether anything is wrong, and the figures that matter most."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import pandas as pd
+
+from polystream_report.cases import natural_order
+from polystream_report.reading.block import Run
+from polystream_report.rows import as_dicts, has_flag
+from polystream_report.words import counted, figure
+
+SIGNALLED = 128
+CAUTIONS = {
+    "noisy": "noisy: the samples did not settle",
+    "throttled": "measured on a throttled GPU",
+    "oversubscribed": "measured on cores or GPUs that were shared",
+}
+ENDINGS = {1: "ended with an error", 3: "could not measure all that was asked"}
+
+
+@dataclass(frozen=True)
+class Verdict:
+    level: str  # good, caution or bad
+    headline: str
+    details: list[str]
+
+
+def judge(rows: pd.DataFrame, outliers: pd.DataFrame, runs: Sequence[Run]) -> Verdict:
+    statuses = rows["status"].value_counts()
+    measured = int(rows["value"].notna().sum())
+    faults = [
+        (statuses.get("failed", 0), "row", "failed"),
+        (statuses.get("slow", 0), "row", "fell under a floor"),
+        ((outliers["failures"] == 0).sum(), "processor", "fell behind like ones"),
+    ]
+    problems = [f"{counted(int(count), noun)} {what}" for count, noun, what in faults if count]
+    cautions = [
+        f"{counted(count, 'row')} {meaning}."
+        for flag, meaning in CAUTIONS.items()
+        if (count := int(has_flag(rows, flag).sum()))
+    ]
+    endings = _endings(runs)
+    details = [*endings, *cautions]
+    if skipped := int(statuses.get("skipped", 0)):
+        details.append(f"{counted(skipped, 'row')} skipped; the tables give each reason.")
+    verified = f"{counted(measured, 'row')} measured and verified"
+    if problems:
+        return Verdict("bad", "; ".join(problems), [f"{verified}.", *details])
+    if not measured:
+        return Verdict("bad", "Nothing was measured", details)
+    if endings:
+        return Verdict("caution", f"Incomplete: {verified}", details)
+    return Verdict("good", f"No faults: {verified}", details)
+
+
+def _endings(runs: Sequence[Run]) -> list[str]:
+    files: dict[str, list[str]] = {}
+    for run in runs:
+        ending = ENDINGS.get(run.exit_status)
+        if run.exit_status > SIGNALLED:
+            ending = f"stopped early, on signal {run.exit_status - SIGNALLED}"
+        if ending:
+            files.setdefault(ending, []).append(run.path.name)
+    return [
+        f"{counted(len(names), 'run')} {ending} ({', '.join(names[:3])}{', …' * (len(names) > 3)})."
+        for ending, names in files.items()
+    ]
+
+
+def headline_figures(rows: pd.DataFrame) -> list[tuple[str, str]]:
+    """For each model of processor, a rate to its own memory and a line on what it is.
+
+    `rows` has its aspects. Triad is the customary figure; without it, the first kernel stands in.
+    """
+    alone = rows[(rows["memory"] == "") & (rows["company"] == "") & (rows["wide_stride"] == "")]
+    alone = alone[alone["value"].notna() & (alone["unit"] != "ns") & ~has_flag(alone, "in-cache")]
+    figures = []
+    for _, ran in list(alone.groupby("device", sort=False))[:6]:
+        kernel = min(
+            ran["kernel"].unique(), key=lambda name: (name != "triad", natural_order(name))
+        )
+        ran = ran[ran["kernel"] == kernel]
+        by_processor = ran.loc[ran.groupby(["machine", "on", "pci_address"])["value"].idxmax()]
+        middle = as_dicts(by_processor.sort_values("value"))[(len(by_processor) - 1) // 2]
+        words = [f"best {kernel} on {middle['device'] or middle['on']}"]
+        if len(by_processor) > 1:
+            words.append(f"median of {len(by_processor):,}")
+        if middle["peak_gbps"] > 0:
+            words.append(f"{100 * middle['value'] / middle['peak_gbps']:.0f}% of peak")
+        figures.append((f"{figure(middle['value'])} GB/s", ", ".join(words)))
+    return figures

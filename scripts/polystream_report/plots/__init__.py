@@ -1,0 +1,1 @@
+"""Chooses pictures from what varies in the results, and draws them."""

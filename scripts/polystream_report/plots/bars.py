@@ -1,0 +1,150 @@
+"""Bars: kernels against the peak, and any case that no curve or matrix shows."""
+
+import math
+from collections.abc import Iterator
+
+import pandas as pd
+from matplotlib.patches import Patch
+from matplotlib.ticker import MaxNLocator
+
+from polystream_report.cases import ASPECTS, others, varying
+from polystream_report.plots.picture import (
+    Picture,
+    absences,
+    batches,
+    groups,
+    identity_less,
+    in_natural_order,
+    names_of,
+    slug,
+)
+from polystream_report.plots.sheet import ALARM, COLOURS, INK, MUTED, Sheet, axis_name
+from polystream_report.rows import Row, as_dicts, group_ids
+from polystream_report.words import figure, short_place
+
+MOST_SERIES = 3
+MOST_BARS = 20
+FLAGS = ("in-cache", "noisy", "throttled", "oversubscribed", "staged")
+SPREAD_NOTE = "Median; the whisker is as long as the interquartile range."
+
+
+def find_bars(points: pd.DataFrame, shown: "pd.Series[bool]") -> Iterator[Picture]:
+    """`shown` marks the points that other pictures hold."""
+    setups = group_ids(points, identity_less("kernel"))
+    remote = points["memory"] != ""
+    # A few kernels over a link belong with the other transfers, not in a picture of their own.
+    fewest = remote.map({False: 2, True: 4})
+    in_family = points.groupby(setups)["kernel"].transform("size") >= fewest
+    in_family &= points["unit"] != "ns"
+    wanted = ~shown | _at_defaults(points)
+    families = in_family & wanted.groupby(setups).transform("any")
+    for group in groups(points[families], ["machine", "on", "backend", "memory"]):
+        first = group.iloc[0]
+        place = short_place(first["on"])
+        usual = first["backend"] in ("host", "device") and not first["memory"]
+        name = slug("kernels", place, "" if usual else f"{first['backend']} {first['memory']}")
+        for batch in batches(group, others("kernel"), MOST_SERIES):
+            yield Picture("kernels", name, f"Bandwidth by kernel on {place}", batch, _paint_kernels)
+    rest = points.assign(remote=remote & (points["unit"] != "ns"))[~in_family & ~shown]
+    for group in groups(rest, ["machine", "unit", "remote"]):
+        name, title = "cases", "Bandwidth by case"
+        if group["unit"].iloc[0] == "ns":
+            name, title = "latency", "Latency by case"
+        elif group["remote"].iloc[0]:
+            name, title = "links", "Bandwidth between places"
+        for batch in batches(group, ASPECTS, MOST_BARS):
+            yield Picture(name, name, title, batch, _paint_cases)
+
+
+def _at_defaults(points: pd.DataFrame) -> "pd.Series[bool]":
+    """The headline figures, which get their bars even where a sweep passes through them."""
+    threads = pd.to_numeric(points["threads"], errors="coerce").fillna(0)
+    most = threads.groupby(group_ids(points, ["machine", "on"])).transform("max")
+    left_open = points[["size", "wide_stride", "blocks", "block_size"]].isin(["", "auto"])
+    return left_open.all(axis=1) & (threads == most) & (points["memory"] == "")
+
+
+def _paint_kernels(picture: Picture) -> Sheet:
+    points = picture.points
+    named = points.assign(category=points["kernel"], series=names_of(points, others("kernel")))
+    return _paint(picture, named, in_natural_order(named["category"]))
+
+
+def _paint_cases(picture: Picture) -> Sheet:
+    points = picture.points
+    names = names_of(points, ASPECTS) if varying(points) else points["kernel"].tolist()
+    return _paint(picture, points.assign(category=names, series=""), list(dict.fromkeys(names)))
+
+
+def _paint(picture: Picture, points: pd.DataFrame, categories: list[str]) -> Sheet:
+    series = points["series"].unique().tolist()
+    names = [axis_name(category, lines=3) for category in categories]
+    pitch = max(0.22 * len(series) + 0.1, 0.18 * max(n.count("\n") + 1 for n in names) + 0.08)
+    caption = picture.caption(without=["on"] if picture.kind == "kernels" else [])
+    sheet = Sheet(picture.title, caption, 0.85 + pitch * len(categories))
+    thickness = min(0.8 / len(series), 0.24 / pitch)
+    peaks = points["peak_gbps"].where((points["unit"] != "ns") & points["value"].notna())
+    ends = (points["value"] * (1 + points["noise"].fillna(0) / 200)).fillna(0)
+    extent = float(max(ends.max(), peaks.fillna(0).max())) or 1.0
+    one_peak = peaks.nunique() == 1 and not (peaks.isna() & points["value"].notna()).any()
+    for point, peak in zip(as_dicts(points), peaks, strict=True):
+        number = series.index(point["series"])
+        y = categories.index(point["category"]) + (number - (len(series) - 1) / 2) * thickness
+        _paint_bar(sheet, point, y, thickness, COLOURS[number], extent)
+        if len(series) > 1:
+            sheet.legend[point["series"]] = Patch(color=COLOURS[number])
+        if not one_peak and peak > 0:
+            span = [y - thickness * 0.6, y + thickness * 0.6]
+            (sheet.legend["peak"],) = sheet.axes.plot([peak, peak], span, color=INK, linewidth=2)
+    if one_peak:
+        line = sheet.axes.axvline(peaks.max(), color=INK, linestyle="--", linewidth=1.2)
+        sheet.legend[f"peak, {figure(peaks.max())} GB/s"] = line
+    axes = sheet.axes
+    axes.set_yticks(range(len(names)), names)
+    axes.set_ylim(len(names) - 0.4, -0.6)
+    axes.set_xlim(0, extent * 1.02)
+    axes.set_xlabel("Latency (ns)" if points["unit"].iloc[0] == "ns" else "Bandwidth (GB/s)")
+    axes.xaxis.set_major_locator(MaxNLocator("auto", steps=[1, 2, 5, 10]))
+    axes.tick_params(axis="y", length=0)
+    if points["value"].isna().all():
+        axes.set_xticks([])
+    axes.grid(axis="x")
+    spread = SPREAD_NOTE + (" Percentages are of the peak." if peaks.notna().any() else "")
+    sheet.notes = [spread, *picture.link_notes(), *absences(points)]
+    return sheet
+
+
+def _paint_bar(
+    sheet: Sheet, point: Row, y: float, thickness: float, colour: str, extent: float
+) -> None:
+    axes, value = sheet.axes, point["value"]
+    if math.isnan(value):
+        tone = ALARM if point["status"] == "failed" else MUTED
+        axes.text(extent * 0.01, y, point["status"], va="center", color=tone, style="italic")
+        return
+    axes.barh(y, value, thickness * 0.92, color=colour)
+    if point["noise"] > 0:
+        reach = value * point["noise"] / 200
+        axes.plot([value - reach, value + reach], [y, y], color=INK, marker="|", linewidth=1)
+    # Figures stand in a column beside the axes, where neither whisker nor peak can cross them.
+    axes.text(
+        1.015,
+        y,
+        _figures(point),
+        transform=axes.get_yaxis_transform(),
+        va="center",
+        fontsize=10,
+        color=ALARM if point["failures"] or point["status"] == "slow" else INK,
+    )
+
+
+def _figures(point: Row) -> str:
+    flags = [flag for flag in point["notes"].split("; ") if flag in FLAGS]
+    words = [figure(point["value"])]
+    if point["peak_gbps"] > 0 and point["unit"] != "ns" and "in-cache" not in flags:
+        words.append(f"({100 * point['value'] / point['peak_gbps']:.0f}%)")
+    if point["failures"]:
+        flags.insert(0, f"{point['failures']} failed")
+    elif point["status"] == "slow":
+        flags.insert(0, "slow")
+    return " ".join(words + flags[:1])

@@ -1,0 +1,226 @@
+"""Curves: rate or latency against size, stride, threads or launch shape."""
+
+import math
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
+from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormatter
+
+from polystream_report.cases import others
+from polystream_report.kernels import ARRAYS
+from polystream_report.plots.picture import (
+    Picture,
+    absences,
+    batches,
+    groups,
+    identity_less,
+    names_of,
+    slug,
+)
+from polystream_report.plots.sheet import ALARM, COLOURS, INK, MARKERS, MUTED, Sheet
+from polystream_report.rows import group_ids
+from polystream_report.words import byte_size, figure, short_place
+
+MOST_TICKS = 7
+MOST_MARKERS = 60
+SPREAD_NOTE = "Median; the band is as wide as the interquartile range."
+
+
+def _typed(column: str, points: pd.DataFrame) -> "pd.Series[float]":
+    numbers = {text: float(text) for text in points[column].unique() if text.isdecimal()}
+    return points[column].map(numbers).astype(float)
+
+
+def _working_set(points: pd.DataFrame) -> "pd.Series[float]":
+    """All of a kernel's arrays, so that every kernel meets a cache's size at the same place."""
+    per_array = _typed("size", points).fillna(points["array_bytes"]).where(points["size"] != "auto")
+    return per_array * points["kernel"].map(ARRAYS).where(~_is_transfer(points)).fillna(1)
+
+
+def _is_transfer(points: pd.DataFrame) -> "pd.Series[bool]":
+    return (points["kernel"] == "memcpy") & (points["from"] != points["to"])
+
+
+@dataclass(frozen=True)
+class Sweep:
+    name: str
+    aspect: str
+    axis: str
+    position: Callable[[pd.DataFrame], "pd.Series[float]"]
+    fewest: int = 3
+    show: Callable[[float], str] = "{:.0f}".format
+
+
+SIZE = Sweep("size", "size", "Working set (all arrays)", _working_set, show=byte_size)
+SWEEPS = [
+    SIZE,
+    Sweep("stride", "wide_stride", "Stride", partial(_typed, "stride"), show=byte_size),
+    Sweep("threads", "threads", "Threads", partial(_typed, "threads"), fewest=2),
+    Sweep("blocks", "blocks", "Blocks", partial(_typed, "blocks")),
+    Sweep("block size", "block_size", "Threads per block", partial(_typed, "block_size")),
+]
+
+
+def find_curves(points: pd.DataFrame) -> tuple[list[Picture], "pd.Series[bool]"]:
+    """The pictures, and which points they show."""
+    positions = [sweep.position(points).where(lambda x: x > 0) for sweep in SWEEPS]
+    lines = [group_ids(points, identity_less(sweep.aspect)) for sweep in SWEEPS]
+    lengths = pd.DataFrame(index=points.index)
+    for sweep, x, line in zip(SWEEPS, positions, lines, strict=True):
+        length = x.groupby(line).transform("count").where(x.notna(), 0)
+        lengths[sweep.name] = length.where(length >= sweep.fewest, 0)
+    # In a grid, the longer sweep is the axis and the shorter one gives the lines.
+    longest = lengths.idxmax(axis=1).where(lengths.max(axis=1) > 0, "")
+    pictures: list[Picture] = []
+    shown = pd.Series(False, index=points.index)
+    for sweep, x, line in zip(SWEEPS, positions, lines, strict=True):
+        on_curve = (longest == sweep.name).groupby(line).transform("any") & x.notna()
+        pictures.extend(_pictures(sweep, points.assign(x=x, line=line)[on_curve]))
+        shown |= on_curve
+    return pictures, shown
+
+
+def _pictures(sweep: Sweep, points: pd.DataFrame) -> Iterator[Picture]:
+    points = points.assign(remote=points["memory"] != "", transfer=_is_transfer(points))
+    for group in groups(points, ["machine", "on", "unit", "remote", "transfer"]):
+        first = group.iloc[0]
+        place = short_place(first["on"])
+        quantity = "latency" if first["unit"] == "ns" else ""
+        reach = "transfer" if first["transfer"] else "remote" if first["remote"] else ""
+        name = slug(quantity, sweep.name, place, reach)
+        title = f"{quantity.title() or 'Bandwidth'} against {sweep.name} on {place}"
+        for batch in batches(group, ["line"], len(COLOURS)):
+            yield Picture(slug(quantity, sweep.name), name, title, batch, partial(_paint, sweep))
+
+
+def _paint(sweep: Sweep, picture: Picture) -> Sheet:
+    points = picture.points.assign(series=names_of(picture.points, others(sweep.aspect)))
+    sheet = Sheet(picture.title, picture.caption(without=[sweep.aspect, "on"]), 3.7)
+    for number, line in enumerate(groups(points, ["line"])):
+        drawn = _paint_line(sheet.axes, line.sort_values("x"), number)
+        if name := line["series"].iloc[0]:
+            sheet.legend[name] = drawn
+    _mark_absences(sheet, points)
+    _mark_peak(sheet, points)
+    _set_x_axis(sheet.axes, sweep, points)
+    _set_y_axis(sheet.axes, points)
+    sheet.notes = [SPREAD_NOTE, *picture.link_notes(), *absences(points)]
+    if sweep is SIZE and points["transfer"].any():
+        sheet.axes.set_xlabel("Bytes copied")
+    elif sweep is SIZE and _mark_caches(sheet.axes, points):
+        sheet.notes.insert(1, "Cache sizes are totals over the cores in use.")
+    return sheet
+
+
+def _paint_line(axes: Axes, line: pd.DataFrame, number: int) -> Line2D:
+    """A point with no figure is NaN, which leaves a gap."""
+    x, y = line["x"].to_numpy(), line["value"].to_numpy()
+    reach = y * line["noise"].fillna(0).clip(upper=190).to_numpy() / 200
+    axes.fill_between(x, y - reach, y + reach, color=COLOURS[number], alpha=0.2, linewidth=0)
+    every = math.ceil(len(x) / MOST_MARKERS)
+    colour, marker = COLOURS[number], MARKERS[number]
+    return axes.plot(x, y, color=colour, marker=marker, markersize=4.5, markevery=every)[0]
+
+
+def _mark_absences(sheet: Sheet, points: pd.DataFrame) -> None:
+    """A stripe from top to bottom: a mark at any one height would read as a figure."""
+    for status, colour, places in (
+        ("skipped", MUTED, points.loc[points["status"] == "skipped", "x"]),
+        ("failed", ALARM, points.loc[points["failures"] > 0, "x"]),
+    ):
+        if len(places):
+            sheet.legend[status] = sheet.axes.vlines(
+                places.unique(),
+                0,
+                1,
+                transform=sheet.axes.get_xaxis_transform(),
+                color=colour,
+                alpha=0.35,
+                linewidth=7,
+                linestyle="solid" if status == "failed" else (0, (0.4, 0.4)),
+            )
+
+
+def _mark_peak(sheet: Sheet, points: pd.DataFrame) -> None:
+    over_link = points["over_link"].any()
+    peaks = points.loc[points["value"].notna() & (points["over_link"] == over_link), "peak_gbps"]
+    if peaks.nunique() == 1 and points["unit"].iloc[0] != "ns":
+        peak = peaks.max()
+        name = f"{'link' if over_link else 'memory'} peak, {figure(peak)} GB/s"
+        sheet.legend[name] = sheet.axes.axhline(peak, color=INK, linestyle="--", linewidth=1.2)
+
+
+def _mark_caches(axes: Axes, points: pd.DataFrame) -> bool:
+    """Marks the levels that are the same for every line, and says whether there were any."""
+    listed = [
+        {(name, float(size)) for name, size in re.findall(r"(L\d)=(\d+)", levels)}
+        for levels in points["cache_levels"].unique()
+        if levels
+    ]
+    if not listed and points["cache_bytes"].nunique() == 1:
+        listed = [{("cache", points["cache_bytes"].max())}]
+    left, right = axes.get_xlim()
+    caches = [c for c in set.intersection(*listed or [set()]) if left < c[1] < right]
+    last = -1.0
+    for name, size in sorted(caches, key=lambda cache: (cache[1], cache[0])):
+        across = math.log(size / left) / math.log(right / left)
+        crowded = across - last < 0.105
+        axes.axvline(size, color=MUTED, linestyle=":", linewidth=1.2)
+        axes.annotate(
+            f"{name}\n{byte_size(size)}",
+            (size, 1),
+            xycoords=axes.get_xaxis_transform(),
+            xytext=(0, 27 if crowded else 2),
+            textcoords="offset points",
+            ha="center",
+            va="bottom",
+            fontsize=9,
+            color=MUTED,
+        )
+        last = -1.0 if crowded else across
+    return bool(caches)
+
+
+def _set_x_axis(axes: Axes, sweep: Sweep, points: pd.DataFrame) -> None:
+    low, high = points["x"].min(), points["x"].max()
+    even_steps = points["x"].drop_duplicates().sort_values().diff().nunique() == 1
+    if high / low >= 4 and not even_steps:
+        axes.set_xscale("log", base=2)
+        first, last = math.ceil(math.log2(low)), math.floor(math.log2(high))
+        step = math.ceil((last - first + 1) / MOST_TICKS)
+        axes.set_xticks([2.0**power for power in range(first, last + 1, step)])
+        slack = (high / low) ** 0.03
+        axes.set_xlim(low / slack, high * slack)
+    else:
+        if points["x"].nunique() <= MOST_TICKS and even_steps:
+            axes.set_xticks(points["x"].unique())
+        else:
+            axes.xaxis.set_major_locator(MaxNLocator(MOST_TICKS - 1, integer=True))
+        slack = (high - low) * 0.03 or 1
+        axes.set_xlim(low - slack, high + slack)
+    axes.xaxis.set_major_formatter(FuncFormatter(lambda x, _: sweep.show(x)))
+    axes.xaxis.set_minor_formatter(NullFormatter())
+    axes.set_xlabel(sweep.axis)
+
+
+def _set_y_axis(axes: Axes, points: pd.DataFrame) -> None:
+    is_latency = points["unit"].iloc[0] == "ns"
+    name = "Latency (ns" if is_latency else "Bandwidth (GB/s"
+    if points["value"].max() > (20 if is_latency else 100) * points["value"].min():
+        axes.set_yscale("log")
+        wide = points["value"].max() > 1000 * points["value"].min()
+        axes.yaxis.set_major_locator(LogLocator(subs=(1,) if wide else (1, 2, 5)))
+        axes.yaxis.set_major_formatter(FuncFormatter(lambda y, _: f"{y:g}"))
+        axes.yaxis.set_minor_formatter(NullFormatter())
+        name += ", log scale"
+    elif points["value"].notna().any():
+        axes.set_ylim(0, 1.04 * axes.get_ylim()[1])
+    else:
+        axes.set_yticks([])
+    axes.set_ylabel(f"{name})")
+    axes.grid(axis="y")

@@ -1,0 +1,171 @@
+"""Heat maps: processors against memories, or sources against targets."""
+
+import math
+import re
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+import pandas as pd
+from matplotlib.colors import Normalize
+
+from polystream_report.plots.picture import (
+    Picture,
+    absences,
+    groups,
+    identity_less,
+    in_natural_order,
+    slug,
+)
+from polystream_report.plots.sheet import ALARM, FAINT, INK, MUTED, Sheet
+from polystream_report.rows import Row, as_dicts, group_ids
+from polystream_report.words import figure, plain, short_place, shortened
+
+# Beyond this many rows or columns a figure no longer fits its cell.
+MOST_FIGURES = 16
+PLACE_ASPECTS = ["on", "memory", "company", "threads"]  # threads follow the NUMA node
+
+
+def find_matrices(points: pd.DataFrame) -> tuple[list[Picture], pd.Index]:
+    """The pictures, and the index of the points that they show."""
+    pictures: list[Picture] = []
+    shown = pd.Series(False, index=points.index)
+    for row_axis, column_axis, cells in _layouts(points):
+        for group in _matrices(cells):
+            if shown[group.index].all():
+                continue
+            shown[group.index] = True
+            first = group.iloc[0]
+            kind = "peer" if _all_are("gpu", group) else "numa" if _all_are("numa", group) else ""
+            quantity = "latency" if first["unit"] == "ns" else "bandwidth"
+            title = {"peer": "Peer", "numa": "NUMA"}.get(kind, "Place to place")
+            both_ways = "both ways" if first["both_ways"] == "yes" else ""
+            total = "total" if first["scope"] == "total" else ""
+            name = slug("matrix", kind, first["kernel"], both_ways, total)
+            title = " ".join(
+                filter(None, [title, f"{quantity}:", first["kernel"], both_ways, total])
+            )
+            pictures.append(
+                Picture("matrix", name, title, group, partial(_paint, row_axis, column_axis))
+            )
+    return pictures, points.index[shown]
+
+
+def _layouts(points: pd.DataFrame) -> Iterator[tuple[str, str, pd.DataFrame]]:
+    """Each way that points may form a grid: its axes' names, and the points that it suits."""
+    on, source, target = points["on"], points["from"], points["to"]
+    is_job = points["scope"] != "total"
+    # A job among others is another experiment, but both ways has a partner for every cell.
+    crowd = points["joined"].where((points["joined"] != on) & (points["both_ways"] != "yes"), "")
+
+    def cells(
+        row: "pd.Series[str]", column: "pd.Series[str]", runner: "pd.Series[str] | str" = ""
+    ) -> pd.DataFrame:
+        return points.assign(row=row, column=column, runner=runner, crowd=crowd)
+
+    one_place = (source == target) | (source == "") | (target == "")
+    yield "Runs on", "Arrays in", cells(on, source.where(source != "", target))[is_job & one_place]
+    two_places = (source != "") & (target != "")
+    yield "Runs on and reads", "Writes to", cells(on, target)[is_job & two_places & (source == on)]
+    yield (
+        "Runs on and writes",
+        "Reads from",
+        cells(on, source)[is_job & two_places & (target == on)],
+    )
+    yield "From", "To", cells(source, target, on.where(is_job, ""))[two_places]
+
+
+def _matrices(cells: pd.DataFrame) -> Iterator[pd.DataFrame]:
+    """Grids of at least 2 by 2 that are more than each processor with its own memory."""
+    if cells.empty:
+        return
+    keys = [*identity_less(*PLACE_ASPECTS), "runner", "crowd", "scope", "both_ways"]
+    cells = cells.assign(grid=group_ids(cells, keys))
+    # A processor seen only in its own memory, which no other reached, is no part of the grid.
+    cells = cells[
+        (cells["row"] != cells["column"])
+        | cells.duplicated(["grid", "row"], keep=False)
+        | cells.duplicated(["grid", "column"], keep=False)
+    ]
+    by_grid = cells.groupby("grid")
+    rows, columns = by_grid["row"].transform("nunique"), by_grid["column"].transform("nunique")
+    crossing = (cells["row"] != cells["column"]) & (
+        cells["row"].map(_kind) == cells["column"].map(_kind)
+    )
+    crosses = crossing.groupby(cells["grid"]).transform("any")
+    full = by_grid["row"].transform("size") == rows * columns
+    for grid in groups(cells[(rows > 1) & (columns > 1) & (crosses | full)], ["grid"]):
+        if not grid.duplicated(["row", "column", "joined"]).any():
+            yield grid
+
+
+def _kind(place: str) -> str:
+    return re.sub(r"\d+", "", place)
+
+
+def _all_are(kind: str, cells: pd.DataFrame) -> bool:
+    return {_kind(place) for place in {*cells["row"], *cells["column"]}} == {kind}
+
+
+def _paint(row_axis: str, column_axis: str, picture: Picture) -> Sheet:
+    cells = picture.points.sort_values("failures").drop_duplicates(["row", "column"], keep="last")
+    rows, columns = in_natural_order(cells["row"]), in_natural_order(cells["column"])
+    sheet = Sheet(picture.title, picture.caption(["kernel"]), min(6.0, 1.5 + 0.55 * len(rows)))
+    axes = sheet.axes
+    values = np.full((len(rows), len(columns)), np.nan)
+    places = (
+        cells["row"].map(rows.index).to_numpy(),
+        cells["column"].map(columns.index).to_numpy(),
+    )
+    values[places] = cells["value"]
+    scale = _scale(cells)
+    axes.set_facecolor(FAINT)
+    edges = np.arange(len(columns) + 1) - 0.5, np.arange(len(rows) + 1) - 0.5
+    mesh = axes.pcolormesh(*edges, values, cmap="viridis", norm=scale, edgecolor="white")
+    side = max(len(rows), len(columns))
+    for cell, row, column in zip(as_dicts(cells), *places, strict=True):
+        if side <= MOST_FIGURES or math.isnan(cell["value"]):
+            _label_cell(sheet, cell, (column, row), scale, side)
+    if cells["value"].notna().any():
+        quantity = "Latency (ns)" if cells["unit"].iloc[0] == "ns" else "Bandwidth (GB/s)"
+        beyond = "max" if cells["value"].max() > (scale.vmax or 0) else "neither"
+        sheet.figure.colorbar(mesh, ax=axes, label=quantity, extend=beyond, fraction=0.06, pad=0.03)
+    every = math.ceil(side / 24)
+    upright = len(columns) * max(map(len, columns)) > 36
+    axes.set_xticks(range(0, len(columns), every), _names(columns[::every]), rotation=90 * upright)
+    axes.set_yticks(range(0, len(rows), every), _names(rows[::every]))
+    axes.set(xlabel=column_axis, ylabel=row_axis, ylim=(len(rows) - 0.5, -0.5))
+    axes.tick_params(length=0)
+    axes.spines[:].set_visible(False)
+    noise = cells["noise"].max()
+    spread = f"; the widest interquartile range is {noise:.1f}%" if noise >= 0 else ""
+    sheet.notes = [f"Median{spread}.", *picture.link_notes(), *absences(cells)]
+    return sheet
+
+
+def _names(places: list[str]) -> list[str]:
+    return [shortened(plain(short_place(place)), 16) for place in places]
+
+
+def _scale(cells: pd.DataFrame) -> Normalize:
+    """A GPU's own memory is many times its links, and would leave every link one colour."""
+    top = cells["value"].fillna(0).max()
+    links = cells.loc[cells["row"] != cells["column"], "value"].max()
+    return Normalize(0, (1.15 * links if top > 3 * links else top) or 1)
+
+
+def _label_cell(sheet: Sheet, cell: Row, at: tuple[int, int], scale: Normalize, side: int) -> None:
+    failed = cell["failures"] > 0
+    if math.isnan(cell["value"]):
+        text = (
+            cell["status"] if side <= 8 else cell["status"][:4] if side <= 16 else "×–"[not failed]
+        )
+        colour = ALARM if failed else MUTED
+    else:
+        text = figure(cell["value"]) if side <= 8 or cell["value"] < 1 else f"{cell['value']:.0f}"
+        if side <= 6:
+            spread = f"±{cell['noise'] / 2:.1f}%" if cell["noise"] >= 0 else ""
+            text += f"\n{'some failed' if failed else spread}".rstrip()
+        colour = INK if scale(cell["value"]) > 0.6 else "white"
+    size = 10 if side <= 6 else 9 if side <= 8 else 7.5
+    sheet.axes.text(*at, text, ha="center", va="center", color=colour, fontsize=size)

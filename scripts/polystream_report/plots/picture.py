@@ -1,0 +1,77 @@
+"""A picture that is chosen but not yet drawn, and what all kinds need to choose theirs."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+import pandas as pd
+
+from polystream_report.cases import ASPECTS, describe, natural_order, others, shared, varying
+from polystream_report.plots.sheet import Sheet
+from polystream_report.rows import as_dicts, group_ids
+from polystream_report.words import plain, shortened
+
+# Points are rows with their repeats summarised; these columns tell them apart.
+IDENTITY = ["machine", *ASPECTS]
+LINK_NOTE = "Where arrays are remote, the rate is that of the link's busier direction."
+
+
+@dataclass(frozen=True)
+class Picture:
+    kind: str
+    name: str
+    title: str
+    points: pd.DataFrame
+    paint: Callable[["Picture"], Sheet]
+
+    @property
+    def machine(self) -> str:
+        return str(self.points["machine"].iloc[0])
+
+    def caption(self, without: Sequence[str] = ()) -> list[str]:
+        """The hardware, then what the points share."""
+        devices = [device for device in self.points["device"].unique() if device]
+        hardware = " · ".join(filter(None, [self.machine, ", ".join(devices[:3])]))
+        return [shortened(plain(hardware), 200), shared(self.points, others(*without))]
+
+    def link_notes(self) -> list[str]:
+        return [LINK_NOTE] if self.points["over_link"].any() else []
+
+
+def identity_less(*aspects: str) -> list[str]:
+    return ["machine", *others(*aspects)]
+
+
+def groups(points: pd.DataFrame, keys: Sequence[str]) -> Iterator[pd.DataFrame]:
+    if not points.empty:
+        for _, group in points.groupby(group_ids(points, keys)):
+            yield group
+
+
+def batches(points: pd.DataFrame, keys: Sequence[str], most: int) -> Iterator[pd.DataFrame]:
+    """The points, with at most `most` combinations of `keys` at a time."""
+    for _, batch in points.groupby(group_ids(points, keys) // most):
+        yield batch
+
+
+def names_of(points: pd.DataFrame, aspects: Sequence[str]) -> list[str]:
+    """For each point, the words that set it apart from the others in `aspects`."""
+    differing = varying(points, aspects)
+    return [name or ("default" if differing else "") for name in describe(points, differing)]
+
+
+def in_natural_order(names: "pd.Series[str]") -> list[str]:
+    return sorted(names.unique().tolist(), key=natural_order)
+
+
+def absences(points: pd.DataFrame) -> list[str]:
+    """Why points have no figure: a line for each of the first few reasons."""
+    lines = []
+    for point in as_dicts(points[points["value"].isna()].drop_duplicates(["status", "notes"])):
+        lines.append(shortened(plain(f"{point['status']}: {point['notes']}"), 170))
+    return lines[:3]
+
+
+def slug(*words: str) -> str:
+    """A file name that needs no quoting, whatever a host or a device is called."""
+    text = "".join(c if c.isascii() and c.isalnum() else " " for c in " ".join(words).lower())
+    return "-".join(text.split())[:80]

@@ -1,0 +1,55 @@
+"""Numbers and users' text, as people read them."""
+
+import math
+import re
+
+CONTROL = re.compile(
+    r"[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
+)
+
+
+def plain(text: str) -> str:
+    """One line that cannot steer a terminal or break an SVG file."""
+    return CONTROL.sub(" ", text)
+
+
+def shortened(text: str, limit: int) -> str:
+    """Cut in the middle, since names of machines tend to differ at their ends."""
+    if len(text) <= limit:
+        return text
+    return f"{text[: limit // 2]}…{text[len(text) - (limit - 1) // 2 :]}"
+
+
+def figure(value: float) -> str:
+    """Four significant digits; empty when unknown."""
+    if math.isnan(value):
+        return ""
+    decimals = max(0, 3 - math.floor(math.log10(abs(value)))) if value else 0
+    return f"{value:.{decimals}f}"
+
+
+def percent(value: float, sign: str = "") -> str:
+    return "" if math.isnan(value) else f"{value:{sign}.1f}%"
+
+
+def byte_size(count: float) -> str:
+    for unit in ("B", "KiB", "MiB", "GiB"):
+        if count < 1024:
+            return f"{count:.4g} {unit}"
+        count /= 1024
+    return f"{count:.4g} TiB"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def short_place(place: str) -> str:
+    """gpu0+gpu1+gpu2+gpu3 as gpu0..3."""
+    parts = place.split("+")
+    first = re.fullmatch(r"([a-z]+)(\d+)", parts[0])
+    if len(parts) < 3 or not first:
+        return place
+    numbers = range(int(first[2]), int(first[2]) + len(parts))
+    in_a_row = parts == [f"{first[1]}{number}" for number in numbers]
+    return f"{parts[0]}..{numbers[-1]}" if in_a_row else place

@@ -1,0 +1,47 @@
+"""Looks at pictures as drawn: their words, and where each word falls."""
+
+from itertools import combinations
+
+from matplotlib.text import Text
+from polystream_report.fleet import standings
+from polystream_report.plots.choose import choose_pictures
+from polystream_report.plots.draw import painted
+from polystream_report.reading.files import load
+
+
+def pictures_of(*paths):
+    rows = load(paths).rows
+    return {each.name: each for each in choose_pictures(rows, standings(rows, 5), 100)[0]}
+
+
+def drawn_words(picture):
+    """The box of the whole picture, and each text that reaches it with its own box."""
+    words = []
+    with painted(picture) as sheet:
+        for text in sheet.figure.findobj(Text):
+
+            def record(renderer, text=text):
+                if text.get_visible() and text.get_text():
+                    words.append((text.get_text(), text.get_window_extent(renderer)))
+
+            text.draw = record
+        sheet.figure.canvas.draw()
+        return sheet.figure.bbox, words
+
+
+def layout_faults(picture):
+    page, words = drawn_words(picture)
+    outside = [
+        f"{picture.name}: {word!r} leaves the picture"
+        for word, box in words
+        if not (page.contains(box.x0, box.y0) and page.contains(box.x1, box.y1))
+    ]
+    return outside + [
+        f"{picture.name}: {first!r} overlaps {second!r}"
+        for (first, a), (second, b) in combinations(words, 2)
+        if a.padded(-0.5).overlaps(b.padded(-0.5))
+    ]
+
+
+def words_of(picture):
+    return [word for word, _ in drawn_words(picture)[1]]

@@ -1,0 +1,124 @@
+import pytest
+from report_samples import cpu, default_run, fleet, gpu, parsed, save, tour
+
+
+@pytest.fixture
+def compare(tmp_path, report):
+    def run(old, new, *options, style="csv"):
+        files = save(tmp_path / "old.csv", old), save(tmp_path / "new.json", new)
+        return report("compare", *files, "--format", style, *options)
+
+    return run
+
+
+def verdicts(outcome):
+    return [row["verdict"] for row in parsed(outcome.out)]
+
+
+def test_a_file_against_itself_shows_nothing(compare):
+    rows = [*tour(), cpu("dot", None, status="failed", notes="wrong sum")]
+    outcome = compare(rows, rows)
+    assert outcome.status == 0
+    assert set(verdicts(outcome)) == {"same", "not measured"}
+    assert {row["change"] for row in parsed(outcome.out)} == {"0.0", ""}
+
+
+def test_a_planted_fall_of_a_tenth_is_found_and_nothing_else(compare):
+    new = default_run()
+    new[14]["gbps"] *= 0.9
+    outcome = compare(default_run(), new)
+    [found] = [row for row in parsed(outcome.out) if row["verdict"] != "same"]
+    assert outcome.status == 4
+    assert found["case"] == "triad, device memory, on gpu0"
+    assert (found["change"], found["noise"], found["verdict"]) == ("-10.0", "0.6", "slower")
+
+
+@pytest.mark.parametrize(
+    ("new", "options", "verdict", "status"),
+    [
+        (cpu(gbps=96), [], "same", 0),
+        (cpu(gbps=95), [], "same", 0),
+        (cpu(gbps=96), ["--tolerance", "2"], "slower", 4),
+        (cpu(gbps=90), ["--tolerance", "12%"], "same", 0),
+        (cpu(gbps=90, spread_percent=15), [], "same", 0),
+        (cpu(gbps=90, spread_percent=None), [], "slower", 4),
+        (cpu(gbps=120), [], "faster", 0),
+        (cpu(gbps=None, status="failed"), [], "failed", 4),
+    ],
+)
+def test_a_fall_must_pass_both_noise_and_tolerance(compare, new, options, verdict, status):
+    outcome = compare([cpu(gbps=100)], [new], *options)
+    assert (verdicts(outcome), outcome.status) == ([verdict], status)
+
+
+def test_a_rise_in_latency_is_the_fall(compare):
+    low, high = ([cpu("latency", 1, latency_ns=ns)] for ns in (80, 100))
+    assert verdicts(compare(low, high)) == ["slower"]
+    assert verdicts(compare(high, low)) == ["faster"]
+
+
+def test_the_link_rate_is_compared_where_both_sides_have_one(compare):
+    old = [gpu(gbps=100, link_gbps=50)]
+    assert verdicts(compare(old, [gpu(gbps=100, link_gbps=40)])) == ["slower"]
+    assert verdicts(compare([gpu(gbps=100)], old)) == ["same"]
+
+
+def test_what_the_program_chose_does_not_part_rows(compare):
+    new = cpu(host="beta", label="new BIOS", array_bytes=1 << 20, variant="other", device="Other")
+    assert verdicts(compare([cpu()], [new])) == ["same"]
+
+
+def test_rows_on_one_side_only_are_listed(compare):
+    skipped = cpu("add", None, status="skipped")
+    outcome = compare([cpu(), cpu("add"), cpu(threads=4)], [cpu(), skipped, cpu(type="float")])
+    assert verdicts(outcome) == ["same", "newly skipped", "only in new", "only in old"]
+    assert outcome.status == 0
+
+
+def test_no_match_is_an_error_that_names_the_difference(compare):
+    outcome = compare([cpu()], [cpu(threads=64)])
+    assert (outcome.status, outcome.out) == (3, "")
+    assert "threads (8 against 64)" in outcome.err
+
+
+def test_matches_that_were_never_measured_are_an_error(compare):
+    assert compare([cpu()], [cpu(gbps=None, status="skipped")]).status == 3
+
+
+def test_scatter_between_repeats_counts_as_noise(compare):
+    old = [cpu(gbps=rate) for rate in (80, 90, 100, 110, 120)]
+    [row] = parsed(compare(old, [cpu(gbps=90)]).out)
+    assert (row["old"], row["noise"], row["verdict"]) == ("100.0", "20.0", "same")
+
+
+def test_each_host_of_a_fleet_meets_its_own_past(compare):
+    old = [cpu(gbps=100, host="a"), cpu(gbps=50, host="b"), cpu(host="gone")]
+    new = [cpu(gbps=80, host="a"), cpu(gbps=50, host="b"), cpu(host="added")]
+    found = {row["machine"]: row["verdict"] for row in parsed(compare(old, new).out)}
+    assert found == {"a": "slower", "b": "same", "added": "only in new", "gone": "only in old"}
+
+
+def test_one_good_host_is_the_baseline_for_a_fleet(compare):
+    new = fleet(hosts=5, gpus=1, kernels=["triad"])
+    new[3]["gbps"] = 2500
+    assert verdicts(compare([gpu(gbps=3000)], new)) == ["same"] * 3 + ["slower", "same"]
+
+
+def test_ranks_that_each_call_their_gpu_gpu0_are_kept_apart(compare):
+    old, new = ([gpu(rank=n, pci_address=f"0:{n}") for n in range(4)] for _ in range(2))
+    new[2]["gbps"] /= 2
+    assert verdicts(compare(old, new[:3])) == ["same", "same", "slower", "only in old"]
+
+
+def test_names_stay_text_in_each_format(compare):
+    rows = [cpu(host="=SUM(A1)"), cpu(host="a|b\n<i>*x*\x1b[2J")]
+    assert parsed(compare(rows, rows).out)[0]["machine"] == "'=SUM(A1)"
+    assert "\x1b" not in compare(rows, rows, style="table").out
+    lines = compare(rows, rows, style="markdown").out.splitlines()
+    assert lines[-3].startswith("| --- | --- | --: |")
+    assert lines[-1].startswith(r"| a\|b \<i\>\*x\* \[2J | triad | 41.25 | 41.25 |")
+
+
+@pytest.mark.parametrize("tolerance", ["-1", "nan", "lots", "101"])
+def test_a_bad_tolerance_is_a_bad_command_line(compare, tolerance):
+    assert compare([cpu()], [cpu()], "--tolerance", tolerance).status == 2

@@ -1,0 +1,96 @@
+import pytest
+from report_samples import NINE, cpu, fleet, gpu, parsed, peer_matrix, save
+
+
+@pytest.fixture
+def outliers(tmp_path, report):
+    def run(rows, *options, style="csv"):
+        return report("outliers", save(tmp_path / "fleet.csv", rows), "--format", style, *options)
+
+    return run
+
+
+def slow_down(rows, host, on, factor, **telemetry):
+    for row in rows:
+        if (row["host"], row["on"]) == (host, on):
+            row.update(gbps=row["gbps"] * factor, **telemetry)
+    return rows
+
+
+def named(outcome):
+    return [(row["machine"], row["on"]) for row in parsed(outcome.out)]
+
+
+def test_one_slow_gpu_among_a_thousand_is_named_with_its_cause(outliers):
+    hot = {"memory_mhz": 2200, "temperature_c": 88, "throttle_reasons": "thermal"}
+    outcome = outliers(slow_down(fleet(), "n077", "gpu5", 0.9, **hot))
+    [found] = parsed(outcome.out)
+    assert outcome.status == 4
+    assert (found["machine"], found["on"], found["cases"]) == ("n077", "gpu5", "2 of 2")
+    assert found["why"] == (
+        "throttled by thermal (usually none); memory clock 2200 MHz (usually 2619 MHz); "
+        "temperature 88 C (usually 55 C)"
+    )
+
+
+@pytest.mark.parametrize("scatter", [0, 0.002, 0.01, 0.03])
+def test_a_healthy_fleet_has_none(outliers, scatter):
+    outcome = outliers(fleet(kernels=NINE, scatter=scatter), style="table")
+    assert (outcome.status, outcome.out) == (
+        0,
+        "No outliers among 1,000 processors on 125 machines.\n",
+    )
+
+
+def test_a_dead_slow_node_does_not_hide_a_mildly_slow_one(outliers):
+    rows = slow_down(fleet(hosts=8, gpus=1, scatter=0.003), "n001", "gpu0", 0.01)
+    found = named(outliers(slow_down(rows, "n006", "gpu0", 0.9)))
+    assert found == [("n001", "gpu0"), ("n006", "gpu0")]
+
+
+def test_gpus_of_one_machine_are_held_to_each_other(outliers):
+    rows = slow_down(fleet(hosts=1, gpus=4, scatter=0.003), "n000", "gpu2", 0.85)
+    assert named(outliers(rows)) == [("n000", "gpu2")]
+    assert named(outliers(rows, "--tolerance", "20")) == []
+
+
+def test_a_slower_model_and_a_fast_host_are_not_outliers(outliers):
+    older = [gpu(gbps=1500, host=f"old{n}", device="Older GPU") for n in range(3)]
+    assert outliers(slow_down(fleet(hosts=10), "n001", "gpu0", 1.3) + older).status == 0
+
+
+def test_a_pair_of_gpus_is_held_only_to_the_same_pair(outliers):
+    rows = [row | {"host": f"n{n}"} for n in range(4) for row in peer_matrix()]
+    assert outliers(rows).status == 0
+    rows[-2].update(link_gbps=150, pcie_width=8)
+    [found] = parsed(outliers(rows).out)
+    assert (found["machine"], found["on"]) == ("n3", "gpu3")
+    assert found["why"] == "PCIe width x8 (usually x16)"
+
+
+def test_high_latency_is_slow_and_the_scheduler_names_the_node(outliers):
+    times = enumerate([90, 91, 60, 90, 130, 89])
+    rows = [cpu("latency", 1, latency_ns=ns, node=f"node{n}") for n, ns in times]
+    assert named(outliers(rows)) == [("node4", "cpu")]
+
+
+def test_one_bad_run_among_a_hosts_repeats_is_forgiven(outliers):
+    rows = slow_down(fleet(hosts=5), "n001", "gpu0", 0.5) + fleet(hosts=5) + fleet(hosts=5)
+    assert outliers(rows).status == 0
+
+
+def test_a_failed_gpu_is_named_and_a_skipped_one_is_mentioned(outliers):
+    rows = fleet(hosts=3)
+    rows[0].update(gbps=None, status="failed", notes="element 7 is wrong")
+    rows[-1].update(gbps=None, status="skipped")
+    outcome = outliers(rows, style="table")
+    assert outcome.status == 4
+    assert "failed: element 7 is wrong" in outcome.out
+    assert "Not judged: 1 row skipped, from n002." in outcome.out
+
+
+@pytest.mark.parametrize("rows", [fleet(hosts=2, gpus=1), [gpu(scope="total")]])
+def test_too_few_to_judge_is_not_a_clean_bill(outliers, rows):
+    outcome = outliers(rows)
+    assert outcome.status == 3
+    assert "nothing to judge" in outcome.err

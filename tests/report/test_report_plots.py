@@ -1,0 +1,140 @@
+import math
+from xml.etree import ElementTree
+
+import pytest
+from polystream_report.plots.draw import painted
+from report_pictures import layout_faults, pictures_of, words_of
+from report_samples import cache_sweep, cpu, default_run, fleet, gpu, peer_matrix, save, tour
+
+SKIPPED = {"gbps": None, "link_gbps": None, "status": "skipped", "notes": "no peer access"}
+FAILED = {"gbps": None, "link_gbps": None, "status": "failed", "notes": "element 7 is wrong"}
+
+
+@pytest.fixture
+def pictures(tmp_path):
+    return lambda rows: pictures_of(save(tmp_path / "results.csv", rows))
+
+
+def sick_fleet():
+    rows = fleet()
+    for number in range(8):
+        rows[100 * number]["gbps"] *= 0.7 + number / 100
+    return rows
+
+
+def test_what_varies_picks_the_pictures(pictures):
+    assert set(pictures(default_run())) == {"kernels-cpu", "kernels-gpu0"}
+    assert set(pictures(cache_sweep("read") + cache_sweep("copy"))) == {"size-cpu"}
+    assert set(pictures(peer_matrix())) == {"matrix-peer-read"}
+    assert set(pictures([cpu()])) == {"cases"}
+    assert set(pictures(tour())) == {
+        *("kernels-cpu", "kernels-gpu0", "size-cpu", "latency-size-cpu", "threads-cpu"),
+        *("stride-cpu", "blocks-gpu0", "matrix-numa-copy", "matrix-peer-read", "links"),
+    }
+
+
+def test_every_row_is_in_some_picture(pictures):
+    shown = {index for each in pictures(tour()).values() for index in each.points.index}
+    assert len(shown) == len(tour())
+
+
+def test_a_few_machines_get_their_own_pictures_and_a_fleet_its_median(pictures):
+    two = pictures(default_run(host="a") + default_run(host="../b"))
+    assert {"a-kernels-cpu", "b-kernels-cpu", "hosts-made-up-gpu"} <= set(two)
+    many = pictures(fleet(gpus=1))
+    assert set(many) == {"hosts-made-up-gpu", "kernels-gpu0"}
+    assert "median of 125 hosts · Made-up GPU" in words_of(many["kernels-gpu0"])
+
+
+LONG = {"host": "node-" + "x" * 60, "device": "Processor " * 9}
+LAYOUTS = {
+    "tour": tour(),
+    "fleet": sick_fleet()[::2],
+    "eight GPUs": peer_matrix(8),
+    "sixteen GPUs": peer_matrix(16),
+    "long names": [r for n in "abc" for r in default_run(label=f"{n} word " * 20, **LONG)],
+    "long case names": [
+        cpu(label=f"{n} word " * 20, size=n << 20, isa=f"v{n}") for n in range(1, 9)
+    ],
+    "nothing measured": [row | SKIPPED for row in cache_sweep() + peer_matrix() + default_run()],
+}
+
+
+@pytest.mark.parametrize("name", LAYOUTS)
+def test_no_words_overlap_or_leave_the_picture(pictures, name):
+    drawn = pictures(LAYOUTS[name]).values()
+    assert drawn
+    assert [fault for picture in drawn for fault in layout_faults(picture)] == []
+
+
+def test_bars_stand_against_the_peak(pictures):
+    picture = pictures(default_run())["kernels-gpu0"]
+    wanted = {"alpha · Made-up GPU", "Bandwidth (GB/s)", "peak, 3352 GB/s", "3076 (92%)"}
+    assert wanted <= set(words_of(picture))
+    with painted(picture) as sheet:
+        assert [bar.get_width() for bar in sheet.axes.patches] == [
+            3000.5 + 15 * n for n in range(9)
+        ]
+
+
+def test_a_size_curve_counts_all_arrays_and_marks_the_caches(pictures):
+    picture = pictures(cache_sweep("triad"))["size-cpu"]
+    assert {"L1\n384 KiB", "L2\n8 MiB", "L3\n32 MiB"} <= set(words_of(picture))
+    with painted(picture) as sheet:
+        assert sheet.axes.lines[0].get_xdata()[0] == 3 * 4096
+
+
+def test_a_matrix_has_processors_down_and_memories_across(pictures):
+    with painted(pictures(peer_matrix())["matrix-peer-read"]) as sheet:
+        cells = {text.get_position(): text.get_text() for text in sheet.axes.texts}
+    assert cells[3, 1] == "313.0\n±0.2%"
+
+
+def test_the_spread_across_hosts_names_the_worst(pictures):
+    assert {"n000 gpu0", "3 more"} <= set(words_of(pictures(sick_fleet())["hosts-made-up-gpu"]))
+
+
+@pytest.mark.parametrize("rows", [default_run()[:9], cache_sweep(), peer_matrix()])
+def test_skipped_and_failed_rows_show_as_such(pictures, rows):
+    [picture] = pictures([rows[0], rows[1] | SKIPPED, rows[2] | FAILED, *rows[3:]]).values()
+    wanted = {"skipped", "failed", "skipped: no peer access", "failed: element 7 is wrong"}
+    assert wanted <= set(words_of(picture))
+    with painted(picture) as sheet:
+        assert all(bar.get_width() > 0 for bar in sheet.axes.patches)
+        if picture.kind == "size":
+            assert math.isnan(sheet.axes.lines[0].get_ydata()[1])
+
+
+@pytest.mark.parametrize(
+    ("style", "start"), [("png", b"\x89PNG"), ("pdf", b"%PDF"), ("svg", b"<?xml")]
+)
+def test_each_format_is_written_and_its_path_printed(tmp_path, report, style, start):
+    outcome = report(
+        "plot", save(tmp_path / "r.csv", [gpu()]), "-o", tmp_path / "a/b", "--format", style
+    )
+    assert (outcome.status, outcome.out) == (0, f"{tmp_path}/a/b/cases.{style}\n")
+    assert (tmp_path / f"a/b/cases.{style}").read_bytes().startswith(start)
+
+
+def test_labels_and_hosts_stay_text(tmp_path, report):
+    host, label = "_$\\bad{$<b>\x01", "$x^$ & 中"
+    rows = default_run(host=host, label=label)[:9] + default_run(host=host)[:9]
+    outcome = report("plot", save(tmp_path / "r.csv", rows), "-o", tmp_path, "--format", "svg")
+    text = "".join(ElementTree.parse(tmp_path / "kernels-cpu.svg").getroot().itertext())
+    assert (outcome.status, outcome.err) == (0, "")
+    assert host[:-1] in text
+    assert label in text
+
+
+def test_a_limit_on_pictures_keeps_every_kind_and_says_so(tmp_path, report):
+    path = save(tmp_path / "r.csv", default_run() + cache_sweep())
+    outcome = report("plot", path, "-o", tmp_path, "--max-pictures", "2")
+    assert {file.stem for file in tmp_path.glob("*.png")} == {"kernels-cpu", "size-cpu"}
+    assert "1 more picture not drawn" in outcome.err
+
+
+def test_a_folder_that_cannot_be_made_is_named(tmp_path, report):
+    path = save(tmp_path / "r.csv", [cpu()])
+    outcome = report("plot", path, "-o", path / "plots")
+    assert outcome.status == 1
+    assert "r.csv/plots: Not a directory" in outcome.err
