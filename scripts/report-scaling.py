@@ -5,6 +5,8 @@ The sets are one real result file's rows, repeated with a little scatter. Their 
 up, and live only in a temporary folder.
 """
 
+from __future__ import annotations
+
 import argparse
 import csv
 import json

@@ -5,5 +5,5 @@ REPORT_PRESETS ?= quick cache threads numa links latency
 .PHONY: report
 report:
 	@scripts/setup.sh report
-	@$(MAKE) --no-print-directory $(BUILD)/polystream
+	@$(MAKE) $(SUBMAKE_FLAGS) --silent $(BUILD)/polystream
 	@scripts/report-tour.sh "$(BUILD)/polystream" "$(REPORT_DIR)" "$(PYTHON)" $(REPORT_PRESETS)

@@ -90,7 +90,7 @@ def describe(rows: pd.DataFrame, aspects: Iterable[str] = ASPECTS) -> list[str]:
         columns.append([said[value] for value in values])
     if not columns:
         return [""] * len(rows)
-    return [", ".join(filter(None, phrases)) for phrases in zip(*columns, strict=True)]
+    return [", ".join(filter(None, phrases)) for phrases in zip(*columns)]
 
 
 def shared(rows: pd.DataFrame, aspects: Iterable[str] = ASPECTS) -> str:

@@ -120,8 +120,10 @@ def _summary(rows: pd.DataFrame, tolerance: float) -> list[str]:
     counts = rows["verdict"].value_counts()
     compared = counted(int(rows["change"].notna().sum()), "row")
     lines = [
-        f"{compared} compared: {counts.get('slower', 0):,} slower and "
-        f"{counts.get('faster', 0):,} faster by more than the noise and {tolerance:g}%."
+        (
+            f"{compared} compared: {counts.get('slower', 0):,} slower and "
+            f"{counts.get('faster', 0):,} faster by more than the noise and {tolerance:g}%."
+        )
     ]
     others = counts.drop(["same", "slower", "faster"], errors="ignore").sort_index()
     if len(others):

@@ -32,7 +32,7 @@ def find_outliers(table: pd.DataFrame) -> pd.DataFrame:
 
 def outlier_columns(worst: pd.DataFrame) -> list[Column]:
     change = 100 * (worst["value"] / worst["typical"] - 1)
-    cases = zip(worst["bad_cases"], worst["cases"], strict=True)
+    cases = zip(worst["bad_cases"], worst["cases"])
     return [
         Column("machine", worst["machine"].tolist()),
         Column("on", worst["on"].tolist()),
@@ -58,8 +58,10 @@ def outlier_report(table: pd.DataFrame, worst: pd.DataFrame) -> Report:
         )
     found = counted(len(worst), "outlier") if len(worst) else "No outliers"
     summary = [
-        f"{found} among {counted(len(table.drop_duplicates(PROCESSOR)), 'processor')} "
-        f"on {counted(table['machine'].nunique(), 'machine')}."
+        (
+            f"{found} among {counted(len(table.drop_duplicates(PROCESSOR)), 'processor')} "
+            f"on {counted(table['machine'].nunique(), 'machine')}."
+        )
     ]
     unjudged = {
         f"in groups of under {SMALLEST_GROUP}": table["value"].notna() & ~table["judged"],

@@ -1,5 +1,7 @@
 """The figure that each row is judged by, and the summary of rows that repeat a measurement."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from typing import Any
 
@@ -22,7 +24,7 @@ def with_figures(rows: pd.DataFrame) -> pd.DataFrame:
     return rows
 
 
-def group_ids(rows: pd.DataFrame, keys: Sequence[str]) -> "pd.Series[int]":
+def group_ids(rows: pd.DataFrame, keys: Sequence[str]) -> pd.Series[int]:
     """A number for each distinct combination of `keys`, in order of first appearance."""
     return rows.groupby(list(keys), sort=False).ngroup()
 
@@ -52,12 +54,12 @@ def summarise(rows: pd.DataFrame, keys: Sequence[str]) -> pd.DataFrame:
     return summary
 
 
-def worsening(change: "pd.Series[float]", unit: "pd.Series[str]") -> "pd.Series[float]":
+def worsening(change: pd.Series[float], unit: pd.Series[str]) -> pd.Series[float]:
     """A change in the bad direction: a rate's fall, a latency's rise."""
     return change.where(unit == "ns", -change)
 
 
-def has_flag(rows: pd.DataFrame, flag: str) -> "pd.Series[bool]":
+def has_flag(rows: pd.DataFrame, flag: str) -> pd.Series[bool]:
     flagged = [notes for notes in rows["notes"].unique() if flag in notes.split("; ")]
     return rows["notes"].isin(flagged)
 
@@ -65,4 +67,4 @@ def has_flag(rows: pd.DataFrame, flag: str) -> "pd.Series[bool]":
 def as_dicts(rows: pd.DataFrame) -> list[Row]:
     names = [str(name) for name in rows.columns]
     columns = [rows[name].tolist() for name in names]
-    return [dict(zip(names, cells, strict=True)) for cells in zip(*columns, strict=True)]
+    return [dict(zip(names, cells)) for cells in zip(*columns)]

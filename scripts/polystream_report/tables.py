@@ -38,7 +38,7 @@ def as_text(report: Report) -> str:
         cells = [column.name, *map(plain, column.cells)]
         width = max(map(len, cells))
         padded.append([(str.rjust if column.numeric else str.ljust)(c, width) for c in cells])
-    lines = ["  ".join(cells).rstrip() for cells in zip(*padded, strict=True)]
+    lines = ["  ".join(cells).rstrip() for cells in zip(*padded)]
     for column in (column for column in columns if column.remark):
         for number, cell in enumerate(column.cells, start=1):
             lines[number] += f"\n    {column.name}: {plain(cell)}" if cell else ""
@@ -53,7 +53,7 @@ def as_markdown(report: Report) -> str:
         else [column.name, "---", *map(_unmarked, column.cells)]
         for column in filled(report.columns)
     ]
-    table = "\n".join(f"| {' | '.join(cells)} |" for cells in zip(*columns, strict=True))
+    table = "\n".join(f"| {' | '.join(cells)} |" for cells in zip(*columns))
     return _paragraphs(*map(_unmarked, report.summary), _unmarked(report.heading), table)
 
 
@@ -68,7 +68,7 @@ def as_csv(report: Report) -> str:
     text = io.StringIO()
     writer = csv.writer(text)
     writer.writerow(column.name for column in report.columns)
-    writer.writerows(zip(*columns, strict=True))
+    writer.writerows(zip(*columns))
     return text.getvalue()
 
 

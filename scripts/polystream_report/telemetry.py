@@ -46,7 +46,7 @@ def usual_telemetry(table: pd.DataFrame) -> dict[int, Row]:
         counts = table.groupby(["group", column]).size().sort_values(kind="stable")
         commonest = counts.index.to_frame(index=False).groupby("group").last()
         usual[column] = commonest[column]
-    return dict(zip(usual.index.tolist(), as_dicts(usual), strict=True))
+    return dict(zip(usual.index.tolist(), as_dicts(usual)))
 
 
 def explanation(row: Row, usual: Row) -> str:

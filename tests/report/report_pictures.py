@@ -3,6 +3,7 @@
 from itertools import combinations
 
 from matplotlib.text import Text
+
 from polystream_report.fleet import standings
 from polystream_report.plots.choose import choose_pictures
 from polystream_report.plots.draw import painted

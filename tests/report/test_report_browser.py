@@ -4,8 +4,9 @@ import json
 import shutil
 
 import pytest
-from polystream_report.cli import main
 from report_samples import cpu, save, tour
+
+from polystream_report.cli import main
 
 webdriver = pytest.importorskip("selenium.webdriver", reason="python3-selenium is not installed")
 BROWSER = shutil.which("chromium") or shutil.which("chromium-browser")

@@ -2,9 +2,10 @@ import math
 from xml.etree import ElementTree
 
 import pytest
-from polystream_report.plots.draw import painted
 from report_pictures import layout_faults, pictures_of, words_of
 from report_samples import cache_sweep, cpu, default_run, fleet, gpu, peer_matrix, save, tour
+
+from polystream_report.plots.draw import painted
 
 SKIPPED = {"gbps": None, "link_gbps": None, "status": "skipped", "notes": "no peer access"}
 FAILED = {"gbps": None, "link_gbps": None, "status": "failed", "notes": "element 7 is wrong"}

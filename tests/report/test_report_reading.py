@@ -5,8 +5,9 @@ import re
 import pandas as pd
 import pytest
 import report_samples as samples
-from polystream_report.reading.files import load
 from report_samples import NAMES, cells_of, cpu, csv_text, json_text, save
+
+from polystream_report.reading.files import load
 
 AWKWARD = '=1+1, "a;b"\nformat_version,kernel,1.5 é'
 ROWS = [
@@ -23,10 +24,7 @@ FRACTIONS = {"gbps", "seconds", "spread_percent", "peak_gbps", "latency_ns", "sm
 
 def changed(change, names):
     body = [
-        [
-            change(cell) if name in names and cell else cell
-            for name, cell in zip(NAMES, row, strict=True)
-        ]
+        [change(cell) if name in names and cell else cell for name, cell in zip(NAMES, row)]
         for row in CELLS[1:]
     ]
     return [NAMES, *body]

@@ -31,7 +31,7 @@ def processor_columns(rows: pd.DataFrame) -> list[Column]:
     ]
     links = [
         f"gen {generation:.0f} x{width:.0f}" if generation > 0 and width > 0 else ""
-        for generation, width in zip(rows["pcie_gen"], rows["pcie_width"], strict=True)
+        for generation, width in zip(rows["pcie_gen"], rows["pcie_width"])
     ]
     peaks = rows["peak_gbps"].where(rows["memory"] == "")
     return [

@@ -34,7 +34,7 @@ def table(name: str, columns: Sequence[Column]) -> str:
     cells = [
         [element("td", cell, _class(column, cell)) for cell in column.cells] for column in columns
     ]
-    body = "\n".join(f"<tr>{''.join(row)}</tr>" for row in zip(*cells, strict=True))
+    body = "\n".join(f"<tr>{''.join(row)}</tr>" for row in zip(*cells))
     return (
         f'<div class="scroll" role="region" tabindex="0" aria-label="{text(name)}">'
         f"<table><thead><tr>{head}</tr></thead><tbody>\n{body}\n</tbody></table></div>"

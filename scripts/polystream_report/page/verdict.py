@@ -81,6 +81,8 @@ def headline_figures(rows: pd.DataFrame) -> list[tuple[str, str]]:
             ran["kernel"].unique(), key=lambda name: (name != "triad", natural_order(name))
         )
         ran = ran[ran["kernel"] == kernel]
+        if (ran["size"] == "auto").any():  # a sweep's small sizes may be partly in cache
+            ran = ran[ran["size"] == "auto"]
         by_processor = ran.loc[ran.groupby(["machine", "on", "pci_address"])["value"].idxmax()]
         middle = as_dicts(by_processor.sort_values("value"))[(len(by_processor) - 1) // 2]
         words = [f"best {kernel} on {middle['device'] or middle['on']}"]

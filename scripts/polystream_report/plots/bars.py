@@ -1,5 +1,7 @@
 """Bars: kernels against the peak, and any case that no curve or matrix shows."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Iterator
 
@@ -28,7 +30,7 @@ FLAGS = ("in-cache", "noisy", "throttled", "oversubscribed", "staged")
 SPREAD_NOTE = "Median; the whisker is as long as the interquartile range."
 
 
-def find_bars(points: pd.DataFrame, shown: "pd.Series[bool]") -> Iterator[Picture]:
+def find_bars(points: pd.DataFrame, shown: pd.Series[bool]) -> Iterator[Picture]:
     """`shown` marks the points that other pictures hold."""
     setups = group_ids(points, identity_less("kernel"))
     remote = points["memory"] != ""
@@ -56,7 +58,7 @@ def find_bars(points: pd.DataFrame, shown: "pd.Series[bool]") -> Iterator[Pictur
             yield Picture(name, name, title, batch, _paint_cases)
 
 
-def _at_defaults(points: pd.DataFrame) -> "pd.Series[bool]":
+def _at_defaults(points: pd.DataFrame) -> pd.Series[bool]:
     """The headline figures, which get their bars even where a sweep passes through them."""
     threads = pd.to_numeric(points["threads"], errors="coerce").fillna(0)
     most = threads.groupby(group_ids(points, ["machine", "on"])).transform("max")
@@ -87,7 +89,7 @@ def _paint(picture: Picture, points: pd.DataFrame, categories: list[str]) -> She
     ends = (points["value"] * (1 + points["noise"].fillna(0) / 200)).fillna(0)
     extent = float(max(ends.max(), peaks.fillna(0).max())) or 1.0
     one_peak = peaks.nunique() == 1 and not (peaks.isna() & points["value"].notna()).any()
-    for point, peak in zip(as_dicts(points), peaks, strict=True):
+    for point, peak in zip(as_dicts(points), peaks):
         number = series.index(point["series"])
         y = categories.index(point["category"]) + (number - (len(series) - 1) / 2) * thickness
         _paint_bar(sheet, point, y, thickness, COLOURS[number], extent)

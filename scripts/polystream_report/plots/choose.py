@@ -1,5 +1,7 @@
 """Decides which pictures a set of results gets, and names their files."""
 
+from __future__ import annotations
+
 from collections import Counter
 from dataclasses import replace
 
@@ -42,7 +44,7 @@ def _points(rows: pd.DataFrame) -> pd.DataFrame:
     return summarise(_with_threads_filled(rows), IDENTITY)
 
 
-def _fleet_names(rows: pd.DataFrame) -> "pd.Series[str]":
+def _fleet_names(rows: pd.DataFrame) -> pd.Series[str]:
     """Machines with the same processors get one name."""
     owned = rows.loc[(rows["device"] != "") & (rows["scope"] != "total"), ["machine", "device"]]
     devices = (

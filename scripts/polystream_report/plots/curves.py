@@ -1,5 +1,7 @@
 """Curves: rate or latency against size, stride, threads or launch shape."""
 
+from __future__ import annotations
+
 import math
 import re
 from collections.abc import Callable, Iterator
@@ -31,18 +33,18 @@ MOST_MARKERS = 60
 SPREAD_NOTE = "Median; the band is as wide as the interquartile range."
 
 
-def _typed(column: str, points: pd.DataFrame) -> "pd.Series[float]":
+def _typed(column: str, points: pd.DataFrame) -> pd.Series[float]:
     numbers = {text: float(text) for text in points[column].unique() if text.isdecimal()}
     return points[column].map(numbers).astype(float)
 
 
-def _working_set(points: pd.DataFrame) -> "pd.Series[float]":
+def _working_set(points: pd.DataFrame) -> pd.Series[float]:
     """All of a kernel's arrays, so that every kernel meets a cache's size at the same place."""
     per_array = _typed("size", points).fillna(points["array_bytes"]).where(points["size"] != "auto")
     return per_array * points["kernel"].map(ARRAYS).where(~_is_transfer(points)).fillna(1)
 
 
-def _is_transfer(points: pd.DataFrame) -> "pd.Series[bool]":
+def _is_transfer(points: pd.DataFrame) -> pd.Series[bool]:
     return (points["kernel"] == "memcpy") & (points["from"] != points["to"])
 
 
@@ -51,7 +53,7 @@ class Sweep:
     name: str
     aspect: str
     axis: str
-    position: Callable[[pd.DataFrame], "pd.Series[float]"]
+    position: Callable[[pd.DataFrame], pd.Series[float]]
     fewest: int = 3
     show: Callable[[float], str] = "{:.0f}".format
 
@@ -66,19 +68,19 @@ SWEEPS = [
 ]
 
 
-def find_curves(points: pd.DataFrame) -> tuple[list[Picture], "pd.Series[bool]"]:
+def find_curves(points: pd.DataFrame) -> tuple[list[Picture], pd.Series[bool]]:
     """The pictures, and which points they show."""
     positions = [sweep.position(points).where(lambda x: x > 0) for sweep in SWEEPS]
     lines = [group_ids(points, identity_less(sweep.aspect)) for sweep in SWEEPS]
     lengths = pd.DataFrame(index=points.index)
-    for sweep, x, line in zip(SWEEPS, positions, lines, strict=True):
+    for sweep, x, line in zip(SWEEPS, positions, lines):
         length = x.groupby(line).transform("count").where(x.notna(), 0)
         lengths[sweep.name] = length.where(length >= sweep.fewest, 0)
     # In a grid, the longer sweep is the axis and the shorter one gives the lines.
     longest = lengths.idxmax(axis=1).where(lengths.max(axis=1) > 0, "")
     pictures: list[Picture] = []
     shown = pd.Series(False, index=points.index)
-    for sweep, x, line in zip(SWEEPS, positions, lines, strict=True):
+    for sweep, x, line in zip(SWEEPS, positions, lines):
         on_curve = (longest == sweep.name).groupby(line).transform("any") & x.notna()
         pictures.extend(_pictures(sweep, points.assign(x=x, line=line)[on_curve]))
         shown |= on_curve

@@ -1,5 +1,7 @@
 """Heat maps: processors against memories, or sources against targets."""
 
+from __future__ import annotations
+
 import math
 import re
 from collections.abc import Iterator
@@ -59,7 +61,7 @@ def _layouts(points: pd.DataFrame) -> Iterator[tuple[str, str, pd.DataFrame]]:
     crowd = points["joined"].where((points["joined"] != on) & (points["both_ways"] != "yes"), "")
 
     def cells(
-        row: "pd.Series[str]", column: "pd.Series[str]", runner: "pd.Series[str] | str" = ""
+        row: pd.Series[str], column: pd.Series[str], runner: pd.Series[str] | str = ""
     ) -> pd.DataFrame:
         return points.assign(row=row, column=column, runner=runner, crowd=crowd)
 
@@ -123,7 +125,7 @@ def _paint(row_axis: str, column_axis: str, picture: Picture) -> Sheet:
     edges = np.arange(len(columns) + 1) - 0.5, np.arange(len(rows) + 1) - 0.5
     mesh = axes.pcolormesh(*edges, values, cmap="viridis", norm=scale, edgecolor="white")
     side = max(len(rows), len(columns))
-    for cell, row, column in zip(as_dicts(cells), *places, strict=True):
+    for cell, row, column in zip(as_dicts(cells), *places):
         if side <= MOST_FIGURES or math.isnan(cell["value"]):
             _label_cell(sheet, cell, (column, row), scale, side)
     if cells["value"].notna().any():

@@ -1,5 +1,7 @@
 """A picture that is chosen but not yet drawn, and what all kinds need to choose theirs."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
@@ -21,7 +23,7 @@ class Picture:
     name: str
     title: str
     points: pd.DataFrame
-    paint: Callable[["Picture"], Sheet]
+    paint: Callable[[Picture], Sheet]
 
     @property
     def machine(self) -> str:
@@ -59,7 +61,7 @@ def names_of(points: pd.DataFrame, aspects: Sequence[str]) -> list[str]:
     return [name or ("default" if differing else "") for name in describe(points, differing)]
 
 
-def in_natural_order(names: "pd.Series[str]") -> list[str]:
+def in_natural_order(names: pd.Series[str]) -> list[str]:
     return sorted(names.unique().tolist(), key=natural_order)
 
 

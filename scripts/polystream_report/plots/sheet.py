@@ -88,7 +88,7 @@ class Sheet:
                 ncol=columns,
             )
             # Set afterwards, since matplotlib drops entries that start with an underscore.
-            for text, name in zip(legend.get_texts(), names, strict=True):
+            for text, name in zip(legend.get_texts(), names):
                 text.set_text(name)
             legend.set_in_layout(False)
         self.figure.tight_layout(rect=(0, below / height, 1, 1 - above / height), pad=0.9)

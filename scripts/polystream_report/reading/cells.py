@@ -1,5 +1,7 @@
 """One cell's text into its value. Each function raises ValueError with the cause."""
 
+from __future__ import annotations
+
 import math
 import re
 from collections.abc import Iterable

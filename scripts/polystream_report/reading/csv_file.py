@@ -1,5 +1,7 @@
 """Reads CSV results: titles, headers, empty rows and rows, in any number of joined files."""
 
+from __future__ import annotations
+
 import csv
 import re
 from collections.abc import Iterable, Iterator

@@ -1,5 +1,7 @@
 """Cuts CSV text into records, finding every header of files that were joined with cat."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass

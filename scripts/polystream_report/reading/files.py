@@ -1,5 +1,7 @@
 """Finds result files and reads them all into one table."""
 
+from __future__ import annotations
+
 import io
 import re
 from collections.abc import Iterable, Iterator, Sequence

@@ -1,5 +1,7 @@
 """Reads JSON results: one document, or several joined with cat."""
 
+from __future__ import annotations
+
 import json
 import re
 from collections.abc import Iterator

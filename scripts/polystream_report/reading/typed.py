@@ -14,9 +14,9 @@ from polystream_report.reading.cells import convert
 
 def typed_table(blocks: Sequence[Block]) -> pd.DataFrame:
     """The blocks share a decimal mark, and hold at least one row between them."""
-    cells_by_column = zip(*(row for block in blocks for row in block.rows), strict=True)
+    cells_by_column = zip(*(row for block in blocks for row in block.rows))
     arrays = {}
-    for name, cells in zip(COLUMNS, cells_by_column, strict=True):
+    for name, cells in zip(COLUMNS, cells_by_column):
         values = {}
         for cell in dict.fromkeys(cells):
             try:
