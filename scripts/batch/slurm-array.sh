@@ -1,0 +1,27 @@
+#!/bin/sh
+# Runs one preset per array task, each on a whole node, into polystream-JOB_TASK.csv.
+# Arguments go to polystream:
+#   sbatch slurm-array.sh --label after-upgrade
+#   POLYSTREAM_PRESETS="links latency" sbatch --array=1-2 slurm-array.sh
+#SBATCH --job-name=polystream
+#SBATCH --array=1-4
+#SBATCH --nodes=1
+#SBATCH --ntasks=1
+#SBATCH --exclusive
+#SBATCH --mem=0
+#SBATCH --time=30
+#SBATCH --signal=USR1@60
+#SBATCH --no-requeue
+#SBATCH --output=polystream-%A_%a.out
+set -eu
+
+presets=${POLYSTREAM_PRESETS:-cache threads numa latency}
+preset=$(echo "$presets" | awk -v task="$SLURM_ARRAY_TASK_ID" 'task > 0 { print $task }')
+if [ -z "$preset" ]; then
+    echo "task $SLURM_ARRAY_TASK_ID has no preset: tasks count from 1 through '$presets'" >&2
+    exit 2
+fi
+
+# Slurm signals job steps, not this script, so even one process starts through srun.
+exec srun --cpu-bind=none "${POLYSTREAM:-polystream}" --preset "$preset" "$@" \
+    --output "polystream-${SLURM_ARRAY_JOB_ID}_$SLURM_ARRAY_TASK_ID.csv"

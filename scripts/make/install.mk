@@ -1,0 +1,48 @@
+# make install, make uninstall and make dist.
+.PHONY: install uninstall dist
+
+PREFIX ?= /usr/local
+# Some shells leave the tilde in PREFIX=~/.local to us.
+INSTALL_ROOT = $(DESTDIR)$(patsubst ~/%,$(HOME)/%,$(PREFIX))
+BIN_DIR = $(INSTALL_ROOT)/bin
+DATA_DIR = $(INSTALL_ROOT)/share/polystream
+DOC_DIR = $(INSTALL_ROOT)/share/doc/polystream
+MAN_PAGE = $(INSTALL_ROOT)/share/man/man1/polystream.1
+COMPLETION = $(INSTALL_ROOT)/share/bash-completion/completions/polystream
+
+REPORT_PACKAGE = $(shell cd scripts && find polystream_report -type f -not -name '*.pyc')
+DIST_NAME := polystream-$(VERSION)
+
+# The installed polystream-report names an interpreter that has pandas, which python3 may not be.
+install: all $(BUILD)/polystream.1 $(BUILD)/polystream.completion
+	install -D -t "$(BIN_DIR)" $(BUILD)/polystream $(if $(MPICC),$(BUILD)/polystream-mpi)
+	sed '1s|python3|$(PYTHON)|' scripts/polystream-report > "$(BIN_DIR)/polystream-report"
+	chmod 755 "$(BIN_DIR)/polystream-report"
+	install -D -m 644 $(BUILD)/polystream.1 "$(MAN_PAGE)"
+	install -D -m 644 $(BUILD)/polystream.completion "$(COMPLETION)"
+	rm -rf "$(DATA_DIR)/polystream_report"
+	@for file in $(REPORT_PACKAGE); do \
+	    install -D -m 644 scripts/$$file "$(DATA_DIR)/$$file" || exit; \
+	done
+	install -D -t "$(DATA_DIR)/batch" scripts/batch/*.sh
+	install -D -m 644 -t "$(DOC_DIR)" $(wildcard *.md LICENSE)
+	install -D -m 644 -t "$(DOC_DIR)/docs" docs/*.md
+
+uninstall:
+	rm -f $(foreach name,polystream polystream-mpi polystream-report,"$(BIN_DIR)/$(name)")
+	rm -f "$(MAN_PAGE)" "$(COMPLETION)"
+	rm -rf "$(DATA_DIR)" "$(DOC_DIR)"
+
+$(BUILD)/polystream.1: $(BUILD)/polystream
+	$< --man > $@.part && mv $@.part $@
+
+$(BUILD)/polystream.completion: $(BUILD)/polystream
+	$< --completion > $@.part && mv $@.part $@
+
+dist:
+	@test -e .git || { echo "make dist archives a commit, so it needs a git checkout" >&2; exit 1; }
+	@git diff --quiet HEAD || echo "make dist: uncommitted changes are left out" >&2
+	@mkdir -p $(BUILD)/dist
+	git describe --always > $(BUILD)/dist/COMMIT
+	git archive --prefix=$(DIST_NAME)/ --add-file=$(BUILD)/dist/COMMIT \
+	    -o $(BUILD)/$(DIST_NAME).tar.gz HEAD

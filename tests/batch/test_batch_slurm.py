@@ -1,0 +1,124 @@
+"""The Slurm scripts, unchanged, on the three emulated nodes of with-slurm.sh."""
+
+import os
+import re
+import signal
+import subprocess
+import time
+
+import pytest
+from batch_jobs import (
+    BUILD,
+    LONG_SWEEP,
+    QUICK,
+    SCRIPTS,
+    assert_whole_rows,
+    environment,
+    rows_of,
+    wait_for_rows,
+)
+
+pytestmark = [
+    pytest.mark.slurm,
+    # These tests submit and cancel jobs, so they must never meet a site's own cluster.
+    pytest.mark.skipif("POLYSTREAM_TEST_SLURM" not in os.environ, reason="run make test-slurm"),
+]
+
+NODES = ["n1", "n2", "n3"]
+
+
+def slurm(*command, **options):
+    return subprocess.run(
+        command, stdout=subprocess.PIPE, text=True, check=True, timeout=60, **options
+    ).stdout
+
+
+def mpi_settings():
+    """The site's part: which launch protocol its MPI speaks, and which network it has."""
+    if "libmpich" in slurm("ldd", BUILD / "polystream-mpi"):
+        return {"SLURM_MPI_TYPE": "pmi2", "UCX_TLS": "self,sm,tcp"}
+    return {
+        "SLURM_MPI_TYPE": "pmix",
+        "OMPI_MCA_btl": "self,tcp",
+        "OMPI_MCA_btl_tcp_if_include": "lo",
+    }
+
+
+def wait_for_status(job):
+    deadline = time.monotonic() + 120
+    while slurm("squeue", "--noheader", "--jobs", job):
+        assert time.monotonic() < deadline, f"job {job} did not end"
+        time.sleep(0.1)
+    codes = re.findall(r" ExitCode=(\d+):(\d+)", slurm("scontrol", "show", "job", job))
+    assert {killed_by for _, killed_by in codes} == {"0"}
+    return max(int(status) for status, _ in codes)
+
+
+@pytest.fixture
+def submit(tmp_path):
+    jobs = []
+
+    def sbatch(script, arguments, *options, **variables):
+        env = environment(**variables, **(mpi_settings() if script == "mpi" else {}))
+        command = ["sbatch", "--parsable", *options, SCRIPTS / f"slurm-{script}.sh", *arguments]
+        jobs.append(slurm(*command, cwd=tmp_path, env=env).strip())
+        return jobs[-1]
+
+    yield sbatch
+    slurm("scancel", "--quiet", *jobs)
+    for log in tmp_path.glob("*.out"):
+        print(log.read_text())
+
+
+def test_one_node_uses_all_its_cores_and_names_the_job(submit, tmp_path):
+    job = submit("node", [*QUICK, "--label", "two words"], "--nodelist=n2")
+    assert wait_for_status(job) == 0
+    (row,) = rows_of(tmp_path / f"polystream-{job}.csv")
+    assert (row["job_id"], row["node"], row["label"]) == (job, "n2", "two words")
+    assert "triad" in (tmp_path / f"polystream-{job}.out").read_text()
+
+    slurm(BUILD / "polystream", *QUICK, "--output", tmp_path / "direct.csv")
+    assert row["threads"] == rows_of(tmp_path / "direct.csv")[0]["threads"]
+
+
+def test_each_task_of_an_array_has_its_own_file(submit, tmp_path):
+    job = submit("array", ["--backend", "host", "--size", "256K", "--samples", "2"])
+    assert wait_for_status(job) == 0
+    kernels = {}
+    for task in "1234":
+        rows = rows_of(tmp_path / f"polystream-{job}_{task}.csv")
+        assert {row["job_id"] for row in rows} == {f"{job}_{task}"}
+        kernels[task] = {row["kernel"] for row in rows}
+    assert "latency" not in kernels["2"]
+    assert kernels["4"] == {"latency"}
+
+
+def test_an_array_task_beyond_the_presets_says_so(submit, tmp_path):
+    job = submit("array", [], "--array=2", POLYSTREAM_PRESETS="quick")
+    assert wait_for_status(job) == 2
+    assert "task 2 has no preset" in (tmp_path / f"polystream-{job}_2.out").read_text()
+
+
+@pytest.mark.parametrize("per_node", [1, 2])
+def test_mpi_writes_every_rank_and_a_total(submit, tmp_path, per_node):
+    job = submit("mpi", QUICK, "--nodes=3", f"--ntasks-per-node={per_node}")
+    assert wait_for_status(job) == 0
+    *ranks, total = rows_of(tmp_path / f"polystream-{job}.csv")
+    expected = [(str(rank), NODES[rank // per_node]) for rank in range(3 * per_node)]
+    assert [(row["rank"], row["node"]) for row in ranks] == expected
+    assert (total["scope"], total["on"], total["status"]) == ("total", "all-ranks", "ok")
+
+
+@pytest.mark.parametrize("script", ["node", "mpi"])
+def test_a_missed_floor_is_the_status_of_the_job(submit, script):
+    assert wait_for_status(submit(script, [*QUICK, "--min-gbps", "1000000"])) == 4
+
+
+@pytest.mark.parametrize("script", ["node", "mpi"])
+def test_the_warning_before_the_time_limit_keeps_finished_rows(submit, tmp_path, script):
+    job = submit(script, LONG_SWEEP)
+    results = tmp_path / f"polystream-{job}.csv"
+    wait_for_rows(results, 3)
+    slurm("scancel", "--signal=USR1", job)
+    assert wait_for_status(job) == 128 + signal.SIGUSR1
+    assert_whole_rows(results, at_least=3)
