@@ -1,0 +1,67 @@
+/* The part of NVML's binary interface that the fake library offers. Enums are passed as int. */
+#ifndef SIM_FAKE_NVML_H
+#define SIM_FAKE_NVML_H
+
+enum nvml_status {
+    NVML_SUCCESS = 0,
+    NVML_UNINITIALIZED = 1,
+    NVML_INVALID_ARGUMENT = 2,
+    NVML_NOT_SUPPORTED = 3,
+    NVML_NO_PERMISSION = 4,
+    NVML_NOT_FOUND = 6,
+    NVML_INSUFFICIENT_SIZE = 7,
+    NVML_DRIVER_NOT_LOADED = 9,
+    NVML_UNKNOWN = 999,
+};
+
+enum { NVML_CLOCK_MEMORY = 2 };
+enum { NVML_REASON_IDLE = 0x1, NVML_REASON_POWER_CAP = 0x4, NVML_REASON_HARDWARE_THERMAL = 0x40 };
+enum { NVML_ONE_PCIE_SWITCH = 10, NVML_SAME_NUMA_NODE = 40 };
+enum { NVML_REMOTE_GPU = 0, NVML_REMOTE_SWITCH = 2 };
+
+struct nvml_device {
+    int gpu;
+    unsigned locked_mhz;
+};
+
+struct nvml_pci {
+    char short_address[16];
+    unsigned domain, bus, device, device_id, subsystem_id;
+    char address[32];
+};
+
+typedef struct nvml_device *nvml_handle;
+
+#pragma GCC visibility push(default)
+int nvmlInit_v2(void);
+int nvmlShutdown(void);
+const char *nvmlErrorString(int status);
+int nvmlSystemGetDriverVersion(char *version, unsigned length);
+int nvmlDeviceGetHandleByPciBusId_v2(const char *address, nvml_handle *device);
+
+int nvmlDeviceGetClockInfo(nvml_handle device, int clock, unsigned *mhz);
+int nvmlDeviceGetMaxClockInfo(nvml_handle device, int clock, unsigned *mhz);
+int nvmlDeviceSetGpuLockedClocks(nvml_handle device, unsigned least_mhz, unsigned most_mhz);
+int nvmlDeviceResetGpuLockedClocks(nvml_handle device);
+int nvmlDeviceGetCurrentClocksEventReasons(nvml_handle device, unsigned long long *reasons);
+int nvmlDeviceGetCurrentClocksThrottleReasons(nvml_handle device, unsigned long long *reasons);
+int nvmlDeviceGetTemperature(nvml_handle device, int sensor, unsigned *celsius);
+int nvmlDeviceGetPowerUsage(nvml_handle device, unsigned *milliwatts);
+int nvmlDeviceGetEccMode(nvml_handle device, unsigned *current, unsigned *pending);
+int nvmlDeviceGetTotalEccErrors(nvml_handle device, int type, int counter,
+                                unsigned long long *errors);
+int nvmlDeviceGetMigMode(nvml_handle device, unsigned *current, unsigned *pending);
+int nvmlDeviceGetComputeRunningProcesses_v3(nvml_handle device, unsigned *count, void *processes);
+
+int nvmlDeviceGetCurrPcieLinkGeneration(nvml_handle device, unsigned *generation);
+int nvmlDeviceGetCurrPcieLinkWidth(nvml_handle device, unsigned *width);
+int nvmlDeviceGetMaxPcieLinkGeneration(nvml_handle device, unsigned *generation);
+int nvmlDeviceGetMaxPcieLinkWidth(nvml_handle device, unsigned *width);
+int nvmlDeviceGetTopologyCommonAncestor(nvml_handle device, nvml_handle other, unsigned *level);
+int nvmlDeviceGetNvLinkState(nvml_handle device, unsigned link, unsigned *active);
+int nvmlDeviceGetNvLinkVersion(nvml_handle device, unsigned link, unsigned *version);
+int nvmlDeviceGetNvLinkRemoteDeviceType(nvml_handle device, unsigned link, unsigned *type);
+int nvmlDeviceGetNvLinkRemotePciInfo_v2(nvml_handle device, unsigned link, struct nvml_pci *pci);
+#pragma GCC visibility pop
+
+#endif

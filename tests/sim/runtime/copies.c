@@ -1,0 +1,166 @@
+/* The runtime's calls that copy and set memory. */
+#include "faults.h"
+#include "peers.h"
+#include "residency.h"
+#include "stats.h"
+
+#include <string.h>
+
+/* A run of bytes that lie in one place. */
+struct span {
+    char *data;
+    size_t bytes;
+    int place;
+    bool managed;
+};
+
+static struct span find_span(const char *address, size_t bytes, int gpu, bool writes) {
+    const struct allocation *allocation = allocation_at(address);
+    struct span span = {backing_of(address), bytes, HOST, false};
+    if (allocation != NULL && allocation->kind == MEMORY_MANAGED) {
+        struct page *page = page_at(allocation, address);
+        const size_t left = page->bytes - (size_t)(address - page->address);
+        span = (struct span){span.data, left < bytes ? left : bytes,
+                             page_in_place(page, gpu, writes), true};
+    } else if (allocation != NULL) {
+        span.place = allocation->place;
+    }
+    return span;
+}
+
+static bool is_peer_copy(struct span from, struct span to) {
+    if (from.place == HOST || to.place == HOST) {
+        return false;
+    }
+    if (from.managed || to.managed) {
+        return sim_are_peers(from.place, to.place);
+    }
+    return peer_access(from.place, to.place) == PEER_ON ||
+           peer_access(to.place, from.place) == PEER_ON;
+}
+
+static void copy_spans(struct operation *operation, enum fault fault) {
+    const size_t bytes = operation->transfer.bytes;
+    uint64_t to_host = 0;
+    for (size_t done = 0; done < bytes;) {
+        const struct span from =
+            find_span(operation->transfer.from + done, bytes - done, operation->gpu, false);
+        const struct span to =
+            find_span(operation->transfer.to + done, from.bytes, operation->gpu, true);
+        const bool direct = is_peer_copy(from, to);
+        if (!fault_drops_write(fault, direct)) {
+            memmove(to.data, from.data, to.bytes);
+        }
+        cost_transfer(&operation->cost, from.place, to.place, to.bytes, direct);
+        to_host += from.place != HOST && to.place == HOST ? to.bytes : 0;
+        done += to.bytes;
+    }
+    raise_to(&sim_stats.largest_copy_to_host_bytes, to_host);
+    residency_evict(&operation->cost);
+}
+
+static void run_copy(struct operation *operation) {
+    /* A copy has no element type: as doubles, a fault is wrong in floats too. */
+    const size_t element_bytes = sizeof(double);
+    const struct target target = {
+        .data = operation->transfer.to,
+        .count = operation->transfer.bytes / element_bytes,
+        .pitch = element_bytes,
+        .element_bytes = element_bytes,
+    };
+    run_with_faults(operation, &target, copy_spans);
+}
+
+static void run_set(struct operation *operation) {
+    const size_t bytes = operation->transfer.bytes;
+    for (size_t done = 0; done < bytes;) {
+        const struct span to =
+            find_span(operation->transfer.to + done, bytes - done, operation->gpu, true);
+        memset(to.data, operation->transfer.value, to.bytes);
+        cost_access(&operation->cost, operation->gpu, to.place, true, to.bytes);
+        done += to.bytes;
+    }
+    residency_evict(&operation->cost);
+}
+
+static bool is_valid_range(const void *address, size_t bytes) {
+    const struct allocation *allocation = allocation_at(address);
+    return allocation != NULL ? allocation_holds(allocation, address, bytes)
+                              : address != NULL && !address_is_stray(address);
+}
+
+static bool is_kind(const void *address, enum memory_kind kind) {
+    const struct allocation *allocation = allocation_at(address);
+    return allocation != NULL && allocation->kind == kind;
+}
+
+static bool is_host_memory(const void *address) {
+    return !is_kind(address, MEMORY_DEVICE) && !is_kind(address, MEMORY_MANAGED);
+}
+
+static cudaError_t copy(void *to, const void *from, size_t bytes, enum cudaMemcpyKind kind,
+                        struct CUstream_st *stream, bool asynchronous) {
+    if (stream == NULL) {
+        return cudaErrorInvalidResourceHandle;
+    }
+    if (kind > cudaMemcpyDefault) {
+        return cudaErrorInvalidMemcpyDirection;
+    }
+    if (bytes == 0) {
+        return cudaSuccess;
+    }
+    if (!is_valid_range(to, bytes) || !is_valid_range(from, bytes)) {
+        return cudaErrorInvalidValue;
+    }
+    const bool is_work = asynchronous && bytes >= sim_settings()->work_bytes;
+    if (is_work && fault_strikes(FAULT_REFUSE_LAUNCH, stream->gpu)) {
+        return cudaErrorLaunchOutOfResources;
+    }
+    sim_stats.copies++;
+    const struct mark end =
+        queue_push(stream, &(struct operation){
+                               .kind = OPERATION_TRANSFER,
+                               .run = run_copy,
+                               .is_work = is_work,
+                               .transfer = {.to = to, .from = from, .bytes = bytes},
+                           });
+    /* Even cudaMemcpy returns early from a copy between device memories. */
+    if (!asynchronous && !(is_kind(to, MEMORY_DEVICE) && is_kind(from, MEMORY_DEVICE))) {
+        queue_wait(end);
+    } else if (allocation_at(to) == NULL || allocation_at(from) == NULL ||
+               (is_host_memory(to) && is_host_memory(from))) {
+        queue_run_ahead(end);
+    }
+    return cudaSuccess;
+}
+
+static cudaError_t set(void *to, int value, size_t bytes, struct CUstream_st *stream) {
+    if (stream == NULL) {
+        return cudaErrorInvalidResourceHandle;
+    }
+    const struct allocation *allocation = allocation_at(to);
+    if (allocation == NULL || !allocation_holds(allocation, to, bytes) ||
+        (allocation->kind == MEMORY_DEVICE && allocation->place != stream->gpu &&
+         peer_access(stream->gpu, allocation->place) != PEER_ON)) {
+        return cudaErrorInvalidValue;
+    }
+    queue_push(stream, &(struct operation){
+                           .kind = OPERATION_TRANSFER,
+                           .run = run_set,
+                           .transfer = {.to = to, .bytes = bytes, .value = value},
+                       });
+    return cudaSuccess;
+}
+
+cudaError_t cudaMemcpy(void *dst, const void *src, size_t count, enum cudaMemcpyKind kind) {
+    return SIM_CALL(copy(dst, src, count, kind, queue_find(NULL), false));
+}
+
+cudaError_t cudaMemcpyAsync(void *dst, const void *src, size_t count, enum cudaMemcpyKind kind,
+                            cudaStream_t stream) {
+    return SIM_CALL(copy(dst, src, count, kind, queue_find(stream), true));
+}
+
+cudaError_t cudaMemsetAsync(void *devPtr, int value, size_t count, cudaStream_t stream) {
+    return SIM_CALL(set(devPtr, value, count, queue_find(stream)));
+}

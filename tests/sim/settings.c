@@ -1,0 +1,219 @@
+#include "settings.h"
+
+#include <limits.h>
+#include <math.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+struct setting {
+    const char *name, *preset;
+    bool (*parse)(const struct setting *setting, const char *text);
+    void *target;
+    double least, most;
+    const char *words; /* comma-separated, in the order of the enum */
+};
+
+static struct sim_settings values;
+
+/* Reads a number within the setting's bounds and returns what follows it, or NULL. */
+static const char *read_number(const struct setting *setting, const char *text, double *number) {
+    char *end = NULL;
+    *number = strtod(text, &end);
+    return end != text && *number >= setting->least && *number <= setting->most ? end : NULL;
+}
+
+static bool parse_real(const struct setting *setting, const char *text) {
+    const char *rest = read_number(setting, text, setting->target);
+    return rest != NULL && *rest == '\0';
+}
+
+static bool parse_scaled(const struct setting *setting, const char *text, int scale) {
+    double number = 0;
+    const char *rest = read_number(setting, text, &number);
+    if (rest == NULL || *rest != '\0') {
+        return false;
+    }
+    *(int *)setting->target = (int)lround(number * scale);
+    return fabs(*(int *)setting->target - number * scale) < 1e-9;
+}
+
+static bool parse_whole(const struct setting *setting, const char *text) {
+    return parse_scaled(setting, text, 1);
+}
+
+static bool parse_tenths(const struct setting *setting, const char *text) {
+    return parse_scaled(setting, text, 10);
+}
+
+static bool parse_size(const struct setting *setting, const char *text) {
+    static const char units[] = "KMG";
+    double number = 0;
+    const char *rest = read_number(setting, text, &number);
+    if (rest == NULL) {
+        return false;
+    }
+    if (*rest != '\0') {
+        const char *unit = strchr(units, *rest);
+        if (unit == NULL || rest[1] != '\0') {
+            return false;
+        }
+        number = ldexp(number, 10 * (int)(unit - units + 1));
+    }
+    *(uint64_t *)setting->target = (uint64_t)fmin(number, setting->most);
+    return number <= setting->most;
+}
+
+static const char *next_word(const char *text) {
+    text += strcspn(text, ",");
+    return *text == ',' ? text + 1 : text;
+}
+
+/* The position among `words` of the first word of `text`, or -1. */
+static int find_word(const char *words, const char *text) {
+    const size_t length = strcspn(text, ",");
+    for (int position = 0; *words != '\0'; words = next_word(words), position++) {
+        if (strcspn(words, ",") == length && strncmp(words, text, length) == 0) {
+            return position;
+        }
+    }
+    return -1;
+}
+
+static bool parse_choice(const struct setting *setting, const char *text) {
+    *(int *)setting->target = find_word(setting->words, text);
+    return *(int *)setting->target >= 0 && strchr(text, ',') == NULL;
+}
+
+static bool parse_flags(const struct setting *setting, const char *text) {
+    for (; *text != '\0'; text = next_word(text)) {
+        const int position = find_word(setting->words, text);
+        if (position < 0) {
+            return false;
+        }
+        *(int *)setting->target |= 1 << position;
+    }
+    return true;
+}
+
+static bool parse_peers(const struct setting *setting, const char *text) {
+    const bool all = strcmp(text, "all") == 0;
+    if (all || strcmp(text, "none") == 0) {
+        memset(values.peers, all ? UCHAR_MAX : 0, sizeof values.peers);
+        return true;
+    }
+    for (; *text != '\0'; text = next_word(text)) {
+        double one = 0;
+        double other = 0;
+        const char *rest = read_number(setting, text, &one);
+        rest = rest != NULL && *rest == '-' ? read_number(setting, rest + 1, &other) : NULL;
+        if (rest == NULL || (*rest != ',' && *rest != '\0') || fmax(one, other) >= values.gpus) {
+            return false;
+        }
+        values.peers[(int)one] |= 1U << (int)other;
+        values.peers[(int)other] |= 1U << (int)one;
+    }
+    return true;
+}
+
+static bool parse_gpu(const struct setting *setting, const char *text) {
+    return parse_whole(setting, text) && *(int *)setting->target < values.gpus;
+}
+
+static bool parse_path(const struct setting *setting, const char *text) {
+    *(const char **)setting->target = *text == '\0' ? NULL : text;
+    return true;
+}
+
+#define NUMBER(name, preset, parse, field, least, most) \
+    { "SIM_" name, preset, parse, (void *)&values.field, least, most, NULL }
+#define WORDS(name, preset, parse, field, words) \
+    { "SIM_" name, preset, parse, (void *)&values.field, 0, 0, words }
+
+static const struct setting table[] = {
+    NUMBER("GPUS", "4", parse_whole, gpus, 0, MAX_GPUS),
+    NUMBER("MEMORY", "64M", parse_size, memory, 0, 1e15),
+    NUMBER("USED_MEMORY", "0", parse_size, used_memory, 0, 1e15),
+    NUMBER("L2", "64K", parse_size, l2, 0, INT_MAX),
+    NUMBER("SMS", "2", parse_whole, sms, 1, 1024),
+    NUMBER("CAPABILITY", "9.0", parse_tenths, capability, 5, 20),
+    NUMBER("WATCHDOG_S", "0", parse_real, watchdog_s, 0, 1e6),
+    WORDS("FEATURES", "", parse_flags, features,
+          "integrated,mig,no-managed,no-concurrent-managed,pageable,host-page-tables,"
+          "no-register,profiler,real-time"),
+    NUMBER("MEMORY_GBPS", "1", parse_real, memory_gbps, 1e-6, 1e4),
+    NUMBER("PEAK_GBPS", "0", parse_real, peak_gbps, 0, 1e4),
+    NUMBER("HOST_GBPS", "0.2", parse_real, host_gbps, 1e-6, 1e4),
+    NUMBER("PEER_GBPS", "0.5", parse_real, peer_gbps, 1e-6, 1e4),
+    NUMBER("UPLINK_GBPS", "0", parse_real, uplink_gbps, 0, 1e4),
+    NUMBER("MEMORY_NS", "500", parse_real, memory_ns, 0, 1e9),
+    NUMBER("PEER_NS", "1000", parse_real, peer_ns, 0, 1e9),
+    NUMBER("HOST_NS", "2000", parse_real, host_ns, 0, 1e9),
+    NUMBER("PASS_US", "20", parse_real, pass_us, 0, 1e9),
+    NUMBER("LAUNCH_US", "5", parse_real, launch_us, 1e-3, 1e9),
+    NUMBER("SLOW_GPU", "-1", parse_gpu, slow_gpu, NO_GPU, MAX_GPUS),
+    NUMBER("SLOW_FACTOR", "0.5", parse_real, slow_factor, 1e-6, 1),
+    NUMBER("PEERS", "all", parse_peers, peers, 0, MAX_GPUS),
+    WORDS("NVLINK", "switch", parse_choice, nvlink, "switch,direct,none"),
+    NUMBER("NVLINK_COUNT", "1", parse_whole, nvlink_count, 1, 18),
+    NUMBER("NVLINK_VERSION", "1", parse_whole, nvlink_version, 0, 100),
+    NUMBER("PCIE_GEN", "1", parse_whole, pcie_gen, 1, 100),
+    NUMBER("PCIE_WIDTH", "1", parse_whole, pcie_width, 1, 16),
+    WORDS("START", "ok", parse_choice, start, "ok,no-driver,old-driver,no-device,not-ready"),
+    NUMBER("BUSY_GPU", "-1", parse_gpu, busy_gpu, NO_GPU, MAX_GPUS),
+    NUMBER("QUEUE_DEPTH", "1024", parse_whole, queue_depth, 1, INT_MAX),
+    NUMBER("GATE_LIMIT", "128", parse_whole, gate_limit, 0, INT_MAX),
+    WORDS("NVML", "", parse_flags, telemetry,
+          "absent,unsupported,no-permission,throttled,narrowed,other-process,ecc-errors"),
+    NUMBER("NVML_GPU", "-1", parse_gpu, telemetry_gpu, NO_GPU, MAX_GPUS),
+    WORDS("FAULT", "none", parse_choice, fault,
+          "none,corrupt,skip,nan,idle,idle-after-poison,drop-launch,drop-pass,refuse-launch,crash,"
+          "drop-peer-writes,ignore-peer-enable,ignore-prefetch,refuse-allocation,slow-samples"),
+    NUMBER("FAULT_GPU", "-1", parse_gpu, fault_gpu, NO_GPU, MAX_GPUS),
+    NUMBER("FAULT_FROM", "1", parse_whole, fault_from, 1, INT_MAX),
+    NUMBER("FAULT_COUNT", "1e9", parse_whole, fault_count, 0, INT_MAX),
+    NUMBER("FAULT_INDEX", "1e15", parse_size, fault_index, 0, 1e15),
+    NUMBER("WORK_BYTES", "16K", parse_size, work_bytes, 0, 1e15),
+    WORDS("STATS", "", parse_path, stats_path, NULL),
+    WORDS("CLOCK_LOG", "", parse_path, clock_log_path, NULL),
+};
+enum { SETTING_COUNT = sizeof table / sizeof table[0] };
+
+static bool is_known(const char *assignment) {
+    for (int i = 0; i < SETTING_COUNT; i++) {
+        const size_t length = strlen(table[i].name);
+        if (strncmp(assignment, table[i].name, length) == 0 && assignment[length] == '=') {
+            return true;
+        }
+    }
+    return false;
+}
+
+static void read_environment(void) {
+    for (char **entry = environ; entry != NULL && *entry != NULL; entry++) {
+        if (strncmp(*entry, "SIM_", strlen("SIM_")) == 0 && !is_known(*entry)) {
+            (void)fprintf(stderr, "sim: unknown setting %s\n", *entry);
+            _exit(EXIT_BAD_SETTING);
+        }
+    }
+    for (const struct setting *setting = table; setting < table + SETTING_COUNT; setting++) {
+        const char *text = getenv(setting->name);
+        if (!setting->parse(setting, text != NULL ? text : setting->preset)) {
+            (void)fprintf(stderr, "sim: bad setting %s=%s; expected %s\n", setting->name, text,
+                          setting->words != NULL ? setting->words
+                                                 : "what tests/sim/README.md says");
+            _exit(EXIT_BAD_SETTING);
+        }
+    }
+    if (values.peak_gbps == 0) {
+        values.peak_gbps = 1.25 * values.memory_gbps;
+    }
+}
+
+const struct sim_settings *sim_settings(void) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, read_environment);
+    return &values;
+}

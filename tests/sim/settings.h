@@ -1,0 +1,77 @@
+/* The simulated machine, as the SIM_* environment variables describe it (see README.md).
+ * The runtime and the fake NVML each hold a copy. GPUs are numbered physically. */
+#ifndef SIM_SETTINGS_H
+#define SIM_SETTINGS_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+enum { MAX_GPUS = 16, NO_GPU = -1, FIRST_PCI_BUS = 0xe1 };
+enum { EXIT_BAD_SETTING = 98, EXIT_VIOLATION = 99 };
+
+enum nvlink { NVLINK_SWITCH, NVLINK_DIRECT, NVLINK_NONE };
+enum start { START_OK, START_NO_DRIVER, START_OLD_DRIVER, START_NO_DEVICE, START_NOT_READY };
+
+enum feature {
+    FEATURE_INTEGRATED = 1 << 0,
+    FEATURE_MIG = 1 << 1,
+    FEATURE_NO_MANAGED = 1 << 2,
+    FEATURE_NO_CONCURRENT_MANAGED = 1 << 3,
+    FEATURE_PAGEABLE = 1 << 4,
+    FEATURE_HOST_PAGE_TABLES = 1 << 5,
+    FEATURE_NO_REGISTER = 1 << 6,
+    FEATURE_PROFILER = 1 << 7,
+    FEATURE_REAL_TIME = 1 << 8,
+};
+
+enum telemetry {
+    TELEMETRY_ABSENT = 1 << 0,
+    TELEMETRY_UNSUPPORTED = 1 << 1,
+    TELEMETRY_NO_PERMISSION = 1 << 2,
+    TELEMETRY_THROTTLED = 1 << 3,
+    TELEMETRY_NARROWED = 1 << 4,
+    TELEMETRY_OTHER_PROCESS = 1 << 5,
+    TELEMETRY_ECC_ERRORS = 1 << 6,
+};
+
+enum fault {
+    FAULT_NONE,
+    FAULT_CORRUPT,
+    FAULT_SKIP,
+    FAULT_NAN,
+    FAULT_IDLE,
+    FAULT_IDLE_AFTER_POISON,
+    FAULT_DROP_LAUNCH,
+    FAULT_DROP_PASS,
+    FAULT_REFUSE_LAUNCH,
+    FAULT_CRASH,
+    FAULT_DROP_PEER_WRITES,
+    FAULT_IGNORE_PEER_ENABLE,
+    FAULT_IGNORE_PREFETCH,
+    FAULT_REFUSE_ALLOCATION,
+    FAULT_SLOW_SAMPLES,
+};
+
+struct sim_settings {
+    int gpus, sms, capability, features, start, busy_gpu, slow_gpu, queue_depth, gate_limit;
+    int nvlink, nvlink_count, nvlink_version, pcie_gen, pcie_width, telemetry, telemetry_gpu;
+    int fault, fault_gpu, fault_from, fault_count;
+    uint64_t memory, used_memory, l2, work_bytes, fault_index;
+    double memory_gbps, peak_gbps, host_gbps, peer_gbps, uplink_gbps, slow_factor;
+    double memory_ns, peer_ns, host_ns, pass_us, launch_us, watchdog_s;
+    uint32_t peers[MAX_GPUS]; /* a bit for each GPU that this one can reach */
+    const char *stats_path, *clock_log_path;
+};
+
+/* Reads the environment on first use; a bad setting ends the process. */
+const struct sim_settings *sim_settings(void);
+
+static inline bool sim_has(enum feature feature) {
+    return (sim_settings()->features & feature) != 0;
+}
+
+static inline bool sim_are_peers(int gpu, int other) {
+    return gpu != other && !sim_has(FEATURE_MIG) && (sim_settings()->peers[gpu] >> other & 1) != 0;
+}
+
+#endif
