@@ -115,7 +115,7 @@ static void chase_waits_for_each_hop(void) {
     OK(cudaLaunchKernel(gpu_helper(HELPER_CHASE), one, one, (void *[]){&args}, 0, lane->stream));
     OK(timer_read(&lane, 1, &seconds));
     NEAR(seconds / HOPS_PER_PASS, 2000e-9);
-    CHECK(job_tally(&job).chase_end == (void *)&nodes[(int)expected]);
+    CHECK(job_tally(&job).chase_end == (void *)&nodes[(HOPS_PER_PASS + (int)expected) % 2]);
 }
 
 static void gate_expires(void) {
@@ -133,6 +133,18 @@ static void pages_follow_their_user(void) {
     NEAR(read_gbps((char *)data), 1.0);
     CHECK(data[BYTES - 1] == 1);
     CHECK(sim_stats.migrated_to_gpu_bytes == BYTES && sim_stats.migrated_to_host_bytes == 64 << 10);
+}
+
+static void host_threads_fault_each_page_once(void) {
+    double *data = managed(BYTES);
+    struct job job = job_create(0, KERNEL_copy, data, data);
+    job_fill(&job, ARRAY_A, CONTENT_INITIAL);
+    int wrong = 0;
+#pragma omp parallel for num_threads(4) schedule(static, 8) reduction(+ : wrong)
+    for (uint64_t i = 0; i < COUNT; i++) {
+        wrong += data[i]++ != initial_value(ARRAY_A, i);
+    }
+    CHECK(wrong == 0 && sim_stats.migrated_to_host_bytes == BYTES);
 }
 
 static void advice_keeps_pages_at_home(void) {
@@ -379,6 +391,7 @@ static const struct scenario scenarios[] = {
     PASSES(gate_expires, "SIM_FEATURES=profiler", 0),
 
     PASSES(pages_follow_their_user, "", 0),
+    PASSES(host_threads_fault_each_page_once, "", 0),
     PASSES(advice_keeps_pages_at_home, "", cudaMemAdviseSetAccessedBy),
     PASSES(advice_keeps_pages_at_home, "", cudaMemAdviseSetPreferredLocation),
     PASSES(read_mostly_duplicates_until_a_write, "", 0),

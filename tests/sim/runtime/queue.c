@@ -13,9 +13,6 @@ static atomic_int queued_work[MAX_GPUS];
 static int queued_kernels;
 static double now;
 
-#define EACH_STREAM(stream) \
-    for (struct CUstream_st *stream = streams; (stream) < streams + MAX_STREAMS; (stream)++)
-
 enum activity sim_activity(int gpu) {
     if (queued_work[gpu] > 0) {
         return ACTIVITY_WORK_QUEUED;
@@ -89,7 +86,7 @@ static void require_open_gate(struct mark mark) {
 }
 
 bool queue_any_gate_closed(void) {
-    EACH_STREAM(stream) {
+    for (struct CUstream_st *stream = streams; stream < streams + MAX_STREAMS; stream++) {
         if (queue_is_gated(queue_end(stream))) {
             return true;
         }
@@ -140,7 +137,7 @@ static void step(void) {
     struct flow flows[MAX_STREAMS];
     int count = 0;
     bool retired = false;
-    EACH_STREAM(stream) {
+    for (struct CUstream_st *stream = streams; stream < streams + MAX_STREAMS; stream++) {
         struct operation *head = stream->head;
         if (!can_start(head)) {
             continue;
@@ -189,7 +186,7 @@ void queue_wait(struct mark mark) {
 }
 
 void queue_wait_for_gpu(int gpu) {
-    EACH_STREAM(stream) {
+    for (struct CUstream_st *stream = streams; stream < streams + MAX_STREAMS; stream++) {
         if (stream->head != NULL && (gpu == NO_GPU || gpu == stream->gpu)) {
             queue_wait(queue_end(stream));
         }
@@ -229,7 +226,7 @@ static void append(struct CUstream_st *stream, const struct operation *operation
 /* A GPU's default stream and its other blocking streams wait for each other. */
 static void order_with_default_stream(struct CUstream_st *stream) {
     const struct CUstream_st *default_stream = &streams[stream->gpu];
-    EACH_STREAM(other) {
+    for (struct CUstream_st *other = streams; other < streams + MAX_STREAMS; other++) {
         if (other->head != NULL && other->blocking && other->gpu == stream->gpu &&
             (other == default_stream) != (stream == default_stream)) {
             append(stream,
