@@ -1,0 +1,100 @@
+# `make` builds build/polystream: with CUDA where nvcc is found, and polystream-mpi where MPI is.
+# `make NVCC=` and `make MPICC=` leave those out. docs/building.md lists the variables.
+
+VERSION := 0.1.0
+BUILD ?= build
+CUDA_ARCH ?= all-major
+CFLAGS ?= -O2 -g
+
+ifeq ($(origin NVCC),undefined)
+NVCC := $(firstword $(shell command -v nvcc) $(wildcard $(CUDA_HOME)/bin/nvcc /usr/local/cuda/bin/nvcc))
+endif
+ifeq ($(origin MPICC),undefined)
+MPICC := $(shell command -v mpicc)
+endif
+
+WARNINGS := -Wall -Wextra -Wshadow $(if $(WERROR),-Werror)
+SANITIZE_FLAGS := $(if $(SANITIZE),-fsanitize=address -fsanitize=undefined -fno-sanitize-recover=all)
+HWLOC_CFLAGS ?= $(if $(HWLOC_PREFIX),-isystem $(HWLOC_PREFIX)/include)
+HWLOC_LIBS ?= $(if $(HWLOC_PREFIX),-L$(HWLOC_PREFIX)/lib -Xlinker -rpath=$(abspath $(HWLOC_PREFIX))/lib) -lhwloc
+override CPPFLAGS += -I. -Isrc -D_GNU_SOURCE $(HWLOC_CFLAGS)
+COMPILE_FLAGS = -std=c11 -fopenmp $(CPPFLAGS) $(CFLAGS) $(WARNINGS) $(SANITIZE_FLAGS) -MMD -MP
+LINK_FLAGS = -fopenmp $(CFLAGS) $(SANITIZE_FLAGS) $(LDFLAGS)
+LINK = $(CC) $(LINK_FLAGS)
+HOST_LIBS = $(HWLOC_LIBS) -lm -ldl -lpthread
+
+# src/cpu/loops.c is compiled once per instruction set; src/cpu/isa.c picks one at run time.
+TARGET := $(shell $(CC) -dumpmachine)
+ISAS := portable $(if $(filter x86_64-%,$(TARGET)),sse2 avx2 avx512) $(if $(filter aarch64-%,$(TARGET)),neon)
+ISA_FLAGS_avx2 := -mavx2 -mfma
+ISA_FLAGS_avx512 := -mavx512f -mavx512dq -mavx512vl -mfma
+# No builtins, or a copy loop becomes a call to memcpy.
+LOOP_FLAGS := $(if $(SANITIZE),-O1,-O3) -fno-builtin -ffp-contract=fast -falign-loops=64
+
+objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
+LOOP_OBJECTS := $(ISAS:%=$(BUILD)/obj/loops_%.o)
+COMMON_SOURCES := main.c cpu_stream.c src/ranks/share.c \
+    $(filter-out src/cpu/loops.c,$(wildcard $(patsubst %,src/%/*.c,base cli core cpu report)))
+COMMON_OBJECTS := $(call objects,$(COMMON_SOURCES)) $(LOOP_OBJECTS)
+CUDA_HOST_OBJECTS := $(call objects,$(filter-out src/cuda/absent.c,$(wildcard src/cuda/*.c)))
+SINGLE_OBJECT := $(call objects,src/ranks/single.c)
+MPI_OBJECT := $(call objects,src/ranks/mpi.c)
+
+ifneq ($(NVCC),)
+# nvcc knows where its headers and libraries are, however the toolkit was packaged.
+nvcc_setting = $(subst ",,$(shell $(NVCC) --dryrun -x cu /dev/null 2>&1 | sed -n 's/^.. $(1)=//p'))
+CUDA_INCLUDE := $(patsubst -I%,-isystem %,$(call nvcc_setting,INCLUDES))
+CUDA_LIBS := $(call nvcc_setting,LIBRARIES) -lcudart_static -lrt
+# Without exceptions and guarded statics the kernels need no C++ library.
+NVCC_FLAGS = -std=c++17 -O3 -arch=$(CUDA_ARCH) --threads 0 -Isrc -Isrc/cuda/device \
+    -Xfatbin -compress-all -Xcompiler -fno-exceptions,-fno-threadsafe-statics \
+    $(if $(WERROR),-Werror all-warnings) $(NVCCFLAGS)
+GPU_OBJECTS := $(CUDA_HOST_OBJECTS) $(BUILD)/obj/cuda_stream.o
+else
+GPU_OBJECTS := $(call objects,src/cuda/absent.c)
+endif
+
+.PHONY: all clean FORCE
+all: $(BUILD)/polystream $(if $(MPICC),$(BUILD)/polystream-mpi)
+
+$(BUILD)/polystream: $(COMMON_OBJECTS) $(GPU_OBJECTS) $(SINGLE_OBJECT)
+	$(LINK) -o $@ $^ $(CUDA_LIBS) $(HOST_LIBS)
+
+$(BUILD)/polystream-mpi: $(COMMON_OBJECTS) $(GPU_OBJECTS) $(MPI_OBJECT)
+	$(MPICC) $(LINK_FLAGS) -o $@ $^ $(CUDA_LIBS) $(HOST_LIBS)
+
+$(BUILD)/obj/%.o: %.c $(BUILD)/settings/c
+	@mkdir -p $(@D)
+	$(CC) $(COMPILE_FLAGS) $(CUDA_INCLUDE) $(OBJECT_FLAGS) -c -o $@ $<
+
+$(LOOP_OBJECTS): $(BUILD)/obj/loops_%.o: src/cpu/loops.c $(BUILD)/settings/c
+	@mkdir -p $(@D)
+	$(CC) $(COMPILE_FLAGS) $(LOOP_FLAGS) $(ISA_FLAGS_$*) -DLOOPS=loops_$* -DFOR_$* -c -o $@ $<
+
+$(MPI_OBJECT): src/ranks/mpi.c $(BUILD)/settings/c $(BUILD)/settings/mpi
+	@mkdir -p $(@D)
+	$(MPICC) $(COMPILE_FLAGS) -c -o $@ $<
+
+$(BUILD)/obj/cuda_stream.o: cuda_stream.cu $(BUILD)/settings/cuda
+	@mkdir -p $(@D)
+	$(NVCC) $(NVCC_FLAGS) -MMD -MP -c -o $@ $<
+
+# An archive from `make dist` carries its commit in a file.
+COMMIT := $(shell cat COMMIT 2>/dev/null || git describe --always --dirty 2>/dev/null || echo unknown)
+$(BUILD)/obj/src/base/build.o: OBJECT_FLAGS = -DVERSION='"$(VERSION)"' -DCOMMIT='"$(COMMIT)"'
+$(BUILD)/obj/src/base/build.o: $(BUILD)/settings/version
+
+# Each file changes only when its setting does, which rebuilds what depends on that setting.
+SETTING_c = $(CC) $(COMPILE_FLAGS) $(LOOP_FLAGS) $(CUDA_INCLUDE) $(NVCC)
+SETTING_cuda = $(NVCC) $(NVCC_FLAGS)
+SETTING_mpi = $(MPICC)
+SETTING_version = $(VERSION) $(COMMIT)
+$(addprefix $(BUILD)/settings/,c cuda mpi version): FORCE
+	@mkdir -p $(@D)
+	@echo '$(SETTING_$(@F))' | cmp -s - $@ || echo '$(SETTING_$(@F))' > $@
+
+clean:
+	rm -rf $(BUILD)
+
+include $(wildcard scripts/make/*.mk tests/sim/sim.mk)
+-include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)

@@ -1,0 +1,224 @@
+/* Reading the command line, and laying it over a preset. */
+#include "cli/options.h"
+#include "cli/presets.h"
+#include "cli/values.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+enum { MOST_PRESET_WORDS = 32 };
+
+static bool parse_text(const struct option *option, const char *text, const char **field,
+                       struct error *error) {
+    if (option->kind == A_FILE && *text == '\0') {
+        return INVALID(error, "--%s '': expected a file name", option->name);
+    }
+    if (option->kind == A_TEXT && (double)strlen(text) > option->most) {
+        return INVALID(error, "--%s is longer than the limit of %.0f bytes", option->name,
+                       option->most);
+    }
+    for (const char *rest = text; option->kind == A_TEXT && *rest != '\0';
+         rest += utf8_length(rest)) {
+        if (utf8_length(rest) == 0) {
+            return INVALID(error, "--%s is not UTF-8 text", option->name);
+        }
+    }
+    *field = text;
+    return true;
+}
+
+/* `text` is NULL where none was given. */
+static bool apply(const struct option *option, const char *text, struct command *command,
+                  struct error *error) {
+    if (is_list(option)) {
+        return parse_list(option, text, &command->typed.axis[option->target], error);
+    }
+    void *field = (char *)command + option->target;
+    double amount = AUTO;
+    enum unit unit = UNIT_BYTES;
+    switch (option->kind) {
+    case A_FLAG:
+        *(bool *)field = true;
+        return text == NULL || INVALID(error, "--%s takes no value", option->name);
+    case A_NAME:
+        return parse_name(option, text, field, error);
+    case A_TEXT:
+    case A_FILE:
+        return parse_text(option, text, field, error);
+    case A_REAL:
+        return parse_amount(option, text, field, &unit, error);
+    default:
+        if (text != NULL && !parse_amount(option, text, &amount, &unit, error)) {
+            return false;
+        }
+        *(int64_t *)field = (int64_t)amount;
+        return true;
+    }
+}
+
+static const struct option *find_option(const char *word, struct error *error) {
+    word = strcmp(word, "-h") == 0 ? "--help" : word;
+    const size_t length = strcspn(word, "=");
+    const struct option *alike = NULL;
+    for (const struct option *option = options;
+         option < options + option_count && strncmp(word, "--", 2) == 0; option++) {
+        if (length > 2 &&
+            strncasecmp(word + 2, option->name, MIN(length - 2, strlen(option->name))) == 0) {
+            if (length - 2 == strlen(option->name)) {
+                return option;
+            }
+            alike = alike != NULL ? alike : option;
+        }
+    }
+    set_error(error, CAUSE_INVALID, "unknown option '%.*s'; %s%s", (int)MIN(length, 60), word,
+              alike != NULL ? "did you mean --" : "--help lists them",
+              alike != NULL ? alike->name : "");
+    return NULL;
+}
+
+static bool parse_words(int count, char **words, struct command *command, struct error *error) {
+    for (int i = 0; i < count; i++) {
+        const struct option *option = find_option(words[i], error);
+        if (option == NULL) {
+            return false;
+        }
+        const char *text = strchr(words[i], '=');
+        const bool another = i + 1 < count && strncmp(words[i + 1], "--", 2) != 0;
+        if (text != NULL) {
+            text++;
+        } else if (option->kind != A_FLAG && another) {
+            text = words[++i];
+        } else if (option->kind != A_FLAG && option->kind != A_COUNT_IF_GIVEN) {
+            return INVALID(error, "--%s needs a value: %s", option->name, option->help);
+        }
+        if (!apply(option, text, command, error)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/* Typed lists are shared by all sets, so each value knows whether any of them measured it. */
+static void lay_over(struct option_set *set, const struct option_set *typed) {
+    for (enum axis axis = 0; axis < AXIS_COUNT; axis++) {
+        const bool covered =
+            (axis == AXIS_FROM || axis == AXIS_TO) && typed->axis[AXIS_MEMORY].count > 0;
+        if (typed->axis[axis].count > 0 || covered) {
+            free_values(&set->axis[axis]);
+            set->axis[axis] = typed->axis[axis];
+            set->axis[axis].typed = typed->axis[axis].count > 0;
+        }
+    }
+    set->both_ways |= typed->both_ways;
+    if (typed->samples > 0 || typed->time > 0) {
+        set->samples = typed->samples;
+        set->time = typed->time;
+    }
+}
+
+static bool build_sets(struct command *command, struct error *error) {
+    static const char *const none[] = {"", NULL};
+    struct request *request = &command->request;
+    for (const char *const *line = command->preset == AUTO ? none : presets[command->preset].sets;
+         *line != NULL; line++) {
+        char text[256];
+        char *words[MOST_PRESET_WORDS];
+        int count = 0;
+        SET_TEXT(text, "%s", *line);
+        for (char *rest = text; rest != NULL && *rest != '\0';) {
+            words[count++] = strsep(&rest, " ");
+        }
+        static struct command parsed;
+        parsed.typed = (struct option_set){.samples = 0};
+        const bool ok = parse_words(count, words, &parsed, error);
+        lay_over(&parsed.typed, &command->typed);
+        request->sets[request->set_count++] = parsed.typed;
+        if (!ok) {
+            return false;
+        }
+    }
+    request->health =
+        command->preset != AUTO && strcmp(preset_names[command->preset], "health") == 0;
+    return true;
+}
+
+static bool check_sizes(const struct option_set *typed, struct error *error) {
+    const struct values *types = &typed->axis[AXIS_TYPE];
+    int64_t smallest = sizeof(double);
+    int64_t largest = types->count > 0 ? sizeof(float) : sizeof(double);
+    for (int i = 0; i < types->count; i++) {
+        smallest = types->at[i].number == TYPE_FLOAT ? (int64_t)sizeof(float) : smallest;
+        largest = types->at[i].number == TYPE_DOUBLE ? (int64_t)sizeof(double) : largest;
+    }
+    for (int i = 0; i < typed->axis[AXIS_SIZE].count; i++) {
+        const struct value *size = &typed->axis[AXIS_SIZE].at[i];
+        if (size->unit == UNIT_BYTES && size->number != AUTO && size->number < largest) {
+            return INVALID(error,
+                           "--size %" PRId64 " is less than one element of %" PRId64 " bytes",
+                           size->number, largest);
+        }
+    }
+    for (int i = 0; i < typed->axis[AXIS_STRIDE].count; i++) {
+        const int64_t stride = typed->axis[AXIS_STRIDE].at[i].number;
+        if (stride % smallest != 0) {
+            return INVALID(
+                error, "--stride %" PRId64 " is not a multiple of the element's %" PRId64 " bytes",
+                stride, smallest);
+        }
+    }
+    return true;
+}
+
+static bool check_variants(const struct values *variants, const struct platform *platform,
+                           struct error *error) {
+    for (int i = 0; i < variants->count; i++) {
+        const char *name = variants->at[i].text;
+        if (!platform->cpu->knows_variant(name) &&
+            (platform->gpu == NULL || !platform->gpu->knows_variant(name))) {
+            return INVALID(error,
+                           "--variant '%.60s': expected a name from the variant column, such as "
+                           "avx2-streaming-s4-p0%s",
+                           name, platform->gpu != NULL ? " or tile-256" : "");
+        }
+    }
+    return true;
+}
+
+static bool check_combinations(struct command *command, struct error *error) {
+    if (command->typed.samples > 0 && command->typed.time > 0) {
+        return INVALID(error, "give --samples or --time, not both");
+    }
+    if (!isnan(command->tolerance) && command->expect == NULL) {
+        return INVALID(error, "--tolerance needs --expect");
+    }
+    if (command->csv && command->output.format != AUTO && command->output.format != FORMAT_CSV) {
+        return INVALID(error, "--csv contradicts --format %s",
+                       format_names[command->output.format]);
+    }
+    command->tolerance = isnan(command->tolerance) ? 10 : command->tolerance;
+    command->output.format = command->csv ? FORMAT_CSV : command->output.format;
+    return settle_format(&command->output, error);
+}
+
+bool parse_command(int argc, char **argv, const struct platform *platform, struct command *command,
+                   struct error *error) {
+    *command = (struct command){
+        .preset = AUTO, .output = {.format = AUTO, .argc = argc, .argv = argv}, .tolerance = NAN};
+    return parse_words(argc - 1, argv + 1, command, error) && check_sizes(&command->typed, error) &&
+           check_variants(&command->typed.axis[AXIS_VARIANT], platform, error) &&
+           check_combinations(command, error) && build_sets(command, error);
+}
+
+void free_command(struct command *command) {
+    for (enum axis axis = 0; axis < AXIS_COUNT; axis++) {
+        for (int i = 0; i < command->request.set_count; i++) {
+            if (!command->request.sets[i].axis[axis].typed) {
+                free_values(&command->request.sets[i].axis[axis]);
+            }
+        }
+        free_values(&command->typed.axis[axis]);
+    }
+}

@@ -1,0 +1,208 @@
+/* One manual, set in two styles: for the terminal and for man. */
+#include "cli/help.h"
+
+#include "base/build.h"
+#include "cli/presets.h"
+#include "cli/values.h"
+#include "report/wrap.h"
+
+#include <string.h>
+
+struct style {
+    void (*heading)(FILE *out, const char *text);
+    void (*paragraph)(FILE *out, const char *text);
+    void (*entry)(FILE *out, const char *term, const char *text);
+};
+
+static const char summary[] =
+    "measure how fast any processor in a machine reaches any memory in it";
+
+static const char *const introduction[] = {
+    "With no options: the nine kernels from read to hexad on all allowed cores, then on each GPU, "
+    "then on all GPUs together. Every figure is the median of timed samples whose results were "
+    "checked. GB is 10^9 bytes, and reads and writes both count.",
+    "A LIST is separated by commas, and a run is the product of its lists. 4K..1G doubles; "
+    "4K..1G:x4 and 1..16:+1 set the step. K, M, G and KiB are binary; kB, MB and GB are decimal.",
+};
+
+static const char *const examples[][2] = {
+    {"--output results.csv", "measure everything, and keep the rows"},
+    {"--backend host --kernel read --size 4K..1G", "sweep the CPU's caches"},
+    {"--backend host --on each-numa --memory each-numa", "the NUMA matrix"},
+    {"--backend device --kernel read --on each-gpu --from each-gpu",
+     "every GPU reading from every GPU"},
+    {"--backend host,pinned --kernel memcpy --from cpu --to gpu0",
+     "upload from pageable and pinned memory"},
+    {"--preset health --expect good.csv", "hold this node to a good one's rates"},
+};
+
+static const char *const statuses[][2] = {
+    {"0", "everything asked for was measured and verified"},
+    {"1", "wrong data, a runtime error, or results that could not be written"},
+    {"2", "a bad command line"},
+    {"3", "something asked for by name cannot run here, or nothing ran"},
+    {"4", "verified, but under a floor"},
+    {"128+N", "stopped by signal N; finished rows are kept"},
+};
+
+static void write_option(FILE *out, const struct style *style, const struct option *option) {
+    char term[64];
+    char text[512] = "";
+    SET_TEXT(term, "--%s", option->name);
+    if (option->argument != NULL) {
+        APPEND(term, option->kind == A_COUNT_IF_GIVEN ? "[=%s]" : " %s", option->argument);
+    }
+    const bool has_own_section =
+        option_names(option) == preset_names || option_names(option) == value_names[AXIS_KERNEL];
+    for (const char *const *name = option_names(option);
+         name != NULL && *name != NULL && !has_own_section; name++) {
+        JOIN(text, ", ", "%s", *name);
+    }
+    if (text[0] != '\0' && option->may_be_auto) {
+        APPEND(text, ", auto");
+    }
+    JOIN(text, ": ", "%s", option->help);
+    style->entry(out, term, text);
+}
+
+static void write_kernel(FILE *out, const struct style *style, const struct kernel *kernel) {
+    char term[32];
+    char text[96];
+    SET_TEXT(term, "%s", kernel->name);
+    if (kernel->alias[0] != '\0') {
+        APPEND(term, ", %s", kernel->alias);
+    }
+    SET_TEXT(text, "%s", !is_loop(kernel) ? "" : kernel->shape == SHAPE_SUM ? "sum += " : "z = ");
+    for (const char *letter = kernel->expression; *letter != '\0'; letter++) {
+        if (*letter != ' ' || (letter[-1] != '*' && letter[1] != '*')) {
+            APPEND(text, "%c", *letter);
+        }
+    }
+    style->entry(out, term, text);
+}
+
+static void write_manual(FILE *out, const struct style *style) {
+    for (int i = 0; i < COUNT_OF(introduction); i++) {
+        style->paragraph(out, introduction[i]);
+    }
+    for (const struct option *option = options; option < options + option_count; option++) {
+        if (option->section != NULL) {
+            style->heading(out, option->section);
+        }
+        write_option(out, style, option);
+    }
+    style->heading(out, "Kernels");
+    for (int i = 0; i < KERNEL_COUNT; i++) {
+        write_kernel(out, style, &kernels[i]);
+    }
+    style->heading(out, "Presets");
+    for (int i = 0; preset_names[i] != NULL; i++) {
+        style->entry(out, preset_names[i], presets[i].purpose);
+    }
+    style->heading(out, "Exit status");
+    for (int i = 0; i < COUNT_OF(statuses); i++) {
+        style->entry(out, statuses[i][0], statuses[i][1]);
+    }
+    style->heading(out, "Examples");
+    for (int i = 0; i < COUNT_OF(examples); i++) {
+        char line[128];
+        SET_TEXT(line, "polystream %s", examples[i][0]);
+        style->entry(out, line, examples[i][1]);
+    }
+}
+
+static void terminal_heading(FILE *out, const char *text) {
+    fprintf(out, "\n%s:\n", text);
+}
+
+static void terminal_paragraph(FILE *out, const char *text) {
+    fputc('\n', out);
+    write_wrapped(out, "", 0, text);
+}
+
+static void terminal_entry(FILE *out, const char *term, const char *text) {
+    char lead[128];
+    SET_TEXT(lead, "  %s ", term);
+    write_wrapped(out, lead, 24, text);
+}
+
+static void man_line(FILE *out, const char *request, const char *text) {
+    fprintf(out, "%s\\&", request);
+    for (; *text != '\0'; text++) {
+        fprintf(out, *text == '-' ? "\\%c" : "%c", *text);
+    }
+    fputc('\n', out);
+}
+
+static void man_heading(FILE *out, const char *text) {
+    man_line(out, ".SH ", text);
+}
+
+static void man_paragraph(FILE *out, const char *text) {
+    man_line(out, ".PP\n", text);
+}
+
+static void man_entry(FILE *out, const char *term, const char *text) {
+    man_line(out, ".TP\n.B ", term);
+    man_line(out, "", text);
+}
+
+static void write_man_page(FILE *out) {
+    fprintf(out, ".TH POLYSTREAM 1 \"\" \"polystream %s\"\n.SH NAME\npolystream \\- %s\n",
+            build_version, summary);
+    fputs(".SH SYNOPSIS\n.B polystream\n[options]\n.br\n.B mpirun polystream\\-mpi\n[options]\n.SH "
+          "DESCRIPTION\n",
+          out);
+    write_manual(out, &(struct style){man_heading, man_paragraph, man_entry});
+    man_heading(out, "Columns");
+    for (const struct column *column = columns; column < columns + column_count; column++) {
+        man_entry(out, column->name, column->meaning);
+    }
+}
+
+static void write_completion(FILE *out) {
+    fputs("# shellcheck shell=bash\n_polystream() {\n"
+          "    local word=${COMP_WORDS[COMP_CWORD]} before=${COMP_WORDS[COMP_CWORD - 1]} words=\n"
+          "    [[ $word == = ]] && word=\n"
+          "    [[ $before == = ]] && before=${COMP_WORDS[COMP_CWORD - 2]}\n"
+          "    case $before in\n",
+          out);
+    char all[1024] = "";
+    for (const struct option *option = options; option < options + option_count; option++) {
+        JOIN(all, " ", "--%s", option->name);
+        const bool places = option->kind == LIST_OF_RUNNERS || option->kind == LIST_OF_PLACES;
+        char words[256] = "";
+        for (const char *const *name = places ? term_names : option_names(option);
+             name != NULL && *name != NULL; name++) {
+            JOIN(words, " ", "%s", *name);
+        }
+        if (option->kind == A_FILE) {
+            fprintf(out, "    --%s) compopt -o default; return ;;\n", option->name);
+        } else if (option->kind != A_FLAG && option->kind != A_COUNT_IF_GIVEN) {
+            fprintf(out, "    --%s) words='%s' ;;\n", option->name, words);
+        }
+    }
+    fprintf(out,
+            "    *) words='%s' ;;\n    esac\n"
+            "    local last=${word##*[,+]}\n"
+            "    mapfile -t COMPREPLY < <(compgen -P \"${word%%\"$last\"}\" -W \"$words\" -- "
+            "\"$last\")\n"
+            "}\ncomplete -F _polystream polystream polystream-mpi\n",
+            all);
+}
+
+bool print_document(const struct command *command, FILE *out) {
+    if (command->help) {
+        fprintf(out, "polystream: %s\n\nUsage: polystream [options]\n", summary);
+        write_manual(out, &(struct style){terminal_heading, terminal_paragraph, terminal_entry});
+    } else if (command->version) {
+        fprintf(out, "polystream %s (commit %s, %s%s)\n", build_version, build_commit,
+                gpu_toolkit() != NULL ? "CUDA " : "no CUDA",
+                gpu_toolkit() != NULL ? gpu_toolkit() : "");
+    } else if (command->man) {
+        write_man_page(out);
+    } else if (command->completion) {
+        write_completion(out);
+    }
+    return command->help || command->version || command->man || command->completion;
+}

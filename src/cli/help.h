@@ -1,0 +1,10 @@
+#ifndef POLYSTREAM_HELP_H
+#define POLYSTREAM_HELP_H
+
+#include "cli/options.h"
+
+/* Prints the help, version, man page or completion if the command asks for one, and says whether.
+ */
+bool print_document(const struct command *command, FILE *out);
+
+#endif

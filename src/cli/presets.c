@@ -1,0 +1,45 @@
+/* What the machine lacks (a GPU, a peer, that many cores) is left out of a preset without a word.
+ */
+#include "cli/presets.h"
+
+#define PRESETS(X)                                                                                \
+    X(quick, "read, write, copy and triad everywhere, in a few seconds",                          \
+      "--kernel read,write,copy,triad --samples 5")                                               \
+    X(cache, "the read rate at every size, on the CPU and each GPU",                              \
+      "--on cpu --kernel read --size 4K..1G", "--on each-gpu --kernel read --size 16K..2G")       \
+    X(threads, "the rate from one thread to all cores",                                           \
+      "--on cpu --kernel read,triad --threads 1,2,3,4,6,8,12,16,24,32,48,64,96,128,192,256,auto") \
+    X(numa, "every NUMA node's cores against every node's memory",                                \
+      "--on each-numa --memory each-numa --kernel read,triad --samples 5")                        \
+    X(links, "host to GPU and GPU to GPU, by copy engine and by kernel",                          \
+      "--on each-gpu --kernel memcpy,copy --from cpu --to own",                                   \
+      "--on each-gpu --kernel memcpy,copy --from own --to cpu",                                   \
+      "--on each-gpu --kernel memcpy,copy --from cpu --to own --both-ways",                       \
+      "--on all-gpus --kernel memcpy,copy --from cpu --to own",                                   \
+      "--on all-gpus --kernel memcpy,copy --from own --to cpu",                                   \
+      "--backend host --on each-gpu --kernel memcpy --from cpu --to own",                         \
+      "--backend host --on each-gpu --kernel memcpy --from own --to cpu",                         \
+      "--on each-gpu --kernel memcpy,copy --from each-peer --to own",                             \
+      "--on each-gpu --kernel memcpy --from each-peer --to own --both-ways",                      \
+      "--on all-gpus --kernel read --from all-peers")                                             \
+    X(managed, "managed memory in place, migrating and under each advice",                        \
+      "--backend managed --kernel read,write,triad",                                              \
+      "--backend managed --memory cpu --kernel read,write --migrate fault,prefetch",              \
+      "--backend managed --memory cpu --kernel read,write "                                       \
+      "--advise accessed-by,preferred,read-mostly",                                               \
+      "--backend managed --on cpu --memory each-gpu --kernel read --migrate fault,prefetch",      \
+      "--backend managed --memory each-peer --kernel read --migrate fault,prefetch")              \
+    X(latency, "latency at every size, and from each GPU to the host and its peers",              \
+      "--on cpu --kernel latency --size 4K..1G", "--on each-gpu --kernel latency --size 16K..1G", \
+      "--on each-gpu --kernel latency --from cpu",                                                \
+      "--on each-gpu --kernel latency --from each-peer")                                          \
+    X(health, "each NUMA node, GPU and link, with a one-line verdict",                            \
+      "--on each-numa --kernel triad", "--on cpu --memory each-numa --kernel read",               \
+      "--on each-gpu --kernel read,triad", "--on each-gpu --kernel memcpy --from cpu --to own",   \
+      "--on each-gpu --kernel memcpy --from own --to cpu",                                        \
+      "--on each-gpu --kernel memcpy --from own --to each-peer")
+
+#define PRESET_NAME(name, ...) #name,
+#define PRESET_ROW(name, purpose, ...) {purpose, {__VA_ARGS__, NULL}},
+const char *const preset_names[] = {PRESETS(PRESET_NAME) NULL};
+const struct preset presets[] = {PRESETS(PRESET_ROW)};

@@ -1,0 +1,34 @@
+/* The one sampling loop. All ranks go through it together, also those whose case cannot run. */
+#ifndef POLYSTREAM_MEASURE_H
+#define POLYSTREAM_MEASURE_H
+
+#include "core/case.h"
+#include "core/ranks.h"
+#include "core/statistics.h"
+#include "core/verify.h"
+
+#include <stdatomic.h>
+
+struct measurement {
+    struct bench_case *bench; /* its obstacle records whatever stops the whole case */
+    const struct ranks *ranks;
+    const atomic_int *signal; /* non-zero asks to stop */
+    int stopped_by;           /* the signal, once all ranks know of it */
+
+    int opened;
+    struct evidence evidence[MAX_JOBS];
+    double pass_estimate[MAX_JOBS];
+    uint32_t passes[MAX_JOBS];               /* per sample */
+    struct series pass_seconds[MAX_JOBS];    /* per sample */
+    struct series intervals, rank_intervals; /* this rank's jobs; the longest of all ranks */
+    struct error wrong[MAX_JOBS];
+    struct telemetry telemetry[MAX_JOBS];
+};
+
+/* Allocates, fills, searches and warms up. */
+void measure_begin(struct measurement *measurement);
+/* Poisons, samples and checks. May be repeated. */
+void measure_samples(struct measurement *measurement);
+void measure_end(struct measurement *measurement);
+
+#endif

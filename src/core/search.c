@@ -1,0 +1,122 @@
+/* A knockout: every candidate gets a short trial, and those near the lead get more and longer ones.
+ * Candidates take turns, so that a drift in the machine's speed favours none. */
+#include "core/search.h"
+
+#include "core/runner.h"
+#include "core/statistics.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+enum { MOST_TRIALS = 5 };
+
+static const struct round {
+    double length; /* of a trial, as a share of a sample's */
+    int trials;    /* at most MOST_TRIALS */
+    int survivors;
+    double margin; /* behind the leader, to survive */
+} rounds[] = {{0.25, 1, 7, 0.25}, {0.5, 3, 3, 0.05}, {1, 5, 1, 0}};
+
+/* A slow case stops searching after this long. */
+static const double most_seconds = 1.0;
+static const double slice_seconds = 4e-3;
+
+struct candidate {
+    struct variant variant;
+    double times[MOST_TRIALS];
+    double pass_seconds;
+};
+
+static int by_time(const void *left, const void *right) {
+    const double one = ((const struct candidate *)left)->pass_seconds;
+    const double other = ((const struct candidate *)right)->pass_seconds;
+    return (one > other) - (one < other);
+}
+
+/* Long passes are tried a slice at a time. Slices rotate, and each is itself too large to cache. */
+static uint32_t count_slices(const struct job *job, double pass_seconds) {
+    const double line_share =
+        fmin(1, (double)job->processor.line_bytes / (double)(job->step * job->element_bytes));
+    const double touched = (double)(job->elements * job->element_bytes) * line_share;
+    const double most = job->in_cache || job->kernel->shape == SHAPE_UPDATE
+                            ? 1
+                            : touched / (2.0 * (double)job->processor.last_cache_bytes);
+    return (uint32_t)fmax(1, fmin(most, pass_seconds / slice_seconds));
+}
+
+static bool try_candidate(struct job *job, struct evidence *evidence,
+                          const struct candidate *candidate, double length, double *pass_seconds,
+                          struct error *error) {
+    job->variant = candidate->variant;
+    if (!job->executor->select(job, error)) {
+        return false;
+    }
+    const double trial_seconds = length * sample_seconds(job, candidate->pass_seconds);
+    job->run.passes =
+        job->run.slices > 1 ? 1 : allowed_passes(job, trial_seconds / candidate->pass_seconds);
+    job->run.slice = (job->run.slice + 1) % job->run.slices;
+    const struct run_group alone = {job, evidence, 1, NULL, NULL};
+    double interval = 0;
+    if (!run_together(&alone, &interval, error)) {
+        return false;
+    }
+    *pass_seconds = fmax(job->run.seconds, 1e-9) * job->run.slices / job->run.passes;
+    return true;
+}
+
+static bool knock_out(struct job *job, struct evidence *evidence, struct candidate *candidates,
+                      int count, struct error *error) {
+    const double deadline = now_seconds() + most_seconds;
+    job->run.slices = count_slices(job, candidates[0].pass_seconds);
+    for (const struct round *round = rounds; count > 1; round++) {
+        int trials = 0;
+        for (; trials < round->trials && (now_seconds() < deadline || round == rounds); trials++) {
+            for (struct candidate *candidate = candidates; candidate < candidates + count;
+                 candidate++) {
+                if (!try_candidate(job, evidence, candidate, round->length,
+                                   &candidate->times[trials], error)) {
+                    return false;
+                }
+            }
+        }
+        for (int i = 0; i < count && trials > 0; i++) {
+            candidates[i].pass_seconds = summarise(candidates[i].times, trials).median;
+        }
+        qsort(candidates, count, sizeof *candidates, by_time);
+        count = MIN(count, round->survivors);
+        while (candidates[count - 1].pass_seconds >
+               candidates[0].pass_seconds * (1 + round->margin)) {
+            count--;
+        }
+    }
+    return true;
+}
+
+bool choose_variant(struct job *job, struct evidence *evidence, double *pass_seconds,
+                    struct error *error) {
+    struct variant variants[MAX_VARIANTS];
+    int count = 1;
+    if (job->asked_variant != NULL) {
+        SET_TEXT(variants[0].name, "%s", job->asked_variant);
+    } else if ((count = job->executor->list_variants(job, variants)) == 0) {
+        return POINTLESS(error, "--blocks cannot be divided over the %d parts", job->parts);
+    }
+    job->variant = variants[0];
+    if (!job->executor->select(job, error) || !time_one_pass(job, evidence, pass_seconds, error)) {
+        return false;
+    }
+    /* Migration takes the time whatever the kernel does, and each trial would have to undo it. */
+    if (count == 1 || moves_pages(job)) {
+        return true;
+    }
+    struct candidate candidates[MAX_VARIANTS];
+    for (int i = 0; i < count; i++) {
+        candidates[i] = (struct candidate){.variant = variants[i], .pass_seconds = *pass_seconds};
+    }
+    if (!knock_out(job, evidence, candidates, count, error)) {
+        return false;
+    }
+    job->variant = candidates[0].variant;
+    *pass_seconds = candidates[0].pass_seconds;
+    return job->executor->select(job, error);
+}

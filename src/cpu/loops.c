@@ -1,0 +1,65 @@
+/* Compiled once per instruction set, with LOOPS naming the set and FOR_<isa> defined. */
+#include "cpu/loops.h"
+
+#include "cpu/vector.h"
+
+#include <math.h>
+
+#define UNROLLED _Pragma("GCC unroll 16")
+
+enum {
+    ACCUMULATORS = 8, /* hide the latency of an add on two ports */
+#ifndef HINT
+#define HINT 2
+#endif
+#ifndef TURN
+#define TURN 2
+#endif
+    TURN_BYTES = TURN * LINE_BYTES, /* taken from one stream before moving to the next */
+    PATTERN_BLOCK = 1024,
+};
+
+/* The whole numbers that `count` elements from `first` should hold. With `terms`, the sum's. */
+static void pattern_block(const struct pattern *pattern, bool terms, uint64_t first, int count,
+                          int32_t *restrict values) {
+    const int array = pattern->array;
+    const int32_t passes = pattern->passes;
+    first += pattern->first;
+    switch (terms || pattern->content == CONTENT_RESULT ? pattern->kernel : -1) {
+#define EXPECTED(name, ...)                                               \
+    case KERNEL_##name:                                                   \
+        for (int i = 0; i < count; i++) {                                 \
+            values[i] = expected_value(KERNEL_##name, first + i, passes); \
+        }                                                                 \
+        break;
+        KERNELS(EXPECTED)
+    default:
+        for (int i = 0; i < count; i++) {
+            values[i] =
+                initial_value(pattern->content == CONTENT_RESULT ? ARRAY_A : array, first + i);
+        }
+    }
+}
+
+#define element double
+#define TYPED(name) name##_double
+#include "cpu/typed_loops.h"
+#include "cpu/typed_patterns.h"
+#undef element
+#undef TYPED
+
+#define element float
+#define TYPED(name) name##_float
+#include "cpu/typed_loops.h"
+#include "cpu/typed_patterns.h"
+
+#define FORMS(name, type) \
+    { name##_tight_##type, name##_streams_##type, name##_streaming_##type, name##_strided_##type }
+#define LOOP_ROW(name, ...) {FORMS(name, double), FORMS(name, float)},
+
+const struct loop_set LOOPS = {
+    .has_streaming_stores = HAS_STREAMING_STORES,
+    .loop = {KERNELS(LOOP_ROW)},
+    .fill = {fill_double, fill_float},
+    .compare = {compare_double, compare_float},
+};

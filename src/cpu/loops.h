@@ -1,0 +1,45 @@
+/* The CPU's inner loops: one set per instruction set, all from loops.c. */
+#ifndef POLYSTREAM_LOOPS_H
+#define POLYSTREAM_LOOPS_H
+
+#include "stream.h"
+
+enum { LINE_BYTES = 64 };
+
+enum loop_form {
+    LOOP_TIGHT,     /* one stream, unrolled: for the caches */
+    LOOP_STREAMS,   /* several distant streams at once: a core is limited by its misses in flight */
+    LOOP_STREAMING, /* the same with stores that bypass the cache */
+    LOOP_STRIDED,
+    LOOP_FORMS,
+};
+
+struct loop_work {
+    void *array[ARRAY_COUNT]; /* aligned to LINE_BYTES unless strided */
+    uint64_t count, step;
+    uint32_t passes;
+    uint32_t streams, prefetch_bytes;
+    double scalar;
+};
+
+struct loop_tally {
+    double sum;
+    uint64_t passes;
+};
+
+typedef struct loop_tally loop_function(const struct loop_work *work);
+
+struct loop_set {
+    bool has_streaming_stores;
+    loop_function *loop[LOOP_KERNEL_COUNT][TYPE_COUNT][LOOP_FORMS];
+    /* Both work on `span` of the pattern's elements; `data` is the whole buffer. */
+    void (*fill[TYPE_COUNT])(void *data, const struct pattern *pattern, struct span span);
+    struct findings (*compare[TYPE_COUNT])(const void *data, const struct pattern *pattern,
+                                           struct span span);
+};
+
+/* NULL if this processor or this build lacks the instruction set. */
+const struct loop_set *loops_for(int isa);
+int widest_isa(void);
+
+#endif

@@ -1,0 +1,170 @@
+#include "cpu/team.h"
+
+#include "cpu/loops.h"
+#include "cpu/topology.h"
+
+#include <math.h>
+#include <omp.h>
+#include <stdlib.h>
+#include <strings.h>
+
+/* Assumed where hwloc knows no cache, so that default arrays are still large. */
+static const uint64_t assumed_cache_bytes = 32 * MIB;
+
+static bool serves(const struct job *job, const struct hardware_thread *thread) {
+    return job->on.kind != PLACE_NUMA || thread->node == job->on.index;
+}
+
+/* The hardware threads that a job may use, in the order in which it takes them. */
+static int list_seats(const struct job *job, const struct hardware_thread **seats) {
+    const struct hardware_thread *order =
+        topology()->order[job->asked[AXIS_BIND] == BIND_CLOSE ? BIND_CLOSE : BIND_SPREAD];
+    int count = 0;
+    for (int i = 0; i < topology()->count; i++) {
+        if (serves(job, &order[i])) {
+            seats[count++] = &order[i];
+        }
+    }
+    return count;
+}
+
+static int first_seat(const struct job *job) {
+    return job->half == 2 ? job->processor.threads : 0;
+}
+
+static int default_bind(void) {
+    const char *setting = getenv("OMP_PROC_BIND");
+    if (setting != NULL && strcasecmp(setting, "false") == 0) {
+        return BIND_NONE;
+    }
+    return setting != NULL && strncasecmp(setting, "close", 5) == 0 ? BIND_CLOSE : BIND_SPREAD;
+}
+
+static int default_threads(const struct job *job) {
+    const struct machine *machine = job->machine;
+    if (!is_gpu(job->on) && getenv("OMP_NUM_THREADS") != NULL) {
+        return MIN(omp_get_max_threads(), MAX_THREADS);
+    }
+    const int cores =
+        job->on.kind == PLACE_NUMA ? find_node(machine, job->on.index)->cores : machine->cores;
+    return (int)fmax(1, fmin(cores, machine->cpu_quota / MAX(job->cpu_jobs, 1)));
+}
+
+static void count_caches(struct processor *processor, const struct hardware_thread *const *seats,
+                         int first, int used, int seat_count) {
+    /* Marks a cache as counted without a search: userdata holds the number of this count. */
+    static uintptr_t counts;
+    void *const stamp = (void *)++counts; // NOLINT(performance-no-int-to-ptr)
+    for (int i = 0; i < used; i++) {
+        const struct hardware_thread *seat = seats[(first + i) % seat_count];
+        for (int level = 0; level < CACHE_LEVELS; level++) {
+            hwloc_obj_t cache = seat->cache[level];
+            if (cache != NULL && cache->userdata != stamp) {
+                cache->userdata = stamp;
+                processor->cache_bytes[level] += cache->attr->cache.size;
+                processor->line_bytes = MAX(processor->line_bytes, cache->attr->cache.linesize);
+            }
+        }
+    }
+    /* With many cores, private caches can add up to more than the shared one. */
+    for (int level = 0; level < CACHE_LEVELS; level++) {
+        processor->last_cache_bytes =
+            MAX(processor->last_cache_bytes, processor->cache_bytes[level]);
+    }
+    if (processor->last_cache_bytes == 0) {
+        processor->last_cache_bytes = assumed_cache_bytes;
+    }
+}
+
+bool team_describe(struct job *job, struct error *error) {
+    if (job->asked[AXIS_BIND] == AUTO) {
+        job->asked[AXIS_BIND] = default_bind();
+    }
+    const struct hardware_thread *seats[MAX_THREADS];
+    const int seat_count = list_seats(job, seats);
+    if (seat_count == 0) {
+        return UNAVAILABLE(error, "%s has no CPUs that this process may use",
+                           place_text(job->on).text);
+    }
+    int threads =
+        job->asked[AXIS_THREADS] > 0 ? (int)job->asked[AXIS_THREADS] : default_threads(job);
+    threads = MIN(threads, MAX(omp_get_thread_limit() / job->cpu_jobs, 1));
+    if (job->kernel->shape == SHAPE_LATENCY) {
+        threads = 1;
+    }
+    if (job->half != 0 && threads < 2) {
+        return UNAVAILABLE(error, "--both-ways needs two threads");
+    }
+    struct processor *processor = &job->processor;
+    processor->threads = job->half != 0 ? threads / 2 : threads;
+    processor->oversubscribed = threads > seat_count || job->machine->cores_shared ||
+                                threads * job->cpu_jobs > job->machine->cpu_quota;
+    processor->line_bytes = LINE_BYTES;
+    /* Unbound threads wander over every cache. */
+    count_caches(processor, seats, first_seat(job),
+                 job->asked[AXIS_BIND] == BIND_NONE ? seat_count
+                                                    : MIN(processor->threads, seat_count),
+                 seat_count);
+    return true;
+}
+
+static int team_size(const struct job *job) {
+    return is_gpu(job->on) ? MIN(default_threads(job), omp_get_thread_limit())
+                           : job->processor.threads;
+}
+
+static bool take_seat(const struct member *member) {
+    const struct job *job = member->job;
+    hwloc_const_cpuset_t where = topology()->allowed;
+    hwloc_bitmap_t node = NULL;
+    const struct hardware_thread *seats[MAX_THREADS];
+    const int seat_count = list_seats(job, seats);
+    if (job->asked[AXIS_BIND] == BIND_NONE) {
+        where = node = hwloc_bitmap_alloc();
+        for (int i = 0; i < seat_count; i++) {
+            hwloc_bitmap_or(node, node, seats[i]->object->cpuset);
+        }
+    } else if (seat_count > 0) {
+        where = seats[(first_seat(job) + member->index) % seat_count]->object->cpuset;
+    }
+    const bool bound = hwloc_set_cpubind(topology()->hwloc, where, HWLOC_CPUBIND_THREAD) == 0;
+    hwloc_bitmap_free(node);
+    return bound;
+}
+
+bool team_run(const struct job *const *jobs, int count,
+              void (*work)(const struct member *member, void *context), void *context,
+              struct error *error) {
+    int wanted = 0;
+    for (int j = 0; j < count; j++) {
+        wanted += team_size(jobs[j]);
+    }
+    int started = 0;
+    int unbound = 0;
+    omp_set_dynamic(0);
+#pragma omp parallel num_threads(wanted) reduction(+ : started, unbound)
+    {
+        struct member member = {jobs[0], 0, omp_get_thread_num(), team_size(jobs[0])};
+        while (member.index >= member.count) {
+            member.index -= member.count;
+            member.job = jobs[++member.job_index];
+            member.count = team_size(member.job);
+        }
+        started = 1;
+        unbound = !take_seat(&member);
+        if (omp_get_num_threads() == wanted) {
+            work(&member, context);
+        }
+    }
+    /* Threads that the GPU's driver starts later inherit this one's binding. */
+    (void)hwloc_set_cpubind(topology()->hwloc, topology()->allowed, HWLOC_CPUBIND_THREAD);
+    if (started != wanted) {
+        return UNAVAILABLE(error, "OpenMP started %d of %d threads", started, wanted);
+    }
+    return unbound == 0 || FAULT(error, "%d of %d threads could not be bound", unbound, wanted);
+}
+
+struct span member_share(const struct member *member, uint64_t elements) {
+    return share_of((struct span){0, elements}, member->index, member->count,
+                    LINE_BYTES / member->job->element_bytes);
+}

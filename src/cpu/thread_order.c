@@ -1,0 +1,85 @@
+#include "cpu/thread_order.h"
+
+#include <stdlib.h>
+
+struct ranked_thread {
+    struct hardware_thread thread;
+    int rank, position;
+};
+
+hwloc_obj_t core_of(const struct topology *topology, hwloc_obj_t thread) {
+    hwloc_obj_t core = hwloc_get_ancestor_obj_by_type(topology->hwloc, HWLOC_OBJ_CORE, thread);
+    return core != NULL ? core : thread;
+}
+
+static struct hardware_thread describe(hwloc_obj_t object) {
+    struct hardware_thread thread = {.object = object, .node = NO_NODE};
+    for (hwloc_obj_t above = object; above != NULL; above = above->parent) {
+        if (hwloc_obj_type_is_dcache(above->type) && above->attr->cache.depth <= CACHE_LEVELS) {
+            thread.last_cache = thread.cache[above->attr->cache.depth - 1] = above;
+        }
+        /* Nodes without CPUs (HBM, CXL) hang beside the cores' own node, after it. */
+        if (thread.node == NO_NODE && above->memory_first_child != NULL) {
+            thread.node = hwloc_bitmap_first(above->memory_first_child->nodeset);
+        }
+    }
+    return thread;
+}
+
+static int by_rank(const void *left, const void *right) {
+    const struct ranked_thread *one = left;
+    const struct ranked_thread *other = right;
+    if (one->thread.sibling != other->thread.sibling) {
+        return one->thread.sibling - other->thread.sibling;
+    }
+    return one->rank != other->rank ? one->rank - other->rank : one->position - other->position;
+}
+
+static bool all_apart(const struct hardware_thread *one, const struct hardware_thread *other) {
+    return one == other;
+}
+
+static bool same_cache(const struct hardware_thread *one, const struct hardware_thread *other) {
+    return one->last_cache == other->last_cache && one->node == other->node;
+}
+
+static bool same_node(const struct hardware_thread *one, const struct hardware_thread *other) {
+    return one->node == other->node;
+}
+
+/* Reorders so that every group gives one thread before any gives its next. */
+static void deal(const struct hardware_thread *from, struct hardware_thread *to, int count,
+                 bool (*together)(const struct hardware_thread *, const struct hardware_thread *)) {
+    static struct ranked_thread ranked[MAX_THREADS];
+    for (int i = 0; i < count; i++) {
+        ranked[i] = (struct ranked_thread){from[i], 0, i};
+        for (int before = 0; before < i; before++) {
+            ranked[i].rank +=
+                from[before].sibling == from[i].sibling && together(&from[before], &from[i]);
+        }
+    }
+    qsort(ranked, count, sizeof *ranked, by_rank);
+    for (int i = 0; i < count; i++) {
+        to[i] = ranked[i].thread;
+    }
+}
+
+void order_threads(struct topology *topology) {
+    struct hardware_thread *close = topology->order[BIND_CLOSE];
+    struct hardware_thread *spread = topology->order[BIND_SPREAD];
+    int count = 0;
+    hwloc_obj_t object = NULL;
+    while (count < MAX_THREADS &&
+           (object = hwloc_get_next_obj_inside_cpuset_by_type(topology->hwloc, topology->allowed,
+                                                              HWLOC_OBJ_PU, object)) != NULL) {
+        close[count] = describe(object);
+        if (count > 0 && core_of(topology, close[count - 1].object) == core_of(topology, object)) {
+            close[count].sibling = close[count - 1].sibling + 1;
+        }
+        count++;
+    }
+    topology->count = count;
+    deal(close, close, count, all_apart);
+    deal(close, spread, count, same_cache);
+    deal(spread, spread, count, same_node);
+}

@@ -1,0 +1,48 @@
+/* Writing and comparing patterns. Included by loops.c once per `element` type. */
+
+static void TYPED(fill)(void *data, const struct pattern *pattern, struct span span) {
+    const uint64_t step = pattern->step;
+    const bool poison = pattern->content == CONTENT_POISON;
+    int32_t values[PATTERN_BLOCK] = {0};
+    for (uint64_t done = 0; done < span.count; done += PATTERN_BLOCK) {
+        const int count = (int)MIN(span.count - done, PATTERN_BLOCK);
+        element *block = (element *)data + (span.first + done) * step;
+        if (!poison) {
+            pattern_block(pattern, false, span.first + done, count, values);
+        }
+        for (int i = 0; i < count; i++) {
+            block[i * step] = poison ? (element)NAN : (element)values[i];
+        }
+    }
+}
+
+static struct findings TYPED(compare)(const void *data, const struct pattern *pattern,
+                                      struct span span) {
+    const uint64_t step = pattern->step;
+    struct findings found = {.first_wrong = UINT64_MAX};
+    int32_t values[PATTERN_BLOCK];
+    for (uint64_t done = 0; done < span.count; done += PATTERN_BLOCK) {
+        const int count = (int)MIN(span.count - done, PATTERN_BLOCK);
+        const element *block = (const element *)data + (span.first + done) * step;
+        pattern_block(pattern, false, span.first + done, count, values);
+        int wrong = 0;
+        for (int i = 0; i < count; i++) {
+            wrong += block[i * step] != (element)values[i];
+        }
+        for (int i = 0; i < count && wrong > 0 && found.first_wrong == UINT64_MAX; i++) {
+            if (block[i * step] != (element)values[i]) {
+                found.first_wrong = span.first + done + i;
+            }
+        }
+        found.wrong += wrong;
+        if (pattern->content == CONTENT_INITIAL) {
+            pattern_block(pattern, true, span.first + done, count, values);
+            int32_t terms = 0;
+            for (int i = 0; i < count; i++) {
+                terms += values[i];
+            }
+            found.terms += terms;
+        }
+    }
+    return found;
+}

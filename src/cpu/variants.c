@@ -1,0 +1,121 @@
+#include "cpu/variants.h"
+
+#include <stdio.h>
+#include <string.h>
+
+enum { MAX_STREAMS = 32, MAX_PREFETCH_BYTES = 1 << 16 };
+
+/* In memory, several streams win on most cores; prefetch wins on Intel's and loses on AMD's. */
+static const struct cpu_variant in_memory[] = {
+    {AUTO, STORES_STREAMING, 4, 0},    {AUTO, STORES_STREAMING, 8, 0},
+    {AUTO, STORES_STREAMING, 2, 0},    {AUTO, STORES_STREAMING, 1, 0},
+    {AUTO, STORES_STREAMING, 4, 2048}, {AUTO, STORES_STREAMING, 1, 4096},
+    {AUTO, STORES_NORMAL, 4, 0},       {AUTO, STORES_NORMAL, 8, 0},
+    {AUTO, STORES_NORMAL, 2, 0},       {AUTO, STORES_NORMAL, 1, 0},
+    {AUTO, STORES_NORMAL, 4, 2048},    {AUTO, STORES_NORMAL, 1, 4096},
+};
+
+static struct variant name_of(struct cpu_variant variant) {
+    struct variant named;
+    SET_TEXT(named.name, "%s-%s-s%u-p%u", value_names[AXIS_ISA][variant.isa],
+             value_names[AXIS_STORES][variant.stores], variant.streams, variant.prefetch_bytes);
+    return named;
+}
+
+static bool parse(const char *name, struct cpu_variant *variant) {
+    if (sscanf(name, "%*[^-]-%*[^-]-s%5u-p%6u", &variant->streams, &variant->prefetch_bytes) != 2 ||
+        variant->streams < 1 || variant->streams > MAX_STREAMS ||
+        variant->prefetch_bytes > MAX_PREFETCH_BYTES) {
+        return false;
+    }
+    for (variant->isa = 0; variant->isa < ISA_COUNT; variant->isa++) {
+        for (variant->stores = 0; variant->stores <= STORES_STREAMING; variant->stores++) {
+            if (strcmp(name_of(*variant).name, name) == 0) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
+/* The name of the only variant, for jobs that have no choice. */
+static const char *sole_variant(const struct job *job) {
+    if (!is_loop(job->kernel)) {
+        return job->kernel->shape == SHAPE_MEMCPY ? "libc" : "chase";
+    }
+    return job->step > 1 ? "scalar" : NULL;
+}
+
+bool cpu_knows_variant(const char *name) {
+    struct cpu_variant variant;
+    return parse(name, &variant) || strcmp(name, "scalar") == 0 || strcmp(name, "libc") == 0 ||
+           strcmp(name, "chase") == 0;
+}
+
+static bool fits_private_caches(const struct job *job) {
+    return job->elements * job->element_bytes * array_count(job->kernel) <=
+           job->processor.cache_bytes[1] / 2;
+}
+
+int cpu_list_variants(const struct job *job, struct variant *variants) {
+    if (sole_variant(job) != NULL) {
+        SET_TEXT(variants[0].name, "%s", sole_variant(job));
+        return 1;
+    }
+    const int isa = job->asked[AXIS_ISA] >= 0 ? (int)job->asked[AXIS_ISA] : widest_isa();
+    int64_t stores = job->asked[AXIS_STORES];
+    /* A line that was just read is in the cache already, so streaming it out saves nothing. */
+    if (stores < 0 && (job->kernel->shape != SHAPE_STORE || fits_private_caches(job) ||
+                       !loops_for(isa)->has_streaming_stores)) {
+        stores = STORES_NORMAL;
+    }
+    int count = 0;
+    for (int i = 0; i < COUNT_OF(in_memory); i++) {
+        struct cpu_variant variant = in_memory[i];
+        variant.isa = isa;
+        const bool plain = variant.streams == 1 && variant.prefetch_bytes == 0;
+        const bool nothing_to_prefetch = variant.prefetch_bytes > 0 && job->kernel->inputs == 0 &&
+                                         variant.stores == STORES_STREAMING;
+        if ((stores < 0 || stores == variant.stores) && !nothing_to_prefetch &&
+            (plain || !fits_private_caches(job))) {
+            variants[count++] = name_of(variant);
+        }
+    }
+    return count;
+}
+
+bool cpu_offers(int64_t isa, int64_t stores, struct error *error) {
+    isa = isa >= 0 ? isa : widest_isa();
+    const struct loop_set *loops = loops_for((int)isa);
+    if (loops == NULL) {
+        return UNAVAILABLE(error, "this processor has no %s", value_names[AXIS_ISA][isa]);
+    }
+    if (stores == STORES_STREAMING && !loops->has_streaming_stores) {
+        return UNAVAILABLE(error, "the %s loops have no streaming stores",
+                           value_names[AXIS_ISA][isa]);
+    }
+    return true;
+}
+
+bool cpu_find_loop(const struct job *job, struct cpu_variant *variant, loop_function **loop,
+                   struct error *error) {
+    const char *name = job->variant.name;
+    enum loop_form form = LOOP_STRIDED;
+    if (strcmp(name, "scalar") == 0) {
+        *variant = (struct cpu_variant){ISA_PORTABLE, STORES_NORMAL, 1, 0};
+    } else if (job->step > 1 || !parse(name, variant)) {
+        return POINTLESS(error, "variant %s cannot run this kernel at this stride", name);
+    } else if ((job->asked[AXIS_ISA] >= 0 && job->asked[AXIS_ISA] != variant->isa) ||
+               (job->asked[AXIS_STORES] >= 0 && job->asked[AXIS_STORES] != variant->stores)) {
+        return POINTLESS(error, "variant %s contradicts --isa or --stores", name);
+    } else if (variant->stores == STORES_STREAMING) {
+        form = LOOP_STREAMING;
+    } else {
+        form = variant->streams == 1 && variant->prefetch_bytes == 0 ? LOOP_TIGHT : LOOP_STREAMS;
+    }
+    if (!cpu_offers(variant->isa, variant->stores, error)) {
+        return false;
+    }
+    *loop = loops_for(variant->isa)->loop[job->kernel->id][job->asked[AXIS_TYPE]][form];
+    return true;
+}

@@ -1,0 +1,20 @@
+/* The CPU's code variants and their names: ISA-STORES-sSTREAMS-pPREFETCH, or `scalar`. */
+#ifndef POLYSTREAM_CPU_VARIANTS_H
+#define POLYSTREAM_CPU_VARIANTS_H
+
+#include "cpu/loops.h"
+
+struct cpu_variant {
+    int isa, stores;
+    uint32_t streams, prefetch_bytes;
+};
+
+bool cpu_knows_variant(const char *name);
+int cpu_list_variants(const struct job *job, struct variant *variants);
+/* The loop that job->variant names, for a kernel that is a loop. */
+bool cpu_find_loop(const struct job *job, struct cpu_variant *variant, loop_function **loop,
+                   struct error *error);
+/* Can this processor give the job the instruction set and stores that it asks for? */
+bool cpu_offers(int64_t isa, int64_t stores, struct error *error);
+
+#endif

@@ -1,0 +1,30 @@
+/* Stands in for the rest of this folder in a build without the CUDA Toolkit. */
+#include "stream.h"
+
+static const char reason[] = "no GPU: this build has no CUDA";
+
+void gpu_register(struct platform *platform) {
+    (void)platform;
+}
+
+void gpu_discover(struct machine *machine) {
+    set_error(&machine->no_gpu, CAUSE_UNAVAILABLE, reason);
+}
+
+const char *gpu_toolkit(void) {
+    return NULL;
+}
+
+bool gpu_start_clock_keeper(struct error *error) {
+    return UNAVAILABLE(error, reason);
+}
+
+bool gpu_lock_clocks(const struct machine *machine, int gpu, int mhz, struct error *error) {
+    (void)machine;
+    (void)gpu;
+    (void)mhz;
+    return UNAVAILABLE(error, reason);
+}
+
+void gpu_restore_clocks(void) {
+}

@@ -1,0 +1,44 @@
+/* Filling and comparing on a GPU. Only the findings cross to the host. */
+#include "cuda/devices.h"
+#include "cuda/kernel_args.h"
+
+enum { THREADS = 256, BLOCKS_PER_SM = 8 };
+
+static bool run_helper(int helper, int gpu, struct gpu_args *args, struct error *error) {
+    const uint64_t most = (uint64_t)device_at(gpu)->properties.multiProcessorCount * BLOCKS_PER_SM;
+    const dim3 grid = {MIN(args->buffer.pattern.count / THREADS + 1, most), 1, 1};
+    void *pointers[] = {args};
+    const char *doing = helper == HELPER_FILL ? "filling an array" : "checking an array";
+    return cuda_ok(
+               cudaLaunchKernel(gpu_helper(helper), grid, (dim3){THREADS, 1, 1}, pointers, 0, NULL),
+               doing, error) &&
+           cuda_ok(cudaStreamSynchronize(NULL), doing, error);
+}
+
+bool fill_on_gpu(int gpu, const struct buffer *buffer, const struct pattern *pattern,
+                 const struct chase *chase, struct error *error) {
+    struct gpu_args args = {.buffer = {.data = buffer->gpu_data, .pattern = *pattern}};
+    if (pattern->content == CONTENT_CHASE) {
+        args.buffer.chase = *chase;
+    }
+    return use_device(gpu, error) && run_helper(HELPER_FILL, gpu, &args, error);
+}
+
+bool compare_on_gpu(int gpu, const struct buffer *buffer, const struct pattern *pattern,
+                    struct findings *findings, struct error *error) {
+    const char *const doing = "checking an array";
+    struct gpu_args args = {.buffer = {.data = buffer->gpu_data, .pattern = *pattern}};
+    if (!use_device(gpu, error) ||
+        !cuda_ok(cudaMalloc((void **)&args.buffer.findings, sizeof *findings), doing, error)) {
+        return false;
+    }
+    *findings = (struct findings){.first_wrong = UINT64_MAX};
+    const bool compared =
+        cuda_ok(cudaMemcpy(args.buffer.findings, findings, sizeof *findings, cudaMemcpyDefault),
+                doing, error) &&
+        run_helper(HELPER_COMPARE, gpu, &args, error) &&
+        cuda_ok(cudaMemcpy(findings, args.buffer.findings, sizeof *findings, cudaMemcpyDefault),
+                doing, error);
+    (void)cudaFree(args.buffer.findings);
+    return compared;
+}

@@ -1,0 +1,29 @@
+/* The visible GPUs as the runtime describes them, and how its errors become ours. */
+#ifndef POLYSTREAM_DEVICES_H
+#define POLYSTREAM_DEVICES_H
+
+#include "stream.h"
+
+#include <cuda_runtime_api.h>
+
+struct device {
+    struct cudaDeviceProp properties;
+    bool has_watchdog;
+};
+
+const struct device *device_at(int index);
+
+/* True on cudaSuccess. `doing` completes "CUDA error while ...". */
+bool cuda_ok(cudaError_t status, const char *doing, struct error *error);
+bool use_device(int index, struct error *error);
+
+extern const struct executor gpu_executor;
+extern const struct memory_kind device_memory, pinned_memory, managed_memory;
+
+/* Filling and comparing by a kernel on GPU `gpu`. */
+bool fill_on_gpu(int gpu, const struct buffer *buffer, const struct pattern *pattern,
+                 const struct chase *chase, struct error *error);
+bool compare_on_gpu(int gpu, const struct buffer *buffer, const struct pattern *pattern,
+                    struct findings *findings, struct error *error);
+
+#endif

@@ -1,0 +1,86 @@
+/* The contract between the host code and cuda_stream.cu. Every kernel takes one struct gpu_args by
+ * value and is launched through cudaLaunchKernel, so the simulator can run the same bodies. */
+#ifndef POLYSTREAM_KERNEL_ARGS_H
+#define POLYSTREAM_KERNEL_ARGS_H
+
+#include "kernels.h"
+
+enum {
+    VECTOR_BYTES = 16,
+    WIDE_UNROLL = 4,     /* vectors per thread in FORM_WIDE, FORM_LOOP and FORM_STRIDED */
+    SUM_SLOTS = 64,      /* blocks spread their atomic adds over these */
+    SUM_SLOT_PITCH = 16, /* doubles; a cache line each */
+};
+
+/* What a job's kernels leave in device memory as evidence that they ran. */
+struct gpu_tally {
+    double sums[SUM_SLOTS * SUM_SLOT_PITCH];
+    unsigned long long passes;
+    const void *chase_end;
+};
+
+/* Page-locked host memory. The gate's kernel holds its stream until `open` is set. */
+struct gpu_gate {
+    volatile int open;
+    int expired;
+};
+
+struct gpu_part {
+    void *array[ARRAY_COUNT];
+    uint64_t count; /* touched elements */
+};
+
+struct gpu_work {
+    struct gpu_tally *tally;
+    uint64_t step;         /* elements between touched elements */
+    uint32_t passes;       /* repeated by each thread; the grid's y repeats them too */
+    uint32_t parts;        /* consecutive blocks take turns over these */
+    uint32_t tile_vectors; /* FORM_STAGED: per block and input */
+    int keep;              /* ask L2 to evict loaded lines last */
+    double scalar;
+    struct gpu_part part[MAX_PARTS];
+};
+
+struct gpu_args {
+    union {
+        struct gpu_work work;
+        struct {
+            void *data;
+            struct pattern pattern;
+            struct findings *findings;
+            struct chase chase;
+        } buffer;
+        struct {
+            struct gpu_tally *tally;
+            const void *start;
+            uint32_t passes;
+        } walk;
+        struct {
+            struct gpu_gate *gate;
+            uint64_t timeout_ns;
+        } hold;
+    };
+};
+
+enum gpu_form {
+    FORM_TILE,    /* one vector per thread; the grid covers the arrays once */
+    FORM_WIDE,    /* the same with WIDE_UNROLL vectors per thread */
+    FORM_STAGED,  /* the same with inputs bulk-copied to shared memory (sm_90 and later) */
+    FORM_LOOP,    /* a grid of any size walks the arrays */
+    FORM_STRIDED, /* the same, one element at a time */
+    FORM_COUNT,
+};
+
+enum gpu_helper { HELPER_GATE, HELPER_FILL, HELPER_COMPARE, HELPER_CHASE, HELPER_COUNT };
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+/* Addresses for cudaLaunchKernel. NULL where a kernel has no such form. */
+const void *gpu_kernel(int kernel, int type, int form);
+const void *gpu_helper(int helper);
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,141 @@
+#include "cuda/launch.h"
+
+#include "cuda/devices.h"
+#include "cuda/timer.h"
+
+enum {
+    MAX_GRID_ROWS = 65535,
+    MAX_QUEUED_LAUNCHES = 255, /* the host blocks at about 1000 */
+    STATIC_SHARED_BYTES = 512, /* no kernel declares more */
+    SLICE_UNIT = 1024,         /* elements; keeps slices aligned */
+};
+
+/* The host cannot queue short passes as fast as they run, so those must all fit behind the gate. */
+uint32_t max_queued_passes(const struct job *job) {
+    const bool is_short = job->elements * job->element_bytes < job->processor.last_cache_bytes;
+    return is_short ? GATED_LAUNCHES - 1 : MAX_QUEUED_LAUNCHES;
+}
+
+struct span run_stretch(const struct job *job, int part) {
+    return share_of((struct span){0, touched_in_part(job, part).count}, job->run.slice,
+                    job->run.slices, SLICE_UNIT);
+}
+
+static uint64_t blocks_for(const struct launch *launch, const struct job *job, uint64_t elements) {
+    const struct gpu_variant *variant = &launch->variant;
+    const uint64_t items =
+        variant->form == FORM_STRIDED ? elements : elements * job->element_bytes / VECTOR_BYTES;
+    uint64_t per_block = variant->block;
+    if (variant->form == FORM_WIDE) {
+        per_block *= WIDE_UNROLL;
+    } else if (variant->form == FORM_STAGED) {
+        per_block = variant->tile_bytes / VECTOR_BYTES;
+    }
+    const uint64_t covering = MAX(divide_up(items, per_block), 1) * job->parts;
+    if (variant->form != FORM_LOOP && variant->form != FORM_STRIDED) {
+        return covering;
+    }
+    const uint64_t asked =
+        (uint64_t)variant->per_sm * device_at(job->on.index)->properties.multiProcessorCount;
+    const uint64_t walking = MAX(MIN(asked, launch->resident_blocks) / job->parts, 1) * job->parts;
+    return variant->grid > 0 ? variant->grid : MIN(walking, covering);
+}
+
+/* Padding the shared memory caps the blocks on an SM, and so the loads in flight. */
+static bool size_shared_memory(struct launch *launch, const struct job *job, struct error *error) {
+    const struct cudaDeviceProp *properties = &device_at(job->on.index)->properties;
+    const size_t needed = (size_t)launch->variant.tile_bytes * loaded_arrays(job->kernel);
+    const size_t most = properties->sharedMemPerBlockOptin - STATIC_SHARED_BYTES;
+    const size_t slot = properties->sharedMemPerMultiprocessor / launch->variant.per_sm / 128 * 128;
+    const size_t overhead = properties->reservedSharedMemPerBlock + STATIC_SHARED_BYTES;
+    if (needed > most) {
+        return UNAVAILABLE(error, "variant %s needs more shared memory than gpu%d has",
+                           job->variant.name, job->on.index);
+    }
+    launch->shared_bytes = MIN(MAX(slot, needed + overhead) - overhead, most);
+    return cuda_ok(cudaFuncSetAttribute(launch->function,
+                                        cudaFuncAttributeMaxDynamicSharedMemorySize, (int)most),
+                   "reserving shared memory", error);
+}
+
+/* Repeating inside a launch is honest only while every pass still sweeps the whole arrays. Threads
+ * that loop must all be resident, or each wave would reread its own small piece; rows of a grid
+ * must be long, or they would run side by side and share their lines. */
+static enum repetition repetition_for(const struct launch *launch, const struct job *job,
+                                      uint64_t blocks) {
+    if (launch->variant.form == FORM_LOOP || launch->variant.form == FORM_STRIDED) {
+        return job->in_cache && blocks <= launch->resident_blocks ? REPEAT_THREADS
+                                                                  : REPEAT_LAUNCHES;
+    }
+    const bool independent = job->kernel->shape != SHAPE_UPDATE;
+    return independent && blocks >= 16 * (uint64_t)launch->resident_blocks ? REPEAT_GRID
+                                                                           : REPEAT_LAUNCHES;
+}
+
+bool launch_select(struct launch *launch, struct job *job, struct error *error) {
+    *launch = (struct launch){.variant.block = 1, .repetition = REPEAT_THREADS};
+    launch->function = gpu_helper(HELPER_CHASE);
+    if (is_loop(job->kernel)) {
+        if (!gpu_read_variant(job, &launch->variant, error)) {
+            return false;
+        }
+        launch->function =
+            gpu_kernel(job->kernel->id, (int)job->asked[AXIS_TYPE], launch->variant.form);
+    }
+    /* Asking about a kernel loads it, which must not happen behind the gate. */
+    struct cudaFuncAttributes attributes;
+    int per_sm = 0;
+    if (!cuda_ok(cudaFuncGetAttributes(&attributes, launch->function), "loading a kernel", error) ||
+        (launch->variant.form == FORM_STAGED && !size_shared_memory(launch, job, error)) ||
+        !cuda_ok(cudaOccupancyMaxActiveBlocksPerMultiprocessor(
+                     &per_sm, launch->function, (int)launch->variant.block, launch->shared_bytes),
+                 "loading a kernel", error)) {
+        return false;
+    }
+    launch->resident_blocks = per_sm * device_at(job->on.index)->properties.multiProcessorCount;
+    if (is_loop(job->kernel)) {
+        const uint64_t blocks = blocks_for(launch, job, touched_in_part(job, 0).count);
+        if (blocks > INT32_MAX) {
+            return UNAVAILABLE(error, "variant %s would need over 2^31 blocks", job->variant.name);
+        }
+        launch->repetition = repetition_for(launch, job, blocks);
+    }
+    const uint32_t limits[] = {max_queued_passes(job), MAX_GRID_ROWS, INT32_MAX};
+    job->max_passes = limits[launch->repetition];
+    return true;
+}
+
+uint32_t launch_prepare(struct launch *launch, const struct job *job, struct gpu_tally *tally) {
+    const uint32_t passes = job->run.passes;
+    launch->grid = (dim3){1, launch->repetition == REPEAT_GRID ? passes : 1, 1};
+    if (!is_loop(job->kernel)) {
+        launch->args = (struct gpu_args){.walk = {tally, job->run.chase_start, passes}};
+        return 1;
+    }
+    struct gpu_work *work = &launch->args.work;
+    *work = (struct gpu_work){
+        .tally = tally,
+        .step = job->step,
+        .passes = launch->repetition == REPEAT_THREADS ? passes : 1,
+        .parts = job->parts,
+        .tile_vectors = launch->variant.tile_bytes / VECTOR_BYTES,
+        .keep = launch->variant.keep,
+        .scalar = job->kernel->scalar,
+    };
+    uint64_t longest = 0;
+    FOR_EACH_BUFFER(job, array, part) {
+        const struct span stretch = run_stretch(job, part);
+        work->part[part].count = stretch.count;
+        work->part[part].array[array] = (char *)job->array[array][part]->gpu_data +
+                                        stretch.first * job->step * job->element_bytes;
+        longest = MAX(longest, stretch.count);
+    }
+    launch->grid.x = blocks_for(launch, job, longest);
+    return launch->repetition == REPEAT_LAUNCHES ? passes : 1;
+}
+
+cudaError_t launch_enqueue(struct launch *launch, cudaStream_t stream) {
+    void *pointers[] = {&launch->args};
+    return cudaLaunchKernel(launch->function, launch->grid, (dim3){launch->variant.block, 1, 1},
+                            pointers, launch->shared_bytes, stream);
+}

@@ -1,0 +1,37 @@
+/* Turns a job and its variant into kernel launches. */
+#ifndef POLYSTREAM_LAUNCH_H
+#define POLYSTREAM_LAUNCH_H
+
+#include "cuda/variants.h"
+
+#include <cuda_runtime_api.h>
+
+/* How a run's passes are made. */
+enum repetition {
+    REPEAT_LAUNCHES, /* a launch each */
+    REPEAT_GRID,     /* a row of the grid each: no gap between passes */
+    REPEAT_THREADS,  /* a loop in each thread: no launch cost in short passes */
+};
+
+struct launch {
+    struct gpu_variant variant;
+    const void *function;
+    size_t shared_bytes;
+    unsigned resident_blocks;
+    enum repetition repetition;
+    dim3 grid;
+    struct gpu_args args;
+};
+
+/* Loads the kernel of job->variant and sets job->max_passes. The job's GPU is current. */
+bool launch_select(struct launch *launch, struct job *job, struct error *error);
+/* Readies the launch for job->run, and returns how many times to enqueue it. */
+uint32_t launch_prepare(struct launch *launch, const struct job *job, struct gpu_tally *tally);
+cudaError_t launch_enqueue(struct launch *launch, cudaStream_t stream);
+
+/* The most passes that one run may have if each needs a call from the host. */
+uint32_t max_queued_passes(const struct job *job);
+/* The touched elements of a part that job->run covers. */
+struct span run_stretch(const struct job *job, int part);
+
+#endif

@@ -1,0 +1,137 @@
+/* Managed memory. A buffer's place is its home: where its pages are put before each timed pass. */
+#include "cpu/host_memory.h"
+#include "cuda/devices.h"
+
+/* CUDA 12.2 added locations, which name NUMA nodes too, and 13 gave them the plain names. */
+#if CUDART_VERSION >= 12020
+#if CUDART_VERSION < 13000
+#define cudaMemAdvise cudaMemAdvise_v2
+#define cudaMemPrefetchAsync cudaMemPrefetchAsync_v2
+#endif
+static const bool knows_nodes = true;
+#define PREFETCH_FLAGS 0,
+static struct cudaMemLocation location(struct place place) {
+    static const enum cudaMemLocationType types[] = {
+        cudaMemLocationTypeHost, cudaMemLocationTypeHostNuma, cudaMemLocationTypeDevice};
+    return (struct cudaMemLocation){.type = types[place.kind], .id = place.index};
+}
+#else
+static const bool knows_nodes = false;
+#define PREFETCH_FLAGS
+static int location(struct place place) {
+    return is_gpu(place) ? place.index : cudaCpuDeviceId;
+}
+#endif
+
+/* The GPU through which calls about this buffer go. */
+static int serving_gpu(struct place home, const struct job *job) {
+    if (is_gpu(job->on)) {
+        return job->on.index;
+    }
+    return is_gpu(home) ? home.index : job->machine->first_own_gpu;
+}
+
+static bool pages_on_demand(const struct job *job, int gpu) {
+    return job->machine->gpus[gpu].pages_on_demand;
+}
+
+static bool supports(const struct job *job, struct place place, struct error *error) {
+    const int gpu = serving_gpu(place, job);
+    if (!device_at(gpu)->properties.managedMemory) {
+        return UNAVAILABLE(error, "gpu%d has no managed memory", gpu);
+    }
+    if (place.kind == PLACE_NUMA && !knows_nodes) {
+        return UNAVAILABLE(error, "managed memory on a NUMA node needs CUDA 12.2");
+    }
+    const bool stays_put =
+        is_gpu(place) && same_place(place, job->on) && job->asked[AXIS_ADVISE] == ADVISE_NONE;
+    const int weakest = is_gpu(place) && !pages_on_demand(job, place.index) ? place.index : gpu;
+    return stays_put || pages_on_demand(job, weakest) ||
+           UNAVAILABLE(error, "gpu%d cannot migrate managed pages on demand", weakest);
+}
+
+static bool advise(const struct buffer *buffer, enum cudaMemoryAdvise advice, struct place place,
+                   struct error *error) {
+    return cuda_ok(cudaMemAdvise(buffer->data, buffer->bytes, advice, location(place)),
+                   "advising on managed memory", error);
+}
+
+static bool move(const struct buffer *buffer, const struct job *job, struct place to,
+                 cudaStream_t stream, struct error *error) {
+    const char *const doing = "moving managed pages";
+    return use_device(serving_gpu(buffer->place, job), error) &&
+           cuda_ok(cudaMemPrefetchAsync(buffer->data, buffer->bytes, location(to),
+                                        PREFETCH_FLAGS stream),
+                   doing, error) &&
+           (stream != NULL || cuda_ok(cudaStreamSynchronize(NULL), doing, error));
+}
+
+static bool fetch(struct buffer *buffer, const struct job *job, void *stream, struct error *error) {
+    return move(buffer, job, job->on, stream, error);
+}
+
+/* Under read-mostly a prefetch would copy the pages, and leave the job's copy where it is. */
+static bool send_home(struct buffer *buffer, const struct job *job, struct error *error) {
+    if (!pages_on_demand(job, serving_gpu(buffer->place, job))) {
+        return true;
+    }
+    const bool copies = job->asked[AXIS_ADVISE] == ADVISE_READ_MOSTLY;
+    return (!copies || advise(buffer, cudaMemAdviseUnsetReadMostly, buffer->place, error)) &&
+           move(buffer, job, buffer->place, NULL, error) &&
+           (!copies || advise(buffer, cudaMemAdviseSetReadMostly, buffer->place, error));
+}
+
+static void release(struct buffer *buffer) {
+    (void)cudaFree(buffer->data);
+}
+
+static bool apply_advice(const struct buffer *buffer, const struct job *job, struct error *error) {
+    switch (job->asked[AXIS_ADVISE]) {
+    case ADVISE_ACCESSED_BY: /* takes no NUMA node */
+        return advise(buffer, cudaMemAdviseSetAccessedBy,
+                      is_gpu(job->on) ? job->on : (struct place){PLACE_CPU, 0}, error);
+    case ADVISE_PREFERRED:
+        return advise(buffer, cudaMemAdviseSetPreferredLocation, buffer->place, error);
+    default:
+        return true;
+    }
+}
+
+static bool allocate(struct buffer *buffer, const struct job *job, struct error *error) {
+    if (!use_device(serving_gpu(buffer->place, job), error) ||
+        !cuda_ok(cudaMallocManaged(&buffer->data, buffer->bytes, cudaMemAttachGlobal),
+                 "allocating managed memory", error)) {
+        return false;
+    }
+    buffer->gpu_data = buffer->data;
+    if (!apply_advice(buffer, job, error)) {
+        release(buffer);
+        return false;
+    }
+    return true;
+}
+
+static bool fill(struct buffer *buffer, const struct job *job, const struct pattern *pattern,
+                 const struct chase *chase, struct error *error) {
+    return send_home(buffer, job, error) &&
+           (is_gpu(buffer->place) ? fill_on_gpu(buffer->place.index, buffer, pattern, chase, error)
+                                  : host_fill(buffer, job, pattern, chase, error));
+}
+
+static bool compare(struct buffer *buffer, const struct job *job, const struct pattern *pattern,
+                    struct findings *findings, struct error *error) {
+    return send_home(buffer, job, error) &&
+           (is_gpu(buffer->place)
+                ? compare_on_gpu(buffer->place.index, buffer, pattern, findings, error)
+                : host_compare(buffer, job, pattern, findings, error));
+}
+
+const struct memory_kind managed_memory = {
+    .allocate = allocate,
+    .release = release,
+    .fill = fill,
+    .compare = compare,
+    .supports = supports,
+    .send_home = send_home,
+    .fetch = fetch,
+};

@@ -1,0 +1,62 @@
+#include "cuda/peers.h"
+
+#include "cuda/devices.h"
+
+static int users[MAX_GPUS][MAX_GPUS];
+
+static bool are_two_gpus(struct place one, struct place other) {
+    return is_gpu(one) && is_gpu(other) && one.index != other.index;
+}
+
+static bool grant(const struct job *job, struct place from, struct place to,
+                  struct peer_grants *grants, struct error *error) {
+    if (!are_two_gpus(from, to) || !job->machine->gpus[from.index].reaches[to.index]) {
+        return true;
+    }
+    if (users[from.index][to.index] == 0 &&
+        !(use_device(from.index, error) &&
+          cuda_ok(cudaDeviceEnablePeerAccess(to.index, 0), "enabling peer access", error))) {
+        return false;
+    }
+    users[from.index][to.index]++;
+    grants->pair[grants->count].from = from.index;
+    grants->pair[grants->count++].to = to.index;
+    return true;
+}
+
+bool grant_peers(const struct job *job, struct peer_grants *grants, struct error *error) {
+    for (int part = 0; part < job->parts; part++) {
+        for (int side = 0; side < SIDE_COUNT; side++) {
+            const struct place from =
+                job->kernel->shape == SHAPE_MEMCPY ? place_of(job, !side, part) : job->on;
+            if (has_side(job->kernel, side) &&
+                !grant(job, from, place_of(job, side, part), grants, error)) {
+                return false;
+            }
+        }
+    }
+    return true;
+}
+
+void revoke_peers(struct peer_grants *grants) {
+    for (int i = 0; i < grants->count; i++) {
+        if (--users[grants->pair[i].from][grants->pair[i].to] == 0) {
+            (void)cudaSetDevice(grants->pair[i].from);
+            (void)cudaDeviceDisablePeerAccess(grants->pair[i].to);
+        }
+    }
+    grants->count = 0;
+}
+
+bool copy_is_staged(const struct job *job) {
+    const struct gpu *gpus = job->machine->gpus;
+    for (int part = 0; part < job->parts && job->kernel->shape == SHAPE_MEMCPY; part++) {
+        const struct place from = place_of(job, SIDE_FROM, part);
+        const struct place to = place_of(job, SIDE_TO, part);
+        if (are_two_gpus(from, to) && !gpus[from.index].reaches[to.index] &&
+            !gpus[to.index].reaches[from.index]) {
+            return true;
+        }
+    }
+    return false;
+}

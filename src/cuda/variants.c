@@ -1,0 +1,179 @@
+#include "cuda/variants.h"
+
+#include "cuda/devices.h"
+
+#include <stdio.h>
+#include <string.h>
+
+static const char *const form_names[FORM_COUNT] = {"tile", "wide", "staged", "loop", "strided"};
+
+/* For arrays in the GPU's own memory. A staged shape's `per_sm` is worked out from `in_flight`. */
+static const struct {
+    struct gpu_variant variant;
+    unsigned in_flight_kib;
+} covering[] = {
+    {{.form = FORM_TILE, .block = 256}, 0},
+    {{.form = FORM_TILE, .block = 128}, 0},
+    {{.form = FORM_TILE, .block = 512}, 0},
+    {{.form = FORM_TILE, .block = 1024}, 0},
+    {{.form = FORM_WIDE, .block = 256}, 0},
+    {{.form = FORM_WIDE, .block = 512}, 0},
+    {{.form = FORM_STAGED, .block = 256, .tile_bytes = 4096}, 48},
+    {{.form = FORM_STAGED, .block = 256, .tile_bytes = 4096}, 64},
+    {{.form = FORM_STAGED, .block = 256, .tile_bytes = 4096}, 80},
+};
+
+static const struct gpu_variant walking[] = {
+    {.block = 512, .per_sm = 1}, {.block = 128, .per_sm = 1},  {.block = 256, .per_sm = 1},
+    {.block = 256, .per_sm = 4}, {.block = 1024, .per_sm = 1}, {.block = 512, .per_sm = 4},
+};
+
+static bool walks(const struct gpu_variant *variant) {
+    return variant->form == FORM_LOOP || variant->form == FORM_STRIDED;
+}
+
+static struct variant name_of(const struct gpu_variant *variant) {
+    struct variant named;
+    SET_TEXT(named.name, "%s-%u", form_names[variant->form], variant->block);
+    if (variant->form == FORM_STAGED) {
+        APPEND(named.name, "-t%u", variant->tile_bytes);
+    }
+    if (walks(variant) && variant->grid > 0) {
+        APPEND(named.name, "-g%u", variant->grid);
+    } else if (walks(variant) || variant->form == FORM_STAGED) {
+        APPEND(named.name, "-x%u", variant->per_sm);
+    }
+    APPEND(named.name, "%s", variant->keep ? "-keep" : "");
+    return named;
+}
+
+static unsigned number_after(const char *name, const char *mark) {
+    const char *found = strstr(name, mark);
+    unsigned number = 0;
+    return found != NULL && sscanf(found + strlen(mark), "%10u", &number) == 1 ? number : 0;
+}
+
+static bool parse(const char *name, struct gpu_variant *variant) {
+    *variant = (struct gpu_variant){
+        .block = number_after(name, "-"),
+        .per_sm = number_after(name, "-x"),
+        .tile_bytes = number_after(name, "-t"),
+        .grid = number_after(name, "-g"),
+        .keep = strstr(name, "-keep") != NULL,
+    };
+    while (variant->form < FORM_COUNT && strcmp(name_of(variant).name, name) != 0) {
+        variant->form++;
+    }
+    const bool staged = variant->form == FORM_STAGED;
+    return variant->form < FORM_COUNT && variant->block >= 1 && variant->block <= 1024 &&
+           variant->per_sm <= 32 && variant->grid <= INT32_MAX &&
+           (!(staged || walks(variant)) || variant->per_sm + variant->grid > 0) &&
+           (!staged || (variant->tile_bytes > 0 && variant->tile_bytes % VECTOR_BYTES == 0 &&
+                        variant->tile_bytes <= 128 * KIB));
+}
+
+bool gpu_knows_variant(const char *name) {
+    struct gpu_variant variant;
+    return parse(name, &variant) || strcmp(name, "runtime") == 0 || strcmp(name, "chase") == 0;
+}
+
+/* Kept lines must be too few to matter. Only on Hopper have DRAM counters shown that they are
+ * hardly reused; elsewhere the arrays must dwarf the cache. */
+static bool may_keep(const struct job *job) {
+    const struct cudaDeviceProp *properties = &device_at(job->on.index)->properties;
+    const uint64_t times_cache = properties->major == 9 ? 32 : 100;
+    const bool dwarfs_cache =
+        job->step == 1 && !has_remote_array(job) &&
+        job->elements * job->element_bytes >= times_cache * job->processor.last_cache_bytes;
+    return properties->major >= 8 && loaded_arrays(job->kernel) > 0 &&
+           (job->in_cache || dwarfs_cache);
+}
+
+static bool can_stage(const struct job *job, const void *function) {
+    struct cudaFuncAttributes attributes;
+    return job->asked[AXIS_BACKEND] != BACKEND_HOST &&
+           cudaSetDevice(job->on.index) == cudaSuccess &&
+           cudaFuncGetAttributes(&attributes, function) == cudaSuccess &&
+           attributes.ptxVersion >= 90;
+}
+
+static bool suits(const struct job *job, const struct gpu_variant *variant, struct error *error) {
+    const void *function = gpu_kernel(job->kernel->id, (int)job->asked[AXIS_TYPE], variant->form);
+    const struct variant named = name_of(variant);
+    if (function == NULL || (job->step > 1 && variant->form != FORM_STRIDED)) {
+        return POINTLESS(error, "variant %s cannot run this kernel at this stride", named.name);
+    }
+    if ((job->asked[AXIS_BLOCK_SIZE] > 0 && job->asked[AXIS_BLOCK_SIZE] != variant->block) ||
+        (job->asked[AXIS_BLOCKS] > 0 && job->asked[AXIS_BLOCKS] != variant->grid)) {
+        return POINTLESS(error, "variant %s contradicts --block-size or --blocks", named.name);
+    }
+    if (variant->grid % job->parts != 0) {
+        return POINTLESS(error, "%u blocks cannot be divided over %d parts", variant->grid,
+                         job->parts);
+    }
+    if (variant->keep && !may_keep(job)) {
+        return UNAVAILABLE(error, "variant %s could pass cache reuse off as memory traffic here",
+                           named.name);
+    }
+    return variant->form != FORM_STAGED || can_stage(job, function) ||
+           UNAVAILABLE(error, "variant %s needs code for compute capability 9.0", named.name);
+}
+
+bool gpu_read_variant(const struct job *job, struct gpu_variant *variant, struct error *error) {
+    return parse(job->variant.name, variant)
+               ? suits(job, variant, error)
+               : POINTLESS(error, "variant %s cannot run this kernel", job->variant.name);
+}
+
+/* Adds the variant under the job's typed launch shape, with and without -keep, where it suits. */
+static int offer(const struct job *job, struct gpu_variant variant, struct variant *variants,
+                 int count) {
+    if (job->asked[AXIS_BLOCK_SIZE] > 0) {
+        variant.block = job->asked[AXIS_BLOCK_SIZE];
+    }
+    if (job->asked[AXIS_BLOCKS] > 0) {
+        variant.grid = job->asked[AXIS_BLOCKS];
+    }
+    for (int keep = 0; keep <= !job->in_cache; keep++) {
+        variant.keep = keep;
+        variants[count] = name_of(&variant);
+        int earlier = 0;
+        while (strcmp(variants[earlier].name, variants[count].name) != 0) {
+            earlier++;
+        }
+        struct error unsuitable;
+        count += earlier == count && suits(job, &variant, &unsuitable);
+    }
+    return count;
+}
+
+int gpu_list_variants(const struct job *job, struct variant *variants) {
+    if (!is_loop(job->kernel)) {
+        SET_TEXT(variants[0].name, "%s", job->kernel->shape == SHAPE_MEMCPY ? "runtime" : "chase");
+        return 1;
+    }
+    const bool remote = has_remote_array(job);
+    /* A covering grid fills the GPU, and the other direction would have to wait for it. */
+    const bool may_cover =
+        job->step == 1 && job->half == 0 && job->asked[AXIS_BLOCKS] < 0 &&
+        job->elements * job->element_bytes * 16 > job->processor.last_cache_bytes;
+    const unsigned loaded = MAX(loaded_arrays(job->kernel), 1);
+    int count = 0;
+    for (int i = 0; i < COUNT_OF(covering) && may_cover; i++) {
+        struct gpu_variant variant = covering[i].variant;
+        if (variant.form == FORM_STAGED) {
+            variant.per_sm =
+                (covering[i].in_flight_kib * KIB / variant.tile_bytes + loaded / 2) / loaded;
+        }
+        count = offer(job, variant, variants, count);
+    }
+    const bool must_walk = count == 0 || remote || job->in_cache || job->kernel->shape == SHAPE_SUM;
+    for (int i = 0; i < COUNT_OF(walking) && must_walk; i++) {
+        struct gpu_variant variant = walking[i];
+        variant.form = job->step > 1 ? FORM_STRIDED : FORM_LOOP;
+        if (job->half == 0 || variant.block * variant.per_sm <= 512) {
+            count = offer(job, variant, variants, count);
+        }
+    }
+    return count;
+}

@@ -1,0 +1,28 @@
+/* The GPU's code variants and their names. Each may end in -keep.
+ *
+ *   tile-B  wide-B        B threads per block, on a grid that covers the arrays once
+ *   staged-B-tT-xN        the same through shared memory: T bytes per input, N blocks per SM
+ *   loop-B-xN  loop-B-gG  N blocks per SM, or G in all, walk the arrays; strided-... likewise */
+#ifndef POLYSTREAM_GPU_VARIANTS_H
+#define POLYSTREAM_GPU_VARIANTS_H
+
+#include "cuda/kernel_args.h"
+#include "stream.h"
+
+struct gpu_variant {
+    enum gpu_form form;
+    unsigned block, per_sm, tile_bytes, grid;
+    bool keep; /* loads ask L2 to evict their lines last, so written lines leave it in order */
+};
+
+bool gpu_knows_variant(const char *name);
+int gpu_list_variants(const struct job *job, struct variant *variants);
+/* Reads job->variant, and checks that it suits the job. */
+bool gpu_read_variant(const struct job *job, struct gpu_variant *variant, struct error *error);
+
+/* The arrays that a kernel loads. */
+static inline int loaded_arrays(const struct kernel *kernel) {
+    return kernel->inputs + (kernel->shape == SHAPE_UPDATE);
+}
+
+#endif

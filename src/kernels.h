@@ -1,0 +1,143 @@
+/* The kernel list and the values that kernels work on. Read by C, CUDA and the simulator. */
+#ifndef POLYSTREAM_KERNELS_H
+#define POLYSTREAM_KERNELS_H
+
+#include <stdint.h>
+
+#ifdef __CUDACC__
+#define PORTABLE static __host__ __device__ inline
+#else
+#define PORTABLE static inline
+#endif
+
+enum shape {
+    SHAPE_SUM,     /* sum += expression */
+    SHAPE_STORE,   /* z = expression */
+    SHAPE_UPDATE,  /* z = expression, which reads z */
+    SHAPE_MEMCPY,  /* the platform's own copy */
+    SHAPE_LATENCY, /* a dependent pointer chase */
+};
+
+/* X(name, alias, inputs, shape, s, expression). Inputs are the first of a, b, c, d, e.
+ * `update` has s = -1 because any other factor leaves float's exact range within a sample. */
+#define DEFAULT_KERNELS(X)                          \
+    X(read, "", 1, SHAPE_SUM, 0, a)                 \
+    X(write, "", 0, SHAPE_STORE, 3, s)              \
+    X(copy, "", 1, SHAPE_STORE, 0, a)               \
+    X(mul, "scale", 1, SHAPE_STORE, 3, s *a)        \
+    X(add, "", 2, SHAPE_STORE, 0, a + b)            \
+    X(triad, "", 2, SHAPE_STORE, 3, a + s * b)      \
+    X(quadad, "", 3, SHAPE_STORE, 0, a + b * c)     \
+    X(pentad, "", 4, SHAPE_STORE, 0, a + b * c + d) \
+    X(hexad, "", 5, SHAPE_STORE, 0, a + b * c + d * e)
+
+#define KERNELS(X)                              \
+    DEFAULT_KERNELS(X)                          \
+    X(dot, "", 2, SHAPE_SUM, 0, a *b)           \
+    X(update, "", 0, SHAPE_UPDATE, -1, s *z)    \
+    X(daxpy, "", 1, SHAPE_UPDATE, 3, z + s * a) \
+    X(nstream, "", 2, SHAPE_UPDATE, 3, z + a + s * b)
+
+#define KERNEL_ID(name, ...) KERNEL_##name,
+enum kernel_id { KERNELS(KERNEL_ID) KERNEL_memcpy, KERNEL_latency, KERNEL_COUNT };
+#undef KERNEL_ID
+enum { LOOP_KERNEL_COUNT = KERNEL_memcpy };
+
+enum element_type { TYPE_DOUBLE, TYPE_FLOAT, TYPE_COUNT };
+enum array_id { ARRAY_A, ARRAY_B, ARRAY_C, ARRAY_D, ARRAY_E, ARRAY_Z, ARRAY_COUNT };
+
+enum {
+    MAX_PARTS = 16, /* places that one array can be split over */
+    /* Arrays hold whole numbers from 1 to 64, so float is exact within these limits. */
+    MAX_FLOAT_ADDS = (1 << 24) / (64 * 64),
+    MAX_UPDATE_PASSES = (1 << 15) - 1,
+    HOPS_PER_PASS = 251, /* prime, so a pass rarely ends where it began */
+};
+
+/* Never 0, so a missed element changes a sum; 64-bit, so an index that wraps at 2^32 shows. */
+PORTABLE int32_t initial_value(int array, uint64_t index) {
+    const uint64_t step = 0x9E3779B97F4A7C15U + (uint64_t)array * 0x1A2B3C4D5E6F7082U;
+    return 1 + (int32_t)(((index + 1) * step) >> 58);
+}
+
+/* The kernel's expression over the initial values at `index`, with z as given. */
+PORTABLE int32_t evaluate(int kernel, uint64_t index, int32_t z) {
+    const int32_t a = initial_value(ARRAY_A, index);
+    const int32_t b = initial_value(ARRAY_B, index);
+    const int32_t c = initial_value(ARRAY_C, index);
+    const int32_t d = initial_value(ARRAY_D, index);
+    const int32_t e = initial_value(ARRAY_E, index);
+    int32_t s = 0;
+    switch (kernel) {
+#define EVALUATE(name, alias, inputs, shape, scalar, expression) \
+    case KERNEL_##name:                                          \
+        s = (scalar);                                            \
+        return (expression);
+        KERNELS(EVALUATE)
+#undef EVALUATE
+    default:
+        return a;
+    }
+}
+
+/* z[index] after `passes` passes, or a sum's term. In-place kernels are affine in z: they either
+ * add a constant each pass or flip the sign, which is why their pass count is always odd. */
+PORTABLE int32_t expected_value(int kernel, uint64_t index, int32_t passes) {
+    const int32_t start = initial_value(ARRAY_Z, index);
+    const int32_t offset = evaluate(kernel, index, 0);
+    const int32_t slope = evaluate(kernel, index, 1) - offset;
+    return slope == 1 ? start + passes * offset : slope * start + offset;
+}
+
+/* The node visited at `position` of the chase: a shuffle of 0..nodes-1 that needs no table, so the
+ * cycle can be laid in parallel and its end is known without walking it. */
+PORTABLE uint64_t chase_node(uint64_t position, uint64_t nodes) {
+    int bits = 1;
+    while (((nodes - 1) >> bits) != 0) {
+        bits++;
+    }
+    const uint64_t mask = ((uint64_t)1 << bits) - 1;
+    uint64_t node = position % nodes;
+    do {
+        for (int round = 0; round < 3; round++) {
+            node = (node * 0xD6E8FEB86659FD93U + 0x2545F4914F6CDD1DU) & mask;
+            node ^= node >> (bits / 2 + 1);
+        }
+    } while (node >= nodes);
+    return node;
+}
+
+enum content {
+    CONTENT_INITIAL, /* initial_value() */
+    CONTENT_POISON,  /* NaN */
+    CONTENT_RESULT,  /* expected_value() */
+    CONTENT_CHASE,   /* each node points to the next */
+};
+
+/* Where the nodes of a chase lie: node n is slot n / parts of part n % parts. */
+struct chase {
+    char *part[MAX_PARTS];
+    uint64_t parts, nodes, node_bytes;
+};
+
+PORTABLE char *chase_address(const struct chase *chase, uint64_t position) {
+    const uint64_t node = chase_node(position, chase->nodes);
+    return chase->part[node % chase->parts] + node / chase->parts * chase->node_bytes;
+}
+
+/* What one buffer should hold: `count` touched elements, `step` elements apart, numbered from
+ * `first`. Whoever owns the memory writes it or compares it. */
+struct pattern {
+    int content, kernel, array, type;
+    int32_t passes;
+    uint64_t first, count, step;
+};
+
+/* What comparing a buffer with a pattern found. */
+struct findings {
+    unsigned long long wrong;
+    unsigned long long first_wrong; /* touched element within the buffer; all ones if none */
+    unsigned long long terms;       /* sum of expected_value(), when comparing initial values */
+};
+
+#endif

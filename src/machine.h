@@ -1,0 +1,73 @@
+/* The machine as this process sees it: plain data, filled at start-up. */
+#ifndef POLYSTREAM_MACHINE_H
+#define POLYSTREAM_MACHINE_H
+
+#include "base/error.h"
+
+#include <stdint.h>
+
+enum { MAX_GPUS = 32, MAX_NODES = 64, CACHE_LEVELS = 4, NO_NODE = -1 };
+
+struct numa_node {
+    int index; /* the operating system's number */
+    int cores; /* that this process may use */
+    uint64_t total_bytes, available_bytes;
+    bool memory_allowed;
+};
+
+/* Rates are GB/s in one direction, NaN if unknown. */
+struct gpu {
+    char name[96], uuid[48], pci_address[16];
+    uint64_t total_bytes, cache_bytes;
+    double peak_gbps;
+    bool shares_host_memory;
+    bool
+        pages_on_demand; /* without it (Windows, WSL, some Jetsons) managed pages cannot be moved */
+    int near_node;
+    char host_link[32];
+    double host_link_gbps;
+    int uplink;                   /* the first GPU behind the same PCIe switch */
+    double switch_gbps;           /* to an NVLink switch; 0 without one */
+    double direct_gbps[MAX_GPUS]; /* NVLinks straight to that GPU; 0 without any */
+    bool reaches[MAX_GPUS];       /* peer access */
+    int seen_by, given_to;        /* how many ranks see it, and have it in their share */
+};
+
+struct machine {
+    char host[72], scheduler_node[72], job_id[48];
+
+    char cpu_name[96], isas[48];
+    int cores, hardware_threads; /* that this process may use */
+    double cpu_quota;            /* in cores; infinite without one */
+    bool cores_shared;           /* with another rank */
+    bool pretend_topology;       /* hwloc was given another machine's */
+    struct {
+        uint64_t bytes;
+        int count;
+    } cache[CACHE_LEVELS];
+    struct numa_node nodes[MAX_NODES];
+    int node_count;
+    bool user_memory_policy; /* numactl or the like has set one */
+    uint64_t available_bytes;
+    char memory_limit[48]; /* what sets available_bytes */
+
+    struct gpu gpus[MAX_GPUS];
+    int gpu_count;
+    struct error no_gpu; /* why gpu_count is 0 */
+    char driver[32];
+    int first_own_gpu, own_gpus; /* this rank's share */
+
+    int node_ranks;                /* that share this machine */
+    int most_own_gpus, most_nodes; /* on any rank: all ranks expand `each-` lists alike */
+};
+
+static inline const struct numa_node *find_node(const struct machine *machine, int index) {
+    for (int i = 0; i < machine->node_count; i++) {
+        if (machine->nodes[i].index == index) {
+            return &machine->nodes[i];
+        }
+    }
+    return NULL;
+}
+
+#endif

@@ -1,0 +1,124 @@
+#include "report/destination.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static bool system_fault(const struct destination *destination, const char *doing,
+                         struct error *error) {
+    return FAULT(error, "cannot %s %s: %s", doing,
+                 destination->path != NULL ? destination->path : "standard output",
+                 strerror(errno));
+}
+
+bool destination_open(struct destination *destination, const char *path, enum opening opening,
+                      bool atomic, struct error *error) {
+    *destination =
+        (struct destination){.descriptor = STDOUT_FILENO, .path = path, .opening = opening};
+    if (path == NULL) {
+        return true;
+    }
+    struct stat status;
+    const bool exists = stat(path, &status) == 0;
+    destination->is_file = !exists || S_ISREG(status.st_mode);
+    int flags = O_WRONLY;
+    if (destination->is_file) {
+        if (exists && opening == OPEN_NEW) {
+            return FAULT(error, "%s exists; give --force to overwrite it%s", path,
+                         atomic ? "" : ", or --append to add to a CSV");
+        }
+        static const int by_opening[] = {O_WRONLY | O_EXCL, O_WRONLY | O_TRUNC, O_RDWR | O_APPEND};
+        flags = O_CREAT | by_opening[atomic ? OPEN_OVER : opening];
+        if (atomic) {
+            SET_TEXT(destination->draft, "%s.%ld.tmp", path, (long)getpid());
+            flags |= O_NOFOLLOW;
+        }
+    } else if (opening == OPEN_APPEND) {
+        return FAULT(error, "cannot append to %s: it is not a regular file", path);
+    }
+    destination->descriptor =
+        open(destination->draft[0] != '\0' ? destination->draft : path, flags | O_CLOEXEC, 0666);
+    return destination->descriptor >= 0 || system_fault(destination, "write", error);
+}
+
+/* A chunk that does not fit is taken back, so the file still ends with a whole row. */
+static bool write_whole(const struct destination *destination, const char *data, size_t bytes,
+                        struct error *error) {
+    const off_t start = destination->is_file ? lseek(destination->descriptor, 0, SEEK_END) : 0;
+    while (bytes > 0) {
+        const ssize_t written = write(destination->descriptor, data, bytes);
+        if (written < 0 && errno != EINTR) {
+            (void)system_fault(destination, "write", error);
+            if (destination->is_file && ftruncate(destination->descriptor, start) != 0) {
+                APPEND(error->text, "; its last row is incomplete");
+            }
+            return false;
+        }
+        data += written > 0 ? written : 0;
+        bytes -= written > 0 ? written : 0;
+    }
+    return true;
+}
+
+static bool write_header_once(const struct destination *destination, const char *header,
+                              size_t bytes, struct error *error) {
+    const off_t size = lseek(destination->descriptor, 0, SEEK_END);
+    if (size == 0) {
+        return write_whole(destination, header, bytes, error);
+    }
+    char *found = malloc(bytes);
+    const bool same = found != NULL &&
+                      pread(destination->descriptor, found, bytes, 0) == (ssize_t)bytes &&
+                      memcmp(found, header, bytes) == 0;
+    free(found);
+    if (!same) {
+        return FAULT(error,
+                     "cannot append to %s: its first line is not this version's header, so it has "
+                     "other columns "
+                     "or another program saved it",
+                     destination->path);
+    }
+    char last = 0;
+    return (pread(destination->descriptor, &last, 1, size - 1) == 1 && last == '\n') ||
+           FAULT(error, "cannot append to %s: its last line is incomplete", destination->path);
+}
+
+static bool set_lock(const struct destination *destination, short type) {
+    struct flock lock = {.l_type = type, .l_whence = SEEK_SET};
+    int status = 0;
+    while ((status = fcntl(destination->descriptor, F_SETLKW, &lock)) != 0 && errno == EINTR) {
+    }
+    return status == 0;
+}
+
+bool destination_write(struct destination *destination, const char *data, size_t bytes,
+                       bool is_header, struct error *error) {
+    if (destination->opening != OPEN_APPEND || bytes == 0) {
+        return write_whole(destination, data, bytes, error);
+    }
+    if (!set_lock(destination, F_WRLCK)) {
+        return system_fault(destination, "lock", error);
+    }
+    const bool ok = is_header ? write_header_once(destination, data, bytes, error)
+                              : write_whole(destination, data, bytes, error);
+    (void)set_lock(destination, F_UNLCK);
+    return ok;
+}
+
+bool destination_close(struct destination *destination, bool keep, struct error *error) {
+    if (destination->path == NULL) {
+        return true;
+    }
+    /* Network file systems report a full disk only now. */
+    bool ok = close(destination->descriptor) == 0 || system_fault(destination, "write", error);
+    if (destination->draft[0] != '\0') {
+        ok = ok && (!keep || rename(destination->draft, destination->path) == 0 ||
+                    system_fault(destination, "replace", error));
+        (void)unlink(destination->draft);
+    }
+    return ok;
+}

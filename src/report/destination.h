@@ -1,0 +1,32 @@
+/* Standard output or a file, written in whole chunks so that a killed run leaves no partial row. */
+#ifndef POLYSTREAM_DESTINATION_H
+#define POLYSTREAM_DESTINATION_H
+
+#include "base/error.h"
+
+#include <limits.h>
+
+enum opening {
+    OPEN_NEW,
+    OPEN_OVER,   /* --force */
+    OPEN_APPEND, /* shared with other processes, under a lock */
+};
+
+struct destination {
+    int descriptor;
+    const char *path; /* NULL for standard output */
+    enum opening opening;
+    bool is_file;
+    char draft[PATH_MAX]; /* if set, written instead, and renamed to `path` at the end */
+};
+
+/* `atomic`: a reader sees the old file or the whole new one, never a part. */
+bool destination_open(struct destination *destination, const char *path, enum opening opening,
+                      bool atomic, struct error *error);
+/* When appending, a header is written only to an empty file, and must match that of any other. */
+bool destination_write(struct destination *destination, const char *data, size_t bytes,
+                       bool is_header, struct error *error);
+/* Without `keep`, a draft is thrown away. */
+bool destination_close(struct destination *destination, bool keep, struct error *error);
+
+#endif

@@ -1,0 +1,10 @@
+/* --list and --dry-run, on standard output. */
+#ifndef POLYSTREAM_LISTING_H
+#define POLYSTREAM_LISTING_H
+
+#include "core/run.h"
+
+void list_machine(const struct machine *machine);
+extern const struct sink dry_run_sink;
+
+#endif

@@ -1,0 +1,33 @@
+/* Where a run's results go: the chosen format to a file or standard output, the table beside a
+ * file, and progress and complaints to standard error. Used on rank 0 only. */
+#ifndef POLYSTREAM_OUTPUT_H
+#define POLYSTREAM_OUTPUT_H
+
+#include "core/run.h"
+#include "report/format.h"
+
+enum format_id { FORMAT_TABLE, FORMAT_CSV, FORMAT_JSON, FORMAT_PROMETHEUS };
+extern const char *const format_names[];
+
+struct output_options {
+    int64_t format; /* AUTO until settled */
+    const char *path;
+    bool append, force;
+    int argc;
+    char **argv;
+};
+
+/* Takes the format from the file's extension if none was given, and checks the combination. */
+bool settle_format(struct output_options *options, struct error *error);
+
+bool output_open(const struct output_options *options, const struct run_context *run,
+                 struct error *error);
+extern const struct sink output_sink;
+/* Completes the files and returns `status`, or 1 if something could not be written. May be called
+ * from another thread while the run goes on; nothing is written afterwards. */
+int output_close(int status);
+
+/* "polystream: ..." on standard error. */
+void say(const char *text);
+
+#endif

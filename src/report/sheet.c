@@ -1,0 +1,150 @@
+#include "report/sheet.h"
+
+#include "base/numbers.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+static const size_t most_bytes = 64 * MIB;
+static const char byte_order_mark[] = "\xEF\xBB\xBF";
+
+bool sheet_open(struct sheet *sheet, const char *path, struct error *error) {
+    *sheet = (struct sheet){.next_line = 1};
+    FILE *file = fopen(path, "re");
+    sheet->rest = sheet->text = file != NULL ? calloc(most_bytes + 2, 1) : NULL;
+    const size_t bytes = sheet->text != NULL ? fread(sheet->text, 1, most_bytes + 1, file) : 0;
+    const int cause = sheet->text == NULL || ferror(file) ? errno : 0;
+    if (file != NULL) {
+        (void)fclose(file);
+    }
+    if (sheet->text == NULL || cause != 0) {
+        return INVALID(error, "%s", strerror(cause));
+    }
+    if (bytes > most_bytes) {
+        return INVALID(error, "it is over the limit of %s", byte_text(most_bytes).text);
+    }
+    return strlen(sheet->text) == bytes ||
+           INVALID(error, "it is not UTF-8 text; save it as CSV in UTF-8");
+}
+
+void sheet_close(struct sheet *sheet) {
+    free(sheet->text);
+}
+
+/* The separator beside a `marker` cell in the next line; 0 if it has no such cell. */
+static char header_separator(const char *line, const char *marker) {
+    const char *end = line + strcspn(line, "\r\n");
+    const size_t length = strlen(marker);
+    for (const char *cell = line; cell < end; cell += strcspn(cell, ",;\t|\r\n") + 1) {
+        const char *word = cell + strspn(cell, " \"");
+        if (strncasecmp(word, marker, length) == 0) {
+            const char *after = word + length + strspn(word + length, " \"");
+            const char separator = *(after < end || cell == line ? after : cell - 1);
+            if (separator != '\0' && strchr(",;\t|", separator) != NULL &&
+                (after < end || cell > line)) {
+                return separator;
+            }
+        }
+    }
+    return 0;
+}
+
+static size_t line_end_length(const char *text) {
+    return text[0] == '\r' && text[1] == '\n' ? 2 : text[0] == '\r' || text[0] == '\n';
+}
+
+/* Unquotes and trims the next cell in place, and returns the character that ended it. */
+static bool cut_cell(struct sheet *sheet, char **cell, char *ending, struct error *error) {
+    char *from = sheet->rest + strspn(sheet->rest, " ");
+    char *to = *cell = from;
+    bool quoted = *from == '"';
+    for (from += quoted;
+         quoted || (*from != '\0' && *from != sheet->separator && line_end_length(from) == 0);
+         from++) {
+        if (*from == '\0') {
+            return INVALID(error, "line %d: a quote is never closed; the file may be cut off",
+                           sheet->line);
+        }
+        sheet->next_line += *from == '\n';
+        if (quoted && *from == '"' && *++from != '"') {
+            quoted = false;
+            from--;
+        } else {
+            *to++ = *from;
+        }
+    }
+    *ending = *from;
+    sheet->rest = from + (*from == sheet->separator ? 1 : line_end_length(from));
+    while (to > *cell && isspace((unsigned char)to[-1])) {
+        to--;
+    }
+    *to = '\0';
+    *cell += strspn(*cell, " ");
+    return true;
+}
+
+bool sheet_next(struct sheet *sheet, const char *marker, struct record *record, bool *is_header,
+                struct error *error) {
+    record->count = record->filled = 0;
+    while (*sheet->rest != '\0') {
+        sheet->line = sheet->next_line++;
+        if (strncmp(sheet->rest, byte_order_mark, strlen(byte_order_mark)) == 0) {
+            sheet->rest += strlen(byte_order_mark);
+        }
+        const char separator = header_separator(sheet->rest, marker);
+        *is_header = separator != 0;
+        if (*is_header) {
+            sheet->separator = separator;
+        }
+        if (sheet->separator == 0) {
+            sheet->rest += strcspn(sheet->rest, "\r\n");
+            sheet->rest += line_end_length(sheet->rest);
+            continue;
+        }
+        for (char ending = sheet->separator; ending == sheet->separator;) {
+            char *cell = NULL;
+            if (!cut_cell(sheet, &cell, &ending, error)) {
+                return false;
+            }
+            if (record->count < MOST_CELLS_IN_RECORD) {
+                record->cell[record->count++] = cell;
+                record->filled += *cell != '\0';
+            }
+        }
+        break;
+    }
+    return true;
+}
+
+static size_t group_mark_length(const char *text, char decimal) {
+    static const char *const marks[] = {",",           ".", " ", "'", "\xC2\xA0", "\xE2\x80\xAF",
+                                        "\xE2\x80\x99"};
+    for (int i = 0; i < COUNT_OF(marks); i++) {
+        const size_t length = strlen(marks[i]);
+        if (*text != decimal && strncmp(text, marks[i], length) == 0 &&
+            strspn(text + length, "0123456789") == 3) {
+            return length;
+        }
+    }
+    return 0;
+}
+
+bool sheet_number(const char *text, char decimal, double *number) {
+    char plain[64] = "";
+    for (bool whole_part = true; *text != '\0'; text++) {
+        text += whole_part ? group_mark_length(text, decimal) : 0;
+        if (*text != decimal && strchr("0123456789eE+-", *text) == NULL) {
+            return false;
+        }
+        whole_part &= *text != decimal;
+        APPEND(plain, "%c", *text == decimal ? '.' : *text);
+    }
+    char *end = NULL;
+    *number = strtod(plain, &end);
+    return end != plain && *end == '\0' && isfinite(*number);
+}
