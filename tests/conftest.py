@@ -1,0 +1,105 @@
+"""Fixtures that run the built programs as a user would, in a clean environment."""
+
+import csv
+import io
+import json
+import os
+import shlex
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+
+BUILD = Path(os.environ.get("POLYSTREAM_BUILD", Path(__file__).parent.parent / "build")).resolve()
+EMULATOR = shlex.split(os.environ.get("POLYSTREAM_EMULATOR", ""))
+TIMEOUT_SECONDS = 600 if EMULATOR else 120
+# What the shell or batch job that runs the tests must not pass on to the program.
+CLEARED_PREFIXES = (
+    *("OMP_", "GOMP_", "KMP_", "HWLOC_", "POLYSTREAM_", "CUDA_VISIBLE_", "CUDA_LAUNCH_"),
+    *("SLURM_", "SLURMD_", "PBS_", "LSB_", "PMI_", "PMIX_", "OMPI_COMM_", "LC_", "LANG", "COLUMNS"),
+)
+
+
+@dataclass
+class Result:
+    status: int
+    stdout: str
+    stderr: str
+
+    @property
+    def rows(self):
+        """Standard output as CSV: a dictionary of strings per row."""
+        return list(csv.DictReader(io.StringIO(self.stdout, newline=""), strict=True))
+
+    @property
+    def json(self):
+        return json.loads(self.stdout)
+
+
+class Program:
+    """Call it with arguments. `env` adds variables (None removes one), `prefix` is a launcher."""
+
+    def __init__(self, path, env=None):
+        self.path = Path(path)
+        self.env = env or {}
+
+    def command(self, *arguments, prefix=()):
+        return [str(word) for word in (*prefix, *EMULATOR, self.path, *arguments)]
+
+    def environment(self, env=None):
+        kept = {k: v for k, v in os.environ.items() if not k.startswith(CLEARED_PREFIXES)}
+        merged = {**kept, **self.env, **(env or {})}
+        return {name: str(value) for name, value in merged.items() if value is not None}
+
+    def start(self, *arguments, env=None, prefix=(), **popen):
+        """Start without waiting. Output is piped, as bytes, unless `popen` says otherwise."""
+        pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+        command = self.command(*arguments, prefix=prefix)
+        return subprocess.Popen(command, env=self.environment(env), **{**pipes, **popen})
+
+    @staticmethod
+    def finish(process, timeout=TIMEOUT_SECONDS):
+        """Wait for a process from `start`, and kill it if it outlasts the timeout."""
+        with process:
+            try:
+                output = process.communicate(timeout=timeout)
+            except subprocess.TimeoutExpired:
+                process.kill()
+                raise
+        return Result(process.returncode, *((text or b"").decode() for text in output))
+
+    def __call__(self, *arguments, timeout=TIMEOUT_SECONDS, **options):
+        return self.finish(self.start(*arguments, **options), timeout)
+
+    def rows(self, *arguments, status=0, **options):
+        """The rows of a run with --csv that must end with `status`."""
+        result = self(*arguments, "--csv", **options)
+        assert result.status == status, result.stderr + result.stdout
+        return result.rows
+
+
+@pytest.fixture(scope="session")
+def program():
+    """Any program in the build folder, by name; the test is skipped if it is not built."""
+
+    def find(name, env=None):
+        if not (BUILD / name).exists():
+            pytest.skip(f"{BUILD / name} is not built")
+        return Program(BUILD / name, env)
+
+    return find
+
+
+@pytest.fixture(scope="session")
+def polystream():
+    """The real program. It sees no GPU unless a test passes CUDA_VISIBLE_DEVICES."""
+    if not (BUILD / "polystream").exists():
+        pytest.fail(f"{BUILD / 'polystream'} is not built: run make")
+    return Program(BUILD / "polystream", {"CUDA_VISIBLE_DEVICES": ""})
+
+
+@pytest.fixture(scope="session")
+def sim(program):
+    """The same program on the simulated CUDA runtime."""
+    return program("polystream-sim")
