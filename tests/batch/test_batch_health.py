@@ -33,8 +33,8 @@ def record_reference(path, factor):
     subprocess.run(command, env={}, check=True)
     rows = rows_of(path)
     for row in rows:
-        for column in ("gbps", "link_gbps"):
-            row[column] = row[column] and float(row[column]) * factor
+        for column, scale in (("gbps", factor), ("link_gbps", factor), ("seconds", 1 / factor)):
+            row[column] = row[column] and float(row[column]) * scale
     with path.open("w", newline="") as file:
         writer = csv.DictWriter(file, rows[0])
         writer.writeheader()
