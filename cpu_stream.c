@@ -124,7 +124,7 @@ static bool describe(struct job *job, struct error *error) {
     if (!team_describe(job, error)) {
         return false;
     }
-    job->processor.level_off_bytes = MAX(512 * MIB, 8 * job->processor.last_cache_bytes);
+    job->processor.level_off_bytes = MAX(512 * MIB, 32 * MIB * job->processor.threads);
     return cpu_offers(job->asked[AXIS_ISA], job->asked[AXIS_STORES], error);
 }
 

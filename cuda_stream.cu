@@ -162,9 +162,25 @@ template <class Op, class T, class V> KERNEL loop_kernel(KERNEL_ARGS args) {
     const uint64_t end = at.part.count / V::lanes * step;
     const uint64_t gap = uint64_t{gridDim.x / work.parts} * blockDim.x * step;
     double sum = 0;
+    const uint64_t first = (uint64_t{at.block} * blockDim.x + threadIdx.x) * step;
     uint32_t passes = 0;
+    // With one item per thread, only overlapping the passes hides the cache's latency.
+    if (Op::kind != SHAPE_UPDATE && end <= gap) {
+        const bool has_tail = at.part.count % V::lanes != 0;
+        for (uint64_t index = first; work.passes - passes >= unroll;
+             passes += unroll, index += work.zero) {
+            if (index < end) {
+                sum += process<Op, T, V, unroll>(work, at.part, index, work.zero);
+            }
+            for (int k = 0; k < unroll && has_tail; k++) {
+                sum += process_tail<Op, T>(work, at);
+                end_pass();
+            }
+            end_pass();
+        }
+    }
     for (; passes < work.passes; passes++) {
-        uint64_t index = (uint64_t{at.block} * blockDim.x + threadIdx.x) * step;
+        uint64_t index = first;
         for (; index + gap * (unroll - 1) < end; index += gap * unroll) {
             sum += process<Op, T, V, unroll>(work, at.part, index, gap);
         }

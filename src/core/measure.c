@@ -108,11 +108,13 @@ void measure_begin(struct measurement *m) {
 }
 
 /* The standard error of a median is about the interquartile range over the root of the count. */
-static bool is_steady(const struct series *series, double elapsed) {
+static bool is_steady(const struct job *job, const struct series *series, double elapsed) {
+    /* A CPU shares its memory with whatever else runs, and takes longer to show its median. */
+    const double patience = is_gpu(job->on) ? 0.2 : 0.6;
     const int count = series->count;
     const double error = summarise(series->values, count).spread / sqrt(count);
     return (count >= 9 && error < 0.0005) || (count >= 25 && error < 0.002) || count >= 200 ||
-           (count >= 5 && elapsed > 0.6) || (count >= 3 && elapsed > 3);
+           (count >= 5 && elapsed > patience) || (count >= 3 && elapsed > 3);
 }
 
 static bool wants_more(const struct measurement *m, double elapsed) {
@@ -125,7 +127,7 @@ static bool wants_more(const struct measurement *m, double elapsed) {
         if (set->time > 0) {
             return elapsed < set->time && series->count < MAX_SAMPLES;
         }
-        if (!is_steady(series, elapsed)) {
+        if (!is_steady(&m->bench->jobs[j], series, elapsed)) {
             return true;
         }
     }

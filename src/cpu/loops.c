@@ -13,7 +13,7 @@ enum {
 #define HINT 2
 #endif
 #ifndef TURN
-#define TURN 2
+#define TURN 4
 #endif
     TURN_BYTES = TURN * LINE_BYTES, /* taken from one stream before moving to the next */
     PATTERN_BLOCK = 1024,

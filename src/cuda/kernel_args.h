@@ -37,6 +37,7 @@ struct gpu_work {
     uint32_t parts;        /* consecutive blocks take turns over these */
     uint32_t tile_vectors; /* FORM_STAGED: per block and input */
     int keep;              /* ask L2 to evict loaded lines last */
+    uint32_t zero;         /* which the compiler cannot see, so it cannot merge passes */
     double scalar;
     struct gpu_part part[MAX_PARTS];
 };

@@ -11,22 +11,26 @@ static const char *const form_names[FORM_COUNT] = {"tile", "wide", "staged", "lo
 static const struct {
     struct gpu_variant variant;
     unsigned in_flight_kib;
+    bool over_links; /* a link is the limit whatever the shape, so few are tried there */
 } covering[] = {
-    {{.form = FORM_TILE, .block = 256}, 0},
-    {{.form = FORM_TILE, .block = 128}, 0},
-    {{.form = FORM_TILE, .block = 512}, 0},
-    {{.form = FORM_TILE, .block = 1024}, 0},
-    {{.form = FORM_WIDE, .block = 256}, 0},
-    {{.form = FORM_WIDE, .block = 512}, 0},
-    {{.form = FORM_STAGED, .block = 256, .tile_bytes = 4096}, 48},
-    {{.form = FORM_STAGED, .block = 256, .tile_bytes = 4096}, 64},
-    {{.form = FORM_STAGED, .block = 256, .tile_bytes = 4096}, 80},
+    {{.form = FORM_TILE, .block = 256}, 0, true},
+    {{.form = FORM_TILE, .block = 128}, 0, false},
+    {{.form = FORM_TILE, .block = 512}, 0, false},
+    {{.form = FORM_TILE, .block = 1024}, 0, false},
+    {{.form = FORM_WIDE, .block = 128}, 0, false},
+    {{.form = FORM_WIDE, .block = 512}, 0, true},
+    {{.form = FORM_STAGED, .block = 128, .tile_bytes = 2048}, 64, false},
+    {{.form = FORM_STAGED, .block = 128, .tile_bytes = 4096}, 48, false},
+    {{.form = FORM_STAGED, .block = 128, .tile_bytes = 4096}, 64, true},
+    {{.form = FORM_STAGED, .block = 128, .tile_bytes = 4096}, 80, false},
+    {{.form = FORM_STAGED, .block = 256, .tile_bytes = 16384}, 80, false},
 };
 
 static const struct gpu_variant walking[] = {
     {.block = 512, .per_sm = 1}, {.block = 128, .per_sm = 1},  {.block = 256, .per_sm = 1},
     {.block = 256, .per_sm = 4}, {.block = 1024, .per_sm = 1}, {.block = 512, .per_sm = 4},
 };
+enum { WALKING_OVER_LINKS = 3 };
 
 static bool walks(const struct gpu_variant *variant) {
     return variant->form == FORM_LOOP || variant->form == FORM_STRIDED;
@@ -162,13 +166,16 @@ int gpu_list_variants(const struct job *job, struct variant *variants) {
     for (int i = 0; i < COUNT_OF(covering) && may_cover; i++) {
         struct gpu_variant variant = covering[i].variant;
         if (variant.form == FORM_STAGED) {
-            variant.per_sm =
-                (covering[i].in_flight_kib * KIB / variant.tile_bytes + loaded / 2) / loaded;
+            const unsigned tiles = covering[i].in_flight_kib * KIB / variant.tile_bytes;
+            variant.per_sm = MIN((tiles + loaded / 2) / loaded, 16);
         }
-        count = offer(job, variant, variants, count);
+        if (!remote || covering[i].over_links) {
+            count = offer(job, variant, variants, count);
+        }
     }
-    const bool must_walk = count == 0 || remote || job->in_cache || job->kernel->shape == SHAPE_SUM;
-    for (int i = 0; i < COUNT_OF(walking) && must_walk; i++) {
+    const bool must_walk = count == 0 || remote || job->in_cache;
+    const int walkers = count > 0 && !job->in_cache ? WALKING_OVER_LINKS : COUNT_OF(walking);
+    for (int i = 0; i < walkers && must_walk; i++) {
         struct gpu_variant variant = walking[i];
         variant.form = job->step > 1 ? FORM_STRIDED : FORM_LOOP;
         if (job->half == 0 || variant.block * variant.per_sm <= 512) {

@@ -11,40 +11,43 @@
 #define KERNEL_ARGS const __grid_constant__ gpu_args
 #define UNROLL _Pragma("unroll")
 
-typedef uint64_t cache_policy;
+struct cache_policy {
+    bool keep;
+    uint64_t hint;
+};
 
 DEVICE cache_policy load_policy(bool keep) {
-    cache_policy policy = 0;
+    cache_policy policy = {false, 0};
 #if __CUDA_ARCH__ >= 800
-    if (keep) {
-        asm("createpolicy.fractional.L2::evict_last.b64 %0, 1.0;" : "=l"(policy));
-    } else {
-        asm("createpolicy.fractional.L2::evict_normal.b64 %0, 1.0;" : "=l"(policy));
-    }
+    policy.keep = keep;
+    asm("createpolicy.fractional.L2::evict_last.b64 %0, 1.0;" : "=l"(policy.hint));
 #endif
     return policy;
 }
 
+// A hint that names the normal policy is not the same as none: pure reads lose 9% with it.
 #if __CUDA_ARCH__ >= 800
-#define LOAD(suffix, operands, policy) \
-    "ld.global.L2::cache_hint" suffix " " operands ", " policy ";"
+#define LOAD(suffix, operands, hint, keep)                            \
+    "{ .reg .pred p; setp.ne.u32 p, " keep ", 0;\n"                   \
+    "@p ld.global.L2::cache_hint" suffix " " operands ", " hint ";\n" \
+    "@!p ld.global" suffix " " operands "; }"
 #else
-#define LOAD(suffix, operands, policy) "ld.global" suffix " " operands ";"
+#define LOAD(suffix, operands, hint, keep) "ld.global" suffix " " operands ";"
 #endif
+#define LOAD_INPUTS "l"(address), "l"(policy.hint), "r"(uint32_t{policy.keep})
 
-// Volatile assembly, or the compiler would merge the repeated passes into one.
 template <class V> DEVICE V load(const V *address, cache_policy policy) {
     uint32_t word[4];
     if constexpr (sizeof(V) == 16) {
-        asm volatile(LOAD(".v4.b32", "{%0, %1, %2, %3}, [%4]", "%5")
+        asm volatile(LOAD(".v4.b32", "{%0, %1, %2, %3}, [%4]", "%5", "%6")
                      : "=r"(word[0]), "=r"(word[1]), "=r"(word[2]), "=r"(word[3])
-                     : "l"(address), "l"(policy));
+                     : LOAD_INPUTS);
     } else if constexpr (sizeof(V) == 8) {
-        asm volatile(LOAD(".v2.b32", "{%0, %1}, [%2]", "%3")
+        asm volatile(LOAD(".v2.b32", "{%0, %1}, [%2]", "%3", "%4")
                      : "=r"(word[0]), "=r"(word[1])
-                     : "l"(address), "l"(policy));
+                     : LOAD_INPUTS);
     } else {
-        asm volatile(LOAD(".b32", "%0, [%1]", "%2") : "=r"(word[0]) : "l"(address), "l"(policy));
+        asm volatile(LOAD(".b32", "%0, [%1]", "%2", "%3") : "=r"(word[0]) : LOAD_INPUTS);
     }
     V value;
     memcpy(&value, word, sizeof value);
@@ -145,10 +148,15 @@ DEVICE void stage_expect(uint32_t bytes) {
                  : "memory");
 }
 
+#define BULK_COPY "cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes"
+
 DEVICE void stage_copy(void *shared, const void *global, uint32_t bytes, cache_policy policy) {
-    asm volatile("cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes.L2::cache_hint"
-                 " [%0], [%1], %2, [%3], %4;" ::"r"((uint32_t)__cvta_generic_to_shared(shared)),
-                 "l"(global), "r"(bytes), "r"(stage_barrier()), "l"(policy)
+    asm volatile("{ .reg .pred p; setp.ne.u32 p, %5, 0;\n"
+                 "@p " BULK_COPY ".L2::cache_hint [%0], [%1], %2, [%3], %4;\n"
+                 "@!p " BULK_COPY
+                 " [%0], [%1], %2, [%3]; }" ::"r"((uint32_t)__cvta_generic_to_shared(shared)),
+                 "l"(global), "r"(bytes), "r"(stage_barrier()), "l"(policy.hint),
+                 "r"(uint32_t{policy.keep})
                  : "memory");
 }
 
