@@ -19,7 +19,7 @@ import time
 from collections.abc import Iterable, Iterator
 from itertools import count, groupby, islice
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 Row = dict[str, Any]
 
@@ -28,6 +28,12 @@ SEED = SCRIPTS.parent / "tests/report/fixtures/version-1.json"
 SHAPES = ("fleet-csv", "fleet-json", "file-per-host", "sweep-csv")
 COMMANDS = ("plot", "html", "compare", "outliers")
 SWEEP_HOSTS = 3  # the most that get pictures of their own, and the fewest that outliers judges
+
+
+class Cost(NamedTuple):
+    processor_seconds: float  # unlike elapsed time, nearly the same on a busy machine
+    elapsed_seconds: float
+    peak_mib: float
 
 
 def made_up_rows(seed: list[Row], shape: str) -> Iterator[Row]:
@@ -67,8 +73,7 @@ def write_results(folder: Path, seed: list[Row], shape: str, total: int) -> None
         write_csv(folder / "all.csv", rows, names)
 
 
-def measure(command: str, results: Path) -> tuple[float, float]:
-    """Seconds from start to exit, and the peak resident MiB."""
+def measure(command: str, results: Path) -> Cost:
     arguments: dict[str, list[str | Path]] = {
         "plot": ["--output", results.with_name("plots")],
         "html": ["--output", results.with_name("page.html")],
@@ -84,7 +89,8 @@ def measure(command: str, results: Path) -> tuple[float, float]:
     child.returncode = os.waitstatus_to_exitcode(status)
     if child.returncode:
         sys.exit(f"{command} ended with status {child.returncode}")
-    return time.perf_counter() - start, usage.ru_maxrss / 1024
+    elapsed = time.perf_counter() - start
+    return Cost(usage.ru_utime + usage.ru_stime, elapsed, usage.ru_maxrss / 1024)
 
 
 def main() -> None:
@@ -94,15 +100,17 @@ def main() -> None:
     parser.add_argument("--seed", type=Path, default=SEED, help="a JSON result to repeat")
     options = parser.parse_args()
     seed = json.loads(options.seed.read_text())["rows"]
-    print(f"| results | rows | {' | '.join(COMMANDS)} |\n|---|--:|{'--:|' * len(COMMANDS)}")
+    print(f"| results | rows | {' | '.join(COMMANDS)} | longest elapsed |")
+    print(f"|---|--:|{'--:|' * len(COMMANDS)}--:|")
     for shape in options.shapes:
         for total in options.rows:
             with tempfile.TemporaryDirectory() as scratch:
                 results = Path(scratch, "results")
                 write_results(results, seed, shape, total)
-                figures = [measure(command, results) for command in COMMANDS]
-            cells = " | ".join(f"{seconds:.1f} s, {mib:.0f} MiB" for seconds, mib in figures)
-            print(f"| {shape} | {total:,} | {cells} |", flush=True)
+                costs = [measure(command, results) for command in COMMANDS]
+            cells = " | ".join(f"{c.processor_seconds:.1f} s, {c.peak_mib:.0f} MiB" for c in costs)
+            longest = max(cost.elapsed_seconds for cost in costs)
+            print(f"| {shape} | {total:,} | {cells} | {longest:.1f} s |", flush=True)
 
 
 if __name__ == "__main__":

@@ -34,6 +34,7 @@ ASPECTS = list(PHRASES)
 # A label is for telling runs apart, so it is no part of what matches.
 CASE_ASPECTS = [aspect for aspect in ASPECTS if aspect != "label"]
 UNSAID = {("bind", "spread"), ("advise", "none")}
+OPTIONAL = ["isa", "stores", "pages", "blocks", "block_size"]
 PLACEMENT = ["scope", "on", "joined", "from", "to", "both_ways", "kernel"]
 
 
@@ -41,7 +42,7 @@ def with_aspects(rows: pd.DataFrame) -> pd.DataFrame:
     """Adds aspects that, unlike their columns, do not change with the kernel or the type.
 
     `memory` is empty for a processor's own memory, `company` for a job that ran alone, and
-    `wide_stride` for a dense one.
+    `wide_stride` for a dense one. An option left open equals one that does not apply.
     """
     ids = group_ids(rows, PLACEMENT).to_numpy()
     distinct = as_dicts(rows[PLACEMENT].drop_duplicates())
@@ -52,12 +53,13 @@ def with_aspects(rows: pd.DataFrame) -> pd.DataFrame:
         memory=memory.to_numpy()[ids],
         company=company.to_numpy()[ids],
         wide_stride=rows["stride"].where(~dense, ""),
+        **{name: rows[name].where(rows[name] != "auto", "") for name in OPTIONAL},
     )
 
 
 def _memory(row: dict[str, str]) -> str:
     source, target = row["from"], row["to"]
-    if {source, target} <= {"", "own", row["on"]}:
+    if {source, target} <= {"", "own", "local", row["on"]}:
         return ""
     if source and target and source != target:
         return f"{source}→{target}"

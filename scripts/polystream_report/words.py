@@ -24,7 +24,7 @@ def figure(value: float) -> str:
     """Four significant digits; empty when unknown."""
     if math.isnan(value):
         return ""
-    decimals = max(0, 3 - math.floor(math.log10(abs(value)))) if value else 0
+    decimals = max(0, 3 - int(f"{value:.3e}".partition("e")[2]))
     return f"{value:.{decimals}f}"
 
 

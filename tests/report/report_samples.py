@@ -49,7 +49,7 @@ def cpu(kernel="triad", gbps=41.25, on="cpu", **cells):
         "threads": 8,
         "bind": "spread",
         "isa": "auto",
-        "stores": "auto",
+        "stores": None if kernel in ("read", "dot", "latency") else "auto",
         "pages": "auto",
         "page_bytes": 2 << 20,
         "cache_levels": "L1=393216 L2=8388608 L3=33554432",

@@ -32,6 +32,11 @@ def test_a_rate_from_cache_is_no_headline(page):
     assert "<strong>41.25 GB/s" in page([cpu(), cpu(gbps=900, size=4096, notes="in-cache; noisy")])
 
 
+def test_the_headline_is_the_whole_cpu_and_the_median_of_repeats(page):
+    rows = [cpu(gbps=rate) for rate in (80, 90, 120)] + [cpu(gbps=45, on="numa0")]
+    assert "<strong>90.00 GB/s</strong><span>best triad on Made-up CPU</span>" in page(rows)
+
+
 @pytest.mark.parametrize(
     ("rows", "expected"),
     [

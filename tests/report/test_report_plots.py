@@ -34,6 +34,11 @@ def test_what_varies_picks_the_pictures(pictures):
     }
 
 
+def test_a_curve_does_not_take_a_cell_from_a_matrix(pictures):
+    sweep = [gpu("read", 3000 / stride, stride=stride) for stride in (16, 32)]
+    assert len(pictures(peer_matrix() + sweep)["matrix-peer-read"].points) == 16
+
+
 def test_every_row_is_in_some_picture(pictures):
     shown = {index for each in pictures(tour()).values() for index in each.points.index}
     assert len(shown) == len(tour())
@@ -57,6 +62,8 @@ LAYOUTS = {
     "long case names": [
         cpu(label=f"{n} word " * 20, size=n << 20, isa=f"v{n}") for n in range(1, 9)
     ],
+    "even steps": [cpu("read", size=n << 20) for n in range(1, 200, 20)],
+    "set-ups that read alike": default_run()[:9] + default_run(advise="none")[:9],
     "nothing measured": [row | SKIPPED for row in cache_sweep() + peer_matrix() + default_run()],
 }
 

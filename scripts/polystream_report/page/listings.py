@@ -5,6 +5,7 @@ import re
 import pandas as pd
 
 from polystream_report.cases import describe, others
+from polystream_report.fleet import PROCESSOR
 from polystream_report.rows import has_flag
 from polystream_report.tables import Column
 from polystream_report.words import byte_size, figure, percent, short_place
@@ -19,7 +20,7 @@ def processors(rows: pd.DataFrame) -> pd.DataFrame:
     threads = pd.to_numeric(jobs["threads"], errors="coerce")
     ranked = jobs.assign(remote=jobs["memory"] != "", fewer=-threads)
     ranked = ranked.sort_values(["remote", "fewer"], kind="stable")
-    return ranked.drop_duplicates(["machine", "on", "pci_address"]).sort_index()
+    return ranked.drop_duplicates(PROCESSOR).sort_index()
 
 
 def processor_columns(rows: pd.DataFrame) -> list[Column]:

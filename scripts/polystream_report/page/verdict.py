@@ -5,9 +5,10 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from polystream_report.cases import natural_order
+from polystream_report.cases import natural_order, others
+from polystream_report.fleet import PROCESSOR
 from polystream_report.reading.block import Run
-from polystream_report.rows import as_dicts, has_flag
+from polystream_report.rows import as_dicts, has_flag, summarise
 from polystream_report.words import counted, figure
 
 SIGNALLED = 128
@@ -83,7 +84,10 @@ def headline_figures(rows: pd.DataFrame) -> list[tuple[str, str]]:
         ran = ran[ran["kernel"] == kernel]
         if (ran["size"] == "auto").any():  # a sweep's small sizes may be partly in cache
             ran = ran[ran["size"] == "auto"]
-        by_processor = ran.loc[ran.groupby(["machine", "on", "pci_address"])["value"].idxmax()]
+        if (ran["on"] == "cpu").any():  # its NUMA nodes are parts of it, not more processors
+            ran = ran[ran["on"] == "cpu"]
+        setups = summarise(ran, [*PROCESSOR, *others("on")])
+        by_processor = setups.loc[setups.groupby(PROCESSOR)["value"].idxmax()]
         middle = as_dicts(by_processor.sort_values("value"))[(len(by_processor) - 1) // 2]
         words = [f"best {kernel} on {middle['device'] or middle['on']}"]
         if len(by_processor) > 1:

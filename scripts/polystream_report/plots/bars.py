@@ -17,6 +17,7 @@ from polystream_report.plots.picture import (
     groups,
     identity_less,
     in_natural_order,
+    local_at_full_width,
     names_of,
     slug,
 )
@@ -32,11 +33,12 @@ SPREAD_NOTE = "Median; the whisker is as long as the interquartile range."
 
 def find_bars(points: pd.DataFrame, shown: pd.Series[bool]) -> Iterator[Picture]:
     """`shown` marks the points that other pictures hold."""
-    setups = group_ids(points, identity_less("kernel"))
+    # A kernel that only reads has no `stores`, yet belongs with those that do.
+    setups = group_ids(points, identity_less("kernel", "stores"))
     remote = points["memory"] != ""
     # A few kernels over a link belong with the other transfers, not in a picture of their own.
     fewest = remote.map({False: 2, True: 4})
-    in_family = points.groupby(setups)["kernel"].transform("size") >= fewest
+    in_family = points.groupby(setups)["kernel"].transform("nunique") >= fewest
     in_family &= points["unit"] != "ns"
     wanted = ~shown | _at_defaults(points)
     families = in_family & wanted.groupby(setups).transform("any")
@@ -47,8 +49,10 @@ def find_bars(points: pd.DataFrame, shown: pd.Series[bool]) -> Iterator[Picture]
         name = slug("kernels", place, "" if usual else f"{first['backend']} {first['memory']}")
         for batch in batches(group, others("kernel"), MOST_SERIES):
             yield Picture("kernels", name, f"Bandwidth by kernel on {place}", batch, _paint_kernels)
-    rest = points.assign(remote=remote & (points["unit"] != "ns"))[~in_family & ~shown]
-    for group in groups(rest, ["machine", "unit", "remote"]):
+    # Links between GPUs are many times the host's, so they get a scale of their own.
+    linked = remote & (points["unit"] != "ns")
+    rest = points.assign(remote=linked, peers=linked & (points["backend"] == "device"))
+    for group in groups(rest[~in_family & ~shown], ["machine", "unit", "remote", "peers"]):
         name, title = "cases", "Bandwidth by case"
         if group["unit"].iloc[0] == "ns":
             name, title = "latency", "Latency by case"
@@ -60,41 +64,44 @@ def find_bars(points: pd.DataFrame, shown: pd.Series[bool]) -> Iterator[Picture]
 
 def _at_defaults(points: pd.DataFrame) -> pd.Series[bool]:
     """The headline figures, which get their bars even where a sweep passes through them."""
-    threads = pd.to_numeric(points["threads"], errors="coerce").fillna(0)
-    most = threads.groupby(group_ids(points, ["machine", "on"])).transform("max")
     left_open = points[["size", "wide_stride", "blocks", "block_size"]].isin(["", "auto"])
-    return left_open.all(axis=1) & (threads == most) & (points["memory"] == "")
+    return left_open.all(axis=1) & local_at_full_width(points)
 
 
 def _paint_kernels(picture: Picture) -> Sheet:
     points = picture.points
-    named = points.assign(category=points["kernel"], series=names_of(points, others("kernel")))
-    return _paint(picture, named, in_natural_order(named["category"]))
+    kernels = in_natural_order(points["kernel"])
+    placed = points.assign(
+        category=points["kernel"].map(kernels.index),
+        series=group_ids(points, others("kernel")),
+        series_name=names_of(points, others("kernel")),
+    )
+    return _paint(picture, placed, kernels)
 
 
 def _paint_cases(picture: Picture) -> Sheet:
     points = picture.points
     names = names_of(points, ASPECTS) if varying(points) else points["kernel"].tolist()
-    return _paint(picture, points.assign(category=names, series=""), list(dict.fromkeys(names)))
+    return _paint(picture, points.assign(category=range(len(points)), series=0), names)
 
 
 def _paint(picture: Picture, points: pd.DataFrame, categories: list[str]) -> Sheet:
-    series = points["series"].unique().tolist()
+    series = points["series"].nunique()
     names = [axis_name(category, lines=3) for category in categories]
-    pitch = max(0.22 * len(series) + 0.1, 0.18 * max(n.count("\n") + 1 for n in names) + 0.08)
+    pitch = max(0.22 * series + 0.1, 0.18 * max(n.count("\n") + 1 for n in names) + 0.08)
     caption = picture.caption(without=["on"] if picture.kind == "kernels" else [])
     sheet = Sheet(picture.title, caption, 0.85 + pitch * len(categories))
-    thickness = min(0.8 / len(series), 0.24 / pitch)
+    thickness = min(0.8 / series, 0.24 / pitch)
     peaks = points["peak_gbps"].where((points["unit"] != "ns") & points["value"].notna())
     ends = (points["value"] * (1 + points["noise"].fillna(0) / 200)).fillna(0)
     extent = float(max(ends.max(), peaks.fillna(0).max())) or 1.0
     one_peak = peaks.nunique() == 1 and not (peaks.isna() & points["value"].notna()).any()
     for point, peak in zip(as_dicts(points), peaks):
-        number = series.index(point["series"])
-        y = categories.index(point["category"]) + (number - (len(series) - 1) / 2) * thickness
+        number = point["series"]
+        y = point["category"] + (number - (series - 1) / 2) * thickness
         _paint_bar(sheet, point, y, thickness, COLOURS[number], extent)
-        if len(series) > 1:
-            sheet.legend[point["series"]] = Patch(color=COLOURS[number])
+        if series > 1:
+            sheet.legend[point["series_name"]] = Patch(color=COLOURS[number])
         if not one_peak and peak > 0:
             span = [y - thickness * 0.6, y + thickness * 0.6]
             (sheet.legend["peak"],) = sheet.axes.plot([peak, peak], span, color=INK, linewidth=2)

@@ -12,7 +12,7 @@ from polystream_report.plots.bars import find_bars
 from polystream_report.plots.curves import find_curves
 from polystream_report.plots.hosts import find_hosts
 from polystream_report.plots.matrix import find_matrices
-from polystream_report.plots.picture import IDENTITY, Picture, slug
+from polystream_report.plots.picture import IDENTITY, Picture, local_at_full_width, slug
 from polystream_report.rows import group_ids, summarise
 
 # More machines than this are a fleet: each model is drawn once, as the median of its hosts.
@@ -25,7 +25,8 @@ def choose_pictures(
     """Up to `most` pictures with distinct names, and how many were left out."""
     points = _points(rows)
     curves, on_curve = find_curves(points)
-    matrices, in_matrix = find_matrices(points[~on_curve])
+    # A point on a curve may also be a matrix's diagonal.
+    matrices, in_matrix = find_matrices(points[~on_curve | local_at_full_width(points)])
     bars = list(find_bars(points, on_curve | points.index.isin(in_matrix)))
     kernels = [picture for picture in bars if picture.kind == "kernels"]
     cases = [picture for picture in bars if picture.kind != "kernels"]

@@ -170,7 +170,7 @@ def _mark_caches(axes: Axes, points: pd.DataFrame) -> bool:
     caches = [c for c in set.intersection(*listed or [set()]) if left < c[1] < right]
     last = -1.0
     for name, size in sorted(caches, key=lambda cache: (cache[1], cache[0])):
-        across = math.log(size / left) / math.log(right / left)
+        across = (axes.transScale + axes.transLimits).transform((size, 1))[0]
         crowded = across - last < 0.105
         axes.axvline(size, color=MUTED, linestyle=":", linewidth=1.2)
         axes.annotate(

@@ -37,20 +37,19 @@ def find_matrices(points: pd.DataFrame) -> tuple[list[Picture], pd.Index]:
             if shown[group.index].all():
                 continue
             shown[group.index] = True
-            first = group.iloc[0]
-            kind = "peer" if _all_are("gpu", group) else "numa" if _all_are("numa", group) else ""
-            quantity = "latency" if first["unit"] == "ns" else "bandwidth"
-            title = {"peer": "Peer", "numa": "NUMA"}.get(kind, "Place to place")
-            both_ways = "both ways" if first["both_ways"] == "yes" else ""
-            total = "total" if first["scope"] == "total" else ""
-            name = slug("matrix", kind, first["kernel"], both_ways, total)
-            title = " ".join(
-                filter(None, [title, f"{quantity}:", first["kernel"], both_ways, total])
-            )
-            pictures.append(
-                Picture("matrix", name, title, group, partial(_paint, row_axis, column_axis))
-            )
+            paint = partial(_paint, row_axis, column_axis)
+            pictures.append(Picture("matrix", *_name_and_title(group), group, paint))
     return pictures, points.index[shown]
+
+
+def _name_and_title(cells: pd.DataFrame) -> tuple[str, str]:
+    first = cells.iloc[0]
+    kind = "Peer" if _all_are("gpu", cells) else "NUMA" if _all_are("numa", cells) else ""
+    case = first["kernel"]
+    case += " both ways" if first["both_ways"] == "yes" else ""
+    case += " total" if first["scope"] == "total" else ""
+    quantity = case if first["unit"] == "ns" else f"bandwidth: {case}"
+    return slug("matrix", kind, case), f"{kind or 'Place to place'} {quantity}"
 
 
 def _layouts(points: pd.DataFrame) -> Iterator[tuple[str, str, pd.DataFrame]]:

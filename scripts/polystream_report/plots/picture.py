@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
@@ -55,10 +56,18 @@ def batches(points: pd.DataFrame, keys: Sequence[str], most: int) -> Iterator[pd
         yield batch
 
 
+def local_at_full_width(points: pd.DataFrame) -> pd.Series[bool]:
+    """Points in their processor's own memory, on the most threads that it was seen to use."""
+    threads = pd.to_numeric(points["threads"], errors="coerce").fillna(0)
+    most = threads.groupby(group_ids(points, ["machine", "on"])).transform("max")
+    return (threads == most) & (points["memory"] == "")
+
+
 def names_of(points: pd.DataFrame, aspects: Sequence[str]) -> list[str]:
     """For each point, the words that set it apart from the others in `aspects`."""
     differing = varying(points, aspects)
-    return [name or ("default" if differing else "") for name in describe(points, differing)]
+    plainest = "alone" if differing == ["company"] else "default" if differing else ""
+    return [name or plainest for name in describe(points, differing)]
 
 
 def in_natural_order(names: pd.Series[str]) -> list[str]:
@@ -67,10 +76,11 @@ def in_natural_order(names: pd.Series[str]) -> list[str]:
 
 def absences(points: pd.DataFrame) -> list[str]:
     """Why points have no figure: a line for each of the first few reasons."""
-    lines = []
+    lines: dict[str, str] = {}
     for point in as_dicts(points[points["value"].isna()].drop_duplicates(["status", "notes"])):
-        lines.append(shortened(plain(f"{point['status']}: {point['notes']}"), 170))
-    return lines[:3]
+        line = shortened(plain(f"{point['status']}: {point['notes']}"), 170)
+        lines.setdefault(re.sub(r"[\d.]+( [KMGT]iB)?", "", line), line)  # one reason, many sizes
+    return list(lines.values())[:3]
 
 
 def slug(*words: str) -> str:
