@@ -67,7 +67,8 @@ class Program:
             except subprocess.TimeoutExpired:
                 process.kill()
                 raise
-        return Result(process.returncode, *((text or b"").decode() for text in output))
+        stdout, stderr = (text or b"" for text in output)
+        return Result(process.returncode, stdout.decode(), stderr.decode(errors="replace"))
 
     def __call__(self, *arguments, timeout=TIMEOUT_SECONDS, **options):
         return self.finish(self.start(*arguments, **options), timeout)
@@ -103,3 +104,9 @@ def polystream():
 def sim(program):
     """The same program on the simulated CUDA runtime."""
     return program("polystream-sim")
+
+
+@pytest.fixture(scope="session")
+def faulty(program):
+    """The CPU build with the faults of tests/faults.c, which FAULT in `env` selects."""
+    return program("polystream-faulty")

@@ -1,0 +1,160 @@
+/* Faults for polystream-faulty, put between the product's own objects by the linker's --wrap.
+ * They strike only in timed samples, so the search and the warm-up have already written the right
+ * answer. FAULT names one, FAULT_KERNEL limits it to a kernel, and FAULT_INDEX is its element. */
+#include "core/verify.h"
+#include "cpu/loops.h"
+
+#include <math.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+// NOLINTBEGIN(bugprone-reserved-identifier): the linker chooses these names
+__typeof__(loops_for) __real_loops_for, __wrap_loops_for;
+__typeof__(poison_outputs) __real_poison_outputs, __wrap_poison_outputs;
+__typeof__(check_results) __real_check_results, __wrap_check_results;
+int __real_clock_gettime(clockid_t clock, struct timespec *time);
+int __wrap_clock_gettime(clockid_t clock, struct timespec *time);
+// NOLINTEND(bugprone-reserved-identifier)
+
+/* A slow sample moves the clock on instead of waiting. */
+enum { SLOW_SECONDS = 100000 };
+
+static const struct job *victim; /* NULL outside its timed samples */
+static int tries;
+static atomic_int timed_runs, lost_seconds;
+
+static const char *setting(const char *name) {
+    const char *value = getenv(name);
+    return value != NULL ? value : "";
+}
+
+static bool fault_is(const char *name) {
+    return strcmp(setting("FAULT"), name) == 0;
+}
+
+static double load(const void *element) {
+    return victim->element_bytes == sizeof(float) ? *(const float *)element
+                                                  : *(const double *)element;
+}
+
+static void store(void *element, double value) {
+    if (victim->element_bytes == sizeof(float)) {
+        *(float *)element = (float)value;
+    } else {
+        *(double *)element = value;
+    }
+}
+
+/* The chosen element of z, or of a sum's first input; NULL if it is not in this stretch of work. */
+static char *find_element(const struct loop_work *work) {
+    const int array = victim->kernel->shape == SHAPE_SUM ? ARRAY_A : ARRAY_Z;
+    const uint64_t index = strtoull(setting("FAULT_INDEX"), NULL, 10);
+    const uint64_t step_bytes = victim->step * victim->element_bytes;
+    for (int part = 0; part < victim->parts; part++) {
+        const struct span touched = touched_in_part(victim, part);
+        const uint64_t within = index / victim->step - touched.first;
+        if (within < touched.count) {
+            char *element = (char *)victim->array[array][part]->data + within * step_bytes;
+            const uintptr_t offset = (uintptr_t)element - (uintptr_t)work->array[array];
+            return offset < work->count * step_bytes ? element : NULL;
+        }
+    }
+    return NULL;
+}
+
+static struct loop_tally run_with_bad_element(loop_function *loop, const struct loop_work *work,
+                                              char *element) {
+    const double before = load(element);
+    if (fault_is("skip") && victim->kernel->shape == SHAPE_SUM) {
+        store(element, 0);
+    }
+    const struct loop_tally tally = loop(work);
+    store(element, fault_is("skip") ? before : fault_is("nan") ? NAN : load(element) + 1);
+    return tally;
+}
+
+static struct loop_tally run_with_fault(loop_function *loop, const struct loop_work *work) {
+    const int run = timed_runs++;
+    if (fault_is("corrupt") || fault_is("nan") || fault_is("skip")) {
+        char *element = find_element(work);
+        return element != NULL ? run_with_bad_element(loop, work, element) : loop(work);
+    }
+    if (fault_is("idle")) {
+        return (struct loop_tally){.passes = work->passes};
+    }
+    if (fault_is("drop-pass") || fault_is("hide-dropped-pass")) {
+        struct loop_work fewer = *work;
+        fewer.passes--;
+        struct loop_tally tally = loop(&fewer);
+        tally.passes += fault_is("hide-dropped-pass");
+        return tally;
+    }
+    while (fault_is("stall")) {
+        fputs("stalled\n", stderr);
+        pause();
+    }
+    if (fault_is("exit")) {
+        exit(EXIT_FAILURE);
+    }
+    if ((fault_is("slow-sample") && run == 0) || (fault_is("slow-try") && tries == 1) ||
+        fault_is("slow")) {
+        lost_seconds += SLOW_SECONDS;
+    }
+    return loop(work);
+}
+
+static struct loop_tally run_loop(int kernel, int type, const struct loop_work *work) {
+    loop_function *loop = __real_loops_for(widest_isa())
+                              ->loop[kernel][type][work->step > 1 ? LOOP_STRIDED : LOOP_TIGHT];
+    return victim != NULL ? run_with_fault(loop, work) : loop(work);
+}
+
+#define DEFINE_LOOPS(name, ...)                                             \
+    static struct loop_tally name##_doubles(const struct loop_work *work) { \
+        return run_loop(KERNEL_##name, TYPE_DOUBLE, work);                  \
+    }                                                                       \
+    static struct loop_tally name##_floats(const struct loop_work *work) {  \
+        return run_loop(KERNEL_##name, TYPE_FLOAT, work);                   \
+    }
+KERNELS(DEFINE_LOOPS)
+
+static struct loop_set faulty_loops;
+
+/* The first call comes before there are threads. */
+const struct loop_set *__wrap_loops_for(int isa) {
+#define LOOP_PAIR(name, ...) {name##_doubles, name##_floats},
+    static loop_function *const loops[][TYPE_COUNT] = {KERNELS(LOOP_PAIR)};
+    if (faulty_loops.fill[0] == NULL) {
+        faulty_loops = *__real_loops_for(widest_isa());
+        for (int kernel = 0; kernel < LOOP_KERNEL_COUNT; kernel++) {
+            for (int form = 0; form < LOOP_FORMS; form++) {
+                faulty_loops.loop[kernel][TYPE_DOUBLE][form] = loops[kernel][TYPE_DOUBLE];
+                faulty_loops.loop[kernel][TYPE_FLOAT][form] = loops[kernel][TYPE_FLOAT];
+            }
+        }
+    }
+    return __real_loops_for(isa) != NULL ? &faulty_loops : NULL;
+}
+
+bool __wrap_poison_outputs(struct job *job, struct evidence *evidence, struct error *error) {
+    const char *kernel = setting("FAULT_KERNEL");
+    if (*kernel == '\0' || strcmp(kernel, job->kernel->name) == 0) {
+        victim = job;
+        tries++;
+    }
+    return __real_poison_outputs(job, evidence, error);
+}
+
+bool __wrap_check_results(struct job *job, const struct evidence *evidence, struct error *error) {
+    victim = NULL;
+    return __real_check_results(job, evidence, error);
+}
+
+int __wrap_clock_gettime(clockid_t clock, struct timespec *time) {
+    const int status = __real_clock_gettime(clock, time);
+    time->tv_sec += clock == CLOCK_MONOTONIC ? lost_seconds : 0;
+    return status;
+}
