@@ -141,7 +141,7 @@ int session_end(struct session *session) {
     pool_empty();
     floors_free(&session->floors);
     free_command(&session->command);
-    if (fflush(stdout) != 0 && session->command.output.path == NULL) {
+    if ((fflush(stdout) != 0 || ferror(stdout)) && session->command.output.path == NULL) {
         fprintf(stderr, "polystream: cannot write standard output: %s\n", strerror(errno));
         session->status = STATUS_FAILED;
     }

@@ -25,6 +25,15 @@ static bool is_read(const struct column *column) {
     return is_needed(column) || IS(column, bytes) || IS(column, seconds);
 }
 
+static bool is_column(const char *name, size_t length) {
+    for (const struct column *column = columns; column < columns + column_count; column++) {
+        if (strncasecmp(name, column->name, length) == 0 && column->name[length] == '\0') {
+            return true;
+        }
+    }
+    return false;
+}
+
 static bool read_header(struct reader *reader, struct error *error) {
     reader->cells_needed = 0;
     for (int i = 0; i < column_count; i++) {
@@ -140,7 +149,7 @@ static bool read_rows(struct reader *reader, struct floors *floors, struct error
     for (;;) {
         bool is_header = false;
         struct row row;
-        if (!sheet_next(&reader->sheet, "gbps", &reader->record, &is_header, error)) {
+        if (!sheet_next(&reader->sheet, &reader->record, &is_header, error)) {
             return false;
         }
         if (reader->record.count == 0) {
@@ -162,14 +171,15 @@ static bool read_rows(struct reader *reader, struct floors *floors, struct error
     }
     if (reader->sheet.separator == 0) {
         return INVALID(
-            error, "no line is a header with a gbps column; expected a CSV that polystream wrote");
+            error, "no line is a header of result columns; expected a CSV that polystream wrote");
     }
     return floors->expected_count > 0 || INVALID(error, "it has no measured row");
 }
 
 bool read_expectations(const char *path, struct floors *floors, struct error *error) {
     struct reader reader = {.cells_needed = 0};
-    const bool ok = sheet_open(&reader.sheet, path, error) && read_rows(&reader, floors, error);
+    const bool ok =
+        sheet_open(&reader.sheet, path, is_column, error) && read_rows(&reader, floors, error);
     sheet_close(&reader.sheet);
     if (!ok) {
         return FAIL_WITH(error, error->cause, "--expect %.150s: %s", path, error->text);

@@ -6,11 +6,13 @@
 #include <math.h>
 #include <string.h>
 
+enum { MOST_MARKS = 3 }; /* on one line */
+
 void write_title(FILE *out, const struct run_facts *facts) {
     char title[512];
     SET_TEXT(title, "polystream %s on %s", build_version,
              facts->ranks > 1 ? count_text(facts->ranks, "rank").text : facts->machine->host);
-    if (facts->label != NULL) {
+    if (facts->label != NULL && *facts->label != '\0') {
         JOIN(title, ": ", "%s", facts->label);
     }
     write_wrapped(out, "", 0, title);
@@ -81,7 +83,8 @@ struct phrase constants_text(const struct row *row) {
     return phrase;
 }
 
-static const char *explanation(const char *note) {
+/* Of the flag that `notes` starts with; "" if it starts with none. */
+static const char *explanation(const char *notes) {
     static const char *const flags[][2] = {
         {"in-cache", ": under four times the cache, so not the memory's own rate"},
         {"noisy", ": the samples disagree by over 5%"},
@@ -89,39 +92,42 @@ static const char *explanation(const char *note) {
         {"oversubscribed", ": more threads or ranks than cores or GPUs"},
         {"staged", ": no peer access, so the copy went through the host"},
     };
+    const size_t length = strcspn(notes, ";");
     for (int i = 0; i < COUNT_OF(flags); i++) {
-        if (strcmp(note, flags[i][0]) == 0) {
+        if (length == strlen(flags[i][0]) && strncmp(notes, flags[i][0], length) == 0) {
             return flags[i][1];
         }
     }
     return "";
 }
 
+int add_footnote(struct footnotes *footnotes, const char *notes, size_t length) {
+    char text[sizeof footnotes->text[0]];
+    const bool one_flag = strcspn(notes, ";") >= length;
+    SET_TEXT(text, "%.*s%s", (int)length, notes, one_flag ? explanation(notes) : "");
+    for (int i = 0; i < footnotes->count; i++) {
+        if (strcmp(footnotes->text[i], text) == 0) {
+            return i + 1;
+        }
+    }
+    if (footnotes->count == MAX_FOOTNOTES) {
+        return 0;
+    }
+    SET_TEXT(footnotes->text[footnotes->count], "%s", text);
+    return ++footnotes->count;
+}
+
 struct phrase mark_notes(FILE *out, struct footnotes *footnotes, const char *notes) {
-    if (footnotes->count > MAX_FOOTNOTES - 3 && *notes != '\0') {
+    if (footnotes->count > MAX_FOOTNOTES - MOST_MARKS && *notes != '\0') {
         write_footnotes(out, footnotes);
     }
     struct phrase marks = {""};
-    while (*notes != '\0') {
+    for (int left = MOST_MARKS; *notes != '\0'; left--) {
         /* Each flag is a footnote, and all that follows the flags is one more. */
-        char text[sizeof footnotes->text[0]];
-        size_t length = strcspn(notes, ";");
-        SET_TEXT(text, "%.*s", (int)length, notes);
-        if (*explanation(text) == '\0' || footnotes->count == MAX_FOOTNOTES - 1) {
-            length = strlen(notes);
-            SET_TEXT(text, "%s", notes);
-        }
-        APPEND(text, "%s", explanation(text));
+        const size_t length =
+            left > 1 && *explanation(notes) != '\0' ? strcspn(notes, ";") : strlen(notes);
+        JOIN(marks.text, ",", "%d", add_footnote(footnotes, notes, length));
         notes += length + strspn(notes + length, "; ");
-        int mark = 0;
-        while (mark < footnotes->count && strcmp(footnotes->text[mark], text) != 0) {
-            mark++;
-        }
-        if (mark == footnotes->count) {
-            SET_TEXT(footnotes->text[footnotes->count], "%s", text);
-            footnotes->count++;
-        }
-        JOIN(marks.text, ",", "%d", mark + 1);
     }
     return marks;
 }

@@ -28,6 +28,9 @@ struct footnotes {
 /* Adds the row's notes and returns their marks: "1,3". Writes out the footnotes when they are full.
  */
 struct phrase mark_notes(FILE *out, struct footnotes *footnotes, const char *notes);
+/* The number of the footnote that says the first `length` bytes of `notes`; 0 if there is no room.
+ */
+int add_footnote(struct footnotes *footnotes, const char *notes, size_t length);
 void write_footnotes(FILE *out, struct footnotes *footnotes);
 
 #endif

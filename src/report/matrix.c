@@ -7,6 +7,7 @@
 #include <math.h>
 
 enum { MOST_CELLS = 8192, MOST_LABELS = 128, CELL_COLUMNS = 10 };
+_Static_assert(SCREEN_COLUMNS / CELL_COLUMNS <= MAX_FOOTNOTES, "a line's notes fit an empty list");
 
 struct cell {
     char title[240], labels[2][48]; /* down and across */
@@ -125,14 +126,31 @@ static void lay_out(struct grid *grid, struct cell *first) {
     }
 }
 
+/* A cell has room for one mark, so all its notes are one footnote. False if they do not fit. */
+static bool mark_cells(const struct cell *const *line, struct span across,
+                       struct footnotes *footnotes, int *marks) {
+    const int before = footnotes->count;
+    for (uint64_t i = across.first; i < across.first + across.count; i++) {
+        const char *notes = line[i] != NULL ? line[i]->notes : "";
+        if (*notes != '\0' && (marks[i] = add_footnote(footnotes, notes, strlen(notes))) == 0) {
+            footnotes->count = before;
+            return false;
+        }
+    }
+    return true;
+}
+
 static void write_grid_line(FILE *out, const struct grid *grid, int down, struct span across,
                             bool links, struct footnotes *footnotes) {
+    int marks[MOST_LABELS] = {0};
+    while (down >= 0 && !links && !mark_cells(grid->at[down], across, footnotes, marks)) {
+        write_footnotes(out, footnotes);
+    }
     char line[4 * SCREEN_COLUMNS];
     SET_TEXT(line, "%-*s", grid->width[0], down < 0 ? "" : grid->labels[0][down]);
     for (uint64_t i = across.first; i < across.first + across.count; i++) {
         const struct cell *cell = down < 0 ? NULL : grid->at[down][i];
         struct phrase text = {""};
-        struct phrase marks = {""};
         if (down < 0) {
             SET_TEXT(text.text, "%s", grid->labels[1][i]);
         } else if (cell != NULL) {
@@ -140,10 +158,9 @@ static void write_grid_line(FILE *out, const struct grid *grid, int down, struct
             if (cell->status != NULL) {
                 SET_TEXT(text.text, "%s", cell->status);
             }
-            marks = mark_notes(out, footnotes, links ? "" : cell->notes);
         }
-        APPEND(line, marks.text[0] != '\0' ? "%*s[%.1s]" : "%*s   %s", grid->width[1] - 3,
-               text.text, marks.text);
+        APPEND(line, "%*s", grid->width[1] - 3, text.text);
+        APPEND(line, marks[i] > 0 ? "[%d]" : "   ", marks[i]);
     }
     size_t length = strlen(line);
     while (length > 0 && line[length - 1] == ' ') {

@@ -20,6 +20,7 @@ static struct channel {
     const struct format *format;
     struct destination destination;
     bool is_extra; /* the table beside a file: losing it must not cost the results */
+    bool echoes;   /* a table in a file is shown too */
     struct error error;
 } channels[2];
 static int channel_count;
@@ -84,6 +85,10 @@ static void emit_to(struct channel *channel, enum event event, const struct row 
         clear_progress();
         (void)destination_write(&channel->destination, chunk, bytes, event == BEGIN,
                                 &channel->error);
+        if (channel->echoes) {
+            fwrite(chunk, 1, bytes, stdout);
+            (void)fflush(stdout);
+        }
     } else if (channel->error.cause == CAUSE_NONE) {
         (void)OUT_OF_MEMORY(&channel->error);
     }
@@ -103,6 +108,11 @@ static bool emit(enum event event, const struct row *row, const double *samples)
     return channels[0].error.cause == CAUSE_NONE;
 }
 
+/* The OpenMP runtime calls exit when it cannot start a thread. */
+static void close_unfinished(void) {
+    (void)output_close(STATUS_FAILED);
+}
+
 bool output_open(const struct output_options *options, const struct run_context *run,
                  struct error *error) {
     const struct format *table = run->ranks->count > 1 ? &fleet_format : &table_format;
@@ -118,6 +128,7 @@ bool output_open(const struct output_options *options, const struct run_context 
                           options->format == FORMAT_PROMETHEUS, error)) {
         return false;
     }
+    channels[0].echoes = channels[0].destination.is_file && options->format == FORMAT_TABLE;
     emit_to(&channels[0], BEGIN, NULL, NULL, 0);
     if (channels[0].error.cause != CAUSE_NONE) {
         *error = channels[0].error;
@@ -125,12 +136,13 @@ bool output_open(const struct output_options *options, const struct run_context 
     }
     const bool beside = channels[0].destination.is_file && options->format != FORMAT_TABLE;
     if (beside) {
-        channels[1] =
-            (struct channel){table, {.descriptor = STDOUT_FILENO}, true, {CAUSE_NONE, ""}};
+        channels[1] = (struct channel){table, {.descriptor = STDOUT_FILENO}, .is_extra = true};
         emit_to(&channels[1], BEGIN, NULL, NULL, 0);
     }
-    table_on_screen = beside || (options->path == NULL && options->format == FORMAT_TABLE);
+    table_on_screen = channels[0].destination.is_file ||
+                      (options->path == NULL && options->format == FORMAT_TABLE);
     channel_count = 1 + beside;
+    (void)atexit(close_unfinished);
     return true;
 }
 

@@ -1,7 +1,7 @@
 /* The text exposition format. It wants each metric's series together and none twice, so rows are
  * held until the end, and of two with the same labels the later one stands. */
 #include "base/array.h"
-#include "report/format.h"
+#include "report/layout.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -17,14 +17,16 @@ struct held_row {
 static struct held_row *held;
 static int held_count;
 
-static bool is_label(const struct column *column) {
+static bool is_label(const struct row *row, const struct column *column) {
     static const char *const names[] = {"host", "node", "rank", "label", "device", "uuid"};
     for (int i = 0; i < COUNT_OF(names); i++) {
         if (strcmp(column->name, names[i]) == 0) {
             return true;
         }
     }
-    return column->role == KEY;
+    /* A variant that the search chose would start a new series whenever it changed. */
+    return column->role == KEY ||
+           (column->offset == offsetof(struct row, variant) && varies(row, AXIS_VARIANT));
 }
 
 static void write_labels(FILE *out, const struct row *row) {
@@ -32,7 +34,7 @@ static void write_labels(FILE *out, const struct row *row) {
     for (const struct column *column = columns; column < columns + column_count; column++) {
         struct phrase room;
         const char *text = cell_text(row, column, &room);
-        if (!is_label(column) || *text == '\0') {
+        if (!is_label(row, column) || *text == '\0') {
             continue;
         }
         fprintf(out, "%s%s=\"", before, column->name);

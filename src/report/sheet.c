@@ -8,13 +8,15 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
+
+enum { FEWEST_NAMES_IN_HEADER = 8 };
 
 static const size_t most_bytes = 64 * MIB;
 static const char byte_order_mark[] = "\xEF\xBB\xBF";
 
-bool sheet_open(struct sheet *sheet, const char *path, struct error *error) {
-    *sheet = (struct sheet){.next_line = 1};
+bool sheet_open(struct sheet *sheet, const char *path, column_test *is_column,
+                struct error *error) {
+    *sheet = (struct sheet){.is_column = is_column, .next_line = 1};
     FILE *file = fopen(path, "re");
     sheet->rest = sheet->text = file != NULL ? calloc(most_bytes + 2, 1) : NULL;
     const size_t bytes = sheet->text != NULL ? fread(sheet->text, 1, most_bytes + 1, file) : 0;
@@ -36,22 +38,24 @@ void sheet_close(struct sheet *sheet) {
     free(sheet->text);
 }
 
-/* The separator beside a `marker` cell in the next line; 0 if it has no such cell. */
-static char header_separator(const char *line, const char *marker) {
-    const char *end = line + strcspn(line, "\r\n");
-    const size_t length = strlen(marker);
-    for (const char *cell = line; cell < end; cell += strcspn(cell, ",;\t|\r\n") + 1) {
-        const char *word = cell + strspn(cell, " \"");
-        if (strncasecmp(word, marker, length) == 0) {
-            const char *after = word + length + strspn(word + length, " \"");
-            const char separator = *(after < end || cell == line ? after : cell - 1);
-            if (separator != '\0' && strchr(",;\t|", separator) != NULL &&
-                (after < end || cell > line)) {
-                return separator;
-            }
+/* The separator of the next line if it is a header, else 0. A title or a label may well hold one
+ * column's name, so a header needs several. */
+static char header_separator(const struct sheet *sheet) {
+    static const char separators[] = ",;\t|";
+    char separator = 0;
+    int names = 0;
+    for (const char *cell = sheet->rest;; cell++) {
+        cell += strspn(cell, " \"");
+        const bool is_name = sheet->is_column(cell, strcspn(cell, " \",;\t|\r\n"));
+        names += is_name;
+        cell += strcspn(cell, ",;\t|\r\n");
+        if (*cell == '\0' || strchr(separators, *cell) == NULL) {
+            return names >= FEWEST_NAMES_IN_HEADER ? separator : '\0';
+        }
+        if (is_name && separator == 0) {
+            separator = *cell;
         }
     }
-    return 0;
 }
 
 static size_t line_end_length(const char *text) {
@@ -88,15 +92,14 @@ static bool cut_cell(struct sheet *sheet, char **cell, char *ending, struct erro
     return true;
 }
 
-bool sheet_next(struct sheet *sheet, const char *marker, struct record *record, bool *is_header,
-                struct error *error) {
+bool sheet_next(struct sheet *sheet, struct record *record, bool *is_header, struct error *error) {
     record->count = record->filled = 0;
     while (*sheet->rest != '\0') {
         sheet->line = sheet->next_line++;
         if (strncmp(sheet->rest, byte_order_mark, strlen(byte_order_mark)) == 0) {
             sheet->rest += strlen(byte_order_mark);
         }
-        const char separator = header_separator(sheet->rest, marker);
+        const char separator = header_separator(sheet);
         *is_header = separator != 0;
         if (*is_header) {
             sheet->separator = separator;

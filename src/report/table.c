@@ -71,7 +71,7 @@ static void write_heading(FILE *out) {
     fputc('\n', out);
     write_wrapped(out, "", 0, heading.who);
     write_wrapped(out, "", 0, heading.what);
-    fprintf(out, "%-8s%-*s%9s%9s%7s%6s%9s\n", "kernel", DETAIL_COLUMNS, "",
+    fprintf(out, "%-8s%-*s%9s%9s%7s%6s%8s\n", "kernel", DETAIL_COLUMNS, "",
             is_latency(rows) ? "ns" : "GB/s", "best", "spread", "peak", "link");
 }
 
@@ -97,7 +97,9 @@ static struct phrase detail_of(const struct row *row) {
 
 static struct phrase percent_text(double percent) {
     struct phrase phrase = {"-"};
-    if (isfinite(percent)) {
+    if (percent >= 999.5) {
+        SET_TEXT(phrase.text, ">999%%");
+    } else if (isfinite(percent)) {
         SET_TEXT(phrase.text, "%.*f%%", percent < 99.95, percent);
     }
     return phrase;
@@ -116,13 +118,13 @@ static void write_line(FILE *out, const struct row *row) {
     if (is_measured(row)) {
         const double best =
             is_latency(row) ? row->latency_ns * row->gbps / row->gbps_best : row->gbps_best;
-        fprintf(out, "%8s%9s%7s%6s%9s", figure_text(headline_figure(row)).text,
+        fprintf(out, "%8s%9s%7s%6s%8s", figure_text(headline_figure(row)).text,
                 figure_text(best).text, percent_text(row->spread_percent).text,
                 percent_text(row->peak_percent).text, figure_text(row->link_gbps).text);
     } else {
         fprintf(out, "%8s", row->status);
     }
-    fprintf(out, marks.text[0] != '\0' ? " [%.4s]\n" : "%s\n", marks.text);
+    fprintf(out, marks.text[0] != '\0' ? " [%s]\n" : "%s\n", marks.text);
 }
 
 static void end_group(FILE *out) {
