@@ -13,6 +13,7 @@ struct numa_node {
     int cores; /* that this process may use */
     uint64_t total_bytes, available_bytes;
     bool memory_allowed;
+    bool outside_policy; /* numactl -m keeps unplaced arrays off it */
 };
 
 /* Rates are GB/s in one direction, NaN if unknown. */

@@ -109,12 +109,30 @@ static uint64_t node_available_bytes(const struct machine *machine, const struct
     return (uint64_t)(kib * KIB * usable_share);
 }
 
+/* A cpuset or numactl -m can confine a process to less than the machine's free memory. */
+static void apply_node_limit(struct machine *machine) {
+    double reachable = 0;
+    bool confined = false;
+    for (const struct numa_node *node = machine->nodes; node < machine->nodes + machine->node_count;
+         node++) {
+        if (node->memory_allowed && !node->outside_policy) {
+            reachable += (double)node_available_bytes(machine, node);
+        } else {
+            confined |= node->total_bytes > 0;
+        }
+    }
+    if (confined) {
+        limit_memory(machine, reachable, "the allowed NUMA nodes");
+    }
+}
+
 void read_allowance(struct machine *machine) {
     machine->cpu_quota = INFINITY;
     machine->available_bytes = UINT64_MAX;
     limit_memory(machine, number_in("/proc", "meminfo", "MemAvailable:", INFINITY) * KIB,
                  "free memory");
     apply_cgroups(machine);
+    apply_node_limit(machine);
     apply_resource_limit(machine, RLIMIT_AS, "VmSize:", "ulimit -v");
     apply_resource_limit(machine, RLIMIT_DATA, "VmData:", "ulimit -d");
     for (int i = 0; i < machine->node_count; i++) {

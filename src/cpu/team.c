@@ -42,7 +42,10 @@ static int default_bind(void) {
 
 static int default_threads(const struct job *job) {
     const struct machine *machine = job->machine;
-    if (!is_gpu(job->on) && getenv("OMP_NUM_THREADS") != NULL) {
+    const char *setting = getenv("OMP_NUM_THREADS");
+    /* An unset variable in a job script leaves it empty; the runtime would then ignore the quota.
+     */
+    if (!is_gpu(job->on) && setting != NULL && strtol(setting, NULL, 10) > 0) {
         return MIN(omp_get_max_threads(), MAX_THREADS);
     }
     const int cores =

@@ -37,13 +37,17 @@ static void restrict_to_inherited_mask(void) {
     hwloc_bitmap_free(inherited);
 }
 
-static bool has_memory_policy(void) {
+static void read_memory_policy(struct machine *machine) {
     hwloc_bitmap_t nodes = hwloc_bitmap_alloc();
     hwloc_membind_policy_t policy = HWLOC_MEMBIND_DEFAULT;
     const bool known = hwloc_get_membind(loaded.hwloc, nodes, &policy,
                                          HWLOC_MEMBIND_THREAD | HWLOC_MEMBIND_BYNODESET) == 0;
+    const bool bound = known && policy == HWLOC_MEMBIND_BIND;
+    machine->user_memory_policy = bound || (known && policy == HWLOC_MEMBIND_INTERLEAVE);
+    for (int n = 0; n < machine->node_count && bound; n++) {
+        machine->nodes[n].outside_policy = !hwloc_bitmap_isset(nodes, machine->nodes[n].index);
+    }
     hwloc_bitmap_free(nodes);
-    return known && (policy == HWLOC_MEMBIND_BIND || policy == HWLOC_MEMBIND_INTERLEAVE);
 }
 
 static void list_nodes(struct machine *machine) {
@@ -116,11 +120,11 @@ bool topology_load(struct machine *machine, struct error *error) {
     }
     loaded.allowed = hwloc_bitmap_dup(hwloc_topology_get_allowed_cpuset(loaded.hwloc));
     machine->pretend_topology = !hwloc_topology_is_thissystem(loaded.hwloc);
+    list_nodes(machine);
     if (!machine->pretend_topology) {
         restrict_to_inherited_mask();
-        machine->user_memory_policy = has_memory_policy();
+        read_memory_policy(machine);
     }
-    list_nodes(machine);
     take_stock(machine);
     name_processor(machine);
     return loaded.count > 0 || FAULT(error, "hwloc lists no processor that this process may use");
