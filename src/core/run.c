@@ -14,6 +14,7 @@ struct progress {
 struct survey {
     struct run_context *run;
     int choices, cases;
+    uint32_t fingerprint; /* of what all ranks must have in common */
     bool some_machine_could;
     struct error impossible;
 };
@@ -23,8 +24,12 @@ static struct bench_case bench;
 static struct measurement measurement;
 
 static bool count_choice(const struct choice *choice, void *context) {
-    (void)choice;
-    return ++((struct survey *)context)->choices <= MAX_CASES;
+    struct survey *survey = context;
+    static const enum axis common[] = {AXIS_BACKEND, AXIS_KERNEL, AXIS_TYPE};
+    for (int i = 0; i < COUNT_OF(common); i++) {
+        survey->fingerprint = 31 * survey->fingerprint + (uint32_t)chosen(choice, common[i]) + 2;
+    }
+    return ++survey->choices <= MAX_CASES;
 }
 
 static bool survey_choice(const struct choice *choice, void *context) {
@@ -37,7 +42,8 @@ static bool survey_choice(const struct choice *choice, void *context) {
     }
     survey->cases += bench.job_count > 0;
     if (bench.obstacle.cause != CAUSE_INVALID) {
-        survey->some_machine_could |= bench.obstacle.cause != CAUSE_POINTLESS;
+        survey->some_machine_could |=
+            bench.job_count > 0 && bench.obstacle.cause != CAUSE_POINTLESS;
     } else if (survey->impossible.cause == CAUSE_NONE) {
         survey->impossible = bench.obstacle;
     }
@@ -45,11 +51,12 @@ static bool survey_choice(const struct choice *choice, void *context) {
 }
 
 bool check_plan(struct run_context *run, struct error *error) {
-    struct survey survey = {.run = run};
+    struct survey survey = {.run = run, .fingerprint = run->dry};
     if (plan_walk(run->request, run->platform, count_choice, &survey)) {
         (void)plan_walk(run->request, run->platform, survey_choice, &survey);
     }
-    double agreed[] = {survey.choices, -survey.choices, survey.cases, survey.some_machine_could,
+    const double plan = survey.choices * 0x1p32 + survey.fingerprint;
+    double agreed[] = {plan, -plan, survey.cases, survey.some_machine_could,
                        survey.impossible.cause != CAUSE_NONE};
     run->ranks->maximum(agreed, COUNT_OF(agreed));
     run->case_count = (int)agreed[2];
