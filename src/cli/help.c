@@ -160,6 +160,23 @@ static void write_man_page(FILE *out) {
     }
 }
 
+static struct phrase words_for(const struct option *option) {
+    struct phrase words = {""};
+    for (const char *const *name = option_names(option); name != NULL && *name != NULL; name++) {
+        JOIN(words.text, " ", "%s", *name);
+    }
+    for (enum term_kind kind = 0; kind < TERM_COUNT; kind++) {
+        if (option->kind == LIST_OF_PLACES ||
+            (option->kind == LIST_OF_RUNNERS && !is_relative(kind))) {
+            JOIN(words.text, " ", "%s", term_names[kind]);
+        }
+    }
+    if (option->kind == LIST_OF_NAMES && (option->may_be_auto || option->target == AXIS_KERNEL)) {
+        JOIN(words.text, " ", "%s", option->may_be_auto ? "auto" : "all");
+    }
+    return words;
+}
+
 static void write_completion(FILE *out) {
     fputs("# shellcheck shell=bash\n_polystream() {\n"
           "    local word=${COMP_WORDS[COMP_CWORD]} before=${COMP_WORDS[COMP_CWORD - 1]} words=\n"
@@ -170,16 +187,10 @@ static void write_completion(FILE *out) {
     char all[1024] = "";
     for (const struct option *option = options; option < options + option_count; option++) {
         JOIN(all, " ", "--%s", option->name);
-        const bool places = option->kind == LIST_OF_RUNNERS || option->kind == LIST_OF_PLACES;
-        char words[256] = "";
-        for (const char *const *name = places ? term_names : option_names(option);
-             name != NULL && *name != NULL; name++) {
-            JOIN(words, " ", "%s", *name);
-        }
         if (option->kind == A_FILE) {
             fprintf(out, "    --%s) compopt -o default; return ;;\n", option->name);
         } else if (option->kind != A_FLAG && option->kind != A_COUNT_IF_GIVEN) {
-            fprintf(out, "    --%s) words='%s' ;;\n", option->name, words);
+            fprintf(out, "    --%s) words='%s' ;;\n", option->name, words_for(option).text);
         }
     }
     fprintf(out,

@@ -26,7 +26,7 @@ static bool parse_term(const char *text, size_t length, struct term *term) {
     return false;
 }
 
-static bool is_relative(enum term_kind kind) {
+bool is_relative(enum term_kind kind) {
     return kind == TERM_LOCAL || kind == TERM_OWN || kind == TERM_EACH_PEER ||
            kind == TERM_ALL_PEERS;
 }

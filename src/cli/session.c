@@ -78,7 +78,9 @@ bool session_discover(struct session *session) {
     } else if (machine->no_gpu.cause == CAUSE_BROKEN_GPU && session->ranks.rank == 0) {
         say(machine->no_gpu.text);
     }
-    return !command->list;
+    double lists = command->list;
+    session->ranks.maximum(&lists, 1);
+    return lists == 0;
 }
 
 bool session_plan(struct session *session) {
