@@ -1,0 +1,42 @@
+"""--min-gbps and --min-peak. A slow sample here is a jump of the clock, so no test waits."""
+
+from cpu_runs import ONE_ROW, TINY, column, flags
+
+# Far under any real rate, and far over that of a sample that the fault has slowed.
+FLOOR = ("--min-gbps", "0.0001")
+
+
+def test_there_is_no_built_in_floor(faulty):
+    (row,) = faulty.rows(*ONE_ROW, env={"FAULT": "slow"})
+    assert (row["status"], row["floor_gbps"]) == ("ok", "")
+
+
+def test_a_row_under_the_floor_is_slow_and_keeps_its_rate(faulty):
+    fault = {"FAULT": "slow", "FAULT_KERNEL": "copy"}
+    rows = faulty.rows(*TINY, "--kernel", "read,copy,add", *FLOOR, env=fault, status=4)
+    assert column(rows, "status", "floor_gbps") == [(s, "0.0001") for s in ("ok", "slow", "ok")]
+    assert 0 < float(rows[1]["gbps"]) < 0.0001
+    assert rows[1]["notes"].endswith("under the floor of 0.0001 GB/s")
+
+
+def test_the_median_decides(faulty):
+    (row,) = faulty.rows(*ONE_ROW, "--samples", "3", *FLOOR, env={"FAULT": "slow-sample"})
+    assert float(row["gbps_worst"]) < float(row["floor_gbps"]) < float(row["gbps"])
+    assert (row["status"], "noisy" in flags(row)) == ("ok", True)
+
+
+def test_one_more_try_comes_before_a_row_is_slow(faulty):
+    (row,) = faulty.rows(*ONE_ROW, *FLOOR, env={"FAULT": "slow-try"})
+    assert (row["status"], row["samples"]) == ("ok", "2")
+    assert float(row["gbps_worst"]) > float(row["floor_gbps"])
+
+
+def test_a_floor_on_bandwidth_leaves_latency_alone(polystream):
+    rows = polystream.rows(*ONE_ROW, "--kernel", "latency", "--min-gbps", "1e8GB/s", status=4)
+    assert column(rows, "status") == ["slow", "ok"]
+
+
+def test_min_peak_is_status_3_if_it_could_check_nothing(polystream):
+    result = polystream(*ONE_ROW, "--min-peak", "80%", "--csv")
+    assert (result.status, "could check no row" in result.stderr) == (3, True)
+    assert "unchecked by --min-peak" in result.rows[0]["notes"]

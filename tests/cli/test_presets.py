@@ -1,0 +1,53 @@
+"""Presets on a machine with no GPU."""
+
+import pytest
+from cpu_runs import GIB, KIB, column, planned, planned_bytes, synthetic, sysroot
+
+SMALL = ("--size", "16K", "--samples", "2")
+TWO_NODES = synthetic("package:2 [numa(memory=8GB)] core:3 pu:1")
+
+
+def test_quick(polystream):
+    rows = polystream.rows("--preset", "quick", "--size", "16K", "--threads", "1")
+    assert column(rows, "kernel", "samples") == [
+        (k, "5") for k in ("read", "write", "copy", "triad")
+    ]
+
+
+@pytest.mark.parametrize("preset, kernel", [("cache", "read"), ("latency", "latency")])
+def test_sweeps_double_from_4_kib_to_1_gib(polystream, tmp_path, preset, kernel):
+    lines = planned(polystream, "--preset", preset, env=sysroot(tmp_path))
+    sizes = [planned_bytes(line)[0] for line in lines]
+    assert (sizes, sizes[-1]) == ([4 * KIB << power for power in range(19)], GIB)
+    assert column(polystream.rows("--preset", preset, *SMALL), "kernel") == [kernel]
+
+
+def test_threads_ends_at_all_cores(polystream):
+    rows = polystream.rows("--preset", "threads", "--kernel", "copy", *SMALL, env=TWO_NODES)
+    assert column(rows, "kernel", "threads") == [("copy", count) for count in "12346"]
+
+
+def test_numa_covers_every_pair(polystream):
+    rows = polystream.rows("--preset", "numa", *SMALL, env=TWO_NODES)
+    assert len(rows) == len(set(column(rows, "kernel", "on", "from"))) == 8
+
+
+def test_health_covers_each_node_and_ends_with_a_verdict(polystream):
+    result = polystream("--preset", "health", *SMALL, "--csv", env=TWO_NODES)
+    assert {"numa0", "numa1"} <= set(column(result.rows, "on")) & set(column(result.rows, "from"))
+    assert (result.status, result.stderr) == (0, "HEALTHY: 4 rows verified; no floor was set\n")
+
+
+@pytest.mark.parametrize(
+    "fault, status, verdict",
+    [
+        ("", 0, "HEALTHY: 4 rows verified, none under its floor"),
+        ("slow", 4, "UNHEALTHY: 2 of 4 rows slow, first triad on numa0"),
+        ("nan", 1, "UNHEALTHY: 2 of 4 rows failed, first triad on numa0"),
+    ],
+)
+def test_the_verdict_is_the_last_line(faulty, fault, status, verdict):
+    env = {**TWO_NODES, "FAULT": fault, "FAULT_KERNEL": "triad"}
+    result = faulty("--preset", "health", *SMALL, "--min-gbps", "0.0001", env=env)
+    assert result.status == status
+    assert result.stdout.splitlines()[-1].startswith(verdict)
