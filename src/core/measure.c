@@ -20,14 +20,43 @@ static void locate_pages(struct job *job, struct error *error) {
     }
 }
 
+static void enlist(struct run_group *group, struct measurement *m, struct job *job) {
+    group->jobs[group->count] = job;
+    group->evidence[group->count++] = &m->evidence[job - m->bench->jobs];
+}
+
+static struct run_group whole_case(struct measurement *m) {
+    struct run_group group = {.count = 0};
+    FOR_EACH_JOB(j, m->bench) {
+        enlist(&group, m, &m->bench->jobs[j]);
+    }
+    return group;
+}
+
 /* A cache holds its share of a chase only after a few laps. */
-static void warm_chase(struct job *job, struct evidence *evidence, double pass_seconds,
-                       struct error *error) {
+static bool warm_chase(const struct run_group *alone, double pass_seconds, struct error *error) {
+    struct job *job = alone->jobs[0];
     const double laps = 3.0 * (double)touched_elements(job) / HOPS_PER_PASS;
-    const struct run_group alone = {job, evidence, 1, NULL, NULL};
     double interval = 0;
     job->run.passes = allowed_passes(job, fmin(laps, chase_warm_up_seconds / pass_seconds));
-    (void)run_together(&alone, &interval, error);
+    return job->kernel->shape != SHAPE_LATENCY || !job->in_cache ||
+           run_together(alone, &interval, error);
+}
+
+static void tune(struct measurement *m, struct job *job) {
+    struct error *error = &m->bench->obstacle;
+    struct run_group group = {.count = 0};
+    enlist(&group, m, job);
+    if (job->twin != NULL) {
+        enlist(&group, m, job->twin);
+    }
+    double pass_seconds = 0;
+    if (choose_variant(&group, &pass_seconds, error) && warm_chase(&group, pass_seconds, error)) {
+        for (int i = 0; i < group.count; i++) {
+            m->pass_estimate[group.jobs[i] - m->bench->jobs] = pass_seconds;
+            locate_pages(group.jobs[i], error);
+        }
+    }
 }
 
 static void set_up(struct measurement *m) {
@@ -41,13 +70,11 @@ static void set_up(struct measurement *m) {
         (void)pool_provide(bench, error);
     }
     FOR_EACH_JOB(j, bench) {
-        struct job *job = &bench->jobs[j];
-        if (fill_inputs(job, error) &&
-            choose_variant(job, &m->evidence[j], &m->pass_estimate[j], error)) {
-            locate_pages(job, error);
-        }
-        if (can_run(bench) && job->kernel->shape == SHAPE_LATENCY && job->in_cache) {
-            warm_chase(job, &m->evidence[j], m->pass_estimate[j], error);
+        (void)fill_inputs(&bench->jobs[j], error);
+    }
+    FOR_EACH_JOB(j, bench) {
+        if (bench->jobs[j].half != 2) {
+            tune(m, &bench->jobs[j]);
         }
     }
 }
@@ -62,8 +89,8 @@ static double take_sample(struct measurement *m) {
     FOR_EACH_JOB(j, bench) {
         bench->jobs[j].run = (struct run){.passes = m->passes[j], .slices = 1};
     }
-    const struct run_group group = {bench->jobs, m->evidence, bench->job_count, m->ranks->barrier,
-                                    NULL};
+    struct run_group group = whole_case(m);
+    group.wait_for_others = m->ranks->barrier;
     double interval = 0;
     return run_together(&group, &interval, &bench->obstacle) ? interval : 0;
 }
@@ -169,8 +196,8 @@ static void read_telemetry_under_load(struct measurement *m) {
         wanted |= job->executor->observe != NULL && job->machine->driver[0] != '\0';
     }
     if (wanted && !bench->choice->request->no_telemetry) {
-        const struct run_group group = {bench->jobs, m->evidence, bench->job_count, NULL,
-                                        m->telemetry};
+        struct run_group group = whole_case(m);
+        group.telemetry = m->telemetry;
         double interval = 0;
         (void)run_together(&group, &interval, &bench->obstacle);
     }
@@ -192,6 +219,8 @@ void measure_samples(struct measurement *m) {
     FOR_EACH_JOB(j, bench) {
         (void)poison_outputs(&bench->jobs[j], &m->evidence[j], &bench->obstacle);
     }
+    /* A GPU's gate would expire while it waited for a rank that is still poisoning. */
+    m->ranks->barrier();
     sample_until_done(m);
     if (m->stopped_by != 0) {
         return;

@@ -260,6 +260,8 @@ static void note_sharing(struct bench_case *bench, const struct machine *machine
     for (struct job *job = bench->jobs; job < bench->jobs + bench->job_count; job++) {
         for (struct job *earlier = bench->jobs; earlier < job; earlier++) {
             if (same_place(earlier->on, job->on)) {
+                earlier->twin = job;
+                job->twin = earlier;
                 earlier->half = 1;
                 job->half = 2;
             }
@@ -298,7 +300,9 @@ void resolve_case(const struct choice *choice, const struct platform *platform,
     for (int j = 0; j < forward && ok; j++) {
         ok = check_possible(choice, &bench->jobs[j], obstacle);
     }
-    ok = ok && (!peerless || UNAVAILABLE(obstacle, "there is only one GPU, so it has no peer"));
+    ok = ok &&
+         (!peerless || UNAVAILABLE(obstacle, "%s only one GPU, so it has no peer",
+                                   platform->machine.gpu_count > 1 ? "this rank has" : "there is"));
     for (int j = 0; j < forward && ok; j++) {
         ok = check_meaningful(choice, &bench->jobs[j], obstacle);
     }

@@ -25,6 +25,7 @@ struct group {
     struct lane *lanes[MAX_FEEDS];
     int count;
     bool may_block;
+    bool gated; /* if not, nothing is queued before `start` */
 };
 
 static void gather(struct job *const *jobs, int count, struct group *group) {
@@ -38,6 +39,7 @@ static void gather(struct job *const *jobs, int count, struct group *group) {
             group->lanes[group->count++] = &state->feeds[i].lane;
         }
     }
+    group->gated = timer_can_gate() && !group->may_block;
 }
 
 /* The most that a typed launch shape is sure to move in a second. */
@@ -160,7 +162,7 @@ static bool prepare(struct job *const *jobs, int count, struct error *error) {
     }
     struct group group;
     gather(jobs, count, &group);
-    return group.may_block ||
+    return !group.gated ||
            (cuda_ok(timer_arm(group.lanes, group.count, true), "timing", error) &&
             feed_in_turn(group.feeds, group.count, GATED_LAUNCHES - 1, error)) ||
            abandon(&group);
@@ -169,10 +171,12 @@ static bool prepare(struct job *const *jobs, int count, struct error *error) {
 static bool start(struct job *const *jobs, int count, struct error *error) {
     struct group group;
     gather(jobs, count, &group);
-    if (group.may_block) {
-        return (cuda_ok(timer_arm(group.lanes, group.count, false), "timing", error) &&
-                feed_from_threads(group.feeds, group.count, error)) ||
-               abandon(&group);
+    if (!group.gated && !cuda_ok(timer_arm(group.lanes, group.count, false), "timing", error)) {
+        return abandon(&group);
+    }
+    /* A gate fails where launches block, and then one thread would run the jobs in turn. */
+    if (group.may_block || (!group.gated && group.count > 1)) {
+        return feed_from_threads(group.feeds, group.count, error) || abandon(&group);
     }
     timer_open(group.lanes);
     return feed_in_turn(group.feeds, group.count, UINT32_MAX, error) || abandon(&group);
@@ -180,6 +184,9 @@ static bool start(struct job *const *jobs, int count, struct error *error) {
 
 static bool read_tally(struct job *job, struct error *error) {
     const struct gpu_state *state = job->state;
+    if (state->launch.shares_grid && job->half == 2) {
+        state = job->twin->state;
+    }
     struct gpu_tally tally;
     if (!use_device(job->on.index, error) ||
         !cuda_ok(cudaMemcpy(&tally, state->tally, sizeof tally, cudaMemcpyDefault),

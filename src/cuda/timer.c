@@ -54,6 +54,10 @@ void lane_destroy(struct lane *lane) {
     *lane = (struct lane){0};
 }
 
+bool timer_can_gate(void) {
+    return gate_works;
+}
+
 cudaError_t timer_arm(struct lane *const *lanes, int count, bool gated) {
     struct lane *leader = lanes[0];
     RETURN_ON_ERROR(cudaSetDevice(leader->device));

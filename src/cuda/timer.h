@@ -28,6 +28,8 @@ struct lane {
 cudaError_t lane_create(struct lane *lane, int device);
 void lane_destroy(struct lane *lane);
 
+/* False once a gate has expired. */
+bool timer_can_gate(void);
 /* With `gated`, nothing queued afterwards starts before timer_open. */
 cudaError_t timer_arm(struct lane *const *lanes, int count, bool gated);
 void timer_open(struct lane *const *lanes);
