@@ -1,5 +1,6 @@
 /* How large a job's arrays are. */
 #include "core/budget.h"
+#include "core/traffic.h"
 
 #include <math.h>
 
@@ -13,7 +14,8 @@ static double bytes_per_touched_byte(const struct job *job) {
     return fmax(1, (double)(job->step * job->element_bytes) / (double)job->processor.line_bytes);
 }
 
-/* A GPU's copy between two places always crosses their link; the CPU's can stay in its cache. */
+/* A GPU's copy between two places always crosses their link; the CPU's can stay in its cache.
+ * Pages that migrate cross it in every pass too. */
 static bool is_transfer(const struct job *job) {
     for (int part = 0; part < job->parts && job->kernel->shape == SHAPE_MEMCPY; part++) {
         if (is_gpu(job->on) &&
@@ -21,7 +23,7 @@ static bool is_transfer(const struct job *job) {
             return true;
         }
     }
-    return false;
+    return migrates(job);
 }
 
 static double out_of_cache_bytes(const struct job *job) {

@@ -84,7 +84,8 @@ static void send(struct network *network, struct place from, struct place to, do
 }
 
 bool migrates(const struct job *job) {
-    return moves_pages(job) && (job->asked[AXIS_MIGRATE] == MIGRATE_PREFETCH ||
+    /* Whatever the advice, a CPU cannot map a GPU's pages over PCIe. */
+    return moves_pages(job) && (!is_gpu(job->on) || job->asked[AXIS_MIGRATE] == MIGRATE_PREFETCH ||
                                 job->asked[AXIS_ADVISE] == ADVISE_NONE ||
                                 job->asked[AXIS_ADVISE] == ADVISE_READ_MOSTLY);
 }
