@@ -120,9 +120,10 @@ struct job {
     bool lock_memory;
 
     struct place on;
-    int half;        /* 1 or 2 where the two directions of --both-ways share a processor, else 0 */
-    int cpu_jobs;    /* runners in this case that share the CPU quota */
-    int gpu_sharers; /* ranks on this job's GPU */
+    struct job *twin; /* the other direction of --both-ways, if the same processor runs it */
+    int half;         /* 1 and 2 for twins, else 0 */
+    int cpu_jobs;     /* runners in this case that share the CPU quota */
+    int gpu_sharers;  /* ranks on this job's GPU */
     struct places side[SIDE_COUNT];
     const struct memory_kind *kind[SIDE_COUNT][MAX_PARTS];
     int parts;

@@ -14,10 +14,10 @@ enum { GPU_CREW, CPU_CREW, CREWS };
 
 static bool prepare(const struct run_group *group, struct crew *crews, struct error *error) {
     for (int j = 0; j < group->count; j++) {
-        struct job *job = &group->jobs[j];
+        struct job *job = group->jobs[j];
         job->run.sum = 0;
         job->run.chase_end = NULL;
-        if (!reset_for_run(job, &group->evidence[j], error)) {
+        if (!reset_for_run(job, group->evidence[j], error)) {
             return false;
         }
         struct crew *crew = &crews[is_gpu(job->on) ? GPU_CREW : CPU_CREW];
@@ -44,8 +44,8 @@ static bool run_once(const struct run_group *group, bool wait, double *interval,
         ok = !crew->prepared || crew->jobs[0]->executor->start(crew->jobs, crew->count, error);
     }
     for (int j = 0; j < group->count && ok && group->telemetry != NULL; j++) {
-        if (group->jobs[j].executor->observe != NULL) {
-            group->jobs[j].executor->observe(&group->jobs[j], &group->telemetry[j]);
+        if (group->jobs[j]->executor->observe != NULL) {
+            group->jobs[j]->executor->observe(group->jobs[j], &group->telemetry[j]);
         }
     }
     double intervals[CREWS] = {0};
@@ -64,7 +64,7 @@ static bool run_once(const struct run_group *group, bool wait, double *interval,
         *interval = fmax(now_seconds() - host_start, intervals[GPU_CREW]);
     }
     for (int j = 0; j < group->count && ok; j++) {
-        ok = check_run(&group->jobs[j], &group->evidence[j], error);
+        ok = check_run(group->jobs[j], group->evidence[j], error);
     }
     return ok;
 }
@@ -89,20 +89,20 @@ double sample_seconds(const struct job *job, double pass_seconds) {
     return fmax(fmax(shortest, pass_seconds), fmin(8 * pass_seconds, 10e-3));
 }
 
-bool time_one_pass(struct job *job, struct evidence *evidence, double *seconds,
-                   struct error *error) {
-    const struct run_group alone = {job, evidence, 1, NULL, NULL};
-    job->run = (struct run){.passes = 1, .slices = 1};
-    for (;;) {
+bool time_one_pass(const struct run_group *group, double *seconds, struct error *error) {
+    for (uint32_t passes = 1;;) {
+        for (int j = 0; j < group->count; j++) {
+            group->jobs[j]->run = (struct run){.passes = passes, .slices = 1};
+        }
         double interval = 0;
-        if (!run_together(&alone, &interval, error)) {
+        if (!run_together(group, &interval, error)) {
             return false;
         }
-        *seconds = fmax(job->run.seconds, 1e-9) / job->run.passes;
-        const uint32_t more = allowed_passes(job, 0.5e-3 / *seconds);
-        if (more <= 2 * (uint64_t)job->run.passes) {
+        *seconds = fmax(interval, 1e-9) / passes;
+        const uint32_t more = allowed_passes(group->jobs[0], 0.5e-3 / *seconds);
+        if (more <= 2 * (uint64_t)passes) {
             return true;
         }
-        job->run.passes = more;
+        passes = more;
     }
 }

@@ -5,8 +5,8 @@
 #include "core/verify.h"
 
 struct run_group {
-    struct job *jobs;
-    struct evidence *evidence; /* one per job */
+    struct job *jobs[MAX_JOBS];
+    struct evidence *evidence[MAX_JOBS];
     int count;
     void (*wait_for_others)(void); /* optional; called exactly once, just before the start */
     struct telemetry *telemetry;   /* optional, one per job: read while the jobs run */
@@ -22,8 +22,7 @@ uint32_t allowed_passes(const struct job *job, double wanted);
 /* How long a sample should last when one pass takes this long. */
 double sample_seconds(const struct job *job, double pass_seconds);
 
-/* Runs the job alone until it knows the time of a pass. */
-bool time_one_pass(struct job *job, struct evidence *evidence, double *seconds,
-                   struct error *error);
+/* Runs the jobs, with equal passes, until it knows the time of a pass. */
+bool time_one_pass(const struct run_group *group, double *seconds, struct error *error);
 
 #endif

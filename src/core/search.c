@@ -2,7 +2,6 @@
  * Candidates take turns, so that a drift in the machine's speed favours none. */
 #include "core/search.h"
 
-#include "core/runner.h"
 #include "core/statistics.h"
 
 #include <math.h>
@@ -44,37 +43,49 @@ static uint32_t count_slices(const struct job *job, double pass_seconds) {
     return (uint32_t)fmax(1, fmin(most, pass_seconds / slice_seconds));
 }
 
-static bool try_candidate(struct job *job, struct evidence *evidence,
-                          const struct candidate *candidate, double length, double *pass_seconds,
+static bool select_variant(const struct run_group *group, struct variant variant,
+                           struct error *error) {
+    bool ok = true;
+    for (int j = 0; j < group->count && ok; j++) {
+        group->jobs[j]->variant = variant;
+        ok = group->jobs[j]->executor->select(group->jobs[j], error);
+    }
+    return ok;
+}
+
+static bool try_candidate(const struct run_group *group, const struct candidate *candidate,
+                          double length, struct run *run, double *pass_seconds,
                           struct error *error) {
-    job->variant = candidate->variant;
-    if (!job->executor->select(job, error)) {
+    if (!select_variant(group, candidate->variant, error)) {
         return false;
     }
+    const struct job *job = group->jobs[0];
     const double trial_seconds = length * sample_seconds(job, candidate->pass_seconds);
-    job->run.passes =
-        job->run.slices > 1 ? 1 : allowed_passes(job, trial_seconds / candidate->pass_seconds);
-    job->run.slice = (job->run.slice + 1) % job->run.slices;
-    const struct run_group alone = {job, evidence, 1, NULL, NULL};
+    run->passes =
+        run->slices > 1 ? 1 : allowed_passes(job, trial_seconds / candidate->pass_seconds);
+    run->slice = (run->slice + 1) % run->slices;
+    for (int j = 0; j < group->count; j++) {
+        group->jobs[j]->run = *run;
+    }
     double interval = 0;
-    if (!run_together(&alone, &interval, error)) {
+    if (!run_together(group, &interval, error)) {
         return false;
     }
-    *pass_seconds = fmax(job->run.seconds, 1e-9) * job->run.slices / job->run.passes;
+    *pass_seconds = fmax(interval, 1e-9) * run->slices / run->passes;
     return true;
 }
 
-static bool knock_out(struct job *job, struct evidence *evidence, struct candidate *candidates,
-                      int count, struct error *error) {
+static bool knock_out(const struct run_group *group, struct candidate *candidates, int count,
+                      struct error *error) {
     const double deadline = now_seconds() + most_seconds;
-    job->run.slices = count_slices(job, candidates[0].pass_seconds);
+    struct run run = {.slices = count_slices(group->jobs[0], candidates[0].pass_seconds)};
     for (const struct round *round = rounds; count > 1; round++) {
         int trials = 0;
         for (; trials < round->trials && (now_seconds() < deadline || round == rounds); trials++) {
             for (struct candidate *candidate = candidates; candidate < candidates + count;
                  candidate++) {
-                if (!try_candidate(job, evidence, candidate, round->length,
-                                   &candidate->times[trials], error)) {
+                if (!try_candidate(group, candidate, round->length, &run, &candidate->times[trials],
+                                   error)) {
                     return false;
                 }
             }
@@ -92,17 +103,19 @@ static bool knock_out(struct job *job, struct evidence *evidence, struct candida
     return true;
 }
 
-bool choose_variant(struct job *job, struct evidence *evidence, double *pass_seconds,
-                    struct error *error) {
+bool choose_variant(const struct run_group *group, double *pass_seconds, struct error *error) {
+    const struct job *job = group->jobs[0];
     struct variant variants[MAX_VARIANTS];
     int count = 1;
     if (job->asked_variant != NULL) {
         SET_TEXT(variants[0].name, "%s", job->asked_variant);
-    } else if ((count = job->executor->list_variants(job, variants)) == 0) {
+    } else {
+        count = job->executor->list_variants(job, variants);
+    }
+    if (count == 0) {
         return POINTLESS(error, "--blocks cannot be divided over the %d parts", job->parts);
     }
-    job->variant = variants[0];
-    if (!job->executor->select(job, error) || !time_one_pass(job, evidence, pass_seconds, error)) {
+    if (!select_variant(group, variants[0], error) || !time_one_pass(group, pass_seconds, error)) {
         return false;
     }
     /* Migration takes the time whatever the kernel does, and each trial would have to undo it. */
@@ -113,10 +126,9 @@ bool choose_variant(struct job *job, struct evidence *evidence, double *pass_sec
     for (int i = 0; i < count; i++) {
         candidates[i] = (struct candidate){.variant = variants[i], .pass_seconds = *pass_seconds};
     }
-    if (!knock_out(job, evidence, candidates, count, error)) {
+    if (!knock_out(group, candidates, count, error)) {
         return false;
     }
-    job->variant = candidates[0].variant;
     *pass_seconds = candidates[0].pass_seconds;
-    return job->executor->select(job, error);
+    return select_variant(group, candidates[0].variant, error);
 }

@@ -1,11 +1,11 @@
 #ifndef POLYSTREAM_SEARCH_H
 #define POLYSTREAM_SEARCH_H
 
-#include "core/verify.h"
+#include "core/runner.h"
 
-/* Selects the job's fastest variant, or the one asked for, and estimates the time of its pass.
- * Nothing timed here is reported. */
-bool choose_variant(struct job *job, struct evidence *evidence, double *pass_seconds,
-                    struct error *error);
+/* Selects the fastest variant, or the one asked for, and estimates the time of its pass. The group
+ * is one job, or twins: what is fastest alone tends to starve the other direction. Nothing timed
+ * here is reported. */
+bool choose_variant(const struct run_group *group, double *pass_seconds, struct error *error);
 
 #endif

@@ -32,7 +32,7 @@ static uint64_t blocks_for(const struct launch *launch, const struct job *job, u
         per_block = variant->tile_bytes / VECTOR_BYTES;
     }
     const uint64_t covering = MAX(divide_up(items, per_block), 1) * job->parts;
-    if (variant->form != FORM_LOOP && variant->form != FORM_STRIDED) {
+    if (!walks(variant)) {
         return covering;
     }
     const uint64_t asked =
@@ -63,7 +63,7 @@ static bool size_shared_memory(struct launch *launch, const struct job *job, str
  * must be long, or they would run side by side and share their lines. */
 static enum repetition repetition_for(const struct launch *launch, const struct job *job,
                                       uint64_t blocks) {
-    if (launch->variant.form == FORM_LOOP || launch->variant.form == FORM_STRIDED) {
+    if (walks(&launch->variant)) {
         return job->in_cache && blocks <= launch->resident_blocks ? REPEAT_THREADS
                                                                   : REPEAT_LAUNCHES;
     }
@@ -95,7 +95,7 @@ bool launch_select(struct launch *launch, struct job *job, struct error *error) 
     launch->resident_blocks = per_sm * device_at(job->on.index)->properties.multiProcessorCount;
     if (is_loop(job->kernel)) {
         const uint64_t blocks = blocks_for(launch, job, touched_in_part(job, 0).count);
-        if (blocks > INT32_MAX) {
+        if (blocks * (1 + can_share_grid(job)) > INT32_MAX) {
             return UNAVAILABLE(error, "variant %s would need over 2^31 blocks", job->variant.name);
         }
         launch->repetition = repetition_for(launch, job, blocks);
@@ -103,6 +103,17 @@ bool launch_select(struct launch *launch, struct job *job, struct error *error) 
     const uint32_t limits[] = {max_queued_passes(job), MAX_GRID_ROWS, INT32_MAX};
     job->max_passes = limits[launch->repetition];
     return true;
+}
+
+static void add_parts(struct gpu_work *work, const struct job *job) {
+    FOR_EACH_BUFFER(job, array, part) {
+        const struct span stretch = run_stretch(job, part);
+        struct gpu_part *added = &work->part[work->parts + part];
+        added->count = stretch.count;
+        added->array[array] = (char *)job->array[array][part]->gpu_data +
+                              stretch.first * job->step * job->element_bytes;
+    }
+    work->parts += job->parts;
 }
 
 uint32_t launch_prepare(struct launch *launch, const struct job *job, struct gpu_tally *tally) {
@@ -117,20 +128,24 @@ uint32_t launch_prepare(struct launch *launch, const struct job *job, struct gpu
         .tally = tally,
         .step = job->step,
         .passes = launch->repetition == REPEAT_THREADS ? passes : 1,
-        .parts = job->parts,
         .tile_vectors = launch->variant.tile_bytes / VECTOR_BYTES,
         .keep = launch->variant.keep,
         .scalar = job->kernel->scalar,
     };
-    uint64_t longest = 0;
-    FOR_EACH_BUFFER(job, array, part) {
-        const struct span stretch = run_stretch(job, part);
-        work->part[part].count = stretch.count;
-        work->part[part].array[array] = (char *)job->array[array][part]->gpu_data +
-                                        stretch.first * job->step * job->element_bytes;
-        longest = MAX(longest, stretch.count);
+    launch->shares_grid =
+        can_share_grid(job) && !walks(&launch->variant) && job->twin->run.passes == passes;
+    if (launch->shares_grid && job->half == 2) {
+        return 0;
     }
-    launch->grid.x = blocks_for(launch, job, longest);
+    add_parts(work, job);
+    if (launch->shares_grid) {
+        add_parts(work, job->twin);
+    }
+    uint64_t longest = 0;
+    for (uint32_t part = 0; part < work->parts; part++) {
+        longest = MAX(longest, work->part[part].count);
+    }
+    launch->grid.x = blocks_for(launch, job, longest) * (1 + launch->shares_grid);
     return launch->repetition == REPEAT_LAUNCHES ? passes : 1;
 }
 

@@ -19,6 +19,7 @@ struct launch {
     size_t shared_bytes;
     unsigned resident_blocks;
     enum repetition repetition;
+    bool shares_grid; /* with its twin; the first of the two launches it */
     dim3 grid;
     struct gpu_args args;
 };

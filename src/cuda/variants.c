@@ -32,10 +32,6 @@ static const struct gpu_variant walking[] = {
 };
 enum { WALKING_OVER_LINKS = 3 };
 
-static bool walks(const struct gpu_variant *variant) {
-    return variant->form == FORM_LOOP || variant->form == FORM_STRIDED;
-}
-
 static struct variant name_of(const struct gpu_variant *variant) {
     struct variant named;
     SET_TEXT(named.name, "%s-%u", form_names[variant->form], variant->block);
@@ -157,9 +153,9 @@ int gpu_list_variants(const struct job *job, struct variant *variants) {
         return 1;
     }
     const bool remote = has_remote_array(job);
-    /* A covering grid fills the GPU, and the other direction would have to wait for it. */
     const bool may_cover =
-        job->step == 1 && job->half == 0 && job->asked[AXIS_BLOCKS] < 0 &&
+        job->step == 1 && (job->twin == NULL || can_share_grid(job)) &&
+        job->asked[AXIS_BLOCKS] < 0 &&
         job->elements * job->element_bytes * 16 > job->processor.last_cache_bytes;
     const unsigned loaded = MAX(loaded_arrays(job->kernel), 1);
     int count = 0;
@@ -178,7 +174,8 @@ int gpu_list_variants(const struct job *job, struct variant *variants) {
     for (int i = 0; i < walkers && must_walk; i++) {
         struct gpu_variant variant = walking[i];
         variant.form = job->step > 1 ? FORM_STRIDED : FORM_LOOP;
-        if (job->half == 0 || variant.block * variant.per_sm <= 512) {
+        /* Twins on two streams must both fit on the GPU. */
+        if (job->twin == NULL || variant.block * variant.per_sm <= 512) {
             count = offer(job, variant, variants, count);
         }
     }
