@@ -9,9 +9,9 @@ import pytest
 KIB, MIB, GIB = 2**10, 2**20, 2**30
 # The arrays that each kernel counts, as the manual gives them.
 ARRAYS = {
-    **{"read": 1, "write": 1, "copy": 2, "mul": 2, "add": 3, "triad": 3, "quadad": 4},
-    **{"pentad": 5, "hexad": 6, "dot": 2, "update": 2, "daxpy": 3, "nstream": 4},
-}
+    "read": 1, "write": 1, "copy": 2, "mul": 2, "add": 3, "triad": 3, "quadad": 4,
+    "pentad": 5, "hexad": 6, "dot": 2, "update": 2, "daxpy": 3, "nstream": 4,
+}  # fmt: skip
 ELEMENT_BYTES = {"double": 8, "float": 4}
 RATES = ("gbps", "gbps_best", "gbps_worst", "seconds", "link_gbps", "peak_percent")
 BRIEF = ("--on", "cpu", "--samples", "2")

@@ -86,7 +86,7 @@ def test_numactl_is_obeyed_and_reported(polystream):
     nodes = polystream(*ONE_ROW, "--format", "json").json["machine"]["numa_nodes"]
     node = max(node["index"] for node in nodes if node["memory_bytes"])
     numactl = ("numactl", "-m", str(node))
-    if not shutil.which("numactl") or subprocess.run([*numactl, "true"]).returncode != 0:
+    if not shutil.which("numactl") or subprocess.call([*numactl, "true"]) != 0:
         pytest.skip("needs numactl, and the right to set a memory policy")
     (row,) = polystream.rows(*ONE_ROW, prefix=numactl)
     assert row["memory_nodes"] == f"numa{node}"

@@ -48,8 +48,9 @@ def test_the_man_page_has_every_option_and_column(polystream, manual):
         input=polystream("--man").stdout,
         capture_output=True,
         text=True,
+        check=True,
     )
-    assert (page.returncode, page.stderr) == (0, "")
+    assert page.stderr == ""
     terms = set(re.findall(r"^ +([\w-]+)", page.stdout, re.MULTILINE))
     assert {*options_in(manual), *polystream.rows(*ONE_ROW)[0]} <= terms
 

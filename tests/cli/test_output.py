@@ -11,14 +11,15 @@ import subprocess
 import pytest
 from cpu_runs import BRIEF, ONE_ROW, TINY, column, limited, read_csv
 
-COLUMNS = """
+COLUMN_NAMES = """
     format_version timestamp host rank label case scope kernel backend on joined from to both_ways
     type stride migrate advise bind size isa stores pages block_size blocks device elements
     array_bytes threads variant page_bytes cache_bytes peak_gbps bytes samples seconds gbps
     gbps_best gbps_worst link_gbps spread_percent peak_percent latency_ns status notes job_id node
     version driver uuid pci_address memory_nodes cache_levels passes floor_gbps sm_mhz memory_mhz
     temperature_c power_w throttle_reasons ecc ecc_errors pcie_gen pcie_width
-""".split()
+"""
+COLUMNS = COLUMN_NAMES.split()
 AWKWARD_LABEL = 'a "b", c;\\d\n\te\r 100%s é€\x1b[2J'
 ENDLESS = ("--on", "cpu", "--time", "86400")
 
@@ -78,7 +79,7 @@ def test_a_spreadsheet_will_not_run_a_label(polystream, label):
 
 def test_numbers_ignore_a_decimal_comma_locale(polystream, tmp_path):
     make_locale = ["localedef", "-i", "de_DE", "-f", "ISO-8859-1", tmp_path / "de_DE"]
-    if not shutil.which("localedef") or subprocess.run(make_locale).returncode != 0:
+    if not shutil.which("localedef") or subprocess.call(make_locale) != 0:
         pytest.skip("needs localedef and the source of de_DE")
     german = {"LOCPATH": str(tmp_path), "LC_ALL": "de_DE"}
     assert subprocess.check_output([shutil.which("locale"), "decimal_point"], env=german) == b",\n"
