@@ -107,7 +107,7 @@ static void run_member(const struct member *member, void *jobs) {
     if (job->kernel->shape == SHAPE_LATENCY) {
         tally = run_chase(&job->run);
     } else {
-        tally = job->parts == 1 ? run_stretch(job, 0, stretch, job->run.passes) : run_split(member);
+        tally = job->parts > 1 ? run_split(member) : run_stretch(job, 0, stretch, job->run.passes);
     }
     const double end = now_seconds();
 #pragma omp critical

@@ -254,9 +254,11 @@ static inline struct place place_of(const struct job *job, int side, int part) {
 }
 
 /* Loops over each part of each array that the kernel has. */
+// NOLINTBEGIN(bugprone-macro-parentheses): `array` and `part` are declared
 #define FOR_EACH_BUFFER(job, array, part)                 \
     for (int array = 0; (array) < ARRAY_COUNT; (array)++) \
         for (int part = 0; (part) < (job)->parts && has_array((job)->kernel, array); (part)++)
+// NOLINTEND(bugprone-macro-parentheses)
 
 /* The touched elements of a part, numbered through the whole array. */
 struct span touched_in_part(const struct job *job, int part);

@@ -42,4 +42,5 @@
 #define PRESET_NAME(name, ...) #name,
 #define PRESET_ROW(name, purpose, ...) {purpose, {__VA_ARGS__, NULL}},
 const char *const preset_names[] = {PRESETS(PRESET_NAME) NULL};
+// NOLINTNEXTLINE(bugprone-suspicious-missing-comma): one set takes two lines
 const struct preset presets[] = {PRESETS(PRESET_ROW)};

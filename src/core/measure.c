@@ -9,6 +9,7 @@
 static const double telemetry_load_seconds = 10e-3;
 static const double chase_warm_up_seconds = 0.15;
 
+// NOLINTNEXTLINE(bugprone-macro-parentheses): `j` is declared
 #define FOR_EACH_JOB(j, bench) for (int j = 0; (j) < (bench)->job_count && can_run(bench); (j)++)
 
 static void locate_pages(struct job *job, struct error *error) {
