@@ -1,0 +1,32 @@
+"""The docs name what the program has, and their recipes run."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+DOCS = Path(__file__).parents[2] / "docs"
+RECIPES = re.findall(r"\| `(--[^`]+)`", (DOCS / "recipes.md").read_text())
+
+
+def test_every_option_and_preset_is_documented(polystream):
+    usage = polystream("--help").stdout
+    options = re.findall(r"^  (--[a-z-]+)", usage, re.MULTILINE)
+    presets = re.findall(r"^  (\w+)", usage.split("Presets:")[1].split("\n\n")[0], re.MULTILINE)
+    page = (DOCS / "options.md").read_text()
+    assert len(options) > 30 and "health" in presets
+    assert [name for name in options + presets if f"`{name}`" not in page] == []
+
+
+def test_the_columns_are_documented_in_order(polystream):
+    row = polystream.rows("--on", "cpu", "--kernel", "read", "--size", "4K", "--samples", "1")[0]
+    table = (DOCS / "results.md").read_text().split("## Columns")[1].split("## Flags")[0]
+    assert re.findall(r"^\| `(\w+)`", table, re.MULTILINE) == list(row)
+
+
+@pytest.mark.parametrize("recipe", RECIPES)
+def test_every_recipe_has_cases_that_can_run(sim, recipe):
+    result = sim(*recipe.split(), "--dry-run", env={"SIM_FEATURES": "pageable"})
+    cases = result.stdout.splitlines()[1:]
+    assert result.status == 0, result.stderr
+    assert [case for case in cases if "skipped" not in case] != []
