@@ -129,7 +129,9 @@ void measure_begin(struct measurement *m) {
     for (int round = 0; round <= company && m->stopped_by == 0; round++) {
         (void)take_sample(m);
         FOR_EACH_JOB(j, bench) {
-            m->pass_estimate[j] = fmax(bench->jobs[j].run.seconds, 1e-9) / m->passes[j];
+            const double seen = fmax(bench->jobs[j].run.seconds, 1e-9) / m->passes[j];
+            /* One interrupted run must not make all the samples short. */
+            m->pass_estimate[j] = company && round == 0 ? seen : fmin(seen, m->pass_estimate[j]);
         }
         balance_passes(m);
     }

@@ -90,7 +90,8 @@ double sample_seconds(const struct job *job, double pass_seconds) {
 }
 
 bool time_one_pass(const struct run_group *group, double *seconds, struct error *error) {
-    for (uint32_t passes = 1;;) {
+    uint32_t passes = 1;
+    for (bool cold = true;; cold = false) {
         for (int j = 0; j < group->count; j++) {
             group->jobs[j]->run = (struct run){.passes = passes, .slices = 1};
         }
@@ -100,7 +101,8 @@ bool time_one_pass(const struct run_group *group, double *seconds, struct error 
         }
         *seconds = fmax(interval, 1e-9) / passes;
         const uint32_t more = allowed_passes(group->jobs[0], 0.5e-3 / *seconds);
-        if (more <= 2 * (uint64_t)passes) {
+        /* A short first run is mostly page faults and cold caches. */
+        if (more <= 2 * (uint64_t)passes && (!cold || interval > 50e-3)) {
             return true;
         }
         passes = more;

@@ -19,6 +19,7 @@ static const struct {
     {{.form = FORM_TILE, .block = 1024}, 0, false},
     {{.form = FORM_WIDE, .block = 128}, 0, false},
     {{.form = FORM_WIDE, .block = 512}, 0, true},
+    {{.form = FORM_STAGED, .block = 64, .tile_bytes = 4096}, 64, false},
     {{.form = FORM_STAGED, .block = 128, .tile_bytes = 2048}, 64, false},
     {{.form = FORM_STAGED, .block = 128, .tile_bytes = 4096}, 48, false},
     {{.form = FORM_STAGED, .block = 128, .tile_bytes = 4096}, 64, true},
