@@ -86,6 +86,7 @@ static cudaError_t prefetch(const void *address, size_t bytes, int place,
     queue_push(stream, &(struct operation){
                            .kind = OPERATION_TRANSFER,
                            .run = run_prefetch,
+                           .is_timed_by_host = place == HOST,
                            .transfer = {.from = address, .bytes = bytes, .place = place},
                        });
     return cudaSuccess;

@@ -12,6 +12,7 @@ static struct CUstream_st streams[MAX_STREAMS];
 static atomic_int queued_work[MAX_GPUS];
 static int queued_kernels;
 static double now;
+static bool host_clock_matters; /* in the wait under way */
 
 enum activity sim_activity(int gpu) {
     if (queued_work[gpu] > 0) {
@@ -118,6 +119,7 @@ static void retire_head(struct CUstream_st *stream) {
     if (head->kind == OPERATION_RECORD && head->event->recorded.serial == head->serial) {
         head->event->time = now;
     }
+    host_clock_matters |= head->is_timed_by_host;
     stream->finished = head->serial;
     stream->head = head->next;
     stream->tail = head->next != NULL ? stream->tail : NULL;
@@ -177,10 +179,11 @@ static double host_seconds(void) {
 void queue_wait(struct mark mark) {
     require_open_gate(mark);
     const double lead = now - host_seconds();
+    host_clock_matters = sim_has(FEATURE_REAL_TIME);
     while (!queue_reached(mark)) {
         step();
     }
-    if (sim_has(FEATURE_REAL_TIME)) {
+    if (host_clock_matters) {
         sim_sleep(now - host_seconds() - lead);
     }
 }
