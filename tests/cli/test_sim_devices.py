@@ -1,0 +1,159 @@
+"""Odd GPUs, missing ones and broken ones, in simulation."""
+
+import gpu_checks as checks
+import pytest
+from gpu_checks import BRIEFLY
+from simulated import LARGE, column, counted, machine
+
+READ = ("--kernel", "read", "--variant", "tile-256", *BRIEFLY)
+SIZED = (*READ, "--size", LARGE)
+UUIDS = [f"GPU-{b * 4}-{b * 2}-{b * 2}-{b * 2}-{b * 6}" for b in ("e0", "e1", "e2", "e3")]
+
+
+@pytest.mark.parametrize(
+    ("gpus", "runners"),
+    [
+        (0, ["cpu"]),
+        (1, ["cpu", "gpu0"]),
+        (2, ["cpu", "gpu0", "gpu1", "gpu0+gpu1", "gpu0+gpu1", "gpu0+gpu1"]),
+    ],
+)
+def test_the_default_covers_what_the_machine_has(sim, gpus, runners):
+    rows = machine(sim, GPUS=gpus).rows(*SIZED)
+    checks.assert_verified(rows)
+    assert column(rows, "joined") == runners
+
+
+@pytest.mark.parametrize(("visible", "physical"), [("1,0", [1, 0]), (UUIDS[2], [2])])
+def test_rows_name_the_physical_gpu(sim, visible, physical):
+    case = ("--on", "each-gpu", "--kernel", "read", "--size", "4K", "--samples", 1)
+    rows = machine(sim).rows(*case, env={"CUDA_VISIBLE_DEVICES": visible})
+    assert column(rows, "uuid") == [UUIDS[n] for n in physical]
+    assert column(rows, "pci_address") == [f"0000:e{n + 1}:00.0" for n in physical]
+    assert column(rows, "temperature_c") == [str(40 + n) for n in physical]
+
+
+def test_a_gpu_that_is_not_there_does_not_stop_the_rest(sim):
+    result = machine(sim)("--on", "gpu7,gpu3", *SIZED, "--csv")
+    assert (result.status, column(result.rows, "status")) == (3, ["skipped", "ok"])
+    assert "there is no gpu7: 4 GPUs visible" in result.stderr
+
+
+@pytest.mark.parametrize("feature", ["mig", "integrated"])
+def test_no_percent_of_a_peak_that_is_not_the_gpus_own(sim, feature):
+    (row,) = machine(sim, FEATURES=feature).rows("--on", "gpu0", *SIZED)
+    assert (row["status"], row["peak_gbps"], row["peak_percent"]) == ("ok", "", "")
+    assert row["uuid"].startswith("MIG-" if feature == "mig" else "GPU-")
+
+
+def test_an_integrated_gpu_is_sized_by_the_hosts_memory(sim):
+    program = machine(sim, FEATURES="integrated")
+    (row,) = program.rows("--on", "gpu0", *READ, "--size", "100T", status=3)
+    assert "the host" in row["notes"]
+    (row,) = program.rows("--on", "gpu0", "--from", "cpu", *SIZED)
+    assert row["link_gbps"] == ""
+
+
+def test_a_watchdog_is_never_tripped(sim):
+    program = machine(sim, WATCHDOG_S=2, MEMORY_NS=20000)
+    checks.assert_verified(program.rows("--on", "gpu0", *SIZED, "--kernel", "latency"))
+    one_thread = ("--on", "gpu0", "--kernel", "read", "--block-size", 1, "--blocks", 1)
+    (row,) = program.rows(*one_thread, "--size", "32M", status=3)
+    assert "watchdog" in row["notes"]
+
+
+def test_a_nearly_full_gpu(sim):
+    program = machine(sim, MEMORY="64M", USED_MEMORY="60M")
+    case = ("--on", "gpu0", "--kernel", "hexad", "--variant", "tile-256", *BRIEFLY)
+    rows, counters = counted(program, *case)
+    checks.assert_verified(rows)
+    assert rows[0]["notes"] == ""
+    assert counters["peak_device_bytes"] < 4 << 20
+    (row,) = program.rows(*case, "--size", "1M", status=3)
+    assert "need 6 MiB (6291456 bytes), and gpu0 has 3.9" in row["notes"]
+    (row,) = program.rows(*case, "--size", "10%")
+    assert int(row["array_bytes"]) == pytest.approx(0.1 * (4 << 20), rel=0.03)
+
+
+@pytest.mark.parametrize("backend", ["device", "pinned", "managed"])
+def test_a_refused_allocation_skips_its_case_only(sim, backend):
+    program = machine(sim, FAULT="refuse-allocation", FAULT_FROM=2, FAULT_COUNT=1)
+    case = ("--backend", backend, "--on", "gpu0", "--kernel", "triad,copy", "--size", "32K")
+    assert column(program.rows(*case, *BRIEFLY, status=3), "status") == ["skipped", "ok"]
+
+
+def test_a_gpu_that_cannot_page_lock(sim):
+    program = machine(sim, FEATURES="no-register")
+    (row,) = program.rows("--backend", "pinned", "--on", "gpu0", *SIZED, status=3)
+    assert "cannot page-lock" in row["notes"]
+
+
+@pytest.mark.parametrize(
+    ("start", "words", "broken"),
+    [
+        ("no-driver", "no NVIDIA driver", False),
+        ("no-device", "no GPU is visible", False),
+        ("old-driver", "but this build needs CUDA", True),
+        ("not-ready", "CUDA cannot start", True),
+    ],
+)
+def test_start_up_errors(sim, start, words, broken):
+    program = machine(sim, START=start)
+    if start == "no-driver" and "no driver for it" in program("--on", "gpu0").stderr:
+        pytest.skip("this machine has an NVIDIA card")
+    result = program(*SIZED, "--csv")
+    assert (result.status, column(result.rows, "on")) == (0, ["cpu"])
+    assert (words in result.stderr) == broken
+    for named in ("--on", "gpu0"), ("--backend", "pinned"), ("--on", "all-gpus"):
+        result = program(*named, *SIZED)
+        assert (result.status, words in result.stderr) == (3, True)
+    for check in ("--preset", "health"), ("--min-gbps", 1e-6):
+        assert program(*check, "--size", "4K", *BRIEFLY).status == (3 if broken else 0)
+
+
+def test_a_busy_gpu_is_skipped_by_default_and_fails_a_floor(sim):
+    program = machine(sim, GPUS=2, BUSY_GPU=1)
+    rows = program.rows(*SIZED)
+    assert column(rows, "status") == ["ok", "ok", *4 * ["skipped"]]
+    assert "gpu1 cannot be used" in rows[2]["notes"]
+    assert program(*SIZED, "--min-gbps", 1e-6).status == 3
+
+
+def test_the_list_shows_links_and_peers(sim):
+    text = " ".join(
+        machine(sim, GPUS=3, PEERS="0-1", PCIE_GEN=4, PCIE_WIDTH=16)("--list").stdout.split()
+    )
+    assert text.count("PCIe 4 x16 (31.5") == 3
+    assert "peer access to gpu1" in text
+    assert all(uuid in text for uuid in UUIDS[:3])
+
+
+@pytest.mark.parametrize(
+    "preset", ["quick", "cache", "threads", "numa", "links", "managed", "latency", "health"]
+)
+def test_presets(sim, preset):
+    program = machine(sim, GPUS=2, FEATURES="pageable", HOST_GBPS=0.1, PASS_US=3500)
+    rows, counters = counted(program, "--preset", preset, "--size", "64K", *BRIEFLY)
+    checks.assert_verified(rows)
+    assert counters["pageable_launches"] == 0
+    assert (counters["managed_allocations"] > 0) == (preset == "managed")
+
+
+@pytest.mark.parametrize("preset", ["quick", "links", "managed", "latency", "health"])
+@pytest.mark.parametrize("settings", [{"GPUS": 1}, {"GPUS": 2, "PEERS": "none"}])
+def test_presets_without_peers(sim, preset, settings):
+    case = ("--preset", preset, "--size", "16K", "--variant", "tile-256", *BRIEFLY)
+    rows = machine(sim, HOST_GBPS=0.1, **settings).rows(*case)
+    assert all(row["status"] == "ok" or "no peer access" in row["notes"] for row in rows)
+
+
+def test_gpu_presets_say_so_without_a_gpu(sim):
+    result = machine(sim, GPUS=0)("--preset", "links")
+    assert (result.status, "no GPU" in result.stderr) == (3, True)
+
+
+def test_tables_fit_80_columns(sim):
+    program = machine(sim, NVML="throttled,narrowed", PEERS="0-1,2-3")
+    result = program("--preset", "links", "--size", "16K", "--variant", "tile-256", "--samples", 2)
+    assert result.status == 0
+    assert max(map(len, result.stdout.splitlines())) <= 80

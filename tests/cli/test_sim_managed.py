@@ -1,0 +1,137 @@
+"""Managed memory and kernels on pageable memory, which only the simulator tests by default."""
+
+import gpu_checks as checks
+import pytest
+from gpu_checks import BRIEFLY
+from simulated import LARGE, MEMORY_GBPS, column, counted, machine
+
+MANAGED = ("--backend", "managed", "--size", LARGE, "--variant", "loop-128-x1", *BRIEFLY)
+
+
+@pytest.mark.parametrize(("home", "speed"), [("cpu", 0.2), ("gpu1", 0.5)])
+def test_pages_reach_a_gpu_at_their_link_speed(sim, home, speed):
+    program = machine(sim, PASS_US=1, LAUNCH_US=1, MEMORY_GBPS=200, HOST_GBPS=0.2, PEER_GBPS=0.5)
+    for row in checks.check_managed_moves(program, "gpu0", home, LARGE):
+        assert float(row["link_gbps"]) == pytest.approx(speed, rel=0.01), row
+
+
+def test_pages_reach_the_cpu_no_faster_than_their_link(sim):
+    program = machine(sim, HOST_GBPS=0.2, PASS_US=1)
+    for row in checks.check_managed_moves(program, "cpu", "gpu0", LARGE):
+        assert float(row["link_gbps"]) <= 0.2 * 1.01, row
+
+
+@pytest.mark.parametrize("advice", ["none", "accessed-by", "preferred", "read-mostly"])
+def test_the_cpu_cannot_work_on_pages_that_stay_on_a_gpu(sim, advice):
+    places = ("--on", "cpu", "--memory", "gpu0", "--advise", advice)
+    (row,) = machine(sim, HOST_GBPS=0.2).rows(*MANAGED, *places, "--kernel", "copy")
+    assert row["link_gbps"] == row["gbps"]
+
+
+@pytest.mark.parametrize("migrate", ["fault", "prefetch"])
+@pytest.mark.parametrize("advice", ["none", "read-mostly"])
+@pytest.mark.parametrize(
+    ("on", "home", "counter"),
+    [
+        ("gpu0", "cpu", "migrated_to_gpu_bytes"),
+        ("cpu", "gpu0", "migrated_to_host_bytes"),
+        ("gpu0", "gpu1", "migrated_between_gpus_bytes"),
+    ],
+)
+def test_every_timed_pass_migrates(sim, on, home, counter, advice, migrate):
+    places = ("--on", on, "--memory", home, "--migrate", migrate, "--advise", advice)
+    case = ("--backend", "managed", *places, "--kernel", "read", "--size", LARGE)
+    program = machine(sim, HOST_GBPS=0.2)
+    few, many = (counted(program, *case, "--samples", n)[1][counter] for n in (2, 6))
+    assert many - few >= 4 * LARGE
+
+
+def test_a_migration_that_never_happened_is_caught(sim):
+    program = machine(sim, FAULT="ignore-prefetch", MEMORY_GBPS=10, PASS_US=1)
+    (row,) = program.rows(*MANAGED, "--on", "gpu0", "--memory", "cpu", "--kernel", "read", status=1)
+    assert (row["status"], row["gbps"]) == ("failed", "")
+    assert "did not start where asked" in row["notes"]
+
+
+def test_local_pages_stay_put(sim):
+    rows, counters = counted(machine(sim), *MANAGED, "--on", "gpu0", "--kernel", "triad")
+    assert float(rows[0]["gbps"]) == pytest.approx(MEMORY_GBPS, rel=0.01)
+    assert counters["migrated_to_host_bytes"] == 0
+
+
+def test_the_cpu_runs_every_kernel_on_managed_memory(sim):
+    checks.check_every_kernel(machine(sim), (1025,), "--backend", "managed", "--on", "cpu")
+
+
+@pytest.mark.parametrize(
+    "places",
+    [
+        ("--on", "gpu0", "--memory", "cpu+gpu1"),
+        ("--on", "cpu+gpu0"),
+        ("--on", "all-gpus", "--memory", "cpu", "--migrate", "prefetch"),
+        ("--on", "gpu0", "--from", "cpu", "--to", "gpu0", "--both-ways"),
+    ],
+)
+def test_splits_joins_and_copies(sim, places):
+    checks.assert_verified(machine(sim).rows(*MANAGED, *places, "--kernel", "triad,copy"))
+
+
+def test_memcpy_and_latency(sim):
+    places = ("--on", "gpu0", "--from", "gpu0,gpu1,cpu", "--migrate", "fault,prefetch")
+    checks.assert_verified(machine(sim).rows(*MANAGED, *places, "--kernel", "memcpy,latency"))
+
+
+def test_a_typed_size_may_exceed_the_gpu(sim):
+    program = machine(sim, MEMORY="1M")
+    case = ("--on", "gpu0", "--kernel", "copy", "--size", "1M", *BRIEFLY)
+    rows, counters = counted(program, "--backend", "managed", *case, "--variant", "tile-256")
+    checks.assert_verified(rows)
+    assert counters["evicted_bytes"] > 0
+    assert "too little memory" in program.rows("--backend", "device", *case, status=3)[0]["notes"]
+
+
+def test_a_size_beyond_the_host_too_is_refused(sim):
+    case = ("--backend", "managed", "--on", "gpu0", "--kernel", "copy", "--size", "100T")
+    rows, counters = counted(sim, *case, status=3)
+    assert "too little memory" in rows[0]["notes"]
+    assert counters["managed_allocations"] == 0
+
+
+def test_without_managed_memory(sim):
+    program = machine(sim, FEATURES="no-managed")
+    (row,) = program.rows(*MANAGED, "--on", "gpu0", "--kernel", "read", status=3)
+    assert row["notes"] == "gpu0 has no managed memory"
+
+
+def test_without_paging_on_demand_only_local_pages_are_measured(sim):
+    program = machine(sim, FEATURES="no-concurrent-managed")
+    places = ("--on", "gpu0,cpu", "--memory", "gpu0,cpu")
+    rows = program.rows(*MANAGED, *places, "--kernel", "triad", status=3)
+    assert column(rows, "status") == ["ok", "skipped", "skipped", "skipped"]
+    assert "cannot migrate" in rows[1]["notes"]
+
+
+def test_kernels_on_pageable_memory_need_a_gpu_that_reports_it(sim):
+    case = ("--backend", "host", "--on", "gpu0", "--kernel", "copy", "--size", LARGE, *BRIEFLY)
+    rows, counters = counted(machine(sim), *case, status=3)
+    assert "--backend pinned" in rows[0]["notes"]
+    assert counters["work_launches"] == 0
+    rows, counters = counted(machine(sim, FEATURES="pageable"), *case)
+    checks.assert_verified(rows)
+    assert counters["pageable_launches"] > 0
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ("--kernel", "copy"),
+        ("--kernel", "copy", "--memory", "cpu"),
+        ("--kernel", "copy", "--backend", "host"),
+        ("--preset", "links", "--backend", "host"),
+        ("--preset", "links", "--kernel", "copy"),
+    ],
+)
+def test_no_default_runs_kernels_on_pageable_memory(sim, arguments):
+    program = machine(sim, GPUS=1, FEATURES="pageable")
+    _, counters = counted(program, *arguments, "--size", "32K", *BRIEFLY)
+    assert counters["pageable_launches"] == counters["managed_allocations"] == 0
