@@ -51,12 +51,12 @@ static void exchange(const struct machine *machine, const struct ranks *ranks,
 /* This rank's position among those whose holdings equal its own in the given bytes. */
 static struct span find_equals(const struct holdings *all, const struct ranks *ranks, size_t offset,
                                size_t bytes) {
-    struct span equals = {0, 0};
+    struct span equals = {0, 1};
     for (int rank = 0; rank < ranks->node_count; rank++) {
         const bool equal = memcmp((const char *)&all[rank] + offset,
                                   (const char *)&all[ranks->node_rank] + offset, bytes) == 0;
         equals.first += equal && rank < ranks->node_rank;
-        equals.count += equal;
+        equals.count += equal && rank != ranks->node_rank;
     }
     return equals;
 }
