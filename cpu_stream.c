@@ -74,7 +74,7 @@ static struct loop_tally run_split(const struct member *member) {
             }
         }
     }
-    tally.passes /= turns * job->parts;
+    tally.passes /= MAX(turns * job->parts, 1);
     return tally;
 }
 

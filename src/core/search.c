@@ -112,7 +112,7 @@ bool choose_variant(const struct run_group *group, double *pass_seconds, struct 
     } else {
         count = job->executor->list_variants(job, variants);
     }
-    if (count == 0) {
+    if (count < 1) {
         return POINTLESS(error, "--blocks cannot be divided over the %d parts", job->parts);
     }
     if (!select_variant(group, variants[0], error) || !time_one_pass(group, pass_seconds, error)) {
