@@ -15,6 +15,17 @@ static bool system_fault(const struct destination *destination, const char *doin
                  strerror(errno));
 }
 
+/* Never as descriptor 1 or 2, which a daemon may have closed: the table would land in the file. */
+static int open_apart(const char *path, int flags) {
+    const int lowest = open(path, flags | O_CLOEXEC, 0666);
+    if (lowest < 0 || lowest > STDERR_FILENO) {
+        return lowest;
+    }
+    const int apart = fcntl(lowest, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    (void)close(lowest);
+    return apart;
+}
+
 bool destination_open(struct destination *destination, const char *path, enum opening opening,
                       bool atomic, struct error *error) {
     *destination =
@@ -41,7 +52,7 @@ bool destination_open(struct destination *destination, const char *path, enum op
         return FAULT(error, "cannot append to %s: it is not a regular file", path);
     }
     destination->descriptor =
-        open(destination->draft[0] != '\0' ? destination->draft : path, flags | O_CLOEXEC, 0666);
+        open_apart(destination->draft[0] != '\0' ? destination->draft : path, flags);
     return destination->descriptor >= 0 || system_fault(destination, "write", error);
 }
 

@@ -2,6 +2,7 @@
 
 import fcntl
 import json
+import os
 import re
 import resource
 import shutil
@@ -175,6 +176,12 @@ def test_losing_the_table_does_not_cost_the_file(polystream, tmp_path):
     with open("/dev/full", "w") as full:
         assert polystream(*TINY, "--output", tmp_path / "a.json", stdout=full).status == 0
     assert len(json.loads((tmp_path / "a.json").read_text())["rows"]) == 9
+
+
+def test_closed_standard_streams_do_not_pollute_the_file(polystream, tmp_path):
+    arguments = (*ONE_ROW, "--on", "gpu0", "--output", tmp_path / "a.csv")
+    assert polystream(*arguments, preexec_fn=lambda: os.closerange(1, 3)).status == 3
+    assert column(read_csv(tmp_path / "a.csv"), "status") == ["ok", "skipped"]
 
 
 def test_12_writers_share_one_file(polystream, tmp_path):
