@@ -4,9 +4,19 @@ import itertools
 
 # Arrays counted and inputs, worked out from each kernel's expression.
 KERNELS = {
-    "read": (1, 1), "write": (1, 0), "copy": (2, 1), "mul": (2, 1), "add": (3, 2),
-    "triad": (3, 2), "quadad": (4, 3), "pentad": (5, 4), "hexad": (6, 5), "dot": (2, 2),
-    "update": (2, 0), "daxpy": (3, 1), "nstream": (4, 2),
+    "read": (1, 1),
+    "write": (1, 0),
+    "copy": (2, 1),
+    "mul": (2, 1),
+    "add": (3, 2),
+    "triad": (3, 2),
+    "quadad": (4, 3),
+    "pentad": (5, 4),
+    "hexad": (6, 5),
+    "dot": (2, 2),
+    "update": (2, 0),
+    "daxpy": (3, 1),
+    "nstream": (4, 2),
 }
 ELEMENT_BYTES = {"double": 8, "float": 4}
 FORMS = ("tile-256", "wide-256", "staged-256-t4096-x4", "loop-512-x1", "strided-128-x1")
