@@ -30,6 +30,8 @@ ISA_FLAGS_avx2 := -mavx2 -mfma
 ISA_FLAGS_avx512 := -mavx512f -mavx512dq -mavx512vl -mfma
 # No builtins, or a copy loop becomes a call to memcpy.
 LOOP_FLAGS := $(if $(SANITIZE),-O1,-O3) -fno-builtin -ffp-contract=fast -falign-loops=64
+# GCC's scheduler shuffles the loads, and the L1 prefetcher then loses the stream: half the L2's rate.
+LOOP_FLAGS += $(if $(findstring clang,$(shell $(CC) --version)),,-fno-schedule-insns -fno-schedule-insns2)
 
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
 LOOP_OBJECTS := $(ISAS:%=$(BUILD)/obj/loops_%.o)

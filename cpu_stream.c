@@ -124,7 +124,10 @@ static bool describe(struct job *job, struct error *error) {
     if (!team_describe(job, error)) {
         return false;
     }
-    job->processor.level_off_bytes = MAX(512 * MIB, 32 * MIB * job->processor.threads);
+    /* An adaptive last-level cache still serves a tenth of an array eight times its size. A few
+     * threads under a huge cache cannot afford more than the core's four times. */
+    job->processor.level_off_bytes = MAX(
+        512 * MIB, MIN(16 * job->processor.last_cache_bytes, 256 * MIB * job->processor.threads));
     return cpu_offers(job->asked[AXIS_ISA], job->asked[AXIS_STORES], error);
 }
 

@@ -9,13 +9,9 @@
 
 enum {
     ACCUMULATORS = 8, /* hide the latency of an add on two ports */
-#ifndef HINT
-#define HINT 2
-#endif
-#ifndef TURN
-#define TURN 4
-#endif
-    TURN_BYTES = TURN * LINE_BYTES, /* taken from one stream before moving to the next */
+    /* Taken from one stream before the next. Under two lines, Intel's streaming stores halve. */
+    TURN_BYTES = 4 * LINE_BYTES,
+    PREFETCH_TO_L2 = 2,
     PATTERN_BLOCK = 1024,
 };
 
@@ -42,6 +38,7 @@ static void pattern_block(const struct pattern *pattern, bool terms, uint64_t fi
 }
 
 #define element double
+#define EXACT_ADDS UINT32_MAX
 #define TYPED(name) name##_double
 #include "cpu/typed_loops.h"
 #include "cpu/typed_patterns.h"
@@ -49,6 +46,7 @@ static void pattern_block(const struct pattern *pattern, bool terms, uint64_t fi
 #undef TYPED
 
 #define element float
+#define EXACT_ADDS MAX_FLOAT_ADDS
 #define TYPED(name) name##_float
 #include "cpu/typed_loops.h"
 #include "cpu/typed_patterns.h"

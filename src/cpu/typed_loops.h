@@ -54,7 +54,7 @@ INLINE void TYPED(empty_lanes)(struct TYPED(sum) * sum) {
     UNROLLED for (uint64_t lane = 0; lane < LANES; lane++) {
         sum->total += wide[lane];
     }
-    sum->room = sizeof(element) == sizeof(float) ? MAX_FLOAT_ADDS : UINT32_MAX;
+    sum->room = EXACT_ADDS;
 }
 
 /* How many of `wanted` steps may run before the next call, each adding to a lane `adds` times. */
@@ -161,8 +161,9 @@ INLINE uint64_t TYPED(do_streams)(struct operation operation, const struct loop_
                                              : k < operation.inputs;
                     UNROLLED for (int line = 0; line < TURN_BYTES; line += LINE_BYTES) {
                         if (fetched && ahead != 0) {
-                            __builtin_prefetch(
-                                (char *)((element *)work->array[k] + i) + ahead + line, 0, HINT);
+                            __builtin_prefetch((char *)((element *)work->array[k] + i) + ahead +
+                                                   line,
+                                               0, PREFETCH_TO_L2);
                         }
                     }
                 }
@@ -178,7 +179,7 @@ INLINE struct loop_tally TYPED(run)(struct operation operation, enum loop_form f
     /* A private copy stays in registers across the stores and barriers. */
     const struct loop_work work = *shared;
     const vector s = (vector){0} + (element)work.scalar;
-    struct TYPED(sum) sum = {0};
+    struct TYPED(sum) sum = {.room = EXACT_ADDS};
     uint32_t passes = 0;
     for (; passes < work.passes; passes++) {
         if (form == LOOP_STRIDED) {
@@ -212,3 +213,4 @@ INLINE struct loop_tally TYPED(run)(struct operation operation, enum loop_form f
 KERNELS(DEFINE_LOOPS)
 
 #undef vector
+#undef EXACT_ADDS

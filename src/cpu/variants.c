@@ -52,9 +52,9 @@ bool cpu_knows_variant(const char *name) {
            strcmp(name, "chase") == 0;
 }
 
-static bool fits_private_caches(const struct job *job) {
+static bool fits_half_of(const struct job *job, int cache_level) {
     return job->elements * job->element_bytes * array_count(job->kernel) <=
-           job->processor.cache_bytes[1] / 2;
+           job->processor.cache_bytes[cache_level - 1] / 2;
 }
 
 int cpu_list_variants(const struct job *job, struct variant *variants) {
@@ -64,8 +64,8 @@ int cpu_list_variants(const struct job *job, struct variant *variants) {
     }
     const int isa = job->asked[AXIS_ISA] >= 0 ? (int)job->asked[AXIS_ISA] : widest_isa();
     int64_t stores = job->asked[AXIS_STORES];
-    /* A line that was just read is in the cache already, so streaming it out saves nothing. */
-    if (stores < 0 && (job->kernel->shape != SHAPE_STORE || fits_private_caches(job) ||
+    /* Streaming saves nothing on a line that was just read, or that stays in a private cache. */
+    if (stores < 0 && (job->kernel->shape != SHAPE_STORE || fits_half_of(job, 2) ||
                        !loops_for(isa)->has_streaming_stores)) {
         stores = STORES_NORMAL;
     }
@@ -77,7 +77,7 @@ int cpu_list_variants(const struct job *job, struct variant *variants) {
         const bool nothing_to_prefetch = variant.prefetch_bytes > 0 && job->kernel->inputs == 0 &&
                                          variant.stores == STORES_STREAMING;
         if ((stores < 0 || stores == variant.stores) && !nothing_to_prefetch &&
-            (plain || !fits_private_caches(job))) {
+            (plain || !fits_half_of(job, 1))) {
             variants[count++] = name_of(variant);
         }
     }
