@@ -17,6 +17,7 @@ struct cpu_state {
     struct cpu_variant variant;
     loop_function *loop;
     double first_start, last_end;
+    double longest_on_core; /* of any thread */
     struct error prefetch_error;
 };
 
@@ -95,6 +96,7 @@ static void run_member(const struct member *member, void *jobs) {
     struct cpu_state *state = job->state;
     const struct span stretch = stretch_of(member, 0);
 #pragma omp barrier
+    const double on_core_before = seconds_on(CLOCK_THREAD_CPUTIME_ID);
     const double start = now_seconds();
     /* The same for all jobs of a case, so every thread meets the barrier or none does. */
     if (job->asked[AXIS_MIGRATE] == MIGRATE_PREFETCH) {
@@ -110,10 +112,12 @@ static void run_member(const struct member *member, void *jobs) {
         tally = job->parts > 1 ? run_split(member) : run_stretch(job, 0, stretch, job->run.passes);
     }
     const double end = now_seconds();
+    const double on_core = seconds_on(CLOCK_THREAD_CPUTIME_ID) - on_core_before;
 #pragma omp critical
     {
         state->first_start = fmin(state->first_start, start);
         state->last_end = fmax(state->last_end, end);
+        state->longest_on_core = fmax(state->longest_on_core, on_core);
         job->run.sum += tally.sum;
         job->run.passes_done = MIN(job->run.passes_done, tally.passes);
     }
@@ -152,6 +156,7 @@ static bool prepare(struct job *const *jobs, int count, struct error *error) {
         struct cpu_state *state = jobs[j]->state;
         state->first_start = INFINITY;
         state->last_end = -INFINITY;
+        state->longest_on_core = 0;
         jobs[j]->run.passes_done = UINT64_MAX;
     }
     return true;
@@ -171,6 +176,9 @@ static bool finish(struct job *const *jobs, int count, double *interval, struct 
             return false;
         }
         jobs[j]->run.seconds = state->last_end - state->first_start;
+        /* Waiting for managed pages is part of the work. */
+        jobs[j]->run.starved =
+            !moves_pages(jobs[j]) && state->longest_on_core < 0.8 * jobs[j]->run.seconds;
         first_start = fmin(first_start, state->first_start);
         last_end = fmax(last_end, state->last_end);
     }

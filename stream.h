@@ -92,6 +92,7 @@ struct run {
     const void *chase_start;
 
     double seconds;
+    bool starved; /* no thread had its core for most of that time */
     uint64_t passes_done;
     double sum;
     const void *chase_end;

@@ -38,10 +38,14 @@ static inline struct span take_or_share(uint64_t items, uint64_t index, uint64_t
                            : (struct span){index * items / takers, MIN(items, 1)};
 }
 
-static inline double now_seconds(void) {
+static inline double seconds_on(clockid_t clock) {
     struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
+    clock_gettime(clock, &time);
     return (double)time.tv_sec + (double)time.tv_nsec * 1e-9;
+}
+
+static inline double now_seconds(void) {
+    return seconds_on(CLOCK_MONOTONIC);
 }
 
 #endif

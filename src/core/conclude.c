@@ -98,9 +98,14 @@ static void tell(const struct run_context *run, const struct complaints *mine) {
 }
 
 int conclude(struct run_context *run) {
-    enum { FAILED, SLOW, MEASURED, PEAK_CHECKED, UNWRITTEN, SIGNAL, AGREED };
-    double any[AGREED] = {run->failed,    run->slow,      run->measured, run->floors->peak_checked,
-                          run->unwritten, run->stopped_by};
+    enum { FAILED, SLOW, MEASURED, RATE_CHECKED, PEAK_CHECKED, UNWRITTEN, SIGNAL, AGREED };
+    double any[AGREED] = {run->failed,
+                          run->slow,
+                          run->measured,
+                          run->floors->rate_checked,
+                          run->floors->peak_checked,
+                          run->unwritten,
+                          run->stopped_by};
     run->ranks->maximum(any, AGREED);
     if (any[SIGNAL] > 0 || any[UNWRITTEN] > 0) {
         return any[UNWRITTEN] > 0 ? STATUS_FAILED : STATUS_SIGNAL + (int)any[SIGNAL];
@@ -116,6 +121,9 @@ int conclude(struct run_context *run) {
         (run->broken_gpu || no_gpu->cause == CAUSE_BROKEN_GPU)) {
         COMPLAIN(&complaints, "a GPU of %s is unusable%s%s", run->platform->machine.host,
                  no_gpu->cause != CAUSE_NONE ? ": " : "", no_gpu->text);
+    }
+    if (!run->dry && run->floors->min_gbps > 0 && any[RATE_CHECKED] == 0 && any[MEASURED] > 0) {
+        COMPLAIN(&complaints, "--min-gbps could check no row: it does not apply to latency");
     }
     if (!run->dry && run->floors->min_peak > 0 && any[PEAK_CHECKED] == 0) {
         COMPLAIN(&complaints, "--min-peak could check no row: none has a known peak");

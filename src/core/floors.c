@@ -75,6 +75,7 @@ static double floor_of(struct floors *floors, struct row *row) {
     double floor = 0;
     if (strcmp(row->scope, "job") == 0 && isnan(row->latency_ns)) {
         floor = floors->min_gbps;
+        floors->rate_checked = true;
         if (floors->min_peak > 0 && !isnan(row->peak_percent)) {
             floor = fmax(floor, row->peak_gbps * floors->min_peak / 100);
             floors->peak_checked = true;

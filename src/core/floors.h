@@ -17,7 +17,7 @@ struct floors {
     double tolerance;             /* percent */
     struct expectation *expected; /* sorted by key, without repeats */
     int expected_count;
-    bool peak_checked;
+    bool rate_checked, peak_checked;
 };
 
 bool has_floors(const struct floors *floors);

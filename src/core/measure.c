@@ -180,6 +180,7 @@ static void sample_until_done(struct measurement *m) {
         record(&m->intervals, agreed[INTERVAL], bench);
         FOR_EACH_JOB(j, bench) {
             record(&m->pass_seconds[j], bench->jobs[j].run.seconds / m->passes[j], bench);
+            m->starved_samples[j] += bench->jobs[j].run.starved;
         }
         agreed[MORE] = wants_more(m, now_seconds() - start);
         agreed[SIGNAL] = *m->signal;
@@ -209,6 +210,7 @@ static void read_telemetry_under_load(struct measurement *m) {
 static void forget_samples(struct measurement *m) {
     for (int j = 0; j < m->bench->job_count; j++) {
         series_free(&m->pass_seconds[j]);
+        m->starved_samples[j] = 0;
         m->wrong[j].cause = CAUSE_NONE;
         m->telemetry[j] = (struct telemetry){NAN, NAN, NAN, NAN, NAN, NAN, NAN, "", "", false, ""};
     }

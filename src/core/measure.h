@@ -21,6 +21,7 @@ struct measurement {
     uint32_t passes[MAX_JOBS];               /* per sample */
     struct series pass_seconds[MAX_JOBS];    /* per sample */
     struct series intervals, rank_intervals; /* this rank's jobs; the longest of all ranks */
+    int starved_samples[MAX_JOBS];
     struct error wrong[MAX_JOBS];
     struct telemetry telemetry[MAX_JOBS];
 };

@@ -227,6 +227,9 @@ static void make_job_row(struct row *row, const struct measurement *m, int j, in
     }
     set_peak(row, link, memory_peak(job));
     row->passes = m->passes[j];
+    if (2 * m->starved_samples[j] > m->pass_seconds[j].count && !job->processor.oversubscribed) {
+        NOTE(row, "other work kept the threads off their cores, so the figure is too low");
+    }
     if (job->kernel->shape == SHAPE_LATENCY) {
         row->latency_ns = row->seconds / HOPS_PER_PASS * 1e9;
     }

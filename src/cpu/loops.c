@@ -5,8 +5,6 @@
 
 #include <math.h>
 
-#define UNROLLED _Pragma("GCC unroll 16")
-
 enum {
     ACCUMULATORS = 8, /* hide the latency of an add on two ports */
     /* Taken from one stream before the next. Under two lines, Intel's streaming stores halve. */

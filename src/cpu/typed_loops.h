@@ -177,7 +177,7 @@ INLINE uint64_t TYPED(do_streams)(struct operation operation, const struct loop_
 INLINE struct loop_tally TYPED(run)(struct operation operation, enum loop_form form,
                                     const struct loop_work *shared) {
     /* A private copy stays in registers across the stores and barriers. */
-    const struct loop_work work = *shared;
+    struct loop_work work = *shared;
     const vector s = (vector){0} + (element)work.scalar;
     struct TYPED(sum) sum = {.room = EXACT_ADDS};
     uint32_t passes = 0;
@@ -192,7 +192,7 @@ INLINE struct loop_tally TYPED(run)(struct operation operation, enum loop_form f
                     : TYPED(do_streams)(operation, &work, form == LOOP_STREAMING, s, &sum);
             TYPED(do_tight)(operation, work.array, done, work.count, s, &sum);
         }
-        end_pass();
+        end_pass(work.array, operation.shape == SHAPE_SUM ? operation.inputs : 0);
     }
     if (form == LOOP_STREAMING) {
         drain_stores();

@@ -11,6 +11,7 @@
 #endif
 
 #define INLINE static inline __attribute__((always_inline))
+#define UNROLLED _Pragma("GCC unroll 16")
 
 typedef double raw_vector __attribute__((vector_size(VECTOR_BYTES), may_alias));
 
@@ -47,9 +48,15 @@ INLINE void drain_stores(void) {
 }
 #endif
 
-/* Keeps the compiler from merging the repeated passes into one. */
-INLINE void end_pass(void) {
-    __asm__ volatile("" ::: "memory");
+/* Keeps the compiler from merging the repeated passes into one. For a sum it is enough to hide
+ * where the inputs are, which leaves the accumulators in registers. */
+INLINE void end_pass(void **arrays, int summed_inputs) {
+    UNROLLED for (int k = 0; k < summed_inputs; k++) {
+        __asm__ volatile("" : "+r"(arrays[k]));
+    }
+    if (summed_inputs == 0) {
+        __asm__ volatile("" ::: "memory");
+    }
 }
 
 #endif

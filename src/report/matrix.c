@@ -67,6 +67,13 @@ bool matrix_add(const struct row *rows, int count) {
     const int down = varying_places(rows, axes) - 2;
     SET_TEXT(cell->title, "%s in %s, %s memory", rows->kernel, is_latency(rows) ? "ns" : "GB/s",
              rows->backend);
+    /* Default sizes differ from cell to cell, and a skipped cell may have none. */
+    if (!varies(rows, AXIS_SIZE) && strspn(rows->size, "0123456789") == strlen(rows->size)) {
+        APPEND(cell->title, ", %s per array", byte_text(strtoull(rows->size, NULL, 10)).text);
+    }
+    if (!varies(rows, AXIS_TYPE) && strcmp(rows->type, "float") == 0) {
+        APPEND(cell->title, ", float");
+    }
     if (down > 0) {
         APPEND(cell->title, ", %s %s", names[axes[0]], label_on(rows, axes[0]));
     }

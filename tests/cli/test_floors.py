@@ -40,3 +40,13 @@ def test_min_peak_is_status_3_if_it_could_check_nothing(polystream):
     result = polystream(*ONE_ROW, "--min-peak", "80%", "--csv")
     assert (result.status, "could check no row" in result.stderr) == (3, True)
     assert "unchecked by --min-peak" in result.rows[0]["notes"]
+
+
+def test_a_floor_that_checks_nothing_does_not_pass(polystream):
+    result = polystream(*TINY, "--kernel", "latency", *FLOOR)
+    assert (result.status, "--min-gbps could check no row" in result.stderr) == (3, True)
+
+
+def test_time_spent_off_the_cores_is_named(faulty):
+    (row,) = faulty.rows(*ONE_ROW, env={"FAULT": "slow"})
+    assert "kept the threads off their cores" in row["notes"]

@@ -75,7 +75,7 @@ def test_no_note_is_lost_from_a_crowded_line(faulty, tmp_path):
 def test_two_lists_of_places_make_a_matrix(polystream, tmp_path):
     table, rows = table_and_rows(polystream, tmp_path, *MATRIX, env=nodes(3))
     lines = table.splitlines()
-    top = lines.index("read in GB/s, host memory: on down, memory across")
+    top = lines.index("read in GB/s, host memory, 16 KiB per array: on down, memory across")
     assert lines[top + 1].split() == ["numa0", "numa1", "numa2"]
     for row in rows:
         name, *cells = re.sub(r"\[\d\]", "", lines[top + 2 + int(row["on"][-1])]).split()
