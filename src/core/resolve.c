@@ -258,15 +258,21 @@ static bool find_memory(const struct platform *platform, struct job *job, struct
 static void note_sharing(struct bench_case *bench, const struct machine *machine) {
     int cpu_jobs = 0;
     for (struct job *job = bench->jobs; job < bench->jobs + bench->job_count; job++) {
-        for (struct job *earlier = bench->jobs; earlier < job; earlier++) {
-            if (same_place(earlier->on, job->on)) {
-                earlier->twin = job;
-                job->twin = earlier;
-                earlier->half = 1;
-                job->half = 2;
+        int others = 0;
+        bool is_first = true;
+        for (struct job *other = bench->jobs; other < bench->jobs + bench->job_count; other++) {
+            if (other != job && same_place(other->on, job->on)) {
+                others++;
+                is_first &= job < other;
+                job->twin = other;
             }
         }
-        if (job->half != 2 && bench->runners.count < COUNT_OF(bench->runners.at)) {
+        /* A GPU that answers several others has no pair: each of its jobs is launched apart. */
+        job->twin = others == 1 ? job->twin : NULL;
+        if (job->twin != NULL) {
+            job->half = is_first ? 1 : 2;
+        }
+        if (is_first && bench->runners.count < COUNT_OF(bench->runners.at)) {
             bench->runners.at[bench->runners.count++] = job->on;
             cpu_jobs += !is_gpu(job->on);
         }

@@ -183,3 +183,12 @@ def test_a_kernel_with_nothing_to_place_is_skipped(sim):
     assert column(rows, "status") == ["skipped", "skipped", "ok", "ok", "ok"]
     assert "--from" in rows[0]["notes"]
     assert "--both-ways" in rows[1]["notes"]
+
+
+def test_one_gpu_answers_several_both_ways(sim):
+    places = ("--on", "gpu1+gpu2+gpu3", "--from", "own", "--to", "gpu0", "--both-ways")
+    case = ("--kernel", "copy,daxpy", "--size", LARGE, "--variant", "tile-256", *BRIEFLY)
+    rows = machine(sim, NVLINK="direct", MEMORY_GBPS=1, PASS_US=1000).rows(*places, *case)
+    checks.assert_verified(rows)
+    assert column(rows, "on")[:6] == [*GPUS[1:], *3 * ["gpu0"]]
+    assert_links(rows[:7], *7 * [PEER_GBPS])
