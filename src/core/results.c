@@ -12,6 +12,10 @@ static const double noisy_spread = 0.05;
 /* Rated peaks are rounded, and clocks are not exact. */
 static const double peak_slack = 1.02;
 
+/* What a total inherits from any of its jobs, as a bit each. */
+enum { IN_CACHE, THROTTLED, OVERSUBSCRIBED, STAGED, FLAG_COUNT };
+static const char *const flag_names[] = {"in-cache", "throttled", "oversubscribed", "staged"};
+
 #define NOTE(row, ...) JOIN((row)->notes, "; ", __VA_ARGS__)
 
 static void describe_size(struct row *row, const struct value *size, const struct job *job) {
@@ -148,7 +152,16 @@ static void describe_telemetry(struct row *row, const struct telemetry *telemetr
     }
 }
 
-static void set_figure(struct row *row, double bytes, const struct series *seconds, bool in_cache) {
+static unsigned flags_of(const struct row *row) {
+    unsigned flags = 0;
+    for (int flag = 0; flag < FLAG_COUNT; flag++) {
+        flags |= (unsigned)has_flag(row, flag_names[flag]) << flag;
+    }
+    return flags;
+}
+
+static void set_figure(struct row *row, double bytes, const struct series *seconds,
+                       unsigned flags) {
     const struct summary summary = summarise(seconds->values, seconds->count);
     set_verdict(row, ROW_OK);
     row->bytes = bytes;
@@ -158,11 +171,13 @@ static void set_figure(struct row *row, double bytes, const struct series *secon
     row->gbps_best = bytes / summary.least / 1e9;
     row->gbps_worst = bytes / summary.most / 1e9;
     row->spread_percent = seconds->count > 1 ? 100 * summary.spread : NAN;
-    if (in_cache) {
-        NOTE(row, "in-cache");
-    }
-    if (summary.spread > noisy_spread) {
-        NOTE(row, "noisy");
+    for (int flag = 0; flag < FLAG_COUNT; flag++) {
+        if ((flags >> flag & 1) != 0) {
+            NOTE(row, "%s", flag_names[flag]);
+        }
+        if (flag == IN_CACHE && summary.spread > noisy_spread) {
+            NOTE(row, "noisy");
+        }
     }
 }
 
@@ -216,15 +231,10 @@ static void make_job_row(struct row *row, const struct measurement *m, int j, in
         set_obstacle(row, &error);
         return;
     }
-    set_figure(row, (double)pass_bytes(job), &m->pass_seconds[j], job->in_cache);
-    const bool flags[] = {m->telemetry[j].throttled, job->processor.oversubscribed,
-                          job->processor.staged};
-    const char *const flag_names[] = {"throttled", "oversubscribed", "staged"};
-    for (int i = 0; i < COUNT_OF(flags); i++) {
-        if (flags[i]) {
-            NOTE(row, "%s", flag_names[i]);
-        }
-    }
+    set_figure(row, (double)pass_bytes(job), &m->pass_seconds[j],
+               job->in_cache << IN_CACHE | m->telemetry[j].throttled << THROTTLED |
+                   job->processor.oversubscribed << OVERSUBSCRIBED |
+                   job->processor.staged << STAGED);
     set_peak(row, link, memory_peak(job));
     row->passes = m->passes[j];
     if (2 * m->starved_samples[j] > m->pass_seconds[j].count && !job->processor.oversubscribed) {
@@ -264,7 +274,8 @@ static void merge(struct row *total, const struct row *row, bool first) {
     SET_TEXT(total->scope, "total");
 }
 
-static void finish_total(struct row *total, const struct measurement *m, bool all_measured) {
+static void finish_total(struct row *total, const struct measurement *m, bool all_measured,
+                         unsigned flags) {
     const struct bench_case *bench = m->bench;
     SET_TEXT(total->on, "%s", total->joined);
     /* Where the jobs' places differ, the total names them as they were asked for. */
@@ -281,16 +292,14 @@ static void finish_total(struct row *total, const struct measurement *m, bool al
     }
     double bytes = 0;
     double peak = 0;
-    bool in_cache = false;
     for (int j = 0; j < bench->job_count; j++) {
         bytes += (double)pass_bytes(&bench->jobs[j]) * m->passes[j];
         peak += bench->jobs[j].half == 2 ? 0 : memory_peak(&bench->jobs[j]);
-        in_cache |= bench->jobs[j].in_cache;
     }
-    set_figure(total, bytes, &m->intervals, in_cache);
+    set_figure(total, bytes, &m->intervals, flags);
     set_peak(total,
-             in_cache ? (struct link_load){0, NAN}
-                      : busiest_link(bench->jobs, m->passes, bench->job_count),
+             (flags >> IN_CACHE & 1) != 0 ? (struct link_load){0, NAN}
+                                          : busiest_link(bench->jobs, m->passes, bench->job_count),
              peak);
 }
 
@@ -298,9 +307,11 @@ bool make_rows(const struct measurement *m, int case_number, struct rows *rows) 
     struct row row;
     struct row total;
     bool all_measured = true;
+    unsigned flags = 0;
     for (int j = 0; j < m->bench->job_count; j++) {
         make_job_row(&row, m, j, case_number);
         all_measured &= is_measured(&row);
+        flags |= flags_of(&row);
         if (!rows_add(rows, &row, m->pass_seconds[j].values)) {
             return false;
         }
@@ -311,7 +322,7 @@ bool make_rows(const struct measurement *m, int case_number, struct rows *rows) 
     if (m->bench->job_count < 2) {
         return true;
     }
-    finish_total(&total, m, all_measured);
+    finish_total(&total, m, all_measured, flags);
     return rows_add(rows, &total, m->intervals.values);
 }
 
@@ -328,7 +339,7 @@ void rank_total_add(struct rank_total *total, const struct row *row) {
     if (is_measured(row)) {
         total->measured++;
         total->bytes += row->bytes * row->passes;
-        total->in_cache |= strncmp(row->notes, "in-cache", strlen("in-cache")) == 0;
+        total->flags |= flags_of(row);
     }
 }
 
@@ -343,7 +354,11 @@ void rank_total_finish(struct rank_total *total, const struct series *intervals)
                               : &(struct error){CAUSE_UNAVAILABLE, "no rank could run it"});
         return;
     }
-    set_figure(row, total->bytes, intervals, total->in_cache);
+    set_figure(row, total->bytes, intervals, total->flags);
+    /* Each rank times only its own work, and a sample is shorter than a time slice. */
+    if ((total->flags >> OVERSUBSCRIBED & 1) != 0) {
+        NOTE(row, "ranks that share a processor may take turns, so the total may be too high");
+    }
     if (total->measured < total->job_rows) {
         NOTE(row, "%d of %d jobs ran", total->measured, total->job_rows);
     }

@@ -13,7 +13,7 @@ struct rank_total {
     struct row row;
     int job_rows, measured, failed;
     double bytes;
-    bool in_cache;
+    unsigned flags;
 };
 
 void rank_total_add(struct rank_total *total, const struct row *row);

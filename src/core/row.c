@@ -30,6 +30,17 @@ bool is_measured(const struct row *row) {
     return row->verdict == ROW_OK || row->verdict == ROW_SLOW;
 }
 
+bool has_flag(const struct row *row, const char *flag) {
+    for (const char *note = row->notes; *note != '\0'; note += strspn(note, "; ")) {
+        const size_t length = strcspn(note, ";");
+        if (length == strlen(flag) && strncmp(note, flag, length) == 0) {
+            return true;
+        }
+        note += length;
+    }
+    return false;
+}
+
 double judged_gbps(const struct row *row) {
     return isnan(row->link_gbps) ? row->gbps : row->link_gbps;
 }

@@ -81,7 +81,7 @@ static void describe_subject(struct line *line, const struct row *row) {
 
 /* The index of the row's line; negative if there is no memory for a new one. */
 static int line_of(const struct row *row) {
-    struct line line = {.compared = strstr(row->notes, "oversubscribed") == NULL};
+    struct line line = {.compared = !has_flag(row, "oversubscribed")};
     describe_subject(&line, row);
     SET_TEXT(line.constants, "%s", constants_text(row).text);
     SET_TEXT(line.kernel, "%s", row->kernel);
@@ -89,7 +89,7 @@ static int line_of(const struct row *row) {
     line.jobs.less_is_better = is_latency(row);
     static const char *const flags[] = {"in-cache", "oversubscribed", "staged"};
     for (int i = 0; i < COUNT_OF(flags); i++) {
-        if (strstr(row->notes, flags[i]) != NULL) {
+        if (has_flag(row, flags[i])) {
             JOIN(line.flags, "; ", "%s", flags[i]);
         }
     }
@@ -125,10 +125,13 @@ static void write_heading(FILE *out, const struct line *line) {
 }
 
 static void write_line(FILE *out, const struct line *line) {
-    char notes[160];
+    char notes[200];
     SET_TEXT(notes, "%s", line->flags);
     if (line->shares_total && line->totals.count > 0) {
         JOIN(notes, "; ", "all ranks: with the jobs under other headings that ran at once");
+    }
+    if (!line->compared && line->totals.count > 0) {
+        JOIN(notes, "; ", "all ranks: too high if the ranks took turns");
     }
     const struct phrase marks = mark_notes(out, &footnotes, notes);
     const struct summary each = summarise(line->jobs.figures.values, line->jobs.figures.count);

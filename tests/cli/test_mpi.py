@@ -238,3 +238,11 @@ def test_a_slow_link_is_named(gpus):
     table = " ".join(job(2, *upload).stdout.split())
     assert table.count("SLOW") == table.count("gpu3 (rank 1") == 1
     assert "50% below its model in memcpy from cpu" in table
+
+
+def test_a_total_of_ranks_that_share_a_processor_says_so(gpus, tmp_path):
+    table = gpus(GPUS=1)(2, *EACH_GPU, "--output", tmp_path / "rows.csv").stdout
+    *_, total = csv.DictReader((tmp_path / "rows.csv").read_text().splitlines())
+    assert flags(total)[0] == "oversubscribed"
+    assert "may be too high" in total["notes"]
+    assert "too high if the ranks took turns" in table

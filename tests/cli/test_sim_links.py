@@ -192,3 +192,17 @@ def test_one_gpu_answers_several_both_ways(sim):
     checks.assert_verified(rows)
     assert column(rows, "on")[:6] == [*GPUS[1:], *3 * ["gpu0"]]
     assert_links(rows[:7], *7 * [PEER_GBPS])
+
+
+@pytest.mark.parametrize(
+    ("settings", "kernel", "flag"),
+    [
+        ({"PEERS": "none"}, "memcpy", "staged"),
+        ({"NVML": "throttled", "NVML_GPU": 1}, "copy", "throttled"),
+    ],
+)
+def test_a_total_carries_the_flags_of_its_jobs(sim, settings, kernel, flag):
+    places = ("--on", "gpu0", "--from", "gpu0", "--to", "gpu1", "--both-ways")
+    case = ("--kernel", kernel, "--size", LARGE, "--samples", 2)
+    *_, total = machine(sim, GPUS=2, **settings).rows(*places, *case)
+    assert flags(total) == [flag]
