@@ -46,6 +46,17 @@ static const char *label_on(const struct row *row, enum axis axis) {
     return row->places[axis == AXIS_TO || (axis == AXIS_MEMORY && row->from[0] == '\0')];
 }
 
+/* A cell shows a case's total, but must give the reason of a job that is slow or failed. */
+static const char *gravest_notes(const struct row *rows, int count) {
+    const struct row *gravest = &rows[count - 1];
+    for (int i = count - 2; i >= 0; i--) {
+        if (rows[i].verdict != ROW_OK && rows[i].verdict >= gravest->verdict) {
+            gravest = &rows[i];
+        }
+    }
+    return gravest->notes;
+}
+
 bool matrix_add(const struct row *rows, int count) {
     static const char *const names[] = {
         [AXIS_ON] = "on", [AXIS_MEMORY] = "memory", [AXIS_FROM] = "from", [AXIS_TO] = "to"};
@@ -55,7 +66,7 @@ bool matrix_add(const struct row *rows, int count) {
     const struct row *whole = &rows[count - 1];
     struct cell *cell = &cells[cell_count++];
     *cell = (struct cell){
-        .notes = strdup(is_measured(whole) || count == 1 ? whole->notes : rows->notes),
+        .notes = strdup(gravest_notes(rows, count)),
         .status = is_measured(whole)             ? NULL
                   : whole->verdict == ROW_FAILED ? "failed"
                                                  : "-",

@@ -206,3 +206,16 @@ def test_a_total_carries_the_flags_of_its_jobs(sim, settings, kernel, flag):
     case = ("--kernel", kernel, "--size", LARGE, "--samples", 2)
     *_, total = machine(sim, GPUS=2, **settings).rows(*places, *case)
     assert flags(total) == [flag]
+
+
+@pytest.mark.parametrize(
+    ("settings", "floor", "status", "words"),
+    [
+        ({}, ("--min-gbps", 1), 4, "under the floor"),
+        ({"FAULT": "corrupt", "FAULT_GPU": 2}, (), 1, "wrong data"),
+    ],
+)
+def test_a_matrix_of_totals_gives_each_jobs_reason(sim, settings, floor, status, words):
+    places = ("--on", "gpu0,gpu1", "--from", "gpu2,gpu3", "--to", "own", "--both-ways")
+    result = machine(sim, **settings)(*places, "--kernel", "memcpy", *CASE, *floor)
+    assert (result.status, words in result.stdout) == (status, True)
