@@ -10,6 +10,7 @@ enum { DETAIL_COLUMNS = 25 };
 
 struct heading {
     char who[400], what[600];
+    bool in_ns;
 };
 
 static struct row rows[MAX_JOBS + 1]; /* of the current case */
@@ -40,7 +41,7 @@ static struct heading heading_of_case(void) {
         join_once(backends, sizeof backends, row->backend);
         join_once(constants, sizeof constants, constants_text(row).text);
     }
-    struct heading heading;
+    struct heading heading = {.in_ns = is_latency(first)};
     SET_TEXT(heading.who, "%s", first->joined);
     if (devices[0] != '\0') {
         APPEND(heading.who, ": %s", devices);
@@ -63,7 +64,8 @@ static struct heading heading_of_case(void) {
 
 static void write_heading(FILE *out) {
     const struct heading heading = heading_of_case();
-    if (strcmp(heading.who, shown.who) == 0 && strcmp(heading.what, shown.what) == 0) {
+    if (strcmp(heading.who, shown.who) == 0 && strcmp(heading.what, shown.what) == 0 &&
+        heading.in_ns == shown.in_ns) {
         return;
     }
     shown = heading;
@@ -72,7 +74,7 @@ static void write_heading(FILE *out) {
     write_wrapped(out, "", 0, heading.who);
     write_wrapped(out, "", 0, heading.what);
     fprintf(out, "%-8s%-*s%9s%9s%7s%6s%8s\n", "kernel", DETAIL_COLUMNS, "",
-            is_latency(rows) ? "ns" : "GB/s", "best", "spread", "peak", "link");
+            heading.in_ns ? "ns" : "GB/s", "best", "spread", "peak", "link");
 }
 
 static struct phrase detail_of(const struct row *row) {

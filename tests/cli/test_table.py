@@ -103,3 +103,9 @@ def test_progress_shows_only_on_a_terminal(polystream):
     assert b"[1/2] read on cpu" in shown and b"[2/2] copy on cpu" in shown
     assert shown.endswith(b"\r\033[Kend\r\n")
     assert len(result.rows) == 2 and "\033" not in result.stdout
+
+
+def test_latency_and_bandwidth_never_share_a_heading(polystream):
+    lists = ("--kernel", "read,latency,copy", "--type", "double,float", "--stride", "64")
+    table = polystream(*TINY, *lists).stdout
+    assert re.findall(r"\nkernel +(\S+)", table) == ["GB/s", "ns", "GB/s"]
