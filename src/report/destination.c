@@ -59,7 +59,10 @@ bool destination_open(struct destination *destination, const char *path, enum op
 /* A chunk that does not fit is taken back, so the file still ends with a whole row. */
 static bool write_whole(const struct destination *destination, const char *data, size_t bytes,
                         struct error *error) {
-    const off_t start = destination->is_file ? lseek(destination->descriptor, 0, SEEK_END) : 0;
+    const off_t start = destination->is_file ? lseek(destination->descriptor,
+                                                     -destination->provisional_bytes, SEEK_END)
+                                             : 0;
+    const off_t end = start + (off_t)bytes;
     while (bytes > 0) {
         const ssize_t written = write(destination->descriptor, data, bytes);
         if (written < 0 && errno != EINTR) {
@@ -72,7 +75,9 @@ static bool write_whole(const struct destination *destination, const char *data,
         data += written > 0 ? written : 0;
         bytes -= written > 0 ? written : 0;
     }
-    return true;
+    return end >= start + destination->provisional_bytes ||
+           ftruncate(destination->descriptor, end) == 0 ||
+           system_fault(destination, "write", error);
 }
 
 static bool write_header_once(const struct destination *destination, const char *header,

@@ -17,7 +17,8 @@ struct destination {
     const char *path; /* NULL for standard output */
     enum opening opening;
     bool is_file;
-    char draft[PATH_MAX]; /* if set, written instead, and renamed to `path` at the end */
+    long provisional_bytes; /* at the end of the file; the next write replaces them */
+    char draft[PATH_MAX];   /* if set, written instead, and renamed to `path` at the end */
 };
 
 /* `atomic`: a reader sees the old file or the whole new one, never a part. */

@@ -238,4 +238,4 @@ static void end(FILE *out, int status) {
     shown_unit = NULL;
 }
 
-const struct format fleet_format = {write_title, hold_row, end_case, end};
+const struct format fleet_format = {write_title, hold_row, end_case, end, false};

@@ -21,6 +21,7 @@ struct format {
     bool (*row)(FILE *out, const struct row *row, const double *samples);
     bool (*end_case)(FILE *out);
     void (*end)(FILE *out, int status);
+    bool needs_end; /* unreadable without it, so a file always has one; `end` may be repeated */
 };
 
 extern const struct format table_format, fleet_format, csv_format, json_format, prometheus_format;

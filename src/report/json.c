@@ -114,4 +114,4 @@ static void end(FILE *out, int status) {
     fprintf(out, "\n],\n\"exit_status\": %d}\n", status);
 }
 
-const struct format json_format = {.begin = begin, .row = write_row, .end = end};
+const struct format json_format = {.begin = begin, .row = write_row, .end = end, .needs_end = true};

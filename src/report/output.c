@@ -6,6 +6,7 @@
 #include "report/verdict.h"
 
 #include <pthread.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -75,16 +76,28 @@ static bool render(const struct format *format, FILE *out, enum event event, con
                         : event != END_CASE || format->end_case == NULL || format->end_case(out);
 }
 
+/* Lets a file be read however the run ends: when one rank leaves, a launcher may kill the others.
+ * Returns the bytes added. */
+static long add_provisional_end(const struct channel *channel, FILE *out) {
+    const long before = ftell(out);
+    if (channel->format->needs_end && channel->destination.is_file) {
+        channel->format->end(out, STATUS_SIGNAL + SIGKILL);
+    }
+    return ftell(out) - before;
+}
+
 static void emit_to(struct channel *channel, enum event event, const struct row *row,
                     const double *samples, int status) {
     char *chunk = NULL;
     size_t bytes = 0;
     FILE *out = channel->error.cause == CAUSE_NONE ? open_memstream(&chunk, &bytes) : NULL;
     const bool rendered = out != NULL && render(channel->format, out, event, row, samples, status);
+    const long provisional = rendered && event != END ? add_provisional_end(channel, out) : 0;
     if (out != NULL && fclose(out) == 0 && rendered) {
         clear_progress();
         (void)destination_write(&channel->destination, chunk, bytes, event == BEGIN,
                                 &channel->error);
+        channel->destination.provisional_bytes = provisional;
         if (channel->echoes) {
             fwrite(chunk, 1, bytes, stdout);
             (void)fflush(stdout);

@@ -158,4 +158,4 @@ static void end(FILE *out, int status) {
     write_matrices(out);
 }
 
-const struct format table_format = {write_title, hold_row, end_case, end};
+const struct format table_format = {write_title, hold_row, end_case, end, false};

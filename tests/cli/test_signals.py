@@ -35,7 +35,7 @@ def test_in_mid_sweep(polystream, tmp_path, number, times):
     process = polystream.start(
         *SWEEP, "--output", path, preexec_fn=lambda: signal.signal(signal.SIGHUP, signal.SIG_DFL)
     )
-    wait_for_lines(path, 8)
+    wait_for_lines(path, 11)
     result = stop(polystream, process, number, times)
     document = json.loads(path.read_text())
     assert result.status == document["exit_status"] == 128 + number
@@ -61,6 +61,16 @@ def test_after_sigkill_the_csv_holds_whole_rows(polystream, tmp_path):
     wait_for_lines(path, 6)
     assert stop(polystream, process, signal.SIGKILL).status == -signal.SIGKILL
     assert len(read_csv(path)) >= 5
+
+
+def test_after_sigkill_a_json_file_is_complete(faulty, tmp_path):
+    path = tmp_path / "results.json"
+    arguments = (*TINY, "--kernel", "read,copy", "--output", path)
+    process = faulty.start(*arguments, env=STALL_IN_COPY)
+    assert process.stderr.readline() == b"stalled\n"
+    assert stop(faulty, process, signal.SIGKILL).status == -signal.SIGKILL
+    document = json.loads(path.read_text())
+    assert (document["exit_status"], column(document["rows"], "kernel")) == (137, ["read"])
 
 
 def test_nohup_is_respected(polystream, tmp_path):
