@@ -42,6 +42,21 @@ static void find_unmeasured_values(const struct option_set *set, struct complain
     }
 }
 
+static void find_unusable_gpus(const struct run_context *run, struct complaints *complaints) {
+    const struct machine *machine = &run->platform->machine;
+    if (run->broken_gpu || machine->no_gpu.cause == CAUSE_BROKEN_GPU) {
+        COMPLAIN(complaints, "a GPU of %s is unusable%s%s", machine->host,
+                 machine->no_gpu.cause != CAUSE_NONE ? ": " : "", machine->no_gpu.text);
+        return;
+    }
+    for (int gpu = 0; gpu < machine->gpu_count; gpu++) {
+        if (run->runs_on_gpu[gpu] && !run->measured_on_gpu[gpu]) {
+            COMPLAIN(complaints, "gpu%d of %s is unusable: all its cases were skipped", gpu,
+                     machine->host);
+        }
+    }
+}
+
 /* The ranks of a machine divide its GPUs, so it is the machine that must have every row. */
 static void find_missing_rows(const struct run_context *run, struct complaints *complaints) {
     const struct floors *floors = run->floors;
@@ -117,10 +132,8 @@ int conclude(struct run_context *run) {
         COMPLAIN(&complaints, "nothing could run%s%s", no_gpu->cause != CAUSE_NONE ? ": " : "",
                  no_gpu->text);
     }
-    if ((run->request->health || has_floors(run->floors)) &&
-        (run->broken_gpu || no_gpu->cause == CAUSE_BROKEN_GPU)) {
-        COMPLAIN(&complaints, "a GPU of %s is unusable%s%s", run->platform->machine.host,
-                 no_gpu->cause != CAUSE_NONE ? ": " : "", no_gpu->text);
+    if (run->request->health || has_floors(run->floors)) {
+        find_unusable_gpus(run, &complaints);
     }
     if (!run->dry && run->floors->min_gbps > 0 && any[RATE_CHECKED] == 0 && any[MEASURED] > 0) {
         COMPLAIN(&complaints, "--min-gbps could check no row: it does not apply to latency");

@@ -74,6 +74,11 @@ bool check_plan(struct run_context *run, struct error *error) {
 static void credit_values(struct run_context *run) {
     const bool skipped = !can_run(&bench) && bench.obstacle.cause != CAUSE_FAULT;
     run->broken_gpu |= bench.obstacle.cause == CAUSE_BROKEN_GPU;
+    for (int j = 0; j < bench.job_count && !skipped; j++) {
+        if (is_gpu(bench.jobs[j].on)) {
+            run->measured_on_gpu[bench.jobs[j].on.index] = true;
+        }
+    }
     for (enum axis axis = 0; axis < AXIS_COUNT && bench.job_count > 0; axis++) {
         struct value *value = bench.choice->value[axis];
         if (!bench.choice->set->axis[axis].typed || !case_uses(&bench, axis)) {

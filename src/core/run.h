@@ -42,6 +42,7 @@ struct run_context {
 
     int measured, failed, slow; /* this rank's rows */
     bool unwritten, broken_gpu;
+    bool measured_on_gpu[MAX_GPUS];
     int stopped_by;
 };
 

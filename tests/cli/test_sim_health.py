@@ -186,3 +186,10 @@ def test_clocks_are_left_alone_unless_asked_and_run(sim, clock_log):
     program = machine(sim, CLOCK_LOG=clock_log, GPUS=1)
     assert program(*HEALTH).status == program(*COPY, "--lock-clocks", "--dry-run").status == 0
     assert clock_log.read_text() == ""
+
+
+@pytest.mark.parametrize("settings", [{"USED_MEMORY": "64M"}, {"FAULT": "refuse-allocation"}])
+def test_a_gpu_on_which_nothing_ran_is_not_healthy(sim, settings):
+    result = machine(sim, GPUS=1, **settings)("--preset", "health", "--size", LARGE, "--samples", 3)
+    assert result.status == 3
+    assert result.stdout.splitlines()[-1].startswith("UNHEALTHY: gpu0 of ")
