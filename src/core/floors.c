@@ -32,7 +32,7 @@ bool floors_expect(struct floors *floors, const struct row *row) {
     }
     struct expectation *added = &floors->expected[floors->expected_count++];
     *added = (struct expectation){strdup(key_of(row).text), strdup(row_description(row).text),
-                                  judged_gbps(row), false};
+                                  judged_gbps(row), has_flag(row, "in-cache"), false};
     return added->key != NULL && added->description != NULL;
 }
 
@@ -89,7 +89,11 @@ static double floor_of(struct floors *floors, struct row *row) {
         struct expectation *found =
             bsearch(&(struct expectation){.key = key.text}, floors->expected,
                     floors->expected_count, sizeof *found, by_key);
-        if (found != NULL) {
+        /* With little memory free, the size that the program chooses can fit in the cache. */
+        if (found != NULL && !found->in_cache && has_flag(row, "in-cache") &&
+            strcmp(row->size, "auto") == 0) {
+            JOIN(row->notes, "; ", "unchecked by --expect: the file's row is not in-cache");
+        } else if (found != NULL) {
             found->met = true;
             floor = fmax(floor, found->gbps * (1 - floors->tolerance / 100));
         } else {

@@ -9,6 +9,7 @@ struct expectation {
     char *key;
     char *description;
     double gbps;
+    bool in_cache;
     bool met; /* this run has the row, however fast */
 };
 

@@ -22,7 +22,7 @@ static bool is_needed(const struct column *column) {
 }
 
 static bool is_read(const struct column *column) {
-    return is_needed(column) || IS(column, bytes) || IS(column, seconds);
+    return is_needed(column) || IS(column, bytes) || IS(column, seconds) || IS(column, notes);
 }
 
 static bool is_column(const char *name, size_t length) {
@@ -78,7 +78,7 @@ static char decimal_mark(const struct reader *reader) {
 /* Numbers in a text column (size, blocks) go back to the form in which rows have them. */
 static bool read_text(const struct column *column, char *cell, char decimal, char *field) {
     double number = 0;
-    if (!isdigit((unsigned char)*cell)) {
+    if (!isdigit((unsigned char)*cell) || IS(column, notes)) {
         for (char *letter = cell; *letter != '\0'; letter++) {
             *letter = (char)tolower((unsigned char)*letter);
         }

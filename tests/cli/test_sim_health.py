@@ -193,3 +193,14 @@ def test_a_gpu_on_which_nothing_ran_is_not_healthy(sim, settings):
     result = machine(sim, GPUS=1, **settings)("--preset", "health", "--size", LARGE, "--samples", 3)
     assert result.status == 3
     assert result.stdout.splitlines()[-1].startswith("UNHEALTHY: gpu0 of ")
+
+
+def test_a_default_size_that_shrank_into_the_cache_meets_no_expectation(sim, tmp_path):
+    case = ("--on", "gpu0", "--kernel", "read", "--variant", "loop-128-x1", "--samples", 3)
+    good, small = tmp_path / "good.csv", tmp_path / "small.csv"
+    roomy = machine(sim, MEMORY="4M", PASS_US=1000)
+    crowded = machine(sim, MEMORY="4M", USED_MEMORY="3840K", PASS_US=1000)
+    assert roomy(*case, "--output", good).status == crowded(*case, "--output", small).status == 0
+    (row,) = crowded.rows(*case, "--expect", good, status=3)
+    assert (flags(row)[0], row["floor_gbps"]) == ("in-cache", "")
+    assert crowded(*case, "--expect", small).status == 0
