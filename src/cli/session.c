@@ -83,6 +83,17 @@ bool session_discover(struct session *session) {
     return lists == 0;
 }
 
+/* Machines may have files of their own, but the ranks of one check theirs together. */
+static bool expect_alike(const struct session *session, struct error *error) {
+    const struct ranks *ranks = &session->ranks;
+    const int count = session->floors.expected_count;
+    int counts[ranks->node_count];
+    ranks->share_on_node(&count, sizeof count, counts);
+    return count == counts[0] ||
+           INVALID(error, "the ranks of %s were given different --expect files; give them one",
+                   session->platform.machine.host);
+}
+
 bool session_plan(struct session *session) {
     const struct command *command = &session->command;
     struct error error;
@@ -102,6 +113,7 @@ bool session_plan(struct session *session) {
                  command->expect == NULL ||
                      read_expectations(command->expect, &session->floors, &error),
                  &error) &&
+           agree(session, expect_alike(session, &error), &error) &&
            agree(session, check_plan(&session->run, &error), &error);
 }
 

@@ -246,3 +246,10 @@ def test_a_total_of_ranks_that_share_a_processor_says_so(gpus, tmp_path):
     assert flags(total)[0] == "oversubscribed"
     assert "may be too high" in total["notes"]
     assert "too high if the ranks took turns" in table
+
+
+def test_ranks_of_one_node_need_one_expect_file(gpus, program, tmp_path):
+    good = tmp_path / "good.csv"
+    machine(program("polystream-sim"), GPUS=2)(*EACH_GPU, "--output", good)
+    one = {1: with_arguments("--expect", str(good))}
+    assert "different --expect" in gpus(GPUS=2)(2, *EACH_GPU, on_rank=one, status=2).stderr
