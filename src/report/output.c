@@ -24,9 +24,11 @@ static struct channel {
     bool echoes;   /* a table in a file is shown too */
     struct error error;
 } channels[2];
-static int channel_count;
+static atomic_int channel_count;
 
+/* The extra table has a lock of its own, so that a file can be completed while it is stuck. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static pthread_mutex_t extra_lock = PTHREAD_MUTEX_INITIALIZER;
 static struct run_facts facts;
 static const struct run_context *context;
 static bool table_on_screen, progress_shown;
@@ -111,13 +113,18 @@ static void emit_to(struct channel *channel, enum event event, const struct row 
 /* False once the results themselves cannot be written. */
 static bool emit(enum event event, const struct row *row, const double *samples) {
     pthread_mutex_lock(&lock);
-    for (int i = 0; i < channel_count; i++) {
-        emit_to(&channels[i], event, row, samples, 0);
+    if (channel_count > 0) {
+        emit_to(&channels[0], event, row, samples, 0);
     }
     if (event == ROW) {
         verdict_note_row(row);
     }
     pthread_mutex_unlock(&lock);
+    pthread_mutex_lock(&extra_lock);
+    if (channel_count > 1) {
+        emit_to(&channels[1], event, row, samples, 0);
+    }
+    pthread_mutex_unlock(&extra_lock);
     return channels[0].error.cause == CAUSE_NONE;
 }
 
@@ -200,7 +207,9 @@ int output_close(int status) {
     if (pthread_mutex_timedlock(&lock, &deadline) != 0) {
         return status;
     }
-    for (struct channel *channel = channels; channel < channels + channel_count; channel++) {
+    const bool table_stuck = pthread_mutex_timedlock(&extra_lock, &deadline) != 0;
+    const int count = table_stuck ? MIN(channel_count, 1) : channel_count;
+    for (struct channel *channel = channels; channel < channels + count; channel++) {
         emit_to(channel, END, NULL, NULL, status);
         struct error later;
         const bool sound = channel->error.cause == CAUSE_NONE;
@@ -213,10 +222,13 @@ int output_close(int status) {
         }
     }
     clear_progress();
-    if (channel_count > 0 && context->request->health) {
+    if (count > 0 && !table_stuck && context->request->health) {
         write_verdict(table_on_screen ? stdout : stderr, status, has_floors(context->floors));
     }
     channel_count = 0;
+    if (!table_stuck) {
+        pthread_mutex_unlock(&extra_lock);
+    }
     pthread_mutex_unlock(&lock);
     return status;
 }

@@ -93,6 +93,21 @@ def test_a_reader_that_has_stopped_reading_cannot_hold_the_run(polystream):
             process.kill()
 
 
+def test_a_table_that_nobody_reads_does_not_cost_the_file(polystream, tmp_path):
+    path = tmp_path / "results.json"
+    with polystream.start(*SWEEP, "--output", path, pipesize=4096) as process:
+        try:
+            wait_for_lines(path, 11)
+            size = 0
+            while size != (size := path.stat().st_size):
+                time.sleep(0.3)
+            process.terminate()
+            assert process.wait(PATIENCE) == 128 + signal.SIGTERM
+        finally:
+            process.kill()
+    assert json.loads(path.read_text())["exit_status"] == 128 + signal.SIGTERM
+
+
 def test_json_is_complete_when_a_library_ends_the_process(faulty):
     fault = {"FAULT": "exit", "FAULT_KERNEL": "copy"}
     result = faulty(*TINY, "--kernel", "read,copy", "--format", "json", env=fault)
