@@ -11,10 +11,10 @@ enum { MOST_TRIALS = 5 };
 
 static const struct round {
     double length; /* of a trial, as a share of a sample's */
-    int trials;    /* at most MOST_TRIALS */
+    int trials[2]; /* on a CPU, and on a GPU, which is far steadier; at most MOST_TRIALS */
     int survivors;
     double margin; /* behind the leader, to survive */
-} rounds[] = {{0.25, 1, 7, 0.25}, {0.5, 3, 3, 0.05}, {1, 5, 1, 0}};
+} rounds[] = {{0.25, {1, 1}, 7, 0.25}, {0.5, {3, 2}, 3, 0.05}, {1, {5, 3}, 1, 0}};
 
 /* A slow case stops searching after this long. */
 static const double most_seconds = 1.0;
@@ -81,7 +81,9 @@ static bool knock_out(const struct run_group *group, struct candidate *candidate
     struct run run = {.slices = count_slices(group->jobs[0], candidates[0].pass_seconds)};
     for (const struct round *round = rounds; count > 1; round++) {
         int trials = 0;
-        for (; trials < round->trials && (now_seconds() < deadline || round == rounds); trials++) {
+        for (; trials < round->trials[is_gpu(group->jobs[0]->on)] &&
+               (now_seconds() < deadline || round == rounds);
+             trials++) {
             for (struct candidate *candidate = candidates; candidate < candidates + count;
                  candidate++) {
                 if (!try_candidate(group, candidate, round->length, &run, &candidate->times[trials],
