@@ -80,6 +80,7 @@ struct processor {
     const char *name;
     int threads; /* 0 on a GPU */
     bool oversubscribed, staged;
+    bool ungated; /* set by a run whose launches could not be queued ahead of the clock */
     uint64_t cache_bytes[CACHE_LEVELS]; /* in use, per level */
     uint64_t last_cache_bytes, line_bytes;
     uint64_t level_off_bytes; /* per array: larger ones give the same rate */

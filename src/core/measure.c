@@ -1,7 +1,6 @@
 #include "core/measure.h"
 
 #include "core/pool.h"
-#include "core/runner.h"
 #include "core/search.h"
 
 #include <math.h>
@@ -83,6 +82,7 @@ static void set_up(struct measurement *m) {
 /* Returns the interval of this rank's jobs; 0 if it has none that can run. */
 static double take_sample(struct measurement *m) {
     struct bench_case *bench = m->bench;
+    m->window = (struct window){NAN, NAN};
     if (!can_run(bench)) {
         m->ranks->barrier();
         return 0;
@@ -92,6 +92,7 @@ static double take_sample(struct measurement *m) {
     }
     struct run_group group = whole_case(m);
     group.wait_for_others = m->ranks->barrier;
+    group.window = &m->window;
     double interval = 0;
     return run_together(&group, &interval, &bench->obstacle) ? interval : 0;
 }
@@ -99,15 +100,17 @@ static double take_sample(struct measurement *m) {
 /* Gives every job, on every rank, the passes that fill about the same interval. */
 static void balance_passes(struct measurement *m) {
     struct bench_case *bench = m->bench;
-    enum { SLOWEST, MINUS_FASTEST, TARGET, SIGNAL, AGREED };
-    double agreed[AGREED] = {0, -INFINITY, 0, *m->signal};
+    enum { SLOWEST, MINUS_FASTEST, TARGET, CROWDED, SIGNAL, AGREED };
+    double agreed[AGREED] = {0, -INFINITY, 0, 0, *m->signal};
     FOR_EACH_JOB(j, bench) {
+        agreed[CROWDED] += bench->jobs[j].processor.oversubscribed && m->ranks->node_count > 1;
         agreed[SLOWEST] = fmax(agreed[SLOWEST], m->pass_estimate[j]);
         agreed[MINUS_FASTEST] = fmax(agreed[MINUS_FASTEST], -m->pass_estimate[j]);
         agreed[TARGET] = fmax(agreed[TARGET], sample_seconds(&bench->jobs[j], m->pass_estimate[j]));
     }
     m->ranks->maximum(agreed, AGREED);
     m->stopped_by = (int)agreed[SIGNAL];
+    m->crowded = agreed[CROWDED] > 0;
     const double slowest = agreed[SLOWEST];
     double target = fmax(agreed[TARGET], fmin(bench->choice->set->time / 1000, 0.1));
     /* Passes are whole, so unequal jobs need several each to end close together. */
@@ -170,6 +173,18 @@ static void record(struct series *series, double value, struct bench_case *bench
     }
 }
 
+/* Ranks that share a processor take turns, and each times only its own. */
+static double interval_on_node(const struct measurement *m) {
+    struct window windows[m->ranks->node_count];
+    m->ranks->share_on_node(&m->window, sizeof m->window, windows);
+    struct window whole = m->window;
+    for (int rank = 0; rank < m->ranks->node_count; rank++) {
+        whole = (struct window){fmin(whole.start, windows[rank].start),
+                                fmax(whole.end, windows[rank].end)};
+    }
+    return whole.end - whole.start;
+}
+
 static void sample_until_done(struct measurement *m) {
     struct bench_case *bench = m->bench;
     const double start = now_seconds();
@@ -181,6 +196,9 @@ static void sample_until_done(struct measurement *m) {
         FOR_EACH_JOB(j, bench) {
             record(&m->pass_seconds[j], bench->jobs[j].run.seconds / m->passes[j], bench);
             m->starved_samples[j] += bench->jobs[j].run.starved;
+        }
+        if (m->crowded) {
+            agreed[INTERVAL] = fmax(agreed[INTERVAL], interval_on_node(m));
         }
         agreed[MORE] = wants_more(m, now_seconds() - start);
         agreed[SIGNAL] = *m->signal;

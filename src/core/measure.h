@@ -4,8 +4,8 @@
 
 #include "core/case.h"
 #include "core/ranks.h"
+#include "core/runner.h"
 #include "core/statistics.h"
-#include "core/verify.h"
 
 #include <stdatomic.h>
 
@@ -16,6 +16,8 @@ struct measurement {
     int stopped_by;           /* the signal, once all ranks know of it */
 
     int opened;
+    bool crowded;         /* somewhere, ranks share a core or a GPU */
+    struct window window; /* of the last sample; NaN if this rank did not run */
     struct evidence evidence[MAX_JOBS];
     double pass_estimate[MAX_JOBS];
     uint32_t passes[MAX_JOBS];               /* per sample */

@@ -243,6 +243,9 @@ static void make_job_row(struct row *row, const struct measurement *m, int j, in
     if (job->kernel->shape == SHAPE_LATENCY) {
         row->latency_ns = row->seconds / HOPS_PER_PASS * 1e9;
     }
+    if (job->processor.ungated) {
+        NOTE(row, "launches could not be queued ahead, so the time includes their cost");
+    }
     describe_pages(row, job);
     describe_telemetry(row, &m->telemetry[j]);
 }
@@ -355,10 +358,6 @@ void rank_total_finish(struct rank_total *total, const struct series *intervals)
         return;
     }
     set_figure(row, total->bytes, intervals, total->flags);
-    /* Each rank times only its own work, and a sample is shorter than a time slice. */
-    if ((total->flags >> OVERSUBSCRIBED & 1) != 0) {
-        NOTE(row, "ranks that share a processor may take turns, so the total may be too high");
-    }
     if (total->measured < total->job_rows) {
         NOTE(row, "%d of %d jobs ran", total->measured, total->job_rows);
     }

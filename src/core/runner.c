@@ -57,11 +57,15 @@ static bool run_once(const struct run_group *group, bool wait, double *interval,
             ok = false;
         }
     }
+    const double host_end = now_seconds();
+    if (group->window != NULL) {
+        *group->window = (struct window){host_start, host_end};
+    }
     /* No device's clock sees both kinds of job. */
     const bool mixed = crews[GPU_CREW].count > 0 && crews[CPU_CREW].count > 0;
     *interval = intervals[GPU_CREW] + intervals[CPU_CREW];
     if (mixed && !isnan(*interval)) {
-        *interval = fmax(now_seconds() - host_start, intervals[GPU_CREW]);
+        *interval = fmax(host_end - host_start, intervals[GPU_CREW]);
     }
     for (int j = 0; j < group->count && ok; j++) {
         ok = check_run(group->jobs[j], group->evidence[j], error);

@@ -4,12 +4,18 @@
 
 #include "core/verify.h"
 
+/* On the host's clock, which the ranks of a machine share. */
+struct window {
+    double start, end;
+};
+
 struct run_group {
     struct job *jobs[MAX_JOBS];
     struct evidence *evidence[MAX_JOBS];
     int count;
     void (*wait_for_others)(void); /* optional; called exactly once, just before the start */
     struct telemetry *telemetry;   /* optional, one per job: read while the jobs run */
+    struct window *window;         /* optional: gets the time around the run */
 };
 
 /* Runs each job's run.passes and checks that they ran. `interval` is from the first start to the

@@ -84,10 +84,16 @@ static void send(struct network *network, struct place from, struct place to, do
 }
 
 bool migrates(const struct job *job) {
-    /* Whatever the advice, a CPU cannot map a GPU's pages over PCIe. */
-    return moves_pages(job) && (!is_gpu(job->on) || job->asked[AXIS_MIGRATE] == MIGRATE_PREFETCH ||
-                                job->asked[AXIS_ADVISE] == ADVISE_NONE ||
-                                job->asked[AXIS_ADVISE] == ADVISE_READ_MOSTLY);
+    bool home_on_gpu = false;
+    FOR_EACH_BUFFER(job, array, part) {
+        home_on_gpu |= is_gpu(place_of(job, side_of(array), part));
+    }
+    /* Whatever the advice, a CPU cannot map a GPU's pages over PCIe, and uses another node's in
+     * place. */
+    const int64_t advice = job->asked[AXIS_ADVISE];
+    const bool by_fault =
+        is_gpu(job->on) ? advice == ADVISE_NONE || advice == ADVISE_READ_MOSTLY : home_on_gpu;
+    return moves_pages(job) && (by_fault || job->asked[AXIS_MIGRATE] == MIGRATE_PREFETCH);
 }
 
 static void add_job(struct network *network, const struct job *job, double passes) {

@@ -69,9 +69,13 @@ static bool has_nvidia_card(void) {
 static void explain_no_gpu(cudaError_t status, struct error *error) {
     int driver = 0;
     (void)cudaDriverGetVersion(&driver);
-    if (status == cudaSuccess || status == cudaErrorNoDevice) {
+    const bool none = status == cudaSuccess || status == cudaErrorNoDevice;
+    const bool chosen = getenv("CUDA_VISIBLE_DEVICES") != NULL;
+    if (none && !chosen && has_nvidia_card()) {
+        set_error(error, CAUSE_BROKEN_GPU, "an NVIDIA GPU is present, but the driver offers none");
+    } else if (none) {
         set_error(error, CAUSE_UNAVAILABLE, "no GPU is visible%s",
-                  getenv("CUDA_VISIBLE_DEVICES") != NULL ? " (CUDA_VISIBLE_DEVICES is set)" : "");
+                  chosen ? " (CUDA_VISIBLE_DEVICES is set)" : "");
     } else if (driver == 0 && has_nvidia_card()) {
         set_error(error, CAUSE_BROKEN_GPU, "an NVIDIA GPU is present, but no driver for it");
     } else if (driver == 0) {

@@ -194,6 +194,7 @@ static bool read_tally(struct job *job, struct error *error) {
         !cuda_ok(forget_kept_lines(state), "resetting the L2 cache", error)) {
         return false;
     }
+    job->processor.ungated = !timer_can_gate();
     job->run.seconds = 0;
     for (int i = 0; i < state->feed_count; i++) {
         job->run.seconds = fmax(job->run.seconds, state->feeds[i].lane.seconds);

@@ -130,9 +130,6 @@ static void write_line(FILE *out, const struct line *line) {
     if (line->shares_total && line->totals.count > 0) {
         JOIN(notes, "; ", "all ranks: with the jobs under other headings that ran at once");
     }
-    if (!line->compared && line->totals.count > 0) {
-        JOIN(notes, "; ", "all ranks: too high if the ranks took turns");
-    }
     const struct phrase marks = mark_notes(out, &footnotes, notes);
     const struct summary each = summarise(line->jobs.figures.values, line->jobs.figures.count);
     if (strlen(line->detail) > DETAIL_COLUMNS) {

@@ -241,11 +241,16 @@ def test_a_slow_link_is_named(gpus):
 
 
 def test_a_total_of_ranks_that_share_a_processor_says_so(gpus, tmp_path):
-    table = gpus(GPUS=1)(2, *EACH_GPU, "--output", tmp_path / "rows.csv").stdout
+    gpus(GPUS=1)(2, *EACH_GPU, "--output", tmp_path / "rows.csv")
     *_, total = csv.DictReader((tmp_path / "rows.csv").read_text().splitlines())
     assert flags(total)[0] == "oversubscribed"
-    assert "may be too high" in total["notes"]
-    assert "too high if the ranks took turns" in table
+
+
+def test_ranks_that_take_turns_on_a_core_do_not_add_up(cpus):
+    one_core = f"taskset -pc {min(os.sched_getaffinity(0))} $$ > /dev/null"
+    case = ("--on", "cpu", "--kernel", "read", "--size", "16K", "--samples", 5, "--csv")
+    *ranks, total = cpus(4, *case, on_rank=dict.fromkeys(range(4), one_core)).rows
+    assert float(total["gbps"]) < 2 * max(float(row["gbps_best"]) for row in ranks)
 
 
 def test_ranks_of_one_node_need_one_expect_file(gpus, program, tmp_path):

@@ -99,7 +99,7 @@ def test_a_gpu_that_cannot_page_lock(sim):
 )
 def test_start_up_errors(sim, start, words, broken):
     program = machine(sim, START=start)
-    if start == "no-driver" and "no driver for it" in program("--on", "gpu0").stderr:
+    if not broken and "GPU is present" in program("--on", "gpu0").stderr:
         pytest.skip("this machine has an NVIDIA card")
     result = program(*SIZED, "--csv")
     assert (result.status, column(result.rows, "on")) == (0, ["cpu"])
@@ -109,6 +109,17 @@ def test_start_up_errors(sim, start, words, broken):
         assert (result.status, words in result.stderr) == (3, True)
     for check in ("--preset", "health"), ("--min-gbps", 1e-6):
         assert program(*check, "--size", "4K", *BRIEFLY).status == (3 if broken else 0)
+
+
+@pytest.mark.parametrize("start", ["no-driver", "no-device"])
+def test_a_card_that_cuda_does_not_offer_fails_the_health_check(sim, tmp_path, start):
+    card = tmp_path / "sys/bus/pci/devices/0000:e1:00.0"
+    card.mkdir(parents=True)
+    (card / "vendor").write_text("0x10de\n")
+    (card / "class").write_text("0x030200\n")
+    check = ("--preset", "health", "--size", "4K", *BRIEFLY)
+    result = machine(sim, START=start)(*check, env={"POLYSTREAM_SYSROOT": tmp_path})
+    assert (result.status, "GPU is present" in result.stdout) == (3, True)
 
 
 def test_a_busy_gpu_is_skipped_by_default_and_fails_a_floor(sim):

@@ -155,7 +155,9 @@ def test_blocking_launches_give_a_true_figure(sim, on):
 
 def test_blocking_launches_do_not_hang_a_join(sim):
     case = ("--on", "all-gpus", "--kernel", "copy", "--size", LARGE, "--variant", "tile-256")
-    checks.assert_verified(machine(sim).rows(*case, *BRIEFLY, env={"CUDA_LAUNCH_BLOCKING": 1}))
+    rows = machine(sim).rows(*case, *BRIEFLY, env={"CUDA_LAUNCH_BLOCKING": 1})
+    checks.assert_verified(rows)
+    assert "could not be queued ahead" in rows[0]["notes"]
 
 
 def test_a_case_is_the_same_alone_and_after_others(sim):

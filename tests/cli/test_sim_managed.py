@@ -135,3 +135,10 @@ def test_no_default_runs_kernels_on_pageable_memory(sim, arguments):
     program = machine(sim, GPUS=1, FEATURES="pageable")
     _, counters = counted(program, *arguments, "--size", "32K", *BRIEFLY)
     assert counters["pageable_launches"] == counters["managed_allocations"] == 0
+
+
+def test_the_cpu_reads_another_nodes_managed_pages_in_place(sim):
+    case = ("--backend", "managed", "--on", "numa0", "--memory", "numa1", "--kernel", "read")
+    two_nodes = {"HWLOC_SYNTHETIC": "pack:2 [numa(memory=1GB)] core:1 pu:1"}
+    (row,) = sim.rows(*case, "--size", "16K", "--samples", 2, env=two_nodes)
+    assert ("in-cache" in row["notes"], row["link_gbps"]) == (True, "")

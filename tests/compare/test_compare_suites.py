@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 
 import pytest
+
 from compare import cpu_suites, cpus, product
 from compare.peers import multichase
 from compare.settings import Settings
