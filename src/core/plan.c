@@ -175,7 +175,11 @@ static bool walk_from(struct walk *walk, enum axis axis) {
         return true;
     }
     const struct values values = values_of(choice, axis);
-    const bool several = values.count > 1 || slots_of(values.at, &walk->platform->machine) > 1;
+    const unsigned shape_the_default_size =
+        1U << AXIS_STRIDE | 1U << AXIS_THREADS | 1U << AXIS_BLOCKS;
+    const bool several = values.count > 1 || slots_of(values.at, &walk->platform->machine) > 1 ||
+                         (axis == AXIS_SIZE && values.at->number == AUTO &&
+                          (choice->varying & shape_the_default_size) != 0);
     choice->varying = (choice->varying & ~(1U << axis)) | (unsigned)several << axis;
     bool any = false;
     for (struct value *value = values.at; value < values.at + values.count; value++) {

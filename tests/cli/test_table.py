@@ -109,3 +109,10 @@ def test_latency_and_bandwidth_never_share_a_heading(polystream):
     lists = ("--kernel", "read,latency,copy", "--type", "double,float", "--stride", "64")
     table = polystream(*TINY, *lists).stdout
     assert re.findall(r"\nkernel +(\S+)", table) == ["GB/s", "ns", "GB/s"]
+
+
+def test_a_default_size_that_follows_a_sweep_stays_under_one_heading(sim):
+    sweep = ("--on", "gpu0", "--kernel", "read", "--stride", "8,4K", "--samples", "1")
+    table = sim(*sweep).stdout
+    assert table.count("device memory") == 1
+    assert len(set(re.findall(r"stride \d+, (\d+ MiB)", table))) == 2
