@@ -52,7 +52,7 @@ DEVICE T compute(const gpu_work &work, const gpu_part &part, uint64_t index,
         sum += out.lane[l];
     }
     if constexpr (Op::kind != SHAPE_SUM) {
-        store_result(static_cast<V *>(part.array[ARRAY_Z]) + index, out, work.keep != 0);
+        store(static_cast<V *>(part.array[ARRAY_Z]) + index, out);
     }
     return sum;
 }

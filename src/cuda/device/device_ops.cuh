@@ -67,22 +67,6 @@ template <class V> DEVICE void store(V *address, V value) {
     }
 }
 
-// Where loaded lines are kept, written ones are better off leaving first.
-template <class V> DEVICE void store_result(V *address, V value, bool keep) {
-#if __CUDA_ARCH__ >= 800
-    if (sizeof(V) == 16 && keep) {
-        uint32_t word[4];
-        uint64_t hint;
-        memcpy(word, &value, sizeof value);
-        asm("createpolicy.fractional.L2::evict_first.b64 %0, 1.0;" : "=l"(hint));
-        asm volatile("st.global.L2::cache_hint.v4.b32 [%4], {%0, %1, %2, %3}, %5;" ::"r"(word[0]),
-                     "r"(word[1]), "r"(word[2]), "r"(word[3]), "l"(address), "l"(hint));
-        return;
-    }
-#endif
-    store(address, value);
-}
-
 // One hop of a pointer chase.
 DEVICE const void *follow(const void *node) {
     const void *next;

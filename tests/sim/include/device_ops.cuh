@@ -42,10 +42,6 @@ template <class V> DEVICE void store(V *address, V value) {
     memcpy(sim_access(address, sizeof value, true), &value, sizeof value);
 }
 
-template <class V> DEVICE void store_result(V *address, V value, bool /*keep*/) {
-    store(address, value);
-}
-
 DEVICE const void *follow(const void *node) {
     int place = 0;
     memcpy(&node, sim_reach(node, sizeof node, false, &place), sizeof node);
