@@ -165,6 +165,14 @@ static bool repeats_an_earlier_case(const struct choice *choice) {
     return false;
 }
 
+/* The axes on which the bytes of this one size depend. */
+static unsigned axes_that_change(const struct value *size) {
+    if (size->number == AUTO) {
+        return 1U << AXIS_STRIDE | 1U << AXIS_THREADS | 1U << AXIS_BLOCKS;
+    }
+    return size->unit == UNIT_ELEMENTS ? 1U << AXIS_TYPE : 0;
+}
+
 // NOLINTNEXTLINE(misc-no-recursion): one level per axis
 static bool walk_from(struct walk *walk, enum axis axis) {
     struct choice *choice = &walk->choice;
@@ -175,11 +183,9 @@ static bool walk_from(struct walk *walk, enum axis axis) {
         return true;
     }
     const struct values values = values_of(choice, axis);
-    const unsigned shape_the_default_size =
-        1U << AXIS_STRIDE | 1U << AXIS_THREADS | 1U << AXIS_BLOCKS;
-    const bool several = values.count > 1 || slots_of(values.at, &walk->platform->machine) > 1 ||
-                         (axis == AXIS_SIZE && values.at->number == AUTO &&
-                          (choice->varying & shape_the_default_size) != 0);
+    const bool several =
+        values.count > 1 || slots_of(values.at, &walk->platform->machine) > 1 ||
+        (axis == AXIS_SIZE && (choice->varying & axes_that_change(values.at)) != 0);
     choice->varying = (choice->varying & ~(1U << axis)) | (unsigned)several << axis;
     bool any = false;
     for (struct value *value = values.at; value < values.at + values.count; value++) {

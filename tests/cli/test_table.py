@@ -116,3 +116,9 @@ def test_a_default_size_that_follows_a_sweep_stays_under_one_heading(sim):
     table = sim(*sweep).stdout
     assert table.count("device memory") == 1
     assert len(set(re.findall(r"stride \d+, (\d+ MiB)", table))) == 2
+
+
+def test_elements_of_two_types_stay_under_one_heading(polystream):
+    table = polystream(*BRIEF, "--elements", "1K", "--type", "double,float").stdout
+    assert table.count("host memory") == 1
+    assert "float, 4 KiB" in table
