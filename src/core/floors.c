@@ -73,7 +73,7 @@ void floors_free(struct floors *floors) {
 
 static double floor_of(struct floors *floors, struct row *row) {
     double floor = 0;
-    if (strcmp(row->scope, "job") == 0 && isnan(row->latency_ns)) {
+    if (!is_total(row) && isnan(row->latency_ns)) {
         floor = floors->min_gbps;
         floors->rate_checked = true;
         if (floors->min_peak > 0 && !isnan(row->peak_percent)) {
@@ -81,7 +81,7 @@ static double floor_of(struct floors *floors, struct row *row) {
             floors->peak_checked = true;
         }
     }
-    if (floors->min_peak > 0 && strcmp(row->scope, "job") == 0 && isnan(row->peak_percent)) {
+    if (floors->min_peak > 0 && !is_total(row) && isnan(row->peak_percent)) {
         JOIN(row->notes, "; ", "unchecked by --min-peak: no known peak");
     }
     if (floors->expected_count > 0) {

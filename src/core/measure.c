@@ -36,11 +36,13 @@ static struct run_group whole_case(struct measurement *m) {
 /* A cache holds its share of a chase only after a few laps. */
 static bool warm_chase(const struct run_group *alone, double pass_seconds, struct error *error) {
     struct job *job = alone->jobs[0];
+    if (job->kernel->shape != SHAPE_LATENCY || !job->in_cache) {
+        return true;
+    }
     const double laps = 3.0 * (double)touched_elements(job) / HOPS_PER_PASS;
     double interval = 0;
     job->run.passes = allowed_passes(job, fmin(laps, chase_warm_up_seconds / pass_seconds));
-    return job->kernel->shape != SHAPE_LATENCY || !job->in_cache ||
-           run_together(alone, &interval, error);
+    return run_together(alone, &interval, error);
 }
 
 static void tune(struct measurement *m, struct job *job) {

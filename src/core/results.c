@@ -330,7 +330,7 @@ bool make_rows(const struct measurement *m, int case_number, struct rows *rows) 
 }
 
 void rank_total_add(struct rank_total *total, const struct row *row) {
-    if (strcmp(row->scope, "job") != 0) {
+    if (is_total(row)) {
         return;
     }
     /* Rows that were skipped describe the total only until one was measured. */

@@ -41,6 +41,10 @@ bool has_flag(const struct row *row, const char *flag) {
     return false;
 }
 
+bool is_total(const struct row *row) {
+    return strcmp(row->scope, "total") == 0;
+}
+
 double judged_gbps(const struct row *row) {
     return isnan(row->link_gbps) ? row->gbps : row->link_gbps;
 }

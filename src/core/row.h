@@ -114,6 +114,7 @@ extern const int column_count;
 void row_clear(struct row *row);
 void set_verdict(struct row *row, enum verdict verdict);
 bool is_measured(const struct row *row);
+bool is_total(const struct row *row);
 bool has_flag(const struct row *row, const char *flag);
 /* The rate that floors and percent of peak refer to. */
 double judged_gbps(const struct row *row);

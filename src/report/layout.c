@@ -37,10 +37,6 @@ bool is_latency(const struct row *row) {
     return strcmp(row->kernel, kernels[KERNEL_latency].name) == 0;
 }
 
-bool is_total(const struct row *row) {
-    return strcmp(row->scope, "total") == 0;
-}
-
 double headline_figure(const struct row *row) {
     return is_latency(row) ? row->latency_ns : row->gbps;
 }

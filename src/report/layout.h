@@ -13,7 +13,6 @@ struct phrase figure_text(double figure);
 /* GB/s, or nanoseconds for latency. */
 double headline_figure(const struct row *row);
 bool is_latency(const struct row *row);
-bool is_total(const struct row *row);
 bool varies(const struct row *row, enum axis axis);
 /* The scheduler's name for the row's machine, or else its host name. */
 const char *machine_name(const struct row *row);
