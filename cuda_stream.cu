@@ -20,31 +20,37 @@ namespace {
     };
 KERNELS(DEFINE_OPERATION)
 
+template <class Op> constexpr int loaded = Op::inputs + (Op::kind == SHAPE_UPDATE ? 1 : 0);
+
+// Adding minus zero changes nothing, so the compiler leaves it out.
+template <class T> constexpr T nothing = -0.0;
+
 template <class T, int N> struct alignas(sizeof(T) * N) pack {
     static constexpr int lanes = N;
     T lane[N];
 };
 template <class T> using vector = pack<T, VECTOR_BYTES / sizeof(T)>;
 
-// The part that this block works on, and the block's number among those that share it.
+// The part that this block works on, the block's number among those that share it, and how it
+// loads.
 struct position {
-    const gpu_part &part;
+    gpu_part part;
     uint32_t block;
+    cache_policy policy;
 };
 
-DEVICE position locate(const gpu_work &work) {
-    if (work.parts == 1) {
-        return {work.part[0], blockIdx.x};
-    }
-    return {work.part[blockIdx.x % work.parts], blockIdx.x / work.parts};
+// A choice between two addresses, rather than indices, would read the arguments as global memory.
+DEVICE position locate(const gpu_work &work, bool keep) {
+    const uint32_t block = work.parts == 1 ? blockIdx.x : blockIdx.x / work.parts;
+    return {work.part[blockIdx.x - block * work.parts], block, load_policy(keep)};
 }
 
 // Stores the result of one pack at `index`, or returns its contribution to the sum.
 template <class Op, class T, class V>
-DEVICE T compute(const gpu_work &work, const gpu_part &part, uint64_t index,
+DEVICE T compute(const gpu_work &work, const position &at, uint64_t index,
                  const V (&in)[ARRAY_COUNT]) {
     V out;
-    T sum = 0;
+    T sum = nothing<T>;
     UNROLL
     for (int l = 0; l < V::lanes; l++) {
         out.lane[l] = Op::apply(in[0].lane[l], in[1].lane[l], in[2].lane[l], in[3].lane[l],
@@ -52,42 +58,60 @@ DEVICE T compute(const gpu_work &work, const gpu_part &part, uint64_t index,
         sum += out.lane[l];
     }
     if constexpr (Op::kind != SHAPE_SUM) {
-        store(static_cast<V *>(part.array[ARRAY_Z]) + index, out);
+        store(static_cast<V *>(at.part.array[ARRAY_Z]) + index, out);
     }
     return sum;
 }
 
-// Works on Count packs, `gap` apart, with all their loads in flight before the first use.
-template <class Op, class T, class V, int Count>
-DEVICE T process(const gpu_work &work, const gpu_part &part, uint64_t index, uint64_t gap) {
-    const cache_policy policy = load_policy(work.keep != 0);
-    V in[Count][ARRAY_COUNT] = {};
+// Works on Count packs, `gap` apart, Passes times, with all loads in flight before the first use.
+template <class Op, class T, class V, int Count, int Passes = 1>
+DEVICE T process(const gpu_work &work, const position &at, uint64_t first, uint64_t gap) {
+    uint64_t index[Count * Passes];
+    V in[Count * Passes][ARRAY_COUNT] = {};
     UNROLL
-    for (int k = 0; k < Count; k++) {
+    for (int k = 0; k < Count * Passes; k++) {
+        index[k] = first + k % Count * gap + k / Count * uint64_t{work.zero};
         UNROLL
         for (int array = 0; array < ARRAY_COUNT; array++) {
             if (array < Op::inputs || (array == ARRAY_Z && Op::kind == SHAPE_UPDATE)) {
                 in[k][array] =
-                    load(static_cast<const V *>(part.array[array]) + index + k * gap, policy);
+                    load(static_cast<const V *>(at.part.array[array]) + index[k], at.policy);
             }
         }
     }
-    T sum = 0;
+    T sum = nothing<T>;
     UNROLL
-    for (int k = 0; k < Count; k++) {
-        sum += compute<Op, T>(work, part, index + k * gap, in[k]);
+    for (int k = 0; k < Count * Passes; k++) {
+        sum += compute<Op, T>(work, at, index[k], in[k]);
     }
     return sum;
 }
 
-// The elements after the last whole vector.
-template <class Op, class T> DEVICE T process_tail(const gpu_work &work, const position &at) {
-    T sum = 0;
-    if (at.block == 0 && threadIdx.x == 0) {
-        for (uint64_t i = at.part.count - at.part.count % vector<T>::lanes; i < at.part.count;
-             i++) {
-            sum += process<Op, T, pack<T, 1>, 1>(work, at.part, i, 0);
+// The same for a count from 1 to Most.
+template <class Op, class T, class V, int Most>
+DEVICE T process_some(const gpu_work &work, const position &at, uint64_t index, uint64_t gap,
+                      int count) {
+    if constexpr (Most > 1) {
+        if (count < Most) {
+            return process_some<Op, T, V, Most - 1>(work, at, index, gap, count);
         }
+    }
+    return process<Op, T, V, Most>(work, at, index, gap);
+}
+
+// The elements after the last whole vector go to the grid's last threads, which are often idle.
+template <class V> DEVICE bool has_tail(const gpu_work &work, const position &at) {
+    return blockIdx.x + work.parts >= gridDim.x &&
+           blockDim.x - threadIdx.x <= at.part.count % V::lanes;
+}
+
+template <class Op, class T, int Passes = 1>
+DEVICE T process_tail(const gpu_work &work, const position &at) {
+    T sum = nothing<T>;
+    ROLLED
+    for (uint32_t back = blockDim.x - threadIdx.x; back <= at.part.count % vector<T>::lanes;
+         back += blockDim.x) {
+        sum += process<Op, T, pack<T, 1>, 1, Passes>(work, at, at.part.count - back, 0);
     }
     return sum;
 }
@@ -101,27 +125,31 @@ template <class Op> DEVICE void record(const gpu_work &work, double sum, uint32_
     }
 }
 
-template <class Op, class T, int Count> KERNEL tile_kernel(KERNEL_ARGS args) {
+template <class Op, class T, class V, int Count> KERNEL tile_kernel(KERNEL_ARGS args) {
     const gpu_work &work = args.work;
-    const position at = locate(work);
-    const uint64_t vectors = at.part.count / vector<T>::lanes;
+    const position at = locate(work, work.keep != 0);
+    const uint64_t step = V::lanes == 1 ? work.step : 1;
+    const uint64_t packs = at.part.count / V::lanes;
     uint64_t index = uint64_t{at.block} * blockDim.x * Count + threadIdx.x;
     T sum = 0;
-    if (index + uint64_t{blockDim.x} * (Count - 1) < vectors) {
-        sum = process<Op, T, vector<T>, Count>(work, at.part, index, blockDim.x);
+    if (index + uint64_t{blockDim.x} * (Count - 1) < packs) {
+        sum = process<Op, T, V, Count>(work, at, index * step, blockDim.x * step);
     } else if constexpr (Count > 1) {
-        for (; index < vectors; index += blockDim.x) {
-            sum += process<Op, T, vector<T>, 1>(work, at.part, index, 0);
+        for (; index < packs; index += blockDim.x) {
+            sum += process<Op, T, V, 1>(work, at, index * step, 0);
         }
     }
-    record<Op>(work, sum + process_tail<Op, T>(work, at), 1);
+    if (has_tail<V>(work, at)) {
+        sum += process_tail<Op, T>(work, at);
+    }
+    record<Op>(work, sum, 1);
 }
 
 template <class Op, class T> KERNEL staged_kernel(KERNEL_ARGS args) {
     using V = vector<T>;
-    constexpr int sources = Op::inputs + (Op::kind == SHAPE_UPDATE ? 1 : 0);
+    constexpr int sources = loaded<Op>;
     const gpu_work &work = args.work;
-    const position at = locate(work);
+    const position at = locate(work, work.keep != 0);
     const uint64_t vectors = at.part.count / V::lanes;
     const uint64_t first = uint64_t{at.block} * work.tile_vectors;
     const uint64_t left = first < vectors ? vectors - first : 0;
@@ -135,8 +163,7 @@ template <class Op, class T> KERNEL staged_kernel(KERNEL_ARGS args) {
             for (int k = 0; k < sources; k++) {
                 const void *source = at.part.array[k < Op::inputs ? k : ARRAY_Z];
                 stage_copy(staged + size_t{work.tile_vectors} * k,
-                           static_cast<const V *>(source) + first, count * VECTOR_BYTES,
-                           load_policy(work.keep != 0));
+                           static_cast<const V *>(source) + first, count * VECTOR_BYTES, at.policy);
             }
         }
         stage_wait();
@@ -146,53 +173,73 @@ template <class Op, class T> KERNEL staged_kernel(KERNEL_ARGS args) {
             for (int k = 0; k < sources; k++) {
                 in[k < Op::inputs ? k : ARRAY_Z] = staged[work.tile_vectors * k + i];
             }
-            sum += compute<Op, T>(work, at.part, first + i, in);
+            sum += compute<Op, T>(work, at, first + i, in);
         }
     }
-    record<Op>(work, sum + process_tail<Op, T>(work, at), 1);
+    if (has_tail<V>(work, at)) {
+        sum += process_tail<Op, T>(work, at);
+    }
+    record<Op>(work, sum, 1);
 }
 
 // A thread meets the same elements in every pass, so passes need no barrier between them.
-template <class Op, class T, class V> KERNEL loop_kernel(KERNEL_ARGS args) {
+template <class Op, class T, class V> DEVICE void walk(const gpu_work &work, const position &at) {
     // More would spill registers in a block of 1024 threads.
-    constexpr int unroll = Op::inputs > 2 ? WIDE_UNROLL / 2 : WIDE_UNROLL;
-    const gpu_work &work = args.work;
-    const position at = locate(work);
+    constexpr int unroll = loaded < Op >> 2 ? WIDE_UNROLL / 2 : WIDE_UNROLL;
     const uint64_t step = V::lanes == 1 ? work.step : 1;
-    const uint64_t end = at.part.count / V::lanes * step;
-    const uint64_t gap = uint64_t{gridDim.x / work.parts} * blockDim.x * step;
+    const uint64_t packs = at.part.count / V::lanes;
+    const uint64_t threads = uint64_t{gridDim.x / work.parts} * blockDim.x;
+    const uint64_t thread = uint64_t{at.block} * blockDim.x + threadIdx.x;
+    const uint64_t own = thread < packs ? (packs - thread - 1) / threads + 1 : 0;
+    const uint64_t gap = threads * step;
+    const bool tail = has_tail<V>(work, at);
+    // Each pass adds its own multiple of zero. Otherwise the compiler would merge their loads, or
+    // keep all addresses and spill registers.
+    const uint64_t zero = work.zero;
+    uint64_t first = thread * step;
     double sum = 0;
-    const uint64_t first = (uint64_t{at.block} * blockDim.x + threadIdx.x) * step;
     uint32_t passes = 0;
-    // With one item per thread, only overlapping the passes hides the cache's latency.
-    if (Op::kind != SHAPE_UPDATE && end <= gap) {
-        const bool has_tail = at.part.count % V::lanes != 0;
-        for (uint64_t index = first; work.passes - passes >= unroll;
-             passes += unroll, index += work.zero) {
-            if (index < end) {
-                sum += process<Op, T, V, unroll>(work, at.part, index, work.zero);
+    // With so few items per thread, only overlapping the passes hides the cache's latency.
+    if (Op::kind != SHAPE_UPDATE && packs <= 2 * threads) {
+        ROLLED
+        for (; work.passes - passes >= unroll; passes += unroll, first += unroll * zero) {
+            if (own == 1) {
+                sum += process<Op, T, V, 1, unroll>(work, at, first, 0);
+            } else if (own == 2) {
+                sum += process<Op, T, V, 2, unroll / 2>(work, at, first, gap);
+                sum += process<Op, T, V, 2, unroll / 2>(work, at, first + unroll / 2 * zero, gap);
             }
-            for (int k = 0; k < unroll && has_tail; k++) {
-                sum += process_tail<Op, T>(work, at);
-                end_pass();
+            if (tail) {
+                sum += process_tail<Op, T, unroll>(work, at);
             }
             end_pass();
         }
     }
-    for (; passes < work.passes; passes++) {
+    ROLLED
+    for (; passes < work.passes; passes++, first += zero) {
         uint64_t index = first;
-        for (; index + gap * (unroll - 1) < end; index += gap * unroll) {
-            sum += process<Op, T, V, unroll>(work, at.part, index, gap);
+        ROLLED
+        for (uint64_t left = own / unroll; left > 0; left--, index += gap * unroll) {
+            sum += process<Op, T, V, unroll>(work, at, index, gap);
         }
-        for (; index < end; index += gap) {
-            sum += process<Op, T, V, 1>(work, at.part, index, 0);
+        if (own % unroll != 0) {
+            sum += process_some<Op, T, V, unroll - 1>(work, at, index, gap, own % unroll);
         }
-        if constexpr (V::lanes > 1) {
+        if (tail) {
             sum += process_tail<Op, T>(work, at);
         }
         end_pass();
     }
     record<Op>(work, sum, passes);
+}
+
+// Choosing the policy at each load would slow the passes that stay in a cache.
+template <class Op, class T, class V> ROOMY_KERNEL loop_kernel(KERNEL_ARGS args) {
+    if (args.work.keep != 0) {
+        walk<Op, T, V>(args.work, locate(args.work, true));
+    } else {
+        walk<Op, T, V>(args.work, locate(args.work, false));
+    }
 }
 
 KERNEL gate_kernel(KERNEL_ARGS args) {
@@ -291,10 +338,12 @@ using kernel_function = void (*)(gpu_args);
 template <class Op, class T> kernel_function in_form(int form) {
     switch (form) {
     case FORM_TILE:
-        return tile_kernel<Op, T, 1>;
+        return tile_kernel<Op, T, vector<T>, 1>;
+    case FORM_SPARSE:
+        return tile_kernel<Op, T, pack<T, 1>, 1>;
     case FORM_WIDE:
         if constexpr (Op::inputs <= 2) {
-            return tile_kernel<Op, T, WIDE_UNROLL>;
+            return tile_kernel<Op, T, vector<T>, WIDE_UNROLL>;
         }
         return nullptr;
     case FORM_STAGED:

@@ -19,7 +19,14 @@ KERNELS = {
     "nstream": (4, 2),
 }
 ELEMENT_BYTES = {"double": 8, "float": 4}
-FORMS = ("tile-256", "wide-256", "staged-256-t4096-x4", "loop-512-x1", "strided-128-x1")
+FORMS = (
+    "tile-256",
+    "wide-256",
+    "staged-256-t4096-x4",
+    "sparse-96",
+    "loop-512-x1",
+    "strided-128-x1",
+)
 BRIEFLY = ("--samples", 2, "--no-telemetry")
 EVERY_KERNEL = ("--kernel", "all", "--type", "double,float")
 
@@ -92,6 +99,12 @@ def check_launch_shapes(program):
         words = row["variant"].split("-")
         assert words[1] == row["block_size"]
         assert row["blocks"] == "auto" or f"g{row['blocks']}" in words
+
+
+def check_short_passes(program):
+    """One to nine items per thread, with and without a tail, and many passes in a launch."""
+    sizes = (64, 67, 130, 259, 450, 579)
+    check_variants(program, ("loop-32-g1", "loop-1-g32", "strided-64-g2"), sizes)
 
 
 def check_strides(program, elements):

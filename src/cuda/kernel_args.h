@@ -67,6 +67,7 @@ enum gpu_form {
     FORM_TILE,    /* one vector per thread; the grid covers the arrays once */
     FORM_WIDE,    /* the same with WIDE_UNROLL vectors per thread */
     FORM_STAGED,  /* the same with inputs bulk-copied to shared memory (sm_90 and later) */
+    FORM_SPARSE,  /* one element per thread, for strides; the grid covers the arrays once */
     FORM_LOOP,    /* a grid of any size walks the arrays */
     FORM_STRIDED, /* the same, one element at a time */
     FORM_COUNT,

@@ -24,7 +24,7 @@ struct span run_stretch(const struct job *job, int part) {
 static uint64_t blocks_for(const struct launch *launch, const struct job *job, uint64_t elements) {
     const struct gpu_variant *variant = &launch->variant;
     const uint64_t items =
-        variant->form == FORM_STRIDED ? elements : elements * job->element_bytes / VECTOR_BYTES;
+        can_stride(variant) ? elements : elements * job->element_bytes / VECTOR_BYTES;
     uint64_t per_block = variant->block;
     if (variant->form == FORM_WIDE) {
         per_block *= WIDE_UNROLL;

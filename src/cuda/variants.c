@@ -5,7 +5,8 @@
 #include <stdio.h>
 #include <string.h>
 
-static const char *const form_names[FORM_COUNT] = {"tile", "wide", "staged", "loop", "strided"};
+static const char *const form_names[FORM_COUNT] = {"tile",   "wide", "staged",
+                                                   "sparse", "loop", "strided"};
 
 /* For arrays in the GPU's own memory. A staged shape's `per_sm` is worked out from `in_flight`. */
 static const struct {
@@ -19,11 +20,15 @@ static const struct {
     {{.form = FORM_TILE, .block = 1024}, 0, false},
     {{.form = FORM_WIDE, .block = 128}, 0, false},
     {{.form = FORM_WIDE, .block = 512}, 0, true},
+    {{.form = FORM_SPARSE, .block = 256}, 0, true},
+    {{.form = FORM_SPARSE, .block = 1024}, 0, false},
     {{.form = FORM_STAGED, .block = 64, .tile_bytes = 4096}, 64, false},
+    {{.form = FORM_STAGED, .block = 128, .tile_bytes = 2048}, 48, false},
     {{.form = FORM_STAGED, .block = 128, .tile_bytes = 2048}, 64, false},
     {{.form = FORM_STAGED, .block = 128, .tile_bytes = 4096}, 48, false},
     {{.form = FORM_STAGED, .block = 128, .tile_bytes = 4096}, 64, true},
     {{.form = FORM_STAGED, .block = 128, .tile_bytes = 4096}, 80, false},
+    {{.form = FORM_STAGED, .block = 256, .tile_bytes = 16384}, 64, false},
     {{.form = FORM_STAGED, .block = 256, .tile_bytes = 16384}, 80, false},
 };
 
@@ -101,7 +106,7 @@ static bool can_stage(const struct job *job, const void *function) {
 static bool suits(const struct job *job, const struct gpu_variant *variant, struct error *error) {
     const void *function = gpu_kernel(job->kernel->id, (int)job->asked[AXIS_TYPE], variant->form);
     const struct variant named = name_of(variant);
-    if (function == NULL || (job->step > 1 && variant->form != FORM_STRIDED)) {
+    if (function == NULL || (job->step > 1 && !can_stride(variant))) {
         return POINTLESS(error, "variant %s cannot run this kernel at this stride", named.name);
     }
     if ((job->asked[AXIS_BLOCK_SIZE] > 0 && job->asked[AXIS_BLOCK_SIZE] != variant->block) ||
@@ -155,8 +160,7 @@ int gpu_list_variants(const struct job *job, struct variant *variants) {
     }
     const bool remote = has_remote_array(job);
     const bool may_cover =
-        job->step == 1 && (job->twin == NULL || can_share_grid(job)) &&
-        job->asked[AXIS_BLOCKS] < 0 &&
+        (job->twin == NULL || can_share_grid(job)) && job->asked[AXIS_BLOCKS] < 0 &&
         job->elements * job->element_bytes * 16 > job->processor.last_cache_bytes;
     const unsigned loaded = MAX(loaded_arrays(job->kernel), 1);
     int count = 0;
@@ -166,12 +170,13 @@ int gpu_list_variants(const struct job *job, struct variant *variants) {
             const unsigned tiles = covering[i].in_flight_kib * KIB / variant.tile_bytes;
             variant.per_sm = MIN((tiles + loaded / 2) / loaded, 16);
         }
-        if (!remote || covering[i].over_links) {
+        if ((!remote || covering[i].over_links) && can_stride(&variant) == (job->step > 1)) {
             count = offer(job, variant, variants, count);
         }
     }
-    const bool must_walk = count == 0 || remote || job->in_cache;
-    const int walkers = count > 0 && !job->in_cache ? WALKING_OVER_LINKS : COUNT_OF(walking);
+    const bool must_walk = count == 0 || remote || job->in_cache || job->step > 1;
+    const int walkers =
+        count > 0 && remote && !job->in_cache ? WALKING_OVER_LINKS : COUNT_OF(walking);
     for (int i = 0; i < walkers && must_walk; i++) {
         struct gpu_variant variant = walking[i];
         variant.form = job->step > 1 ? FORM_STRIDED : FORM_LOOP;

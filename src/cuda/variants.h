@@ -1,6 +1,7 @@
 /* The GPU's code variants and their names. Each may end in -keep.
  *
  *   tile-B  wide-B        B threads per block, on a grid that covers the arrays once
+ *   sparse-B              the same with one element per thread, for strides
  *   staged-B-tT-xN        the same through shared memory: T bytes per input, N blocks per SM
  *   loop-B-xN  loop-B-gG  N blocks per SM, or G in all, walk the arrays; strided-... likewise */
 #ifndef POLYSTREAM_GPU_VARIANTS_H
@@ -22,6 +23,10 @@ bool gpu_read_variant(const struct job *job, struct gpu_variant *variant, struct
 
 static inline bool walks(const struct gpu_variant *variant) {
     return variant->form == FORM_LOOP || variant->form == FORM_STRIDED;
+}
+
+static inline bool can_stride(const struct gpu_variant *variant) {
+    return variant->form == FORM_SPARSE || variant->form == FORM_STRIDED;
 }
 
 /* A covering grid fills the GPU, and a twin on another stream would have to wait for it. Such twins

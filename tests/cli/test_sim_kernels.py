@@ -33,6 +33,10 @@ def test_launch_shapes_down_to_one_thread(sim):
     checks.check_launch_shapes(machine(sim))
 
 
+def test_short_passes(sim):
+    checks.check_short_passes(machine(sim, PASS_US=100))
+
+
 def test_strides(sim):
     checks.check_strides(machine(sim), 5003)
 

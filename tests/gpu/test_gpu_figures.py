@@ -40,6 +40,16 @@ def test_no_rate_is_above_the_peak(gpu, cache_bytes):
         assert rate(row) <= float(row["peak_gbps"] or "inf"), row
 
 
+def test_no_loads_are_merged_across_passes(gpu):
+    """The sums would still be right. One SM's L1 delivers at most 128 bytes a clock."""
+    shape = ("--variant", "loop-1024-g1", "--size", "16K,32K,48K,64K", "--type", "double,float")
+    rows = gpu.rows("--on", "gpu0", "--kernel", "read,dot", *shape, "--samples", 3)
+    if not rows[0]["sm_mhz"]:
+        pytest.skip("needs NVML for the clock")
+    clock_ghz = max(float(row["sm_mhz"]) for row in rows) / 1000
+    assert max(rate(row) for row in rows) <= 1.02 * 128 * clock_ghz
+
+
 def test_kept_lines_do_not_reach_the_next_case(gpu, triad_alone):
     kept, after = gpu(*TRIAD, "--variant", "tile-256-keep,tile-256", "--csv").rows
     if kept["status"] == "skipped":

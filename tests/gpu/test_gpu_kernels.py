@@ -31,6 +31,10 @@ def test_launch_shapes_down_to_one_thread(gpu):
     checks.check_launch_shapes(gpu)
 
 
+def test_short_passes(gpu):
+    checks.check_short_passes(gpu)
+
+
 def test_strides(gpu):
     checks.check_strides(gpu, 1000003)
 

@@ -76,7 +76,8 @@ struct job job_create(int device, int kernel, void *a, void *z) {
 }
 
 static cudaError_t launch(struct job *job, const void *function, int rows, struct gpu_args *args) {
-    const dim3 grid = {BYTES / VECTOR_BYTES / BLOCK_THREADS, (unsigned)rows, 1};
+    const unsigned items = job->form == FORM_SPARSE ? COUNT : BYTES / VECTOR_BYTES;
+    const dim3 grid = {items / BLOCK_THREADS, (unsigned)rows, 1};
     const dim3 block = {BLOCK_THREADS, 1, 1};
     void *pointers[] = {args};
     OK(cudaSetDevice(job->lane.device));

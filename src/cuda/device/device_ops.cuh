@@ -8,8 +8,11 @@
 
 #define DEVICE static __device__ __forceinline__
 #define KERNEL static __global__ __launch_bounds__(1024) void
+// Left to itself, ptxas saves registers by waiting for one load before it issues the next.
+#define ROOMY_KERNEL static __global__ __launch_bounds__(1024, 1) void
 #define KERNEL_ARGS const __grid_constant__ gpu_args
 #define UNROLL _Pragma("unroll")
+#define ROLLED _Pragma("unroll 1")
 
 struct cache_policy {
     bool keep;
@@ -27,27 +30,28 @@ DEVICE cache_policy load_policy(bool keep) {
 
 // A hint that names the normal policy is not the same as none: pure reads lose 9% with it.
 #if __CUDA_ARCH__ >= 800
-#define LOAD(suffix, operands, hint, keep)                            \
-    "{ .reg .pred p; setp.ne.u32 p, " keep ", 0;\n"                   \
-    "@p ld.global.L2::cache_hint" suffix " " operands ", " hint ";\n" \
-    "@!p ld.global" suffix " " operands "; }"
+#define LOAD(suffix, operands, hint_operand, ...)                                         \
+    if (policy.keep) {                                                                    \
+        asm volatile("ld.global.L2::cache_hint" suffix " " operands ", " hint_operand ";" \
+                     : __VA_ARGS__                                                        \
+                     : "l"(address), "l"(policy.hint));                                   \
+    } else {                                                                              \
+        asm volatile("ld.global" suffix " " operands ";" : __VA_ARGS__ : "l"(address));   \
+    }
 #else
-#define LOAD(suffix, operands, hint, keep) "ld.global" suffix " " operands ";"
+#define LOAD(suffix, operands, hint_operand, ...) \
+    asm volatile("ld.global" suffix " " operands ";" : __VA_ARGS__ : "l"(address));
 #endif
-#define LOAD_INPUTS "l"(address), "l"(policy.hint), "r"(uint32_t{policy.keep})
 
-template <class V> DEVICE V load(const V *address, cache_policy policy) {
+template <class V> DEVICE V load(const V *address, [[maybe_unused]] cache_policy policy) {
     uint32_t word[4];
     if constexpr (sizeof(V) == 16) {
-        asm volatile(LOAD(".v4.b32", "{%0, %1, %2, %3}, [%4]", "%5", "%6")
-                     : "=r"(word[0]), "=r"(word[1]), "=r"(word[2]), "=r"(word[3])
-                     : LOAD_INPUTS);
+        LOAD(".v4.b32", "{%0, %1, %2, %3}, [%4]", "%5", "=r"(word[0]), "=r"(word[1]), "=r"(word[2]),
+             "=r"(word[3]))
     } else if constexpr (sizeof(V) == 8) {
-        asm volatile(LOAD(".v2.b32", "{%0, %1}, [%2]", "%3", "%4")
-                     : "=r"(word[0]), "=r"(word[1])
-                     : LOAD_INPUTS);
+        LOAD(".v2.b32", "{%0, %1}, [%2]", "%3", "=r"(word[0]), "=r"(word[1]))
     } else {
-        asm volatile(LOAD(".b32", "%0, [%1]", "%2", "%3") : "=r"(word[0]) : LOAD_INPUTS);
+        LOAD(".b32", "%0, [%1]", "%2", "=r"(word[0]))
     }
     V value;
     memcpy(&value, word, sizeof value);

@@ -15,8 +15,10 @@ using sim_kernel_args = const gpu_args &;
 
 #define DEVICE static inline __attribute__((always_inline))
 #define KERNEL static void
+#define ROOMY_KERNEL KERNEL
 #define KERNEL_ARGS gpu_args
 #define UNROLL _Pragma("GCC unroll 8")
+#define ROLLED
 
 #define threadIdx sim_running.thread
 #define blockIdx sim_running.block
