@@ -58,8 +58,9 @@ static char *find_element(const struct loop_work *work) {
         const uint64_t within = index / victim->step - touched.first;
         if (within < touched.count) {
             char *element = (char *)victim->array[array][part]->data + within * step_bytes;
-            const uintptr_t offset = (uintptr_t)element - (uintptr_t)work->array[array];
-            return offset < work->count * step_bytes ? element : NULL;
+            const uintptr_t offset =
+                (uintptr_t)element - (uintptr_t)work->array[array] - work->piece.first * step_bytes;
+            return offset < work->piece.count * step_bytes ? element : NULL;
         }
     }
     return NULL;

@@ -17,6 +17,9 @@ enum loop_form {
 struct loop_work {
     void *array[ARRAY_COUNT]; /* aligned to LINE_BYTES unless strided */
     uint64_t count, step;
+    /* How much of `count` to do. Pieces that tile it, on whole lines, do every element once; with
+     * several streams, a piece is the same stretch of each. */
+    struct span piece;
     uint32_t passes;
     uint32_t streams, prefetch_bytes;
     double scalar;

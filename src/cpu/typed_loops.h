@@ -89,12 +89,28 @@ INLINE void TYPED(do_vectors)(struct operation operation, void *const *array, ui
     }
 }
 
+/* Asks for the line `ahead` bytes after element `i` of every array that will be loaded. */
+INLINE void TYPED(prefetch)(struct operation operation, void *const *array, uint64_t i,
+                            uint64_t ahead, bool streaming) {
+    const bool loads_z =
+        operation.shape == SHAPE_UPDATE || (operation.shape == SHAPE_STORE && !streaming);
+    UNROLLED for (int k = 0; k < ARRAY_COUNT; k++) {
+        if (k == ARRAY_Z ? loads_z : k < operation.inputs) {
+            __builtin_prefetch((char *)((element *)array[k] + i) + ahead, 0, PREFETCH_TO_L2);
+        }
+    }
+}
+
 INLINE void TYPED(do_elements)(struct operation operation, void *const *array, uint64_t i,
-                               uint64_t end, uint64_t step, element s, struct TYPED(sum) * sum) {
+                               uint64_t end, uint64_t step, uint64_t ahead, element s,
+                               struct TYPED(sum) * sum) {
     double partial[4] = {0};
     while (i < end) {
         UNROLLED for (int k = 0; k < 4; k++) {
             if (i < end) {
+                if (ahead != 0) {
+                    TYPED(prefetch)(operation, array, i, ahead, false);
+                }
                 const element value = TYPED(apply_one)(operation, array, i, s);
                 if (operation.shape == SHAPE_SUM) {
                     partial[k] += value;
@@ -106,6 +122,19 @@ INLINE void TYPED(do_elements)(struct operation operation, void *const *array, u
         }
     }
     sum->total += (partial[0] + partial[1]) + (partial[2] + partial[3]);
+}
+
+/* The prefetch distance counts only the lines that are touched. */
+INLINE void TYPED(do_strided)(struct operation operation, const struct loop_work *work, element s,
+                              struct TYPED(sum) * sum) {
+    const uint64_t end = work->piece.count * work->step;
+    const uint64_t ahead =
+        work->prefetch_bytes / LINE_BYTES * MAX(work->step * sizeof(element), LINE_BYTES);
+    if (ahead == 0) {
+        TYPED(do_elements)(operation, work->array, 0, end, work->step, 0, s, sum);
+    } else {
+        TYPED(do_elements)(operation, work->array, 0, end, work->step, ahead, s, sum);
+    }
 }
 
 /* One stream from element `i` to `end`. */
@@ -130,11 +159,11 @@ INLINE void TYPED(do_tight)(struct operation operation, void *const *array, uint
         }
     }
     if (i < end) {
-        TYPED(do_elements)(operation, array, i, end, 1, s[0], sum);
+        TYPED(do_elements)(operation, array, i, end, 1, 0, s[0], sum);
     }
 }
 
-/* Walks work->streams equal stretches in turn. Returns the first element that it left. */
+/* Walks work->streams equal stretches in turn. Returns the first element that none holds. */
 INLINE uint64_t TYPED(do_streams)(struct operation operation, const struct loop_work *work,
                                   bool streaming, vector s, struct TYPED(sum) * sum) {
     const uint64_t turn = TURN_BYTES / sizeof(element);
@@ -148,23 +177,17 @@ INLINE uint64_t TYPED(do_streams)(struct operation operation, const struct loop_
     const uint64_t length = turns * turn;
     const uint64_t end = length * work->streams;
     const uint64_t ahead = work->prefetch_bytes;
-    for (uint64_t start = 0; start < length;) {
+    const uint64_t row = turn * work->streams;
+    const uint64_t last = MIN((work->piece.first + work->piece.count) / row, turns) * turn;
+    for (uint64_t start = work->piece.first / row * turn; start < last;) {
         const uint64_t stop =
-            start + turn * TYPED(reserve)(operation, sum, (length - start) / turn,
+            start + turn * TYPED(reserve)(operation, sum, (last - start) / turn,
                                           work->streams * divide_up(turn / LANES, ACCUMULATORS));
         for (; start < stop; start += turn) {
             for (uint64_t i = start; i < end; i += length) {
-                UNROLLED for (int k = 0; k < ARRAY_COUNT; k++) {
-                    const bool fetched = k == ARRAY_Z
-                                             ? operation.shape == SHAPE_UPDATE ||
-                                                   (operation.shape == SHAPE_STORE && !streaming)
-                                             : k < operation.inputs;
-                    UNROLLED for (int line = 0; line < TURN_BYTES; line += LINE_BYTES) {
-                        if (fetched && ahead != 0) {
-                            __builtin_prefetch((char *)((element *)work->array[k] + i) + ahead +
-                                                   line,
-                                               0, PREFETCH_TO_L2);
-                        }
+                UNROLLED for (int line = 0; line < TURN_BYTES; line += LINE_BYTES) {
+                    if (ahead != 0) {
+                        TYPED(prefetch)(operation, work->array, i, ahead + line, streaming);
                     }
                 }
                 TYPED(do_vectors)(operation, work->array, i, turn / LANES, streaming, s, sum);
@@ -180,17 +203,25 @@ INLINE struct loop_tally TYPED(run)(struct operation operation, enum loop_form f
     struct loop_work work = *shared;
     const vector s = (vector){0} + (element)work.scalar;
     struct TYPED(sum) sum = {.room = EXACT_ADDS};
+    const uint64_t first = work.piece.first;
+    const uint64_t end = first + work.piece.count;
+    /* Loops that start from 0 compile to less work between short passes. */
+    UNROLLED for (int k = 0; k < ARRAY_COUNT; k++) {
+        if ((form == LOOP_TIGHT || form == LOOP_STRIDED) &&
+            (k == ARRAY_Z ? operation.shape != SHAPE_SUM : k < operation.inputs)) {
+            work.array[k] = (element *)work.array[k] + first * work.step;
+        }
+    }
     uint32_t passes = 0;
     for (; passes < work.passes; passes++) {
         if (form == LOOP_STRIDED) {
-            TYPED(do_elements)
-            (operation, work.array, 0, work.count * work.step, work.step, s[0], &sum);
+            TYPED(do_strided)(operation, &work, s[0], &sum);
+        } else if (form == LOOP_TIGHT) {
+            TYPED(do_tight)(operation, work.array, 0, work.piece.count, s, &sum);
         } else {
             const uint64_t done =
-                form == LOOP_TIGHT
-                    ? 0
-                    : TYPED(do_streams)(operation, &work, form == LOOP_STREAMING, s, &sum);
-            TYPED(do_tight)(operation, work.array, done, work.count, s, &sum);
+                TYPED(do_streams)(operation, &work, form == LOOP_STREAMING, s, &sum);
+            TYPED(do_tight)(operation, work.array, MIN(MAX(first, done), end), end, s, &sum);
         }
         end_pass(work.array, operation.shape == SHAPE_SUM ? operation.inputs : 0);
     }

@@ -9,10 +9,10 @@ enum { MAX_STREAMS = 32, MAX_PREFETCH_BYTES = 1 << 16 };
 static const struct cpu_variant in_memory[] = {
     {AUTO, STORES_STREAMING, 4, 0},    {AUTO, STORES_STREAMING, 8, 0},
     {AUTO, STORES_STREAMING, 2, 0},    {AUTO, STORES_STREAMING, 1, 0},
-    {AUTO, STORES_STREAMING, 4, 2048}, {AUTO, STORES_STREAMING, 1, 4096},
+    {AUTO, STORES_STREAMING, 4, 2048}, {AUTO, STORES_STREAMING, 2, 4096},
     {AUTO, STORES_NORMAL, 4, 0},       {AUTO, STORES_NORMAL, 8, 0},
     {AUTO, STORES_NORMAL, 2, 0},       {AUTO, STORES_NORMAL, 1, 0},
-    {AUTO, STORES_NORMAL, 4, 2048},    {AUTO, STORES_NORMAL, 1, 4096},
+    {AUTO, STORES_NORMAL, 4, 2048},    {AUTO, STORES_NORMAL, 2, 4096},
 };
 
 static struct variant name_of(struct cpu_variant variant) {
@@ -38,17 +38,25 @@ static bool parse(const char *name, struct cpu_variant *variant) {
     return false;
 }
 
-/* The name of the only variant, for jobs that have no choice. */
-static const char *sole_variant(const struct job *job) {
-    if (!is_loop(job->kernel)) {
-        return job->kernel->shape == SHAPE_MEMCPY ? "libc" : "chase";
-    }
-    return job->step > 1 ? "scalar" : NULL;
+/* Hardware prefetchers stop at the end of a small page, which a stride reaches soon. */
+static const uint32_t scalar_prefetch_bytes[] = {0, 4096};
+
+static struct variant scalar_name(uint32_t prefetch_bytes) {
+    struct variant named;
+    SET_TEXT(named.name, prefetch_bytes == 0 ? "scalar" : "scalar-p%u", prefetch_bytes);
+    return named;
+}
+
+static bool parse_scalar(const char *name, struct cpu_variant *variant) {
+    *variant = (struct cpu_variant){ISA_PORTABLE, STORES_NORMAL, 1, 0};
+    (void)sscanf(name, "scalar-p%6u", &variant->prefetch_bytes);
+    return variant->prefetch_bytes <= MAX_PREFETCH_BYTES &&
+           strcmp(scalar_name(variant->prefetch_bytes).name, name) == 0;
 }
 
 bool cpu_knows_variant(const char *name) {
     struct cpu_variant variant;
-    return parse(name, &variant) || strcmp(name, "scalar") == 0 || strcmp(name, "libc") == 0 ||
+    return parse(name, &variant) || parse_scalar(name, &variant) || strcmp(name, "libc") == 0 ||
            strcmp(name, "chase") == 0;
 }
 
@@ -58,9 +66,15 @@ static bool fits_half_of(const struct job *job, int cache_level) {
 }
 
 int cpu_list_variants(const struct job *job, struct variant *variants) {
-    if (sole_variant(job) != NULL) {
-        SET_TEXT(variants[0].name, "%s", sole_variant(job));
+    if (!is_loop(job->kernel)) {
+        SET_TEXT(variants[0].name, "%s", job->kernel->shape == SHAPE_MEMCPY ? "libc" : "chase");
         return 1;
+    }
+    if (job->step > 1) {
+        for (int i = 0; i < COUNT_OF(scalar_prefetch_bytes); i++) {
+            variants[i] = scalar_name(scalar_prefetch_bytes[i]);
+        }
+        return COUNT_OF(scalar_prefetch_bytes);
     }
     const int isa = job->asked[AXIS_ISA] >= 0 ? (int)job->asked[AXIS_ISA] : widest_isa();
     int64_t stores = job->asked[AXIS_STORES];
@@ -100,9 +114,9 @@ bool cpu_offers(int64_t isa, int64_t stores, struct error *error) {
 bool cpu_find_loop(const struct job *job, struct cpu_variant *variant, loop_function **loop,
                    struct error *error) {
     const char *name = job->variant.name;
-    enum loop_form form = LOOP_STRIDED;
-    if (strcmp(name, "scalar") == 0) {
-        *variant = (struct cpu_variant){ISA_PORTABLE, STORES_NORMAL, 1, 0};
+    enum loop_form form;
+    if (parse_scalar(name, variant)) {
+        form = LOOP_STRIDED;
     } else if (job->step > 1 || !parse(name, variant)) {
         return POINTLESS(error, "variant %s cannot run this kernel at this stride", name);
     } else if ((job->asked[AXIS_ISA] >= 0 && job->asked[AXIS_ISA] != variant->isa) ||

@@ -48,6 +48,11 @@ def synthetic(description):
     return {"HWLOC_SYNTHETIC": description, **PASSIVE}
 
 
+# Caches so small that threads take each other's pieces of these arrays, within a node.
+HELPING = synthetic("pack:2 [numa(memory=4GB)] l3:1(size=64KiB) l2:2(size=16KiB) core:1 pu:1")
+HELPED = ("--threads", "3", "--elements", "800011")
+
+
 def sysroot(folder, files=None, available=64 * GIB):
     """The environment in which `files` are all of /proc and /sys."""
     meminfo = f"MemTotal: {2 * available // KIB} kB\nMemAvailable: {available // KIB} kB"

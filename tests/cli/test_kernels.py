@@ -3,7 +3,18 @@
 import itertools
 
 import pytest
-from cpu_runs import ARRAYS, BRIEF, ELEMENT_BYTES, MIB, PASSIVE, TINY, column, flags
+from cpu_runs import (
+    ARRAYS,
+    BRIEF,
+    ELEMENT_BYTES,
+    HELPED,
+    HELPING,
+    MIB,
+    PASSIVE,
+    TINY,
+    column,
+    flags,
+)
 
 EVERY_KERNEL = ("--on", "cpu", "--samples", "1", "--kernel", "all", "--type", "double,float")
 ISAS = ["portable", "sse2", "avx2", "avx512", "neon"]
@@ -28,6 +39,13 @@ def test_tails_and_uneven_shares(polystream, elements, threads):
     rows = polystream.rows(*EVERY_KERNEL, "--elements", elements, "--threads", threads, env=PASSIVE)
     assert_all_verified(rows, elements)
     assert set(column(rows, "elements", "threads")) == {(str(elements), str(threads))}
+
+
+@pytest.mark.parametrize(
+    "shape", [(), ("--variant", "portable-normal-s3-p512"), ("--memory", "cpu+own")]
+)
+def test_threads_that_help_each_other_do_every_element_once(polystream, shape):
+    assert_all_verified(polystream.rows(*EVERY_KERNEL, *HELPED, *shape, env=HELPING), 800011)
 
 
 @pytest.mark.portable
@@ -66,6 +84,11 @@ def test_a_stride_counts_only_the_touched_elements(polystream, stride):
     assert set(column(rows, "stride", "array_bytes")) == {(str(stride), str(size))}
 
 
+def test_threads_help_each_other_at_a_stride(polystream):
+    shape = ("--threads", "3", "--size", 24 * 200003, "--stride", "24")
+    assert_all_verified(polystream.rows(*EVERY_KERNEL, *shape, env=HELPING), 200003)
+
+
 @pytest.mark.portable
 @pytest.mark.parametrize("elements, stride", [(2, ()), (300007, ()), (1001, ("--stride", "8"))])
 def test_split_arrays(polystream, elements, stride):
@@ -80,7 +103,7 @@ def test_split_arrays(polystream, elements, stride):
 def test_a_row_names_a_variant_that_replays(polystream):
     arguments = (*BRIEF, "--kernel", "triad", "--size", "4M", "--threads", "1")
     (searched,) = polystream.rows(*arguments)
-    names = [searched["variant"], "portable-normal-s3-p512", "scalar"]
+    names = [searched["variant"], "portable-normal-s3-p512", "scalar", "scalar-p512"]
     rows = polystream.rows(*arguments, "--variant", ",".join(names))
     assert column(rows, "variant", "status") == [(name, "ok") for name in names]
 

@@ -31,6 +31,20 @@ static void *allocate(uint64_t elements, int type) {
     return aligned_alloc(LINE_BYTES, round_up(elements * size_of(type), LINE_BYTES));
 }
 
+/* In pieces of one to 64 lines, the last one first. */
+static struct loop_tally run_in_pieces(loop_function *loop, int type, struct loop_work work) {
+    const uint64_t line = LINE_BYTES / size_of(type);
+    struct loop_tally total = {.passes = work.passes};
+    for (uint64_t end = work.count; end > 0; end = work.piece.first) {
+        const uint64_t lines = divide_up(end, line);
+        work.piece.first = (lines - MIN(lines, 1 + lines * 37 % 64)) * line;
+        work.piece.count = end - work.piece.first;
+        const struct loop_tally tally = loop(&work);
+        total = (struct loop_tally){total.sum + tally.sum, MIN(total.passes, tally.passes)};
+    }
+    return total;
+}
+
 /* Elements between the touched ones and after the last must keep their values. */
 static void check_loop(const struct loop_set *loops, int kernel, int type, int form,
                        struct loop_work work) {
@@ -43,7 +57,9 @@ static void check_loop(const struct loop_set *loops, int kernel, int type, int f
     }
     work.passes = PASSES;
     work.scalar = SCALAR;
-    const struct loop_tally tally = loops->loop[kernel][type][form](&work);
+    loop_function *const loop = loops->loop[kernel][type][form];
+    const struct loop_tally tally =
+        work.piece.count == work.count ? loop(&work) : run_in_pieces(loop, type, work);
     double sum = 0;
     for (uint64_t i = 0; i < length; i++) {
         double v[ARRAY_COUNT];
@@ -71,11 +87,13 @@ static void check_forms(const struct loop_set *loops, int kernel, int type, uint
     static const uint32_t shapes[][2] = {{1, 0}, {3, 2048}, {8, 0}};
     for (int form = 0; form < LOOP_FORMS; form++) {
         for (int i = 0; i < COUNT_OF(shapes); i++) {
-            check_loop(loops, kernel, type, form,
-                       (struct loop_work){.count = count,
-                                          .step = form == LOOP_STRIDED ? shapes[i][0] : 1,
-                                          .streams = shapes[i][0],
-                                          .prefetch_bytes = shapes[i][1]});
+            struct loop_work work = {.count = count,
+                                     .step = form == LOOP_STRIDED ? shapes[i][0] : 1,
+                                     .streams = shapes[i][0],
+                                     .prefetch_bytes = shapes[i][1]};
+            check_loop(loops, kernel, type, form, work);
+            work.piece.count = count;
+            check_loop(loops, kernel, type, form, work);
         }
     }
 }
@@ -86,6 +104,7 @@ static void check_long_float_sums(const struct loop_set *loops) {
     for (int c = 0; c < COUNT_OF(counts); c++) {
         struct loop_work work = {
             .count = counts[c], .step = 1, .passes = c < 3 ? 10000 : 5, .streams = 32};
+        work.piece.count = work.count;
         work.array[ARRAY_A] = work.array[ARRAY_B] = allocate(work.count, TYPE_FLOAT);
         for (uint64_t i = 0; i < work.count; i++) {
             put(work.array[ARRAY_A], TYPE_FLOAT, i, 63);
@@ -141,7 +160,7 @@ static void check_instruction_set(void **state) {
             }
         }
         /* Long streams are shortened so that they are not a power of two apart. */
-        check_loop(loops, KERNEL_triad, type, LOOP_STREAMING,
+        check_loop(loops, KERNEL_nstream, type, LOOP_STREAMING,
                    (struct loop_work){.count = 1000003, .step = 1, .streams = 2});
         check_patterns(loops, type);
     }

@@ -1,0 +1,38 @@
+#include "cpu/pieces.h"
+
+#include <sched.h>
+
+/* Pieces shrink towards the end of a share, so that all threads end together. */
+static uint64_t piece_size(const struct division *division, uint64_t left) {
+    const uint64_t wanted = MIN(left / 4, division->largest) / division->smallest;
+    return MIN(MAX(wanted, 1) * division->smallest, left);
+}
+
+static void empty_share(const struct division *division, int owner, uint32_t pass,
+                        piece_function *work, void *context) {
+    struct share *share = &division->shares[owner];
+    const uint64_t begin = pass * share->span.count;
+    const uint64_t end = begin + share->span.count;
+    for (uint64_t first = share->taken; first < end; first = share->taken) {
+        const uint64_t count = piece_size(division, end - first);
+        if (atomic_compare_exchange_weak(&share->taken, &first, first + count)) {
+            while (division->in_place && share->finished < begin) {
+                (void)sched_yield();
+            }
+            work(owner, (struct span){share->span.first + first - begin, count}, context);
+            share->finished += count;
+        }
+    }
+}
+
+void take_pieces(const struct division *division, int taker, uint32_t pass, piece_function *work,
+                 void *context) {
+    const int neighbourhood = division->shares[taker].neighbourhood;
+    const int reach = neighbourhood == HELPS_NOBODY ? 1 : division->count;
+    for (int i = 0; i < reach; i++) {
+        const int owner = (taker + i) % division->count;
+        if (division->shares[owner].neighbourhood == neighbourhood) {
+            empty_share(division, owner, pass, work, context);
+        }
+    }
+}

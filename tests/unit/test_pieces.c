@@ -1,0 +1,129 @@
+/* Dividing a run over threads: each element once a pass, and help from neighbours only. */
+#include "cpu/pieces.h"
+#include "cpu/team.h"
+#include "unit.h"
+
+#include <omp.h>
+#include <sched.h>
+#include <stdlib.h>
+
+enum { THREADS = 6, MOST_ELEMENTS = 1003, SMALLEST = 8, LARGEST = 64 };
+
+struct bench {
+    struct share shares[THREADS];
+    struct division division;
+    _Atomic uint32_t visits[THREADS][MOST_ELEMENTS];
+    atomic_int odd_pieces;
+};
+
+static struct bench *set_up(const int *neighbourhoods, bool in_place) {
+    static const struct span spans[THREADS] = {{0, MOST_ELEMENTS}, {0, 1000}, {0, 1}, {0, 0},
+                                               {64, 64},           {16, 777}};
+    static struct bench bench;
+    bench = (struct bench){.division = {bench.shares, THREADS, SMALLEST, LARGEST, in_place}};
+    for (int i = 0; i < THREADS; i++) {
+        bench.shares[i].span = spans[i];
+        bench.shares[i].neighbourhood = neighbourhoods[i];
+    }
+    return &bench;
+}
+
+/* Loses a visit if another thread comes to the same piece meanwhile. */
+static void visit(int owner, struct span piece, void *context) {
+    struct bench *bench = context;
+    bench->odd_pieces += piece.first % SMALLEST != 0 || piece.count > LARGEST || piece.count == 0;
+    const uint32_t before = bench->visits[owner][piece.first];
+    (void)sched_yield();
+    bench->visits[owner][piece.first] = before + 1;
+    for (uint64_t i = 1; i < piece.count; i++) {
+        bench->visits[owner][piece.first + i]++;
+    }
+}
+
+static void assert_visits(const struct bench *bench, int owner, uint32_t visits) {
+    const struct span span = bench->shares[owner].span;
+    for (uint64_t i = 0; i < MOST_ELEMENTS; i++) {
+        assert_int_equal(bench->visits[owner][i], i - span.first < span.count ? visits : 0);
+    }
+    assert_int_equal(bench->odd_pieces, 0);
+}
+
+TEST(a_thread_does_the_shares_of_late_neighbours_and_no_others) {
+    static const int neighbourhoods[THREADS] = {0, 1, 0, 0, 1, 0};
+    struct bench *bench = set_up(neighbourhoods, false);
+    take_pieces(&bench->division, 2, 0, visit, bench);
+    take_pieces(&bench->division, 2, 1, visit, bench);
+    take_pieces(&bench->division, 0, 0, visit, bench);
+    for (int owner = 0; owner < THREADS; owner++) {
+        assert_visits(bench, owner, neighbourhoods[owner] == 0 ? 2 : 0);
+    }
+}
+
+TEST(a_thread_that_helps_nobody_does_its_own_share) {
+    static const int neighbourhoods[THREADS] = {HELPS_NOBODY, HELPS_NOBODY, HELPS_NOBODY};
+    struct bench *bench = set_up(neighbourhoods, false);
+    take_pieces(&bench->division, 1, 0, visit, bench);
+    for (int owner = 0; owner < THREADS; owner++) {
+        assert_visits(bench, owner, owner == 1);
+    }
+}
+
+TEST(in_place_passes_never_meet_on_a_piece) {
+    enum { PASSES = 51 };
+    static const int neighbourhoods[THREADS] = {0};
+    struct bench *bench = set_up(neighbourhoods, true);
+#pragma omp parallel num_threads(THREADS)
+    for (uint32_t pass = 0; pass < PASSES; pass++) {
+        take_pieces(&bench->division, omp_get_thread_num(), pass, visit, bench);
+    }
+    for (int owner = 0; owner < THREADS; owner++) {
+        assert_visits(bench, owner, PASSES);
+    }
+}
+
+static const char *neighbourhoods_of(struct job job, uint64_t array_bytes) {
+    static char text[16];
+    struct error error;
+    job.elements = array_bytes / job.element_bytes;
+    assert_true(team_describe(&job, &error));
+    struct member member = {.job = &job, .count = job.processor.threads};
+    for (; member.index < member.count; member.index++) {
+        const int number = member_neighbourhood(&member);
+        text[member.index] = number == HELPS_NOBODY ? '-' : "01234567"[number];
+    }
+    text[member.count] = '\0';
+    return text;
+}
+
+TEST(neighbours_share_the_cache_or_the_node_that_holds_the_arrays) {
+    static struct machine machine;
+    struct error error;
+    (void)setenv("HWLOC_SYNTHETIC", "numa:2 l3:2(size=32MiB) l2:2(size=1MiB) core:1 pu:1", 1);
+    assert_true(cpu_discover(&machine, &error));
+    struct job job = {.machine = &machine,
+                      .kernel = &kernels[KERNEL_copy],
+                      .asked = {[AXIS_BIND] = BIND_CLOSE, [AXIS_THREADS] = 8},
+                      .cpu_jobs = 1,
+                      .element_bytes = 8,
+                      .step = 1};
+    assert_string_equal(neighbourhoods_of(job, 16 * MIB), "--------");
+    assert_string_equal(neighbourhoods_of(job, 64 * MIB), "00224466");
+    assert_string_equal(neighbourhoods_of(job, GIB), "00004444");
+    job.asked[AXIS_BIND] = BIND_SPREAD;
+    assert_string_equal(neighbourhoods_of(job, GIB), "01010101");
+    job.step = 512;
+    assert_string_equal(neighbourhoods_of(job, GIB), "--------");
+    job.step = 1;
+    job.asked[AXIS_BIND] = BIND_NONE;
+    assert_string_equal(neighbourhoods_of(job, GIB), "--------");
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_thread_does_the_shares_of_late_neighbours_and_no_others),
+        cmocka_unit_test(a_thread_that_helps_nobody_does_its_own_share),
+        cmocka_unit_test(in_place_passes_never_meet_on_a_piece),
+        cmocka_unit_test(neighbours_share_the_cache_or_the_node_that_holds_the_arrays),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
