@@ -68,11 +68,12 @@ struct buffer {
     const struct memory_kind *kind;
     struct place place;
     uint64_t bytes;
-    uint64_t skew;       /* host memory starts this far into its first page */
-    void *data;          /* as the memory's owner addresses it */
-    void *gpu_data;      /* as a GPU addresses it */
-    uint64_t page_bytes; /* 0 if unknown */
-    uint64_t nodes;      /* a bit for each entry of machine.nodes that holds some of it */
+    uint64_t skew;        /* host memory starts this far into its first page */
+    void *data;           /* as the memory's owner addresses it */
+    void *gpu_data;       /* as a GPU addresses it */
+    uint64_t page_bytes;  /* 0 if unknown */
+    struct pattern input; /* what it held as an input of the last case, if that verified */
+    uint64_t nodes;       /* a bit for each entry of machine.nodes that holds some of it */
 };
 
 /* What an executor knows about a job before anything is allocated. */

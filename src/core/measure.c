@@ -6,6 +6,7 @@
 #include <math.h>
 
 static const double telemetry_load_seconds = 10e-3;
+static const double long_pass_seconds = 20e-3;
 static const double chase_warm_up_seconds = 0.15;
 
 // NOLINTNEXTLINE(bugprone-macro-parentheses): `j` is declared
@@ -129,9 +130,11 @@ void measure_begin(struct measurement *m) {
     struct bench_case *bench = m->bench;
     set_up(m);
     const bool company = m->ranks->count > 1 || bench->job_count > 1;
-    /* These discarded samples are the warm-up. Jobs slow each other, so in company it takes two. */
+    /* These discarded samples are the warm-up. Jobs slow each other, so in company it takes two;
+     * a long pass alone has had enough in the search. */
+    const int rounds = company ? 2 : m->pass_estimate[0] < long_pass_seconds;
     balance_passes(m);
-    for (int round = 0; round <= company && m->stopped_by == 0; round++) {
+    for (int round = 0; round < rounds && m->stopped_by == 0; round++) {
         (void)take_sample(m);
         FOR_EACH_JOB(j, bench) {
             const double seen = fmax(bench->jobs[j].run.seconds, 1e-9) / m->passes[j];

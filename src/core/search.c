@@ -7,17 +7,17 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { MOST_TRIALS = 5 };
+enum { MOST_TRIALS = 1 + 2 + 3 };
 
 static const struct round {
     double length; /* of a trial, as a share of a sample's */
-    int trials[2]; /* on a CPU, and on a GPU, which is far steadier; at most MOST_TRIALS */
+    int trials;
     int survivors;
     double margin; /* behind the leader, to survive */
-} rounds[] = {{0.25, {1, 1}, 7, 0.25}, {0.5, {3, 2}, 3, 0.05}, {1, {5, 3}, 1, 0}};
+} rounds[] = {{0.25, 1, 7, 0.25}, {0.5, 2, 4, 0.08}, {1, 3, 1, 0}};
 
-/* A slow case stops searching after this long. */
-static const double most_seconds = 1.0;
+/* A slow case stops searching after this long, once the survivors have had two trials. */
+static const double most_seconds = 0.3;
 static const double slice_seconds = 4e-3;
 
 struct candidate {
@@ -36,7 +36,8 @@ static int by_time(const void *left, const void *right) {
 static uint32_t count_slices(const struct job *job, double pass_seconds) {
     const double line_share =
         fmin(1, (double)job->processor.line_bytes / (double)(job->step * job->element_bytes));
-    const double touched = (double)(job->elements * job->element_bytes) * line_share;
+    const double touched =
+        (double)(job->elements * job->element_bytes) * line_share * array_count(job->kernel);
     const double most = job->in_cache || job->kernel->shape == SHAPE_UPDATE
                             ? 1
                             : touched / (2.0 * (double)job->processor.last_cache_bytes);
@@ -79,20 +80,20 @@ static bool knock_out(const struct run_group *group, struct candidate *candidate
                       struct error *error) {
     const double deadline = now_seconds() + most_seconds;
     struct run run = {.slices = count_slices(group->jobs[0], candidates[0].pass_seconds)};
+    int trials = 0;
     for (const struct round *round = rounds; count > 1; round++) {
-        int trials = 0;
-        for (; trials < round->trials[is_gpu(group->jobs[0]->on)] &&
-               (now_seconds() < deadline || round == rounds);
-             trials++) {
-            for (struct candidate *candidate = candidates; candidate < candidates + count;
-                 candidate++) {
+        for (int i = 0; i < round->trials && (trials < 2 || now_seconds() < deadline);
+             i++, trials++) {
+            /* The order shifts, or a candidate could meet the same slice every time. */
+            for (int turn = 0; turn < count; turn++) {
+                struct candidate *candidate = &candidates[(turn + trials) % count];
                 if (!try_candidate(group, candidate, round->length, &run, &candidate->times[trials],
                                    error)) {
                     return false;
                 }
             }
         }
-        for (int i = 0; i < count && trials > 0; i++) {
+        for (int i = 0; i < count; i++) {
             candidates[i].pass_seconds = summarise(candidates[i].times, trials).median;
         }
         qsort(candidates, count, sizeof *candidates, by_time);

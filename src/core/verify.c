@@ -27,12 +27,22 @@ static struct pattern pattern_of(const struct job *job, int array, int part, enu
     };
 }
 
+static bool is_same_input(const struct pattern *held, const struct pattern *wanted) {
+    return wanted->content == CONTENT_INITIAL && held->array == wanted->array &&
+           held->type == wanted->type && held->first == wanted->first &&
+           held->count == wanted->count && held->step == wanted->step;
+}
+
 static bool fill_array(struct job *job, int array, enum content content, struct error *error) {
     const struct chase chase =
         content == CONTENT_CHASE ? chase_of(job) : (struct chase){.parts = 0};
     for (int part = 0; part < job->parts; part++) {
         struct buffer *buffer = job->array[array][part];
         const struct pattern pattern = pattern_of(job, array, part, content);
+        if (is_same_input(&buffer->input, &pattern)) {
+            continue;
+        }
+        buffer->input = (struct pattern){0};
         if (!buffer->kind->fill(buffer, job, &pattern, &chase, error)) {
             return false;
         }
@@ -46,6 +56,9 @@ bool fill_inputs(struct job *job, struct error *error) {
         if (!fill_array(job, array, chases ? CONTENT_CHASE : CONTENT_INITIAL, error)) {
             return false;
         }
+    }
+    FOR_EACH_BUFFER(job, array, part) {
+        job->array[array][part]->input = (struct pattern){0};
     }
     return true;
 }
@@ -116,7 +129,7 @@ static bool check_array(struct job *job, int array, uint64_t *terms, struct erro
                                count_text(wrong, "element").text, "abcdez"[array], first_wrong);
 }
 
-bool check_results(struct job *job, const struct evidence *evidence, struct error *error) {
+static bool check_contents(struct job *job, const struct evidence *evidence, struct error *error) {
     uint64_t terms = 0;
     if (job->kernel->shape != SHAPE_SUM) {
         return !has_array(job->kernel, ARRAY_Z) || check_array(job, ARRAY_Z, &terms, error);
@@ -132,4 +145,14 @@ bool check_results(struct job *job, const struct evidence *evidence, struct erro
     return evidence->sum == terms * evidence->passes ||
            FAULT(error, "wrong data: the sum is %" PRIu64 ", not %" PRIu64, evidence->sum,
                  terms * evidence->passes);
+}
+
+bool check_results(struct job *job, const struct evidence *evidence, struct error *error) {
+    const bool right = check_contents(job, evidence, error);
+    FOR_EACH_BUFFER(job, array, part) {
+        const bool proven = right && array != ARRAY_Z && job->kernel->shape != SHAPE_LATENCY;
+        job->array[array][part]->input =
+            proven ? pattern_of(job, array, part, CONTENT_INITIAL) : (struct pattern){0};
+    }
+    return right;
 }

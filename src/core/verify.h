@@ -12,6 +12,7 @@ struct evidence {
     uint64_t chase_position;
 };
 
+/* Leaves alone those that the case before has just shown to be right. */
 bool fill_inputs(struct job *job, struct error *error);
 /* Discards the evidence so far: from here on only timed passes can make the outputs right. */
 bool poison_outputs(struct job *job, struct evidence *evidence, struct error *error);

@@ -1,7 +1,7 @@
 """The checker can fail. The faults strike only timed passes: see tests/faults.c."""
 
 import pytest
-from cpu_runs import ARRAYS, BRIEF, PASSIVE, RATES, TINY, column
+from cpu_runs import ARRAYS, BRIEF, HELPED, HELPING, PASSIVE, RATES, TINY, column
 
 SUMS = ("read", "dot")
 IN_PLACE = ("update", "daxpy", "nstream")
@@ -64,3 +64,16 @@ def test_a_failure_is_said_aloud_and_the_rest_still_runs(faulty):
     assert column(result.rows, "status") == ["ok", "failed", "ok"]
     assert result.status == 1
     assert "copy on cpu" in result.stderr and "the first at index 0" in result.stderr
+
+
+@pytest.mark.parametrize("fault", ["skip", "drop-pass"])
+def test_lost_work_shows_when_threads_help_each_other(faulty, fault):
+    env = {"FAULT": fault, "FAULT_INDEX": 400001, **HELPING}
+    rows = faulty.rows(*BRIEF, *HELPED, "--kernel", "read,add,daxpy", env=env, status=1)
+    assert column(rows, "status") == ["failed"] * 3
+
+
+def test_an_input_that_went_wrong_is_filled_again_for_the_next_case(faulty):
+    fault = {"FAULT": "corrupt", "FAULT_KERNEL": "read"}
+    rows = faulty.rows(*TINY, "--kernel", "dot,read,dot", env=fault, status=1)
+    assert column(rows, "kernel", "status")[-2:] == [("read", "failed"), ("dot", "ok")]
