@@ -199,8 +199,9 @@ template <class Op, class T, class V> DEVICE void walk(const gpu_work &work, con
     uint64_t first = thread * step;
     double sum = 0;
     uint32_t passes = 0;
-    // With so few items per thread, only overlapping the passes hides the cache's latency.
-    if (Op::kind != SHAPE_UPDATE && packs <= 2 * threads) {
+    // With so few items per thread, only overlapping the passes hides the cache's latency. Not for
+    // stores: L1 would merge those to one address, and only a quarter would reach L2.
+    if (Op::kind == SHAPE_SUM && packs <= 2 * threads) {
         ROLLED
         for (; work.passes - passes >= unroll; passes += unroll, first += unroll * zero) {
             if (own == 1) {

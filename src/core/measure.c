@@ -152,7 +152,7 @@ static bool is_steady(const struct job *job, const struct series *series, double
     const int count = series->count;
     const double error = summarise(series->values, count).spread / sqrt(count);
     return (count >= 9 && error < 0.0005) || (count >= 25 && error < 0.002) || count >= 200 ||
-           (count >= 5 && elapsed > patience) || (count >= 3 && elapsed > 3);
+           (count >= 5 && elapsed > patience) || (count >= 3 && elapsed > 0.75);
 }
 
 static bool wants_more(const struct measurement *m, double elapsed) {
