@@ -11,6 +11,7 @@ namespace {
     struct name##_operation {                                                            \
         static constexpr int inputs = input_count;                                       \
         static constexpr shape kind = kernel_shape;                                      \
+        static constexpr int loads = inputs + (kind == SHAPE_UPDATE ? 1 : 0);            \
         template <class T>                                                               \
         DEVICE T apply([[maybe_unused]] T a, [[maybe_unused]] T b, [[maybe_unused]] T c, \
                        [[maybe_unused]] T d, [[maybe_unused]] T e, [[maybe_unused]] T z, \
@@ -19,8 +20,6 @@ namespace {
         }                                                                                \
     };
 KERNELS(DEFINE_OPERATION)
-
-template <class Op> constexpr int loaded = Op::inputs + (Op::kind == SHAPE_UPDATE ? 1 : 0);
 
 // Adding minus zero changes nothing, so the compiler leaves it out.
 template <class T> constexpr T nothing = -0.0;
@@ -31,8 +30,7 @@ template <class T, int N> struct alignas(sizeof(T) * N) pack {
 };
 template <class T> using vector = pack<T, VECTOR_BYTES / sizeof(T)>;
 
-// The part that this block works on, the block's number among those that share it, and how it
-// loads.
+// The part that a block works on, its number among the blocks that share it, and how it loads.
 struct position {
     gpu_part part;
     uint32_t block;
@@ -147,7 +145,6 @@ template <class Op, class T, class V, int Count> KERNEL tile_kernel(KERNEL_ARGS 
 
 template <class Op, class T> KERNEL staged_kernel(KERNEL_ARGS args) {
     using V = vector<T>;
-    constexpr int sources = loaded<Op>;
     const gpu_work &work = args.work;
     const position at = locate(work, work.keep != 0);
     const uint64_t vectors = at.part.count / V::lanes;
@@ -158,9 +155,9 @@ template <class Op, class T> KERNEL staged_kernel(KERNEL_ARGS args) {
     double sum = 0;
     if (count > 0) {
         if (threadIdx.x == 0) {
-            stage_expect(sources * count * VECTOR_BYTES);
+            stage_expect(Op::loads * count * VECTOR_BYTES);
             UNROLL
-            for (int k = 0; k < sources; k++) {
+            for (int k = 0; k < Op::loads; k++) {
                 const void *source = at.part.array[k < Op::inputs ? k : ARRAY_Z];
                 stage_copy(staged + size_t{work.tile_vectors} * k,
                            static_cast<const V *>(source) + first, count * VECTOR_BYTES, at.policy);
@@ -170,7 +167,7 @@ template <class Op, class T> KERNEL staged_kernel(KERNEL_ARGS args) {
         for (uint32_t i = threadIdx.x; i < count; i += blockDim.x) {
             V in[ARRAY_COUNT] = {};
             UNROLL
-            for (int k = 0; k < sources; k++) {
+            for (int k = 0; k < Op::loads; k++) {
                 in[k < Op::inputs ? k : ARRAY_Z] = staged[work.tile_vectors * k + i];
             }
             sum += compute<Op, T>(work, at, first + i, in);
@@ -185,7 +182,7 @@ template <class Op, class T> KERNEL staged_kernel(KERNEL_ARGS args) {
 // A thread meets the same elements in every pass, so passes need no barrier between them.
 template <class Op, class T, class V> DEVICE void walk(const gpu_work &work, const position &at) {
     // More would spill registers in a block of 1024 threads.
-    constexpr int unroll = loaded < Op >> 2 ? WIDE_UNROLL / 2 : WIDE_UNROLL;
+    constexpr int unroll = Op::loads > 2 ? WIDE_UNROLL / 2 : WIDE_UNROLL;
     const uint64_t step = V::lanes == 1 ? work.step : 1;
     const uint64_t packs = at.part.count / V::lanes;
     const uint64_t threads = uint64_t{gridDim.x / work.parts} * blockDim.x;

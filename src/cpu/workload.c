@@ -1,0 +1,140 @@
+#include "cpu/workload.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* Pieces, in bytes of each array's cache lines. Those of a split array are short, so that all its
+ * parts are busy at once. */
+static const uint64_t smallest_piece = 64 * KIB;
+static const uint64_t largest_piece = 2 * MIB;
+static const uint64_t largest_split_piece = 256 * KIB;
+
+/* One thread in one run. */
+struct worker {
+    const struct workload *workload;
+    const struct member *member;
+    uint32_t passes; /* over each piece */
+    double sum;
+    uint64_t elements_done;
+};
+
+static struct span share_in_part(const struct job *job, int owner, int part) {
+    const struct member member = {.job = job, .index = owner, .count = job->processor.threads};
+    return member_share(&member, touched_in_part(job, part).count);
+}
+
+/* The shares of a split array's parts differ a little in length. */
+static struct span clip(struct span piece, uint64_t end) {
+    return (struct span){piece.first, MIN(piece.count, end - MIN(end, piece.first))};
+}
+
+static struct loop_tally run_memcpy(const struct loop_work *work, uint64_t element_bytes) {
+    const uint64_t offset = work->piece.first * element_bytes;
+    struct loop_tally tally = {0};
+    for (; tally.passes < work->passes; tally.passes++) {
+        memcpy((char *)work->array[ARRAY_Z] + offset, (char *)work->array[ARRAY_A] + offset,
+               work->piece.count * element_bytes);
+        __asm__ volatile("" ::: "memory");
+    }
+    return tally;
+}
+
+static void run_in_part(struct worker *worker, int part, struct span share, struct span piece) {
+    const struct job *job = worker->member->job;
+    const struct workload *workload = worker->workload;
+    struct loop_work work = {
+        .count = share.count,
+        .step = job->step,
+        .piece = piece,
+        .passes = worker->passes,
+        .streams = workload->variant.streams,
+        .prefetch_bytes = workload->variant.prefetch_bytes,
+        .scalar = job->kernel->scalar,
+    };
+    for (int array = 0; array < ARRAY_COUNT; array++) {
+        if (has_array(job->kernel, array)) {
+            work.array[array] = (char *)job->array[array][part]->data +
+                                share.first * job->step * job->element_bytes;
+        }
+    }
+    const struct loop_tally tally =
+        is_loop(job->kernel) ? workload->loop(&work) : run_memcpy(&work, job->element_bytes);
+    worker->sum += tally.sum;
+    worker->elements_done += tally.passes * piece.count;
+}
+
+static void run_piece(int owner, struct span piece, void *context) {
+    struct worker *worker = context;
+    const struct job *job = worker->member->job;
+    for (int i = 0; i < job->parts; i++) {
+        const int part = (i + worker->member->index) % job->parts;
+        const struct span share = share_in_part(job, owner, part);
+        if (piece.first < share.count) {
+            run_in_part(worker, part, share, clip(piece, share.count));
+        }
+    }
+}
+
+double workload_run(struct workload *workload, const struct member *member) {
+    const struct job *job = member->job;
+    const struct share *own = &workload->division.shares[member->index];
+    struct worker worker = {.workload = workload, .member = member, .passes = 1};
+    /* libc picks its method by the length, so `memcpy` gets a whole share where it can. */
+    if (job->parts == 1 && (own->neighbourhood == HELPS_NOBODY || !is_loop(job->kernel))) {
+        worker.passes = job->run.passes;
+        run_piece(member->index, own->span, &worker);
+    } else {
+        for (uint32_t pass = 0; pass < job->run.passes; pass++) {
+            take_pieces(&workload->division, member->index, pass, run_piece, &worker);
+        }
+    }
+    workload->elements_done += worker.elements_done;
+    return worker.sum;
+}
+
+bool workload_open(struct workload *workload, const struct job *job) {
+    const int threads = job->processor.threads;
+    const uint64_t bytes_each = MIN(job->step * job->element_bytes, LINE_BYTES);
+    workload->division = (struct division){
+        .shares = aligned_alloc(_Alignof(struct share), threads * sizeof(struct share)),
+        .count = threads,
+        .smallest = smallest_piece / bytes_each,
+        .largest = (job->parts > 1 ? largest_split_piece : largest_piece) / bytes_each,
+        .in_place = job->kernel->shape == SHAPE_UPDATE,
+    };
+    if (workload->division.shares == NULL) {
+        return false;
+    }
+    for (struct member member = {.job = job, .count = threads}; member.index < threads;
+         member.index++) {
+        workload->division.shares[member.index].neighbourhood = member_neighbourhood(&member);
+    }
+    return true;
+}
+
+void workload_close(struct workload *workload) {
+    free(workload->division.shares);
+}
+
+void workload_divide(struct workload *workload, const struct job *job) {
+    workload->elements_wanted = workload->elements_done = 0;
+    for (int owner = 0; owner < workload->division.count; owner++) {
+        struct span longest = {0};
+        for (int part = 0; part < job->parts; part++) {
+            longest.count = MAX(longest.count, share_in_part(job, owner, part).count);
+        }
+        struct share *share = &workload->division.shares[owner];
+        share->taken = share->finished = 0;
+        share->span =
+            share_of(longest, job->run.slice, job->run.slices, LINE_BYTES / job->element_bytes);
+        for (int part = 0; part < job->parts; part++) {
+            workload->elements_wanted +=
+                clip(share->span, share_in_part(job, owner, part).count).count;
+        }
+    }
+}
+
+uint64_t workload_passes_done(const struct workload *workload, const struct job *job) {
+    return workload->elements_wanted == 0 ? job->run.passes
+                                          : workload->elements_done / workload->elements_wanted;
+}

@@ -1,0 +1,27 @@
+/* A job's passes as calls of its loop, on the pieces that each thread takes. */
+#ifndef POLYSTREAM_WORKLOAD_H
+#define POLYSTREAM_WORKLOAD_H
+
+#include "cpu/pieces.h"
+#include "cpu/team.h"
+#include "cpu/variants.h"
+
+struct workload {
+    struct cpu_variant variant;
+    loop_function *loop;
+    struct division division;
+    uint64_t elements_wanted;       /* in one pass */
+    _Atomic uint64_t elements_done; /* in all, as the loops count them */
+};
+
+/* False if out of memory. */
+bool workload_open(struct workload *workload, const struct job *job);
+void workload_close(struct workload *workload);
+
+/* Readies the shares for job->run. */
+void workload_divide(struct workload *workload, const struct job *job);
+/* One thread's part of the run. Returns its part of a sum. */
+double workload_run(struct workload *workload, const struct member *member);
+uint64_t workload_passes_done(const struct workload *workload, const struct job *job);
+
+#endif
