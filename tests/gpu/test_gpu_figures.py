@@ -50,6 +50,13 @@ def test_no_loads_are_merged_across_passes(gpu):
     assert max(rate(row) for row in rows) <= 1.02 * 128 * clock_ghz
 
 
+def test_repeated_stores_all_reach_l2(gpu, cache_bytes):
+    """L1 merges stores that follow each other to one address, which would triple the rate."""
+    sizes = checks.listed(cache_bytes // share for share in (128, 64, 32, 4))
+    *small, large = gpu.rows("--on", "gpu0", "--kernel", "write", "--size", sizes, "--samples", 3)
+    assert max(rate(row) for row in small) <= 1.3 * rate(large)
+
+
 def test_kept_lines_do_not_reach_the_next_case(gpu, triad_alone):
     kept, after = gpu(*TRIAD, "--variant", "tile-256-keep,tile-256", "--csv").rows
     if kept["status"] == "skipped":
