@@ -12,6 +12,7 @@
 struct cpu_state {
     struct workload workload;
     double first_start, last_end;
+    double ends, on_core;   /* summed over the threads */
     double longest_on_core; /* of any thread */
     struct error prefetch_error;
 };
@@ -53,6 +54,8 @@ static void run_member(const struct member *member, void *jobs) {
     {
         state->first_start = fmin(state->first_start, start);
         state->last_end = fmax(state->last_end, end);
+        state->ends += end;
+        state->on_core += on_core;
         state->longest_on_core = fmax(state->longest_on_core, on_core);
         job->run.sum += sum;
     }
@@ -85,7 +88,8 @@ static void close_job(struct job *job) {
 
 static bool select_variant(struct job *job, struct error *error) {
     struct cpu_state *state = job->state;
-    job->max_passes = INT32_MAX;
+    /* A thread that has its core in turns would repeat its own small share in the cache. */
+    job->max_passes = job->processor.oversubscribed && !job->in_cache ? 1 : INT32_MAX;
     return !is_loop(job->kernel) ||
            cpu_find_loop(job, &state->workload.variant, &state->workload.loop, error);
 }
@@ -96,7 +100,7 @@ static bool prepare(struct job *const *jobs, int count, struct error *error) {
         struct cpu_state *state = jobs[j]->state;
         state->first_start = INFINITY;
         state->last_end = -INFINITY;
-        state->longest_on_core = 0;
+        state->ends = state->on_core = state->longest_on_core = 0;
         workload_divide(&state->workload, jobs[j]);
     }
     return true;
@@ -104,6 +108,15 @@ static bool prepare(struct job *const *jobs, int count, struct error *error) {
 
 static bool start(struct job *const *jobs, int count, struct error *error) {
     return team_run((const struct job *const *)jobs, count, run_member, (void *)jobs, error);
+}
+
+/* Either the others waited for one thread, or they did its work. Waiting for managed pages is part
+ * of the work. */
+static bool was_starved(const struct job *job) {
+    const struct cpu_state *state = job->state;
+    const double at_work = state->ends - job->processor.threads * state->first_start;
+    return !moves_pages(job) &&
+           (state->longest_on_core < 0.8 * job->run.seconds || state->on_core < 0.85 * at_work);
 }
 
 static bool finish(struct job *const *jobs, int count, double *interval, struct error *error) {
@@ -119,9 +132,7 @@ static bool finish(struct job *const *jobs, int count, double *interval, struct 
             jobs[j]->run.passes_done = workload_passes_done(&state->workload, jobs[j]);
         }
         jobs[j]->run.seconds = state->last_end - state->first_start;
-        /* Waiting for managed pages is part of the work. */
-        jobs[j]->run.starved =
-            !moves_pages(jobs[j]) && state->longest_on_core < 0.8 * jobs[j]->run.seconds;
+        jobs[j]->run.starved = was_starved(jobs[j]);
         first_start = fmin(first_start, state->first_start);
         last_end = fmax(last_end, state->last_end);
     }

@@ -94,7 +94,7 @@ struct run {
     const void *chase_start;
 
     double seconds;
-    bool starved; /* no thread had its core for most of that time */
+    bool starved; /* the threads lacked their cores for much of that time */
     uint64_t passes_done;
     double sum;
     const void *chase_end;

@@ -1,10 +1,11 @@
 /* Faults for polystream-faulty, put between the product's own objects by the linker's --wrap.
- * They strike only in timed samples, so the search and the warm-up have already written the right
+ * Most strike only in timed samples, so the search and the warm-up have already written the right
  * answer. FAULT names one, FAULT_KERNEL limits it to a kernel, and FAULT_INDEX is its element. */
 #include "core/verify.h"
 #include "cpu/loops.h"
 
 #include <math.h>
+#include <omp.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -110,6 +111,10 @@ static struct loop_tally run_with_fault(loop_function *loop, const struct loop_w
 static struct loop_tally run_loop(int kernel, int type, const struct loop_work *work) {
     loop_function *loop = __real_loops_for(widest_isa())
                               ->loop[kernel][type][work->step > 1 ? LOOP_STRIDED : LOOP_TIGHT];
+    static atomic_flag started = ATOMIC_FLAG_INIT;
+    if (!atomic_flag_test_and_set(&started) && fault_is("slow-start")) {
+        lost_seconds += SLOW_SECONDS;
+    }
     return victim != NULL ? run_with_fault(loop, work) : loop(work);
 }
 
@@ -157,5 +162,8 @@ bool __wrap_check_results(struct job *job, const struct evidence *evidence, stru
 int __wrap_clock_gettime(clockid_t clock, struct timespec *time) {
     const int status = __real_clock_gettime(clock, time);
     time->tv_sec += clock == CLOCK_MONOTONIC ? lost_seconds : 0;
+    if (clock == CLOCK_THREAD_CPUTIME_ID && omp_get_thread_num() == 1 && fault_is("busy-core")) {
+        *time = (struct timespec){0};
+    }
     return status;
 }

@@ -53,10 +53,12 @@ static void tune(struct measurement *m, struct job *job) {
     if (job->twin != NULL) {
         enlist(&group, m, job->twin);
     }
-    double pass_seconds = 0;
-    if (choose_variant(&group, &pass_seconds, error) && warm_chase(&group, pass_seconds, error)) {
+    struct estimate estimate = {0};
+    if (choose_variant(&group, &estimate, error) &&
+        warm_chase(&group, estimate.pass_seconds, error)) {
+        m->warm = estimate.from_trials && estimate.pass_seconds > long_pass_seconds;
         for (int i = 0; i < group.count; i++) {
-            m->pass_estimate[group.jobs[i] - m->bench->jobs] = pass_seconds;
+            m->pass_estimate[group.jobs[i] - m->bench->jobs] = estimate.pass_seconds;
             locate_pages(group.jobs[i], error);
         }
     }
@@ -130,9 +132,8 @@ void measure_begin(struct measurement *m) {
     struct bench_case *bench = m->bench;
     set_up(m);
     const bool company = m->ranks->count > 1 || bench->job_count > 1;
-    /* These discarded samples are the warm-up. Jobs slow each other, so in company it takes two;
-     * a long pass alone has had enough in the search. */
-    const int rounds = company ? 2 : m->pass_estimate[0] < long_pass_seconds;
+    /* These discarded samples are the warm-up. Jobs slow each other, so in company it takes two. */
+    const int rounds = company ? 2 : !m->warm;
     balance_passes(m);
     for (int round = 0; round < rounds && m->stopped_by == 0; round++) {
         (void)take_sample(m);

@@ -16,6 +16,7 @@ struct measurement {
     int stopped_by;           /* the signal, once all ranks know of it */
 
     int opened;
+    bool warm;            /* the search was warm-up enough for a job that runs alone */
     bool crowded;         /* somewhere, ranks share a core or a GPU */
     struct window window; /* of the last sample; NaN if this rank did not run */
     struct evidence evidence[MAX_JOBS];

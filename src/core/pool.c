@@ -8,7 +8,8 @@ static const uint64_t skew_bytes = 8 * KIB + 640;
 
 /* All that decides what a buffer is and where its pages lie. No padding, so memcmp can compare. */
 struct recipe {
-    int64_t place_kind, place_index, bytes, skew, step;
+    int64_t place_kind, place_index, bytes, step;
+    int64_t ordinal; /* an array keeps its buffer, and an input its contents */
     int64_t on_kind, on_index, half, threads, bind, pages;
     const struct memory_kind *kind;
 };
@@ -29,7 +30,7 @@ static struct recipe recipe_for(const struct job *job, int array, int part) {
         .place_kind = place.kind,
         .place_index = place.index,
         .bytes = (int64_t)(touched_in_part(job, part).count * job->step * job->element_bytes),
-        .skew = is_gpu(job->on) ? 0 : ordinal * (int64_t)skew_bytes,
+        .ordinal = ordinal,
         .step = (int64_t)job->step,
         .on_kind = job->on.kind,
         .on_index = job->on.index,
@@ -63,7 +64,7 @@ static struct buffer *take_new(const struct job *job, int array, int part, struc
         .buffer = {.kind = recipe.kind,
                    .place = place_of(job, side_of(array), part),
                    .bytes = recipe.bytes,
-                   .skew = recipe.skew},
+                   .skew = is_gpu(job->on) ? 0 : recipe.ordinal * skew_bytes},
         .recipe = recipe,
         .taken = true,
         .next = entries,

@@ -106,7 +106,7 @@ static bool knock_out(const struct run_group *group, struct candidate *candidate
     return true;
 }
 
-bool choose_variant(const struct run_group *group, double *pass_seconds, struct error *error) {
+bool choose_variant(const struct run_group *group, struct estimate *estimate, struct error *error) {
     const struct job *job = group->jobs[0];
     struct variant variants[MAX_VARIANTS];
     int count = 1;
@@ -118,7 +118,8 @@ bool choose_variant(const struct run_group *group, double *pass_seconds, struct 
     if (count < 1) {
         return POINTLESS(error, "--blocks cannot be divided over the %d parts", job->parts);
     }
-    if (!select_variant(group, variants[0], error) || !time_one_pass(group, pass_seconds, error)) {
+    if (!select_variant(group, variants[0], error) ||
+        !time_one_pass(group, &estimate->pass_seconds, error)) {
         return false;
     }
     /* Migration takes the time whatever the kernel does, and each trial would have to undo it. */
@@ -127,11 +128,12 @@ bool choose_variant(const struct run_group *group, double *pass_seconds, struct 
     }
     struct candidate candidates[MAX_VARIANTS];
     for (int i = 0; i < count; i++) {
-        candidates[i] = (struct candidate){.variant = variants[i], .pass_seconds = *pass_seconds};
+        candidates[i] =
+            (struct candidate){.variant = variants[i], .pass_seconds = estimate->pass_seconds};
     }
     if (!knock_out(group, candidates, count, error)) {
         return false;
     }
-    *pass_seconds = candidates[0].pass_seconds;
+    *estimate = (struct estimate){.pass_seconds = candidates[0].pass_seconds, .from_trials = true};
     return select_variant(group, candidates[0].variant, error);
 }

@@ -27,11 +27,18 @@ static void empty_share(const struct division *division, int owner, uint32_t pas
 
 void take_pieces(const struct division *division, int taker, uint32_t pass, piece_function *work,
                  void *context) {
-    const int neighbourhood = division->shares[taker].neighbourhood;
-    const int reach = neighbourhood == HELPS_NOBODY ? 1 : division->count;
-    for (int i = 0; i < reach; i++) {
+    const int neighbourhood = division->neighbourhoods[taker];
+    if (neighbourhood == HELPS_NOBODY) {
+        const struct span own = division->shares[taker].span;
+        for (uint64_t done = 0; done < own.count; done += division->largest) {
+            work(taker, (struct span){own.first + done, MIN(own.count - done, division->largest)},
+                 context);
+        }
+        return;
+    }
+    for (int i = 0; i < division->count; i++) {
         const int owner = (taker + i) % division->count;
-        if (division->shares[owner].neighbourhood == neighbourhood) {
+        if (division->neighbourhoods[owner] == neighbourhood) {
             empty_share(division, owner, pass, work, context);
         }
     }

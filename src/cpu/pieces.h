@@ -15,12 +15,12 @@ enum { HELPS_NOBODY = -1 };
 struct share {
     _Alignas(128) _Atomic uint64_t taken; /* elements, over all passes so far */
     _Atomic uint64_t finished;
-    struct span span;  /* what one pass covers */
-    int neighbourhood; /* threads help those with the same number */
+    struct span span; /* what one pass covers */
 };
 
 struct division {
     struct share *shares;
+    int *neighbourhoods; /* threads help those with the same number */
     int count;
     uint64_t smallest, largest; /* piece; all but a share's last are multiples of the smallest */
     bool in_place;              /* a pass needs the results of the one before */

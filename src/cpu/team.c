@@ -173,24 +173,16 @@ int member_neighbourhood(const struct member *member) {
     const struct processor *processor = &job->processor;
     const uint64_t bytes = touched_elements(job) * array_count(job->kernel) *
                            MIN(job->step * job->element_bytes, processor->line_bytes);
-    if (member->count == 1 || bytes <= MAX(4 * processor->cache_bytes[1], member->count * MIB)) {
+    if (member->count == 1 || bytes <= processor->last_cache_bytes) {
         return HELPS_NOBODY;
     }
-    const struct hardware_thread *seats[MAX_THREADS];
-    const int seat_count = list_seats(job, seats);
-    const struct hardware_thread *seat = seats[(first_seat(job) + member->index) % seat_count];
     if (job->asked[AXIS_BIND] == BIND_NONE) {
         return job->machine->node_count == 1 ? 0 : HELPS_NOBODY;
     }
-    /* The number is the first seat on the same node and, if the arrays fit there, the same cache.
-     */
-    const bool cached = bytes <= processor->last_cache_bytes;
-    int first = 0;
-    while (seats[first]->node != seat->node ||
-           (cached && seats[first]->last_cache != seat->last_cache)) {
-        first++;
-    }
-    return first;
+    const struct hardware_thread *seats[MAX_THREADS];
+    const int seat_count = list_seats(job, seats);
+    return seat_count > 0 ? seats[(first_seat(job) + member->index) % seat_count]->node
+                          : HELPS_NOBODY;
 }
 
 struct span member_share(const struct member *member, uint64_t elements) {

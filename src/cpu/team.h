@@ -19,8 +19,8 @@ bool team_run(const struct job *const *jobs, int count,
               void (*work)(const struct member *member, void *context), void *context,
               struct error *error);
 
-/* Numbers the threads of a job so that those who reach each other's share as fast as their own
- * have the same number; HELPS_NOBODY if a share can stay in a thread's private caches. */
+/* The thread's NUMA node, where others reach its share as fast as their own; or HELPS_NOBODY if the
+ * arrays fit in the caches, where they would not. */
 int member_neighbourhood(const struct member *member);
 
 /* The same share for first touch, the kernel and the check. */

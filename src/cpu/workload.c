@@ -14,6 +14,8 @@ struct worker {
     const struct workload *workload;
     const struct member *member;
     uint32_t passes; /* over each piece */
+    int owner;       /* of the share that `work` describes; -1 at first */
+    struct loop_work work[MAX_PARTS];
     double sum;
     uint64_t elements_done;
 };
@@ -39,50 +41,57 @@ static struct loop_tally run_memcpy(const struct loop_work *work, uint64_t eleme
     return tally;
 }
 
-static void run_in_part(struct worker *worker, int part, struct span share, struct span piece) {
+static void turn_to_share(struct worker *worker, int owner) {
     const struct job *job = worker->member->job;
-    const struct workload *workload = worker->workload;
-    struct loop_work work = {
-        .count = share.count,
-        .step = job->step,
-        .piece = piece,
-        .passes = worker->passes,
-        .streams = workload->variant.streams,
-        .prefetch_bytes = workload->variant.prefetch_bytes,
-        .scalar = job->kernel->scalar,
-    };
-    for (int array = 0; array < ARRAY_COUNT; array++) {
-        if (has_array(job->kernel, array)) {
-            work.array[array] = (char *)job->array[array][part]->data +
-                                share.first * job->step * job->element_bytes;
+    worker->owner = owner;
+    /* Threads start on different parts. */
+    for (int i = 0; i < job->parts; i++) {
+        const int part = (i + worker->member->index) % job->parts;
+        const struct span share = share_in_part(job, owner, part);
+        struct loop_work *work = &worker->work[i];
+        *work = (struct loop_work){
+            .count = share.count,
+            .step = job->step,
+            .passes = worker->passes,
+            .streams = worker->workload->variant.streams,
+            .prefetch_bytes = worker->workload->variant.prefetch_bytes,
+            .scalar = job->kernel->scalar,
+        };
+        for (int array = 0; array < ARRAY_COUNT; array++) {
+            if (has_array(job->kernel, array)) {
+                work->array[array] = (char *)job->array[array][part]->data +
+                                     share.first * job->step * job->element_bytes;
+            }
         }
     }
-    const struct loop_tally tally =
-        is_loop(job->kernel) ? workload->loop(&work) : run_memcpy(&work, job->element_bytes);
-    worker->sum += tally.sum;
-    worker->elements_done += tally.passes * piece.count;
 }
 
 static void run_piece(int owner, struct span piece, void *context) {
     struct worker *worker = context;
     const struct job *job = worker->member->job;
-    for (int i = 0; i < job->parts; i++) {
-        const int part = (i + worker->member->index) % job->parts;
-        const struct span share = share_in_part(job, owner, part);
-        if (piece.first < share.count) {
-            run_in_part(worker, part, share, clip(piece, share.count));
+    if (owner != worker->owner) {
+        turn_to_share(worker, owner);
+    }
+    for (struct loop_work *work = worker->work; work < worker->work + job->parts; work++) {
+        work->piece = clip(piece, work->count);
+        if (work->piece.count > 0) {
+            const struct loop_tally tally = is_loop(job->kernel)
+                                                ? worker->workload->loop(work)
+                                                : run_memcpy(work, job->element_bytes);
+            worker->sum += tally.sum;
+            worker->elements_done += tally.passes * work->piece.count;
         }
     }
 }
 
 double workload_run(struct workload *workload, const struct member *member) {
     const struct job *job = member->job;
-    const struct share *own = &workload->division.shares[member->index];
-    struct worker worker = {.workload = workload, .member = member, .passes = 1};
+    const bool alone = workload->division.neighbourhoods[member->index] == HELPS_NOBODY;
+    struct worker worker = {.workload = workload, .member = member, .passes = 1, .owner = -1};
     /* libc picks its method by the length, so `memcpy` gets a whole share where it can. */
-    if (job->parts == 1 && (own->neighbourhood == HELPS_NOBODY || !is_loop(job->kernel))) {
+    if (job->parts == 1 && (alone || !is_loop(job->kernel))) {
         worker.passes = job->run.passes;
-        run_piece(member->index, own->span, &worker);
+        run_piece(member->index, workload->division.shares[member->index].span, &worker);
     } else {
         for (uint32_t pass = 0; pass < job->run.passes; pass++) {
             take_pieces(&workload->division, member->index, pass, run_piece, &worker);
@@ -97,23 +106,25 @@ bool workload_open(struct workload *workload, const struct job *job) {
     const uint64_t bytes_each = MIN(job->step * job->element_bytes, LINE_BYTES);
     workload->division = (struct division){
         .shares = aligned_alloc(_Alignof(struct share), threads * sizeof(struct share)),
+        .neighbourhoods = calloc(threads, sizeof(int)),
         .count = threads,
         .smallest = smallest_piece / bytes_each,
         .largest = (job->parts > 1 ? largest_split_piece : largest_piece) / bytes_each,
         .in_place = job->kernel->shape == SHAPE_UPDATE,
     };
-    if (workload->division.shares == NULL) {
+    if (workload->division.shares == NULL || workload->division.neighbourhoods == NULL) {
         return false;
     }
     for (struct member member = {.job = job, .count = threads}; member.index < threads;
          member.index++) {
-        workload->division.shares[member.index].neighbourhood = member_neighbourhood(&member);
+        workload->division.neighbourhoods[member.index] = member_neighbourhood(&member);
     }
     return true;
 }
 
 void workload_close(struct workload *workload) {
     free(workload->division.shares);
+    free(workload->division.neighbourhoods);
 }
 
 void workload_divide(struct workload *workload, const struct job *job) {

@@ -13,9 +13,11 @@ bool may_block(const struct job *job) {
         return job->kernel->shape == SHAPE_MEMCPY ||
                (moves_pages(job) && job->asked[AXIS_MIGRATE] == MIGRATE_PREFETCH);
     }
-    FOR_EACH_BUFFER(job, array, part) {
-        if (backend == BACKEND_HOST && job->kernel->shape == SHAPE_MEMCPY &&
-            !is_gpu(place_of(job, side_of(array), part))) {
+    /* A copy blocks if either end is pageable, or if both are on the host. */
+    for (int part = 0; part < job->parts && job->kernel->shape == SHAPE_MEMCPY; part++) {
+        const int host_ends =
+            !is_gpu(place_of(job, SIDE_FROM, part)) + !is_gpu(place_of(job, SIDE_TO, part));
+        if (host_ends >= (backend == BACKEND_HOST ? 1 : 2)) {
             return true;
         }
     }

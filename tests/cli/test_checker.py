@@ -77,3 +77,8 @@ def test_an_input_that_went_wrong_is_filled_again_for_the_next_case(faulty):
     fault = {"FAULT": "corrupt", "FAULT_KERNEL": "read"}
     rows = faulty.rows(*TINY, "--kernel", "dot,read,dot", env=fault, status=1)
     assert column(rows, "kernel", "status")[-2:] == [("read", "failed"), ("dot", "ok")]
+
+
+def test_an_interrupted_first_run_does_not_make_the_samples_short(faulty):
+    (row,) = faulty.rows(*TINY, "--kernel", "read", env={"FAULT": "slow-start"})
+    assert int(row["passes"]) > 1

@@ -172,3 +172,16 @@ def test_a_case_is_the_same_alone_and_after_others(sim):
         case = ("--backend", row["backend"], "--memory", row["to"], "--kernel", row["kernel"])
         (alone,) = program.rows(*common, *case)
         assert float(alone["gbps"]) == pytest.approx(float(row["gbps"]), rel=0.001)
+
+
+def test_a_copy_with_one_part_within_the_host_is_not_gated(sim):
+    case = ("--backend", "pinned", "--on", "gpu0", "--memory", "cpu+own", "--kernel", "memcpy")
+    checks.assert_verified(machine(sim).rows(*case, "--size", "64K", *BRIEFLY))
+
+
+def test_verified_inputs_are_filled_once(sim):
+    def helper_launches(kernels):
+        _, counters = counted(machine(sim), *REPLAYED, "--size", "4K", "--kernel", kernels)
+        return counters["launches"] - counters["work_launches"]
+
+    assert helper_launches("add,triad") == helper_launches("add") + helper_launches("triad") - 2

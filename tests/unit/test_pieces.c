@@ -11,6 +11,7 @@ enum { THREADS = 6, MOST_ELEMENTS = 1003, SMALLEST = 8, LARGEST = 64 };
 
 struct bench {
     struct share shares[THREADS];
+    int neighbourhoods[THREADS];
     struct division division;
     _Atomic uint32_t visits[THREADS][MOST_ELEMENTS];
     atomic_int odd_pieces;
@@ -20,10 +21,11 @@ static struct bench *set_up(const int *neighbourhoods, bool in_place) {
     static const struct span spans[THREADS] = {{0, MOST_ELEMENTS}, {0, 1000}, {0, 1}, {0, 0},
                                                {64, 64},           {16, 777}};
     static struct bench bench;
-    bench = (struct bench){.division = {bench.shares, THREADS, SMALLEST, LARGEST, in_place}};
+    bench = (struct bench){
+        .division = {bench.shares, bench.neighbourhoods, THREADS, SMALLEST, LARGEST, in_place}};
     for (int i = 0; i < THREADS; i++) {
         bench.shares[i].span = spans[i];
-        bench.shares[i].neighbourhood = neighbourhoods[i];
+        bench.neighbourhoods[i] = neighbourhoods[i];
     }
     return &bench;
 }
@@ -95,7 +97,7 @@ static const char *neighbourhoods_of(struct job job, uint64_t array_bytes) {
     return text;
 }
 
-TEST(neighbours_share_the_cache_or_the_node_that_holds_the_arrays) {
+TEST(beyond_the_cache_the_threads_of_a_node_are_neighbours) {
     static struct machine machine;
     struct error error;
     (void)setenv("HWLOC_SYNTHETIC", "numa:2 l3:2(size=32MiB) l2:2(size=1MiB) core:1 pu:1", 1);
@@ -106,9 +108,8 @@ TEST(neighbours_share_the_cache_or_the_node_that_holds_the_arrays) {
                       .cpu_jobs = 1,
                       .element_bytes = 8,
                       .step = 1};
-    assert_string_equal(neighbourhoods_of(job, 16 * MIB), "--------");
-    assert_string_equal(neighbourhoods_of(job, 64 * MIB), "00224466");
-    assert_string_equal(neighbourhoods_of(job, GIB), "00004444");
+    assert_string_equal(neighbourhoods_of(job, 64 * MIB), "--------");
+    assert_string_equal(neighbourhoods_of(job, GIB), "00001111");
     job.asked[AXIS_BIND] = BIND_SPREAD;
     assert_string_equal(neighbourhoods_of(job, GIB), "01010101");
     job.step = 512;
@@ -123,7 +124,7 @@ int main(void) {
         cmocka_unit_test(a_thread_does_the_shares_of_late_neighbours_and_no_others),
         cmocka_unit_test(a_thread_that_helps_nobody_does_its_own_share),
         cmocka_unit_test(in_place_passes_never_meet_on_a_piece),
-        cmocka_unit_test(neighbours_share_the_cache_or_the_node_that_holds_the_arrays),
+        cmocka_unit_test(beyond_the_cache_the_threads_of_a_node_are_neighbours),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
