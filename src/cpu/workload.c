@@ -128,14 +128,16 @@ void workload_close(struct workload *workload) {
 }
 
 void workload_divide(struct workload *workload, const struct job *job) {
-    workload->elements_wanted = workload->elements_done = 0;
+    workload->elements_wanted = 0;
+    workload->elements_done = 0;
     for (int owner = 0; owner < workload->division.count; owner++) {
         struct span longest = {0};
         for (int part = 0; part < job->parts; part++) {
             longest.count = MAX(longest.count, share_in_part(job, owner, part).count);
         }
         struct share *share = &workload->division.shares[owner];
-        share->taken = share->finished = 0;
+        share->taken = 0;
+        share->finished = 0;
         share->span =
             share_of(longest, job->run.slice, job->run.slices, LINE_BYTES / job->element_bytes);
         for (int part = 0; part < job->parts; part++) {
