@@ -266,6 +266,8 @@ static inline struct place place_of(const struct job *job, int side, int part) {
 /* The touched elements of a part, numbered through the whole array. */
 struct span touched_in_part(const struct job *job, int part);
 uint64_t touched_elements(const struct job *job);
+/* Of the cache lines that a pass touches, in all its arrays. */
+uint64_t footprint_bytes(const struct job *job);
 /* Does the job reach any of its arrays over a link? */
 bool has_remote_array(const struct job *job);
 /* Do its pages have to be put back before every pass? */

@@ -11,6 +11,11 @@ struct span touched_in_part(const struct job *job, int part) {
     return share_of((struct span){0, touched_elements(job)}, part, job->parts, 1);
 }
 
+uint64_t footprint_bytes(const struct job *job) {
+    return touched_elements(job) * array_count(job->kernel) *
+           MIN(job->step * job->element_bytes, job->processor.line_bytes);
+}
+
 bool has_remote_array(const struct job *job) {
     FOR_EACH_BUFFER(job, array, part) {
         if (are_apart(place_of(job, side_of(array), part), job->on)) {

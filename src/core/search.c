@@ -34,13 +34,10 @@ static int by_time(const void *left, const void *right) {
 
 /* Long passes are tried a slice at a time. Slices rotate, and each is itself too large to cache. */
 static uint32_t count_slices(const struct job *job, double pass_seconds) {
-    const double line_share =
-        fmin(1, (double)job->processor.line_bytes / (double)(job->step * job->element_bytes));
-    const double touched =
-        (double)(job->elements * job->element_bytes) * line_share * array_count(job->kernel);
-    const double most = job->in_cache || job->kernel->shape == SHAPE_UPDATE
-                            ? 1
-                            : touched / (2.0 * (double)job->processor.last_cache_bytes);
+    const double most =
+        job->in_cache || job->kernel->shape == SHAPE_UPDATE
+            ? 1
+            : (double)footprint_bytes(job) / (2.0 * (double)job->processor.last_cache_bytes);
     return (uint32_t)fmax(1, fmin(most, pass_seconds / slice_seconds));
 }
 

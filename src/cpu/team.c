@@ -117,19 +117,26 @@ static int team_size(const struct job *job) {
                            : job->processor.threads;
 }
 
-static bool take_seat(const struct member *member) {
-    const struct job *job = member->job;
-    hwloc_const_cpuset_t where = topology()->allowed;
-    hwloc_bitmap_t node = NULL;
+/* Where a bound thread runs; NULL if its job has no seats. */
+static const struct hardware_thread *seat_of(const struct member *member) {
     const struct hardware_thread *seats[MAX_THREADS];
-    const int seat_count = list_seats(job, seats);
-    if (job->asked[AXIS_BIND] == BIND_NONE) {
+    const int seat_count = list_seats(member->job, seats);
+    return seat_count > 0 ? seats[(first_seat(member->job) + member->index) % seat_count] : NULL;
+}
+
+static bool take_seat(const struct member *member) {
+    hwloc_const_cpuset_t where = NULL;
+    hwloc_bitmap_t node = NULL;
+    if (member->job->asked[AXIS_BIND] == BIND_NONE) {
+        const struct hardware_thread *seats[MAX_THREADS];
+        const int seat_count = list_seats(member->job, seats);
         where = node = hwloc_bitmap_alloc();
         for (int i = 0; i < seat_count; i++) {
             hwloc_bitmap_or(node, node, seats[i]->object->cpuset);
         }
-    } else if (seat_count > 0) {
-        where = seats[(first_seat(job) + member->index) % seat_count]->object->cpuset;
+    } else {
+        const struct hardware_thread *seat = seat_of(member);
+        where = seat != NULL ? seat->object->cpuset : topology()->allowed;
     }
     const bool bound = hwloc_set_cpubind(topology()->hwloc, where, HWLOC_CPUBIND_THREAD) == 0;
     hwloc_bitmap_free(node);
@@ -170,19 +177,14 @@ bool team_run(const struct job *const *jobs, int count,
 
 int member_neighbourhood(const struct member *member) {
     const struct job *job = member->job;
-    const struct processor *processor = &job->processor;
-    const uint64_t bytes = touched_elements(job) * array_count(job->kernel) *
-                           MIN(job->step * job->element_bytes, processor->line_bytes);
-    if (member->count == 1 || bytes <= processor->last_cache_bytes) {
+    if (member->count == 1 || footprint_bytes(job) <= job->processor.last_cache_bytes) {
         return HELPS_NOBODY;
     }
     if (job->asked[AXIS_BIND] == BIND_NONE) {
         return job->machine->node_count == 1 ? 0 : HELPS_NOBODY;
     }
-    const struct hardware_thread *seats[MAX_THREADS];
-    const int seat_count = list_seats(job, seats);
-    return seat_count > 0 ? seats[(first_seat(job) + member->index) % seat_count]->node
-                          : HELPS_NOBODY;
+    const struct hardware_thread *seat = seat_of(member);
+    return seat != NULL ? seat->node : HELPS_NOBODY;
 }
 
 struct span member_share(const struct member *member, uint64_t elements) {
