@@ -23,7 +23,7 @@ LINK_FLAGS = -fopenmp $(CFLAGS) $(SANITIZE_FLAGS) $(LDFLAGS)
 LINK = $(CC) $(LINK_FLAGS)
 HOST_LIBS = $(HWLOC_LIBS) -lm -ldl -lpthread
 
-# src/cpu/loops.c is compiled once per instruction set; src/cpu/isa.c picks one at run time.
+# cpu_stream.c is compiled once per instruction set; src/cpu/isa.c picks one at run time.
 TARGET := $(shell $(CC) -dumpmachine)
 ISAS := portable $(if $(filter x86_64-%,$(TARGET)),sse2 avx2 avx512) $(if $(filter aarch64-%,$(TARGET)),neon)
 ISA_FLAGS_avx2 := -mavx2 -mfma
@@ -35,8 +35,7 @@ LOOP_FLAGS += $(if $(findstring clang,$(shell $(CC) --version)),,-fno-schedule-i
 
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
 LOOP_OBJECTS := $(ISAS:%=$(BUILD)/obj/loops_%.o)
-COMMON_SOURCES := main.c cpu_stream.c src/ranks/share.c \
-    $(filter-out src/cpu/loops.c,$(wildcard $(patsubst %,src/%/*.c,base cli core cpu report)))
+COMMON_SOURCES := main.c src/ranks/share.c $(filter-out src/cuda/% src/ranks/%,$(wildcard src/*/*.c))
 COMMON_OBJECTS := $(call objects,$(COMMON_SOURCES)) $(LOOP_OBJECTS)
 CUDA_HOST_OBJECTS := $(call objects,$(filter-out src/cuda/absent.c,$(wildcard src/cuda/*.c)))
 SINGLE_OBJECT := $(call objects,src/ranks/single.c)
@@ -69,7 +68,7 @@ $(BUILD)/obj/%.o: %.c $(BUILD)/settings/c
 	@mkdir -p $(@D)
 	$(CC) $(COMPILE_FLAGS) $(CUDA_INCLUDE) $(OBJECT_FLAGS) -c -o $@ $<
 
-$(LOOP_OBJECTS): $(BUILD)/obj/loops_%.o: src/cpu/loops.c $(BUILD)/settings/c
+$(LOOP_OBJECTS): $(BUILD)/obj/loops_%.o: cpu_stream.c $(BUILD)/settings/c
 	@mkdir -p $(@D)
 	$(CC) $(COMPILE_FLAGS) $(LOOP_FLAGS) $(ISA_FLAGS_$*) -DLOOPS=loops_$* -DFOR_$* -c -o $@ $<
 

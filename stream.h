@@ -4,7 +4,7 @@
 
 #include "base/error.h"
 #include "base/numbers.h"
-#include "kernels.h"
+#include "kernels/list.h"
 #include "machine.h"
 
 enum { MAX_JOBS = 64, MAX_VARIANTS = 64, MAX_THREADS = 4096 };

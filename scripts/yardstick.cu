@@ -1,6 +1,6 @@
 // Times CUB and the CUDA runtime on polystream's kernels, with polystream's timer, on GPU 0.
 #include "cuda/timer.h"
-#include "kernels.h"
+#include "kernels/list.h"
 
 #include <cub/device/device_reduce.cuh>
 #include <cub/device/device_transform.cuh>

@@ -1,8 +1,8 @@
 /* Faults for polystream-faulty, put between the product's own objects by the linker's --wrap.
  * Most strike only in timed samples, so the search and the warm-up have already written the right
  * answer. FAULT names one, FAULT_KERNEL limits it to a kernel, and FAULT_INDEX is its element. */
-#include "core/verify.h"
 #include "cpu/loops.h"
+#include "measure/verify.h"
 
 #include <math.h>
 #include <omp.h>

@@ -3,7 +3,7 @@
 
 yardstick: $(BUILD)/yardstick
 
-$(BUILD)/yardstick: scripts/yardstick.cu src/kernels.h src/cuda/timer.h \
+$(BUILD)/yardstick: scripts/yardstick.cu src/kernels/list.h src/cuda/timer.h \
 		$(BUILD)/obj/src/cuda/timer.o $(BUILD)/obj/cuda_stream.o
 	$(if $(NVCC),,$(error The yardstick needs the CUDA Toolkit: put nvcc on PATH or set NVCC))
 	$(NVCC) -std=c++17 -O3 -arch=$(CUDA_ARCH) -Isrc -Xcompiler -Wall,-Wextra \

@@ -37,7 +37,7 @@ $(LINTERS)/ready: scripts/setup/lint-requirements.txt
 	@touch $@
 
 # Without a toolkit or MPI, the files that need its headers are left out.
-TIDY_FILES := $(filter-out src/cpu/loops.c $(if $(MPICC),,src/ranks/mpi.c) \
+TIDY_FILES := $(filter-out cpu_stream.c $(if $(MPICC),,src/ranks/mpi.c) \
     $(if $(NVCC),,src/cuda/% tests/sim/%),$(C_FILES))
 TIDY_TARGETS := $(TIDY_FILES:%=tidy/%)
 TIDY = @echo clang-tidy $(@:tidy/%=%); clang-tidy --quiet
@@ -52,7 +52,7 @@ $(TIDY_TARGETS): tidy/%:
 	$(TIDY) $* -- $(TIDY_FLAGS)
 
 $(ISAS:%=tidy/loops_%): tidy/loops_%:
-	$(TIDY) src/cpu/loops.c -- $(TIDY_FLAGS) $(ISA_FLAGS_$*) -DLOOPS=loops_$* -DFOR_$*
+	$(TIDY) cpu_stream.c -- $(TIDY_FLAGS) $(ISA_FLAGS_$*) -DLOOPS=loops_$* -DFOR_$*
 
 # clang cannot read the headers of a newer toolkit, so it reads the kernels as the simulator does.
 tidy/cuda_stream.cu:

@@ -2,7 +2,7 @@
 #ifndef POLYSTREAM_OPTIONS_H
 #define POLYSTREAM_OPTIONS_H
 
-#include "core/request.h"
+#include "plan/request.h"
 #include "report/output.h"
 
 struct command {

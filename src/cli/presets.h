@@ -1,7 +1,7 @@
 #ifndef POLYSTREAM_PRESETS_H
 #define POLYSTREAM_PRESETS_H
 
-#include "core/request.h"
+#include "plan/request.h"
 
 struct preset {
     const char *purpose;

@@ -2,7 +2,7 @@
 
 #include "cli/help.h"
 #include "cli/signals.h"
-#include "core/pool.h"
+#include "measure/pool.h"
 #include "ranks/launch.h"
 #include "report/expect_file.h"
 #include "report/listing.h"

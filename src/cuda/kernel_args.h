@@ -3,7 +3,7 @@
 #ifndef POLYSTREAM_KERNEL_ARGS_H
 #define POLYSTREAM_KERNEL_ARGS_H
 
-#include "kernels.h"
+#include "kernels/list.h"
 
 enum {
     VECTOR_BYTES = 16,

@@ -2,7 +2,7 @@
 #ifndef POLYSTREAM_RANKS_LAUNCH_H
 #define POLYSTREAM_RANKS_LAUNCH_H
 
-#include "core/ranks.h"
+#include "ranks/ranks.h"
 #include "stream.h"
 
 bool ranks_start(struct ranks *ranks, struct error *error);

@@ -1,7 +1,7 @@
 #ifndef POLYSTREAM_EXPECT_FILE_H
 #define POLYSTREAM_EXPECT_FILE_H
 
-#include "core/floors.h"
+#include "judge/floors.h"
 
 /* Makes each measured row of a result file an expectation. */
 bool read_expectations(const char *path, struct floors *floors, struct error *error);

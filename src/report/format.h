@@ -3,7 +3,7 @@
 #ifndef POLYSTREAM_FORMAT_H
 #define POLYSTREAM_FORMAT_H
 
-#include "core/row.h"
+#include "results/row.h"
 
 #include <stdio.h>
 

@@ -1,8 +1,8 @@
 #include "report/listing.h"
 
-#include "core/wording.h"
 #include "report/output.h"
 #include "report/wrap.h"
+#include "results/wording.h"
 
 #include <math.h>
 

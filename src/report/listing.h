@@ -2,7 +2,7 @@
 #ifndef POLYSTREAM_LISTING_H
 #define POLYSTREAM_LISTING_H
 
-#include "core/run.h"
+#include "cli/run.h"
 
 void list_machine(const struct machine *machine);
 extern const struct sink dry_run_sink;

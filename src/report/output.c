@@ -1,9 +1,9 @@
 #include "report/output.h"
 
-#include "core/wording.h"
 #include "report/destination.h"
 #include "report/layout.h"
 #include "report/verdict.h"
+#include "results/wording.h"
 
 #include <pthread.h>
 #include <signal.h>

@@ -3,7 +3,7 @@
 #ifndef POLYSTREAM_OUTPUT_H
 #define POLYSTREAM_OUTPUT_H
 
-#include "core/run.h"
+#include "cli/run.h"
 #include "report/format.h"
 
 enum format_id { FORMAT_TABLE, FORMAT_CSV, FORMAT_JSON, FORMAT_PROMETHEUS };

@@ -3,7 +3,7 @@
 #ifndef POLYSTREAM_SUSPECTS_H
 #define POLYSTREAM_SUSPECTS_H
 
-#include "core/statistics.h"
+#include "base/statistics.h"
 #include "report/format.h"
 
 /* Jobs that should run alike. */

@@ -1,8 +1,8 @@
 #include "report/verdict.h"
 
-#include "core/run.h"
-#include "core/wording.h"
+#include "cli/run.h"
 #include "report/layout.h"
+#include "results/wording.h"
 
 static int counts[ROW_FAILED + 1];
 static char first[ROW_FAILED + 1][1200], first_complaint[640];

@@ -2,7 +2,7 @@
 #ifndef POLYSTREAM_REFERENCE_H
 #define POLYSTREAM_REFERENCE_H
 
-#include "kernels.h"
+#include "kernels/list.h"
 
 #include <math.h>
 

@@ -1,6 +1,6 @@
 /* Shares, statistics, and numbers as text. */
 #include "base/numbers.h"
-#include "core/statistics.h"
+#include "base/statistics.h"
 #include "report/sheet.h"
 #include "unit.h"
 

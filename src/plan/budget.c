@@ -1,0 +1,153 @@
+#include "plan/budget.h"
+
+#include <math.h>
+
+/* The memories: the host as a whole, each NUMA node, each GPU. */
+enum { HOST, FIRST_NODE, FIRST_GPU = FIRST_NODE + MAX_NODES, MEMORIES = FIRST_GPU + MAX_GPUS };
+
+struct ledger {
+    int count;
+    struct entry {
+        int memory;
+        double needed, free;
+    } entries[MEMORIES];
+};
+
+/* Asked once, before this process holds any arrays there. */
+static bool gpu_free(const struct platform *platform, int gpu, double *bytes, struct error *error) {
+    static uint64_t known[MAX_GPUS];
+    if (known[gpu] == 0 && !platform->gpu_free_bytes(gpu, &known[gpu], error)) {
+        known[gpu] = 0;
+        return false;
+    }
+    *bytes = (double)known[gpu];
+    return true;
+}
+
+static void charge(struct ledger *ledger, int memory, double needed, double free) {
+    int i = 0;
+    while (i < ledger->count && ledger->entries[i].memory != memory) {
+        i++;
+    }
+    if (i == ledger->count) {
+        ledger->entries[ledger->count++] = (struct entry){memory, 0, free};
+    }
+    ledger->entries[i].needed += needed;
+}
+
+static bool charge_place(struct ledger *ledger, const struct platform *platform,
+                         const struct job *job, struct place place, double bytes,
+                         struct error *error) {
+    const struct machine *machine = &platform->machine;
+    if (is_gpu(place) && !machine->gpus[place.index].shares_host_memory) {
+        double free = 0;
+        if (!gpu_free(platform, place.index, &free, error)) {
+            return false;
+        }
+        const int sharers =
+            same_place(place, job->on) ? job->gpu_sharers : machine->gpus[place.index].seen_by;
+        charge(ledger, FIRST_GPU + place.index, bytes, free / sharers);
+        return true;
+    }
+    charge(ledger, HOST, bytes, (double)machine->available_bytes / machine->node_ranks);
+    if (place.kind == PLACE_NUMA) {
+        const struct numa_node *node = find_node(machine, place.index);
+        /* Ranks usually keep to the node of their cores, so the nodes divide the ranks. */
+        const int sharers = same_place(place, job->on)
+                                ? (int)divide_up(machine->node_ranks, machine->node_count)
+                                : machine->node_ranks;
+        charge(ledger, FIRST_NODE + (int)(node - machine->nodes), bytes,
+               (double)node->available_bytes / sharers);
+    }
+    return true;
+}
+
+/* Managed pages need room at home and where they migrate to, unless they `spill` to the host. */
+static bool charge_job(struct ledger *ledger, const struct platform *platform,
+                       const struct job *job, double array_bytes, bool spill, struct error *error) {
+    const bool managed = job->asked[AXIS_BACKEND] == BACKEND_MANAGED;
+    const double bytes = array_bytes / job->parts;
+    FOR_EACH_BUFFER(job, array, part) {
+        const struct place home =
+            managed && spill ? (struct place){PLACE_CPU, 0} : place_of(job, side_of(array), part);
+        if (!charge_place(ledger, platform, job, home, bytes, error) ||
+            (managed && !spill && are_apart(home, job->on) &&
+             !charge_place(ledger, platform, job, job->on, bytes, error))) {
+            return false;
+        }
+    }
+    /* Also finds out whether a GPU that holds no array can be used at all. */
+    double unused = 0;
+    return !is_gpu(job->on) || gpu_free(platform, job->on.index, &unused, error);
+}
+
+bool largest_array(const struct platform *platform, const struct bench_case *bench, double *bytes,
+                   double *smallest_free, struct error *error) {
+    struct ledger ledger;
+    ledger.count = 0;
+    for (int j = 0; j < bench->job_count; j++) {
+        if (!charge_job(&ledger, platform, &bench->jobs[j], 1, false, error)) {
+            return false;
+        }
+    }
+    *bytes = *smallest_free = INFINITY;
+    for (int i = 0; i < ledger.count; i++) {
+        *bytes = fmin(*bytes, ledger.entries[i].free / ledger.entries[i].needed);
+        *smallest_free = fmin(*smallest_free, ledger.entries[i].free);
+    }
+    return true;
+}
+
+static bool fits(const struct platform *platform, const struct bench_case *bench, bool spill,
+                 struct error *error) {
+    const struct machine *machine = &platform->machine;
+    struct ledger ledger;
+    ledger.count = 0;
+    for (const struct job *job = bench->jobs; job < bench->jobs + bench->job_count; job++) {
+        if (!charge_job(&ledger, platform, job, (double)(job->elements * job->element_bytes), spill,
+                        error)) {
+            return false;
+        }
+    }
+    for (const struct entry *entry = ledger.entries; entry < ledger.entries + ledger.count;
+         entry++) {
+        if (entry->needed <= entry->free) {
+            continue;
+        }
+        char where[96];
+        if (entry->memory >= FIRST_GPU) {
+            SET_TEXT(where, "gpu%d", entry->memory - FIRST_GPU);
+        } else if (entry->memory >= FIRST_NODE) {
+            SET_TEXT(where, "numa%d", machine->nodes[entry->memory - FIRST_NODE].index);
+        } else {
+            SET_TEXT(where, "the host (by %s)", machine->memory_limit);
+        }
+        return UNAVAILABLE(
+            error,
+            "too little memory: the arrays need %s (%.0f bytes), and %s has %s (%.0f bytes) free%s",
+            byte_text((uint64_t)fmin(entry->needed, 1e19)).text, entry->needed, where,
+            byte_text((uint64_t)entry->free).text, entry->free,
+            machine->node_ranks > 1 ? " for this rank" : "");
+    }
+    return true;
+}
+
+bool check_fit(const struct platform *platform, struct bench_case *bench, struct error *error) {
+    for (const struct job *job = bench->jobs; job < bench->jobs + bench->job_count; job++) {
+        bench->memory_bytes += job->elements * job->element_bytes * array_count(job->kernel);
+    }
+    if (fits(platform, bench, false, error)) {
+        return true;
+    }
+    const struct job *first = bench->jobs;
+    bool may_spill = first->asked[AXIS_BACKEND] == BACKEND_MANAGED &&
+                     error->cause == CAUSE_UNAVAILABLE && bench->choice->set->axis[AXIS_SIZE].typed;
+    for (int gpu = 0; gpu < platform->machine.gpu_count; gpu++) {
+        may_spill &= platform->machine.gpus[gpu].pages_on_demand;
+    }
+    if (!may_spill || !fits(platform, bench, true, error)) {
+        return false;
+    }
+    error->cause = CAUSE_NONE;
+    return true;
+}

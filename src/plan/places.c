@@ -1,0 +1,116 @@
+#include "plan/places.h"
+
+static void add(struct places *places, int kind, int index) {
+    if (places->count < COUNT_OF(places->at)) {
+        places->at[places->count++] = (struct place){kind, index};
+    }
+}
+
+static bool has_memory(const struct numa_node *node) {
+    return node != NULL && node->total_bytes > 0 && node->memory_allowed;
+}
+
+static struct place local_memory(int64_t backend, const struct machine *machine,
+                                 struct place runner) {
+    if (is_gpu(runner) && backend != BACKEND_HOST && backend != BACKEND_PINNED) {
+        return runner;
+    }
+    const bool on_its_node = runner.kind == PLACE_NUMA && !machine->user_memory_policy &&
+                             has_memory(find_node(machine, runner.index));
+    return on_its_node ? runner : (struct place){PLACE_CPU, 0};
+}
+
+static void add_gpus(struct places *places, const struct machine *machine, struct span slots,
+                     const struct place *except) {
+    for (int slot = (int)slots.first; slot < (int)(slots.first + slots.count); slot++) {
+        const struct place gpu = {PLACE_GPU,
+                                  slot < machine->own_gpus ? machine->first_own_gpu + slot : -1};
+        if (except == NULL || gpu.index < 0 || !same_place(gpu, *except)) {
+            add(places, gpu.kind, gpu.index);
+        }
+    }
+}
+
+struct places expand_places(const struct choice *choice, enum axis axis,
+                            const struct machine *machine, const struct place *runner) {
+    static const struct place_pattern own = {{{TERM_OWN, 0}}, 1};
+    static const struct place_pattern local = {{{TERM_LOCAL, 0}}, 1};
+    const struct place_pattern *pattern = choice->value[axis]->places;
+    if (pattern == NULL) {
+        const bool other_side_given =
+            choice->set->axis[AXIS_FROM].count + choice->set->axis[AXIS_TO].count > 0;
+        pattern = chosen(choice, AXIS_KERNEL) == KERNEL_memcpy && other_side_given ? &own : &local;
+    }
+    const int slot = choice->slot[axis];
+    struct places places = {.count = 0};
+    for (const struct term *term = pattern->term; term < pattern->term + pattern->count; term++) {
+        switch (term->kind) {
+        case TERM_CPU:
+        case TERM_NUMA:
+        case TERM_GPU:
+            add(&places, (int)term->kind, term->index);
+            break;
+        case TERM_LOCAL:
+        case TERM_OWN:
+            if (runner != NULL) {
+                const struct place near =
+                    term->kind == TERM_OWN
+                        ? *runner
+                        : local_memory(chosen(choice, AXIS_BACKEND), machine, *runner);
+                add(&places, near.kind, near.index);
+            }
+            break;
+        case TERM_EACH_NUMA:
+            add(&places, PLACE_NUMA, slot < machine->node_count ? machine->nodes[slot].index : -1);
+            break;
+        case TERM_ALL_NUMA:
+            for (const struct numa_node *node = machine->nodes;
+                 node < machine->nodes + machine->node_count; node++) {
+                if (runner == NULL ? node->cores > 0 : has_memory(node)) {
+                    add(&places, PLACE_NUMA, node->index);
+                }
+            }
+            break;
+        case TERM_EACH_GPU:
+        case TERM_EACH_PEER:
+            add_gpus(&places, machine, (struct span){slot, 1},
+                     term->kind == TERM_EACH_PEER ? runner : NULL);
+            break;
+        default:
+            add_gpus(&places, machine, (struct span){0, MAX(machine->own_gpus, 1)},
+                     term->kind == TERM_ALL_PEERS ? runner : NULL);
+        }
+    }
+    return places;
+}
+
+_Static_assert((int)TERM_CPU == PLACE_CPU && (int)TERM_NUMA == PLACE_NUMA &&
+                   (int)TERM_GPU == PLACE_GPU,
+               "a plain term is its own place");
+
+bool place_exists(struct place place, bool as_memory, const struct machine *machine,
+                  struct error *error) {
+    if (place.kind == PLACE_CPU) {
+        return true;
+    }
+    if (is_gpu(place) && machine->gpu_count == 0) {
+        *error = machine->no_gpu;
+        return false;
+    }
+    if (place.index < 0) {
+        return UNAVAILABLE(error, "this rank has fewer %s than another",
+                           is_gpu(place) ? "GPUs" : "NUMA nodes");
+    }
+    if (is_gpu(place)) {
+        return place.index < machine->gpu_count ||
+               UNAVAILABLE(error, "there is no gpu%d: %s visible", place.index,
+                           count_text(machine->gpu_count, "GPU").text);
+    }
+    const struct numa_node *node = find_node(machine, place.index);
+    if (node == NULL) {
+        return UNAVAILABLE(error, "there is no numa%d; --list shows the nodes", place.index);
+    }
+    return !as_memory || has_memory(node) ||
+           UNAVAILABLE(error, "numa%d has no memory%s", place.index,
+                       node->total_bytes > 0 ? " that this process may use" : "");
+}

@@ -1,0 +1,322 @@
+/* From a choice to its jobs, or to the reason why it has none that can run. */
+#include "plan/case.h"
+#include "plan/places.h"
+
+#include <inttypes.h>
+
+static bool is_typed(const struct choice *choice, enum axis axis) {
+    return choice->set->axis[axis].typed;
+}
+
+static bool uses_side(const struct choice *choice, int side) {
+    return has_side(&kernels[chosen(choice, AXIS_KERNEL)], side);
+}
+
+bool case_uses(const struct bench_case *bench, enum axis axis) {
+    const struct choice *choice = bench->choice;
+    if (axis < AXIS_MEMORY || axis > AXIS_TO) {
+        return choice->value[axis] != NULL;
+    }
+    return (side_axis(choice, SIDE_FROM) == axis && uses_side(choice, SIDE_FROM)) ||
+           (side_axis(choice, SIDE_TO) == axis && uses_side(choice, SIDE_TO));
+}
+
+static bool has_term(const struct value *value, enum term_kind kind) {
+    for (int i = 0; value->places != NULL && i < value->places->count; i++) {
+        if (value->places->term[i].kind == kind) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* A default or a preset covers what the machine has, and says nothing of the rest. */
+static bool is_unasked_and_lacking(const struct bench_case *bench, const struct machine *machine) {
+    const struct choice *choice = bench->choice;
+    int gpus_needed = chosen(choice, AXIS_BACKEND) > BACKEND_HOST;
+    bool gpu_typed = gpus_needed > 0 && is_typed(choice, AXIS_BACKEND);
+    for (enum axis axis = AXIS_ON; axis <= AXIS_TO; axis++) {
+        const struct value *value = choice->value[axis];
+        if (!case_uses(bench, axis) || !pattern_names_gpu(value)) {
+            continue;
+        }
+        gpu_typed |= is_typed(choice, axis);
+        gpus_needed = MAX(gpus_needed, 1);
+        if (!is_typed(choice, axis) && machine->own_gpus < 2 &&
+            (has_term(value, TERM_ALL_GPUS) || has_term(value, TERM_EACH_PEER) ||
+             has_term(value, TERM_ALL_PEERS))) {
+            return true;
+        }
+    }
+    return (gpus_needed > machine->most_own_gpus && !gpu_typed) ||
+           (chosen(choice, AXIS_THREADS) >= machine->cores && !is_typed(choice, AXIS_THREADS));
+}
+
+static int64_t backend_of(const struct choice *choice, const struct job *job) {
+    if (chosen(choice, AXIS_BACKEND) != AUTO) {
+        return chosen(choice, AXIS_BACKEND);
+    }
+    FOR_EACH_BUFFER(job, array, part) {
+        if (is_gpu(job->on) && !is_gpu(place_of(job, side_of(array), part))) {
+            return BACKEND_PINNED;
+        }
+    }
+    return is_gpu(job->on) ? BACKEND_DEVICE : BACKEND_HOST;
+}
+
+static void add_job(struct bench_case *bench, const struct platform *platform, struct place on,
+                    const struct places *from, const struct places *to) {
+    const struct choice *choice = bench->choice;
+    struct job *job = &bench->jobs[bench->job_count++];
+    *job = (struct job){
+        .machine = &platform->machine,
+        .kernel = &kernels[chosen(choice, AXIS_KERNEL)],
+        .executor = is_gpu(on) ? platform->gpu : platform->cpu,
+        .lock_memory = choice->request->lock_memory,
+        .on = on,
+        .side = {*from, *to},
+        .element_bytes = chosen_element_bytes(choice),
+        .parts = 1,
+    };
+    for (int side = 0; side < SIDE_COUNT; side++) {
+        if (has_side(job->kernel, side)) {
+            job->parts = MAX(job->parts, job->side[side].count);
+        }
+    }
+    for (enum axis axis = 0; axis < AXIS_COUNT; axis++) {
+        job->asked[axis] =
+            axis_applies(choice, axis, is_gpu(on)) ? chosen(choice, axis) : NOT_APPLICABLE;
+    }
+    job->asked[AXIS_BACKEND] = backend_of(choice, job);
+    const struct value *variant = choice->value[AXIS_VARIANT];
+    if (variant != NULL && variant->text != NULL && job->executor != NULL &&
+        job->executor->knows_variant(variant->text)) {
+        job->asked_variant = variant->text;
+    }
+}
+
+/* Between two GPUs the other one runs the reverse direction; otherwise the same processor does. */
+static void add_reverse(struct bench_case *bench, const struct platform *platform,
+                        const struct job *job) {
+    const struct places *from = &job->side[SIDE_FROM];
+    const struct places *to = &job->side[SIDE_TO];
+    struct place on = job->on;
+    if (from->count == 1 && to->count == 1 && is_gpu(from->at[0]) && is_gpu(to->at[0])) {
+        if (same_place(on, from->at[0])) {
+            on = to->at[0];
+        } else if (same_place(on, to->at[0])) {
+            on = from->at[0];
+        }
+    }
+    add_job(bench, platform, on, to, from);
+}
+
+static struct places find_runners(const struct choice *choice, const struct machine *machine) {
+    const int side = copying_side(choice);
+    struct places runners =
+        expand_places(choice, side < 0 ? AXIS_ON : side_axis(choice, side), machine, NULL);
+    if (side >= 0) {
+        while (!is_gpu(runners.at[0])) {
+            runners.at[0] = runners.at[--runners.count];
+        }
+        runners.count = 1;
+    }
+    return runners;
+}
+
+/* Returns whether some runner was left out for having no peer but itself. */
+static bool add_jobs(struct bench_case *bench, const struct platform *platform) {
+    const struct choice *choice = bench->choice;
+    const struct places runners = find_runners(choice, &platform->machine);
+    bool peerless = false;
+    for (const struct place *on = runners.at; on < runners.at + runners.count; on++) {
+        struct places side[SIDE_COUNT];
+        bool lacks_peer = false;
+        for (int s = 0; s < SIDE_COUNT; s++) {
+            side[s] = expand_places(choice, side_axis(choice, s), &platform->machine, on);
+            if (side[s].count == 0) {
+                side[s] = (struct places){{{PLACE_GPU, uses_side(choice, s) ? -1 : on->index}}, 1};
+                lacks_peer |= uses_side(choice, s);
+            }
+        }
+        peerless |= lacks_peer;
+        if (!lacks_peer || platform->machine.own_gpus == 1) {
+            add_job(bench, platform, *on, &side[SIDE_FROM], &side[SIDE_TO]);
+        }
+    }
+    return peerless && platform->machine.own_gpus == 1;
+}
+
+static bool check_runners(const struct bench_case *bench, struct error *error) {
+    for (int j = 0; j < bench->job_count; j++) {
+        for (int earlier = 0; earlier < j; earlier++) {
+            const struct place one = bench->jobs[earlier].on;
+            const struct place other = bench->jobs[j].on;
+            if (!are_apart(one, other) && one.index >= 0) {
+                return INVALID(error, "%s and %s overlap, and cannot be joined",
+                               place_text(one).text, place_text(other).text);
+            }
+        }
+    }
+    return true;
+}
+
+/* What no machine could run. */
+static bool check_possible(const struct choice *choice, const struct job *job,
+                           struct error *error) {
+    const int64_t backend = job->asked[AXIS_BACKEND];
+    if (has_side(job->kernel, SIDE_FROM) && has_side(job->kernel, SIDE_TO) &&
+        MIN(job->side[SIDE_FROM].count, job->side[SIDE_TO].count) > 1 &&
+        job->side[SIDE_FROM].count != job->side[SIDE_TO].count) {
+        return INVALID(error, "--from has %d parts and --to has %d; they need the same number",
+                       job->side[SIDE_FROM].count, job->side[SIDE_TO].count);
+    }
+    FOR_EACH_BUFFER(job, array, part) {
+        const struct place place = place_of(job, side_of(array), part);
+        if (!is_gpu(job->on) && backend != BACKEND_MANAGED &&
+            (is_gpu(place) || backend == BACKEND_DEVICE)) {
+            return INVALID(
+                error,
+                "the CPU cannot reach device memory; try --backend managed, or a GPU in --on");
+        }
+        if (backend == BACKEND_DEVICE && !is_gpu(place)) {
+            return INVALID(error, "--backend device has no memory on %s; try --backend pinned",
+                           place_text(place).text);
+        }
+    }
+    const struct value *size = choice->value[AXIS_SIZE];
+    const int64_t stride = job->asked[AXIS_STRIDE];
+    const int64_t element = (int64_t)job->element_bytes;
+    if (stride > 0 && stride % element != 0) {
+        return INVALID(error,
+                       "--stride %" PRId64 " is not a multiple of the element's %" PRId64 " bytes",
+                       stride, element);
+    }
+    if (size->number > 0 && stride > size->number * (size->unit == UNIT_ELEMENTS ? element : 1)) {
+        return INVALID(error, "--stride %" PRId64 " is larger than the array", stride);
+    }
+    return true;
+}
+
+static bool check_meaningful(const struct choice *choice, const struct job *job,
+                             struct error *error) {
+    const struct values *axis = choice->set->axis;
+    bool placed = axis[AXIS_FROM].count + axis[AXIS_TO].count == 0;
+    bool on_a_gpu = false;
+    bool on_the_host = false;
+    bool same_sides = true;
+    FOR_EACH_BUFFER(job, array, part) {
+        placed |= axis[side_axis(choice, side_of(array))].count > 0;
+        on_a_gpu |= is_gpu(place_of(job, side_of(array), part));
+        on_the_host |= !is_gpu(place_of(job, side_of(array), part));
+        same_sides &= array != ARRAY_Z || !has_side(job->kernel, SIDE_FROM) ||
+                      same_place(place_of(job, SIDE_FROM, part), place_of(job, SIDE_TO, part));
+    }
+    if (!placed) {
+        return POINTLESS(error, "%s has no array that %s places", job->kernel->name,
+                         axis[AXIS_FROM].count > 0 ? "--from" : "--to");
+    }
+    if (choice->set->both_ways && same_sides) {
+        return POINTLESS(
+            error, "--both-ways needs a kernel that reads in one place and writes in another");
+    }
+    if (!is_gpu(job->on)) {
+        return true;
+    }
+    if (job->kernel->shape == SHAPE_MEMCPY) {
+        return on_a_gpu ||
+               POINTLESS(error, "a memcpy within host memory is the CPU's work; use --on cpu");
+    }
+    return !on_the_host || job->asked[AXIS_BACKEND] != BACKEND_HOST || is_typed(choice, AXIS_ON) ||
+           POINTLESS(error, "a GPU runs kernels on ordinary host memory only if --on names it");
+}
+
+static bool find_memory(const struct platform *platform, struct job *job, struct error *error) {
+    const int64_t backend = job->asked[AXIS_BACKEND];
+    if (!place_exists(job->on, false, job->machine, error) ||
+        (backend != BACKEND_HOST &&
+         !place_exists((struct place){PLACE_GPU, 0}, true, job->machine, error))) {
+        return false;
+    }
+    if (job->parts > MAX_PARTS) {
+        return UNAVAILABLE(error, "an array can be split over at most %d places", MAX_PARTS);
+    }
+    FOR_EACH_BUFFER(job, array, part) {
+        const struct place place = place_of(job, side_of(array), part);
+        const struct memory_kind *kind =
+            platform
+                ->memory[is_gpu(place) && backend != BACKEND_MANAGED ? BACKEND_DEVICE : backend];
+        job->kind[side_of(array)][part] = kind;
+        if (!place_exists(place, true, job->machine, error) ||
+            (kind->supports != NULL && !kind->supports(job, place, error))) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static void note_sharing(struct bench_case *bench, const struct machine *machine) {
+    int cpu_jobs = 0;
+    for (struct job *job = bench->jobs; job < bench->jobs + bench->job_count; job++) {
+        int others = 0;
+        bool is_first = true;
+        for (struct job *other = bench->jobs; other < bench->jobs + bench->job_count; other++) {
+            if (other != job && same_place(other->on, job->on)) {
+                others++;
+                is_first &= job < other;
+                job->twin = other;
+            }
+        }
+        /* A GPU that answers several others has no pair: each of its jobs is launched apart. */
+        job->twin = others == 1 ? job->twin : NULL;
+        if (job->twin != NULL) {
+            job->half = is_first ? 1 : 2;
+        }
+        if (is_first && bench->runners.count < COUNT_OF(bench->runners.at)) {
+            bench->runners.at[bench->runners.count++] = job->on;
+            cpu_jobs += !is_gpu(job->on);
+        }
+    }
+    /* Ranks divide the GPUs of `each-gpu` and `all-gpus`, but all meet on one that is named. */
+    const int side = copying_side(bench->choice);
+    const bool named = has_term(
+        bench->choice->value[side < 0 ? AXIS_ON : side_axis(bench->choice, side)], TERM_GPU);
+    for (struct job *job = bench->jobs; job < bench->jobs + bench->job_count; job++) {
+        job->cpu_jobs = cpu_jobs;
+        if (is_gpu(job->on) && job->on.index >= 0 && job->on.index < machine->gpu_count) {
+            const struct gpu *gpu = &machine->gpus[job->on.index];
+            job->gpu_sharers = named ? gpu->seen_by : gpu->given_to;
+        }
+    }
+}
+
+void resolve_case(const struct choice *choice, const struct platform *platform,
+                  struct bench_case *bench) {
+    struct error *obstacle = &bench->obstacle;
+    bench->choice = choice;
+    bench->job_count = bench->runners.count = 0;
+    bench->memory_bytes = 0;
+    obstacle->cause = CAUSE_NONE;
+    if (is_unasked_and_lacking(bench, &platform->machine)) {
+        return;
+    }
+    const bool peerless = add_jobs(bench, platform);
+    bool ok = check_runners(bench, obstacle);
+    const int forward = bench->job_count;
+    for (int j = 0; j < forward && ok; j++) {
+        ok = check_possible(choice, &bench->jobs[j], obstacle);
+    }
+    ok = ok &&
+         (!peerless || UNAVAILABLE(obstacle, "%s only one GPU, so it has no peer",
+                                   platform->machine.gpu_count > 1 ? "this rank has" : "there is"));
+    for (int j = 0; j < forward && ok; j++) {
+        ok = check_meaningful(choice, &bench->jobs[j], obstacle);
+    }
+    for (int j = 0; j < forward && ok && choice->set->both_ways; j++) {
+        add_reverse(bench, platform, &bench->jobs[j]);
+    }
+    note_sharing(bench, &platform->machine);
+    for (int j = 0; j < bench->job_count && ok; j++) {
+        ok = find_memory(platform, &bench->jobs[j], obstacle);
+    }
+}
