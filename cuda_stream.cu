@@ -180,7 +180,8 @@ template <class Op, class T> KERNEL staged_kernel(KERNEL_ARGS args) {
 }
 
 // A thread meets the same elements in every pass, so passes need no barrier between them.
-template <class Op, class T, class V> DEVICE void walk(const gpu_work &work, const position &at) {
+template <class Op, class T, class V>
+DEVICE void grid_stride_loop(const gpu_work &work, const position &at) {
     // More would spill registers in a block of 1024 threads.
     constexpr int unroll = Op::loads > 2 ? WIDE_UNROLL / 2 : WIDE_UNROLL;
     const uint64_t step = V::lanes == 1 ? work.step : 1;
@@ -234,9 +235,9 @@ template <class Op, class T, class V> DEVICE void walk(const gpu_work &work, con
 // Choosing the policy at each load would slow the passes that stay in a cache.
 template <class Op, class T, class V> ROOMY_KERNEL loop_kernel(KERNEL_ARGS args) {
     if (args.work.keep != 0) {
-        walk<Op, T, V>(args.work, locate(args.work, true));
+        grid_stride_loop<Op, T, V>(args.work, locate(args.work, true));
     } else {
-        walk<Op, T, V>(args.work, locate(args.work, false));
+        grid_stride_loop<Op, T, V>(args.work, locate(args.work, false));
     }
 }
 
@@ -247,15 +248,15 @@ KERNEL gate_kernel(KERNEL_ARGS args) {
 }
 
 KERNEL chase_kernel(KERNEL_ARGS args) {
-    const void *node = args.walk.start;
+    const void *node = args.chase.start;
     uint32_t passes = 0;
-    for (; passes < args.walk.passes; passes++) {
+    for (; passes < args.chase.passes; passes++) {
         for (int hop = 0; hop < HOPS_PER_PASS; hop++) {
             node = follow(node);
         }
     }
-    store(&args.walk.tally->chase_end, node);
-    atomic_add(&args.walk.tally->passes, passes);
+    store(&args.chase.tally->chase_end, node);
+    atomic_add(&args.chase.tally->passes, passes);
 }
 
 DEVICE uint64_t thread_number() {
@@ -302,7 +303,7 @@ KERNEL fill_kernel(KERNEL_ARGS args) {
     }
 }
 
-template <class T> DEVICE void compare(const T *data, const pattern &wanted, findings *found) {
+template <class T> DEVICE void compare(const T *data, const pattern &wanted, comparison *found) {
     unsigned long long wrong = 0;
     unsigned long long terms = 0;
     for (uint64_t i = thread_number(); i < wanted.count; i += thread_count()) {
@@ -325,9 +326,9 @@ template <class T> DEVICE void compare(const T *data, const pattern &wanted, fin
 KERNEL compare_kernel(KERNEL_ARGS args) {
     const pattern &wanted = args.buffer.pattern;
     if (wanted.type == TYPE_FLOAT) {
-        compare(static_cast<const float *>(args.buffer.data), wanted, args.buffer.findings);
+        compare(static_cast<const float *>(args.buffer.data), wanted, args.buffer.comparison);
     } else {
-        compare(static_cast<const double *>(args.buffer.data), wanted, args.buffer.findings);
+        compare(static_cast<const double *>(args.buffer.data), wanted, args.buffer.comparison);
     }
 }
 

@@ -151,7 +151,7 @@ struct memory_kind {
     bool (*fill)(struct buffer *buffer, const struct job *job, const struct pattern *pattern,
                  const struct chase *chase, struct error *error);
     bool (*compare)(struct buffer *buffer, const struct job *job, const struct pattern *pattern,
-                    struct findings *findings, struct error *error);
+                    struct comparison *comparison, struct error *error);
     /* Optional: can this job use such memory in that place? Allocates nothing. */
     bool (*supports)(const struct job *job, struct place place, struct error *error);
     /* Optional: finds where the pages are once touched, and fails if they are not as asked. */

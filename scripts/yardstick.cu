@@ -114,7 +114,7 @@ template <class T> struct audit {
 template <class T> class bench {
   public:
     bench(const char *type, uint64_t array_bytes) : type(type), count(array_bytes / sizeof(T)) {
-        require(lane_create(&lane, 0));
+        require(stream_timer_create(&timer, 0));
         require(cudaGetDeviceProperties(&device, 0));
         for (int id = 0; id < ARRAY_COUNT; id++) {
             require(cudaMalloc(&array[id], array_bytes));
@@ -130,7 +130,7 @@ template <class T> class bench {
         if constexpr (Kernel == KERNEL_read) {
             measure(Kernel, "cub", [&] {
                 size_t bytes = scratch_bytes;
-                return cub::DeviceReduce::Sum(scratch, bytes, array[0], sum, count, lane.stream);
+                return cub::DeviceReduce::Sum(scratch, bytes, array[0], sum, count, timer.stream);
             });
         } else if constexpr (Kernel == KERNEL_dot) {
             // CUB does not widen loads through a zip iterator, so it is also handed whole vectors.
@@ -144,13 +144,14 @@ template <class T> class bench {
         if constexpr (Kernel == KERNEL_copy) {
             measure(Kernel, "memcpy", [&] {
                 return cudaMemcpyAsync(array[ARRAY_Z], array[ARRAY_A], count * sizeof(T),
-                                       cudaMemcpyDeviceToDevice, lane.stream);
+                                       cudaMemcpyDeviceToDevice, timer.stream);
             });
         } else if constexpr (Kernel == KERNEL_write) {
             T filled;
             std::memset(&filled, memset_byte, sizeof filled);
             const auto set = [&] {
-                return cudaMemsetAsync(array[ARRAY_Z], memset_byte, count * sizeof(T), lane.stream);
+                return cudaMemsetAsync(array[ARRAY_Z], memset_byte, count * sizeof(T),
+                                       timer.stream);
             };
             measure(Kernel, "memset", set, filled);
         }
@@ -168,7 +169,7 @@ template <class T> class bench {
         return cub::DeviceTransform::Transform(
             cuda::std::make_tuple(array[int{K} < row.inputs ? int{K} : int{ARRAY_Z}]...),
             array[ARRAY_Z], static_cast<int64_t>(count),
-            expression_of<Kernel, row.inputs, T>{static_cast<T>(row.scalar)}, lane.stream);
+            expression_of<Kernel, row.inputs, T>{static_cast<T>(row.scalar)}, timer.stream);
     }
 
     template <int Lanes> cudaError_t dot() {
@@ -178,28 +179,28 @@ template <class T> class bench {
         size_t bytes = scratch_bytes;
         return cub::DeviceReduce::TransformReduce(scratch, bytes, pairs, sum, count / Lanes,
                                                   cuda::std::plus<>(), products<T, Lanes>(), T{0},
-                                                  lane.stream);
+                                                  timer.stream);
     }
 
     void reset(int id) {
-        for_each_index<<<helper_blocks, helper_threads, 0, lane.stream>>>(
+        for_each_index<<<helper_blocks, helper_threads, 0, timer.stream>>>(
             count, initialize<T>{array[id], id});
         require(cudaGetLastError());
     }
 
     // Seconds per pass.
     double sample(const pass_function &pass, int passes) {
-        struct lane *const lanes[] = {&lane};
+        struct stream_timer *const timers[] = {&timer};
         double seconds = NAN;
         while (std::isnan(seconds)) {
-            require(timer_arm(lanes, 1, true));
+            require(timer_arm(timers, 1, true));
             for (int i = 0; i < passes; i++) {
                 if (i == GATED_LAUNCHES) {
-                    timer_open(lanes);
+                    timer_open(timers);
                 }
                 require(pass());
             }
-            require(timer_read(lanes, 1, &seconds));
+            require(timer_read(timers, 1, &seconds));
             passes_run += passes;
         }
         return seconds / passes;
@@ -207,7 +208,7 @@ template <class T> class bench {
 
     template <class Value> Value fetch(const Value *source) {
         Value value;
-        require(cudaStreamSynchronize(lane.stream));
+        require(cudaStreamSynchronize(timer.stream));
         require(cudaMemcpy(&value, source, sizeof value, cudaMemcpyDeviceToHost));
         return value;
     }
@@ -218,7 +219,7 @@ template <class T> class bench {
         require(cub::DeviceReduce::TransformReduce(
             scratch, bytes, thrust::counting_iterator<uint64_t>(0), audited, count,
             cuda::std::plus<>(), audit<T>{array[ARRAY_Z], kernel, passes_run, is_sum, constant},
-            uint64_t{0}, lane.stream));
+            uint64_t{0}, timer.stream));
         const auto total = static_cast<double>(fetch(audited));
         // CUB sums floats in float, which rounds.
         const double tolerance = sizeof(T) == sizeof(float) ? 1e-4 : 0;
@@ -229,7 +230,7 @@ template <class T> class bench {
                  T constant = 0) {
         const kernel_row &row = kernel_rows[kernel];
         reset(ARRAY_Z);
-        require(cudaMemsetAsync(sum, 0, sizeof *sum, lane.stream));
+        require(cudaMemsetAsync(sum, 0, sizeof *sum, timer.stream));
         require(pass()); // loads the code, which cannot happen behind the gate
         passes_run = 1;
         const double wanted = std::ceil(sample_seconds / sample(pass, 2));
@@ -258,7 +259,7 @@ template <class T> class bench {
     static constexpr size_t scratch_bytes = 1 << 20; // CUB refuses a call that needs more
     const char *type;
     size_t count;
-    struct lane lane = {};
+    struct stream_timer timer = {};
     cudaDeviceProp device = {};
     T *array[ARRAY_COUNT] = {};
     T *sum = nullptr;

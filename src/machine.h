@@ -58,7 +58,7 @@ struct machine {
     char driver[32];
     int first_own_gpu, own_gpus; /* this rank's share */
 
-    int node_ranks;                /* that share this machine */
+    int local_ranks;               /* that share this machine */
     int most_own_gpus, most_nodes; /* on any rank: all ranks expand `each-` lists alike */
 };
 

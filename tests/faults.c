@@ -60,8 +60,8 @@ static char *find_element(const struct loop_work *work) {
         if (within < touched.count) {
             char *element = (char *)victim->array[array][part]->data + within * step_bytes;
             const uintptr_t offset =
-                (uintptr_t)element - (uintptr_t)work->array[array] - work->piece.first * step_bytes;
-            return offset < work->piece.count * step_bytes ? element : NULL;
+                (uintptr_t)element - (uintptr_t)work->array[array] - work->chunk.first * step_bytes;
+            return offset < work->chunk.count * step_bytes ? element : NULL;
         }
     }
     return NULL;

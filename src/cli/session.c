@@ -87,8 +87,8 @@ bool session_discover(struct session *session) {
 static bool expect_alike(const struct session *session, struct error *error) {
     const struct ranks *ranks = &session->ranks;
     const int count = session->floors.expected_count;
-    int counts[ranks->node_count];
-    ranks->share_on_node(&count, sizeof count, counts);
+    int counts[ranks->local_count];
+    ranks->share_locally(&count, sizeof count, counts);
     return count == counts[0] ||
            INVALID(error, "the ranks of %s were given different --expect files; give them one",
                    session->platform.machine.host);

@@ -1,6 +1,6 @@
 /* The OpenMP executor. All CPU jobs of a case run and are timed inside one parallel region. */
-#include "cpu/allowance.h"
 #include "cpu/host_memory.h"
+#include "cpu/limits.h"
 #include "cpu/team.h"
 #include "cpu/topology.h"
 #include "cpu/workload.h"
@@ -161,7 +161,7 @@ bool cpu_discover(struct machine *machine, struct error *error) {
     if (!topology_load(machine, error)) {
         return false;
     }
-    read_allowance(machine);
+    read_limits(machine);
     for (int isa = 0; isa < ISA_COUNT; isa++) {
         if (loops_for(isa) != NULL) {
             JOIN(machine->isas, " ", "%s", value_names[AXIS_ISA][isa]);

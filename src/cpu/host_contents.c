@@ -7,7 +7,7 @@ struct task {
     struct buffer *buffer;
     const struct pattern *pattern;
     const struct chase *chase;
-    struct findings *findings;
+    struct comparison *comparison;
 };
 
 static void touch_share(const struct member *member, void *context) {
@@ -56,21 +56,21 @@ bool host_fill(struct buffer *buffer, const struct job *job, const struct patter
 
 static void compare_share(const struct member *member, void *context) {
     const struct task *task = context;
-    const struct findings found =
+    const struct comparison found =
         loops_for(widest_isa())
             ->compare[task->pattern->type](task->buffer->data, task->pattern,
                                            member_share(member, task->pattern->count));
 #pragma omp critical
     {
-        task->findings->wrong += found.wrong;
-        task->findings->terms += found.terms;
-        task->findings->first_wrong = MIN(task->findings->first_wrong, found.first_wrong);
+        task->comparison->wrong += found.wrong;
+        task->comparison->terms += found.terms;
+        task->comparison->first_wrong = MIN(task->comparison->first_wrong, found.first_wrong);
     }
 }
 
 bool host_compare(struct buffer *buffer, const struct job *job, const struct pattern *pattern,
-                  struct findings *findings, struct error *error) {
-    *findings = (struct findings){.first_wrong = UINT64_MAX};
-    struct task task = {buffer, pattern, NULL, findings};
+                  struct comparison *comparison, struct error *error) {
+    *comparison = (struct comparison){.first_wrong = UINT64_MAX};
+    struct task task = {buffer, pattern, NULL, comparison};
     return team_run(&job, 1, compare_share, &task, error);
 }

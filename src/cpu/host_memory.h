@@ -14,6 +14,6 @@ bool host_locate(struct buffer *buffer, const struct job *job, struct error *err
 bool host_fill(struct buffer *buffer, const struct job *job, const struct pattern *pattern,
                const struct chase *chase, struct error *error);
 bool host_compare(struct buffer *buffer, const struct job *job, const struct pattern *pattern,
-                  struct findings *findings, struct error *error);
+                  struct comparison *comparison, struct error *error);
 
 #endif

@@ -1,4 +1,4 @@
-/* The CPU's inner loops: one set per instruction set, all from loops.c. */
+/* The CPU's inner loops: one set per instruction set, all from cpu_stream.c. */
 #ifndef POLYSTREAM_LOOPS_H
 #define POLYSTREAM_LOOPS_H
 
@@ -17,9 +17,9 @@ enum loop_form {
 struct loop_work {
     void *array[ARRAY_COUNT]; /* aligned to LINE_BYTES unless strided */
     uint64_t count, step;
-    /* How much of `count` to do. Pieces that tile it, on whole lines, do every element once; with
-     * several streams, a piece is the same stretch of each. */
-    struct span piece;
+    /* How much of `count` to do. Chunks that tile it, on whole lines, do every element once; with
+     * several streams, a chunk is the same stretch of each. */
+    struct span chunk;
     uint32_t passes;
     uint32_t streams, prefetch_bytes;
     double scalar;
@@ -37,8 +37,8 @@ struct loop_set {
     loop_function *loop[LOOP_KERNEL_COUNT][TYPE_COUNT][LOOP_FORMS];
     /* Both work on `span` of the pattern's elements; `data` is the whole buffer. */
     void (*fill[TYPE_COUNT])(void *data, const struct pattern *pattern, struct span span);
-    struct findings (*compare[TYPE_COUNT])(const void *data, const struct pattern *pattern,
-                                           struct span span);
+    struct comparison (*compare[TYPE_COUNT])(const void *data, const struct pattern *pattern,
+                                             struct span span);
 };
 
 /* NULL if this processor or this build lacks the instruction set. */

@@ -1,7 +1,7 @@
 #include "cpu/team.h"
 
+#include "cpu/chunks.h"
 #include "cpu/loops.h"
-#include "cpu/pieces.h"
 #include "cpu/topology.h"
 
 #include <math.h>
@@ -17,19 +17,19 @@ static bool serves(const struct job *job, const struct hardware_thread *thread) 
 }
 
 /* The hardware threads that a job may use, in the order in which it takes them. */
-static int list_seats(const struct job *job, const struct hardware_thread **seats) {
-    const struct hardware_thread *order =
+static int list_hardware_threads(const struct job *job, const struct hardware_thread **order) {
+    const struct hardware_thread *all =
         topology()->order[job->asked[AXIS_BIND] == BIND_CLOSE ? BIND_CLOSE : BIND_SPREAD];
     int count = 0;
     for (int i = 0; i < topology()->count; i++) {
-        if (serves(job, &order[i])) {
-            seats[count++] = &order[i];
+        if (serves(job, &all[i])) {
+            order[count++] = &all[i];
         }
     }
     return count;
 }
 
-static int first_seat(const struct job *job) {
+static int first_hardware_thread(const struct job *job) {
     return job->half == 2 ? job->processor.threads : 0;
 }
 
@@ -54,15 +54,15 @@ static int default_threads(const struct job *job) {
     return (int)fmax(1, fmin(cores, machine->cpu_quota / MAX(job->cpu_jobs, 1)));
 }
 
-static void count_caches(struct processor *processor, const struct hardware_thread *const *seats,
-                         int first, int used, int seat_count) {
+static void count_caches(struct processor *processor, const struct hardware_thread *const *order,
+                         int first, int used, int usable) {
     /* Marks a cache as counted without a search: userdata holds the number of this count. */
     static uintptr_t counts;
     void *const stamp = (void *)++counts; // NOLINT(performance-no-int-to-ptr)
     for (int i = 0; i < used; i++) {
-        const struct hardware_thread *seat = seats[(first + i) % seat_count];
+        const struct hardware_thread *thread = order[(first + i) % usable];
         for (int level = 0; level < CACHE_LEVELS; level++) {
-            hwloc_obj_t cache = seat->cache[level];
+            hwloc_obj_t cache = thread->cache[level];
             if (cache != NULL && cache->userdata != stamp) {
                 cache->userdata = stamp;
                 processor->cache_bytes[level] += cache->attr->cache.size;
@@ -84,9 +84,9 @@ bool team_describe(struct job *job, struct error *error) {
     if (job->asked[AXIS_BIND] == AUTO) {
         job->asked[AXIS_BIND] = default_bind();
     }
-    const struct hardware_thread *seats[MAX_THREADS];
-    const int seat_count = list_seats(job, seats);
-    if (seat_count == 0) {
+    const struct hardware_thread *order[MAX_THREADS];
+    const int usable = list_hardware_threads(job, order);
+    if (usable == 0) {
         return UNAVAILABLE(error, "%s has no CPUs that this process may use",
                            place_text(job->on).text);
     }
@@ -101,14 +101,13 @@ bool team_describe(struct job *job, struct error *error) {
     }
     struct processor *processor = &job->processor;
     processor->threads = job->half != 0 ? threads / 2 : threads;
-    processor->oversubscribed = threads > seat_count || job->machine->cores_shared ||
+    processor->oversubscribed = threads > usable || job->machine->cores_shared ||
                                 threads * job->cpu_jobs > job->machine->cpu_quota;
     processor->line_bytes = LINE_BYTES;
     /* Unbound threads wander over every cache. */
-    count_caches(processor, seats, first_seat(job),
-                 job->asked[AXIS_BIND] == BIND_NONE ? seat_count
-                                                    : MIN(processor->threads, seat_count),
-                 seat_count);
+    count_caches(processor, order, first_hardware_thread(job),
+                 job->asked[AXIS_BIND] == BIND_NONE ? usable : MIN(processor->threads, usable),
+                 usable);
     return true;
 }
 
@@ -117,26 +116,26 @@ static int team_size(const struct job *job) {
                            : job->processor.threads;
 }
 
-/* Where a bound thread runs; NULL if its job has no seats. */
-static const struct hardware_thread *seat_of(const struct member *member) {
-    const struct hardware_thread *seats[MAX_THREADS];
-    const int seat_count = list_seats(member->job, seats);
-    return seat_count > 0 ? seats[(first_seat(member->job) + member->index) % seat_count] : NULL;
+/* Where a bound thread runs; NULL if its job has none. */
+static const struct hardware_thread *hardware_thread_of(const struct member *member) {
+    const struct hardware_thread *order[MAX_THREADS];
+    const int usable = list_hardware_threads(member->job, order);
+    return usable > 0 ? order[(first_hardware_thread(member->job) + member->index) % usable] : NULL;
 }
 
-static bool take_seat(const struct member *member) {
+static bool bind_thread(const struct member *member) {
     hwloc_const_cpuset_t where = NULL;
     hwloc_bitmap_t node = NULL;
     if (member->job->asked[AXIS_BIND] == BIND_NONE) {
-        const struct hardware_thread *seats[MAX_THREADS];
-        const int seat_count = list_seats(member->job, seats);
+        const struct hardware_thread *order[MAX_THREADS];
+        const int usable = list_hardware_threads(member->job, order);
         where = node = hwloc_bitmap_alloc();
-        for (int i = 0; i < seat_count; i++) {
-            hwloc_bitmap_or(node, node, seats[i]->object->cpuset);
+        for (int i = 0; i < usable; i++) {
+            hwloc_bitmap_or(node, node, order[i]->object->cpuset);
         }
     } else {
-        const struct hardware_thread *seat = seat_of(member);
-        where = seat != NULL ? seat->object->cpuset : topology()->allowed;
+        const struct hardware_thread *thread = hardware_thread_of(member);
+        where = thread != NULL ? thread->object->cpuset : topology()->allowed;
     }
     const bool bound = hwloc_set_cpubind(topology()->hwloc, where, HWLOC_CPUBIND_THREAD) == 0;
     hwloc_bitmap_free(node);
@@ -162,7 +161,7 @@ bool team_run(const struct job *const *jobs, int count,
             member.count = team_size(member.job);
         }
         started = 1;
-        unbound = !take_seat(&member);
+        unbound = !bind_thread(&member);
         if (omp_get_num_threads() == wanted) {
             work(&member, context);
         }
@@ -175,16 +174,16 @@ bool team_run(const struct job *const *jobs, int count,
     return unbound == 0 || FAULT(error, "%d of %d threads could not be bound", unbound, wanted);
 }
 
-int member_neighbourhood(const struct member *member) {
+int steal_domain(const struct member *member) {
     const struct job *job = member->job;
     if (member->count == 1 || footprint_bytes(job) <= job->processor.last_cache_bytes) {
-        return HELPS_NOBODY;
+        return NO_STEALING;
     }
     if (job->asked[AXIS_BIND] == BIND_NONE) {
-        return job->machine->node_count == 1 ? 0 : HELPS_NOBODY;
+        return job->machine->node_count == 1 ? 0 : NO_STEALING;
     }
-    const struct hardware_thread *seat = seat_of(member);
-    return seat != NULL ? seat->node : HELPS_NOBODY;
+    const struct hardware_thread *thread = hardware_thread_of(member);
+    return thread != NULL ? thread->node : NO_STEALING;
 }
 
 struct span member_share(const struct member *member, uint64_t elements) {

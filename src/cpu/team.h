@@ -19,9 +19,9 @@ bool team_run(const struct job *const *jobs, int count,
               void (*work)(const struct member *member, void *context), void *context,
               struct error *error);
 
-/* The thread's NUMA node, where others reach its share as fast as their own; or HELPS_NOBODY if the
+/* The thread's NUMA node, where others reach its share as fast as their own; or NO_STEALING if the
  * arrays fit in the caches, where they would not. */
-int member_neighbourhood(const struct member *member);
+int steal_domain(const struct member *member);
 
 /* The same share for first touch, the kernel and the check. */
 struct span member_share(const struct member *member, uint64_t elements);

@@ -1,5 +1,5 @@
-/* Every kernel in every loop form. Included by loops.c once per `element` type. The functions are
- * written once and specialised by inlining: `operation` is a constant in each caller. */
+/* Every kernel in every loop form. Included by cpu_stream.c once per `element` type. The functions
+ * are written once and specialised by inlining: `operation` is a constant in each caller. */
 
 #define vector TYPED(vector)
 #define LANES ((uint64_t)(VECTOR_BYTES / sizeof(element)))
@@ -127,7 +127,7 @@ INLINE void TYPED(do_elements)(struct operation operation, void *const *array, u
 /* The prefetch distance counts only the lines that are touched. */
 INLINE void TYPED(do_strided)(struct operation operation, const struct loop_work *work, element s,
                               struct TYPED(sum) * sum) {
-    const uint64_t end = work->piece.count * work->step;
+    const uint64_t end = work->chunk.count * work->step;
     const uint64_t ahead =
         work->prefetch_bytes / LINE_BYTES * MAX(work->step * sizeof(element), LINE_BYTES);
     if (ahead == 0) {
@@ -178,8 +178,8 @@ INLINE uint64_t TYPED(do_streams)(struct operation operation, const struct loop_
     const uint64_t end = length * work->streams;
     const uint64_t ahead = work->prefetch_bytes;
     const uint64_t row = turn * work->streams;
-    const uint64_t last = MIN((work->piece.first + work->piece.count) / row, turns) * turn;
-    for (uint64_t start = work->piece.first / row * turn; start < last;) {
+    const uint64_t last = MIN((work->chunk.first + work->chunk.count) / row, turns) * turn;
+    for (uint64_t start = work->chunk.first / row * turn; start < last;) {
         const uint64_t stop =
             start + turn * TYPED(reserve)(operation, sum, (last - start) / turn,
                                           work->streams * divide_up(turn / LANES, ACCUMULATORS));
@@ -203,8 +203,8 @@ INLINE struct loop_tally TYPED(run)(struct operation operation, enum loop_form f
     struct loop_work work = *shared;
     const vector s = (vector){0} + (element)work.scalar;
     struct TYPED(sum) sum = {.room = EXACT_ADDS};
-    const uint64_t first = work.piece.first;
-    const uint64_t end = first + work.piece.count;
+    const uint64_t first = work.chunk.first;
+    const uint64_t end = first + work.chunk.count;
     /* Loops that start from 0 compile to less work between short passes. */
     UNROLLED for (int k = 0; k < ARRAY_COUNT; k++) {
         if ((form == LOOP_TIGHT || form == LOOP_STRIDED) &&
@@ -217,7 +217,7 @@ INLINE struct loop_tally TYPED(run)(struct operation operation, enum loop_form f
         if (form == LOOP_STRIDED) {
             TYPED(do_strided)(operation, &work, s[0], &sum);
         } else if (form == LOOP_TIGHT) {
-            TYPED(do_tight)(operation, work.array, 0, work.piece.count, s, &sum);
+            TYPED(do_tight)(operation, work.array, 0, work.chunk.count, s, &sum);
         } else {
             const uint64_t done =
                 TYPED(do_streams)(operation, &work, form == LOOP_STREAMING, s, &sum);

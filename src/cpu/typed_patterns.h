@@ -1,4 +1,4 @@
-/* Writing and comparing patterns. Included by loops.c once per `element` type. */
+/* Writing and comparing patterns. Included by cpu_stream.c once per `element` type. */
 
 static void TYPED(fill)(void *data, const struct pattern *pattern, struct span span) {
     const uint64_t step = pattern->step;
@@ -16,10 +16,10 @@ static void TYPED(fill)(void *data, const struct pattern *pattern, struct span s
     }
 }
 
-static struct findings TYPED(compare)(const void *data, const struct pattern *pattern,
-                                      struct span span) {
+static struct comparison TYPED(compare)(const void *data, const struct pattern *pattern,
+                                        struct span span) {
     const uint64_t step = pattern->step;
-    struct findings found = {.first_wrong = UINT64_MAX};
+    struct comparison found = {.first_wrong = UINT64_MAX};
     int32_t values[PATTERN_BLOCK];
     for (uint64_t done = 0; done < span.count; done += PATTERN_BLOCK) {
         const int count = (int)MIN(span.count - done, PATTERN_BLOCK);

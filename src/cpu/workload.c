@@ -3,17 +3,17 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Pieces, in bytes of each array's cache lines. Those of a split array are short, so that all its
+/* Chunks, in bytes of each array's cache lines. Those of a split array are short, so that all its
  * parts are busy at once. */
-static const uint64_t smallest_piece = 64 * KIB;
-static const uint64_t largest_piece = 2 * MIB;
-static const uint64_t largest_split_piece = 256 * KIB;
+static const uint64_t smallest_chunk = 64 * KIB;
+static const uint64_t largest_chunk = 2 * MIB;
+static const uint64_t largest_split_chunk = 256 * KIB;
 
 /* One thread in one run. */
 struct worker {
     const struct workload *workload;
     const struct member *member;
-    uint32_t passes; /* over each piece */
+    uint32_t passes; /* over each chunk */
     int owner;       /* of the share that `work` describes; -1 at first */
     struct loop_work work[MAX_PARTS];
     double sum;
@@ -26,16 +26,16 @@ static struct span share_in_part(const struct job *job, int owner, int part) {
 }
 
 /* The shares of a split array's parts differ a little in length. */
-static struct span clip(struct span piece, uint64_t end) {
-    return (struct span){piece.first, MIN(piece.count, end - MIN(end, piece.first))};
+static struct span clip(struct span chunk, uint64_t end) {
+    return (struct span){chunk.first, MIN(chunk.count, end - MIN(end, chunk.first))};
 }
 
 static struct loop_tally run_memcpy(const struct loop_work *work, uint64_t element_bytes) {
-    const uint64_t offset = work->piece.first * element_bytes;
+    const uint64_t offset = work->chunk.first * element_bytes;
     struct loop_tally tally = {0};
     for (; tally.passes < work->passes; tally.passes++) {
         memcpy((char *)work->array[ARRAY_Z] + offset, (char *)work->array[ARRAY_A] + offset,
-               work->piece.count * element_bytes);
+               work->chunk.count * element_bytes);
         __asm__ volatile("" ::: "memory");
     }
     return tally;
@@ -66,35 +66,35 @@ static void turn_to_share(struct worker *worker, int owner) {
     }
 }
 
-static void run_piece(int owner, struct span piece, void *context) {
+static void run_chunk(int owner, struct span chunk, void *context) {
     struct worker *worker = context;
     const struct job *job = worker->member->job;
     if (owner != worker->owner) {
         turn_to_share(worker, owner);
     }
     for (struct loop_work *work = worker->work; work < worker->work + job->parts; work++) {
-        work->piece = clip(piece, work->count);
-        if (work->piece.count > 0) {
+        work->chunk = clip(chunk, work->count);
+        if (work->chunk.count > 0) {
             const struct loop_tally tally = is_loop(job->kernel)
                                                 ? worker->workload->loop(work)
                                                 : run_memcpy(work, job->element_bytes);
             worker->sum += tally.sum;
-            worker->elements_done += tally.passes * work->piece.count;
+            worker->elements_done += tally.passes * work->chunk.count;
         }
     }
 }
 
 double workload_run(struct workload *workload, const struct member *member) {
     const struct job *job = member->job;
-    const bool alone = workload->division.neighbourhoods[member->index] == HELPS_NOBODY;
+    const bool alone = workload->division.domains[member->index] == NO_STEALING;
     struct worker worker = {.workload = workload, .member = member, .passes = 1, .owner = -1};
     /* libc picks its method by the length, so `memcpy` gets a whole share where it can. */
     if (job->parts == 1 && (alone || !is_loop(job->kernel))) {
         worker.passes = job->run.passes;
-        run_piece(member->index, workload->division.shares[member->index].span, &worker);
+        run_chunk(member->index, workload->division.shares[member->index].span, &worker);
     } else {
         for (uint32_t pass = 0; pass < job->run.passes; pass++) {
-            take_pieces(&workload->division, member->index, pass, run_piece, &worker);
+            take_chunks(&workload->division, member->index, pass, run_chunk, &worker);
         }
     }
     workload->elements_done += worker.elements_done;
@@ -106,25 +106,25 @@ bool workload_open(struct workload *workload, const struct job *job) {
     const uint64_t bytes_each = MIN(job->step * job->element_bytes, LINE_BYTES);
     workload->division = (struct division){
         .shares = aligned_alloc(_Alignof(struct share), threads * sizeof(struct share)),
-        .neighbourhoods = calloc(threads, sizeof(int)),
+        .domains = calloc(threads, sizeof(int)),
         .count = threads,
-        .smallest = smallest_piece / bytes_each,
-        .largest = (job->parts > 1 ? largest_split_piece : largest_piece) / bytes_each,
+        .smallest = smallest_chunk / bytes_each,
+        .largest = (job->parts > 1 ? largest_split_chunk : largest_chunk) / bytes_each,
         .in_place = job->kernel->shape == SHAPE_UPDATE,
     };
-    if (workload->division.shares == NULL || workload->division.neighbourhoods == NULL) {
+    if (workload->division.shares == NULL || workload->division.domains == NULL) {
         return false;
     }
     for (struct member member = {.job = job, .count = threads}; member.index < threads;
          member.index++) {
-        workload->division.neighbourhoods[member.index] = member_neighbourhood(&member);
+        workload->division.domains[member.index] = steal_domain(&member);
     }
     return true;
 }
 
 void workload_close(struct workload *workload) {
     free(workload->division.shares);
-    free(workload->division.neighbourhoods);
+    free(workload->division.domains);
 }
 
 void workload_divide(struct workload *workload, const struct job *job) {

@@ -1,8 +1,8 @@
-/* A job's passes as calls of its loop, on the pieces that each thread takes. */
+/* A job's passes as calls of its loop, on the chunks that each thread takes. */
 #ifndef POLYSTREAM_WORKLOAD_H
 #define POLYSTREAM_WORKLOAD_H
 
-#include "cpu/pieces.h"
+#include "cpu/chunks.h"
 #include "cpu/team.h"
 #include "cpu/variants.h"
 

@@ -1,4 +1,4 @@
-/* Filling and comparing on a GPU. Only the findings cross to the host. */
+/* Filling and comparing on a GPU. Only the comparison cross to the host. */
 #include "cuda/devices.h"
 #include "cuda/kernel_args.h"
 
@@ -25,20 +25,21 @@ bool fill_on_gpu(int gpu, const struct buffer *buffer, const struct pattern *pat
 }
 
 bool compare_on_gpu(int gpu, const struct buffer *buffer, const struct pattern *pattern,
-                    struct findings *findings, struct error *error) {
+                    struct comparison *comparison, struct error *error) {
     const char *const doing = "checking an array";
     struct gpu_args args = {.buffer = {.data = buffer->gpu_data, .pattern = *pattern}};
     if (!use_device(gpu, error) ||
-        !cuda_ok(cudaMalloc((void **)&args.buffer.findings, sizeof *findings), doing, error)) {
+        !cuda_ok(cudaMalloc((void **)&args.buffer.comparison, sizeof *comparison), doing, error)) {
         return false;
     }
-    *findings = (struct findings){.first_wrong = UINT64_MAX};
-    const bool compared =
-        cuda_ok(cudaMemcpy(args.buffer.findings, findings, sizeof *findings, cudaMemcpyDefault),
-                doing, error) &&
-        run_helper(HELPER_COMPARE, gpu, &args, error) &&
-        cuda_ok(cudaMemcpy(findings, args.buffer.findings, sizeof *findings, cudaMemcpyDefault),
-                doing, error);
-    (void)cudaFree(args.buffer.findings);
+    *comparison = (struct comparison){.first_wrong = UINT64_MAX};
+    const bool compared = cuda_ok(cudaMemcpy(args.buffer.comparison, comparison, sizeof *comparison,
+                                             cudaMemcpyDefault),
+                                  doing, error) &&
+                          run_helper(HELPER_COMPARE, gpu, &args, error) &&
+                          cuda_ok(cudaMemcpy(comparison, args.buffer.comparison, sizeof *comparison,
+                                             cudaMemcpyDefault),
+                                  doing, error);
+    (void)cudaFree(args.buffer.comparison);
     return compared;
 }

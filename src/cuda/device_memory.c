@@ -23,9 +23,9 @@ static bool fill(struct buffer *buffer, const struct job *job, const struct patt
 
 /* By the owner: a peer write can be lost with every call succeeding. */
 static bool compare(struct buffer *buffer, const struct job *job, const struct pattern *pattern,
-                    struct findings *findings, struct error *error) {
+                    struct comparison *comparison, struct error *error) {
     (void)job;
-    return compare_on_gpu(buffer->place.index, buffer, pattern, findings, error);
+    return compare_on_gpu(buffer->place.index, buffer, pattern, comparison, error);
 }
 
 static bool supports(const struct job *job, struct place place, struct error *error) {

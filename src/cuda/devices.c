@@ -1,7 +1,7 @@
 #include "cuda/devices.h"
 
 #include "base/system_file.h"
-#include "cuda/wiring.h"
+#include "cuda/link_topology.h"
 
 #include <glob.h>
 #include <limits.h>
@@ -165,5 +165,5 @@ void gpu_discover(struct machine *machine) {
     for (int i = 0; i < count; i++) {
         describe_gpu(&machine->gpus[i], i, count);
     }
-    read_wiring(machine);
+    read_link_topology(machine);
 }

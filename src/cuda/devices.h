@@ -24,6 +24,6 @@ extern const struct memory_kind device_memory, pinned_memory, managed_memory;
 bool fill_on_gpu(int gpu, const struct buffer *buffer, const struct pattern *pattern,
                  const struct chase *chase, struct error *error);
 bool compare_on_gpu(int gpu, const struct buffer *buffer, const struct pattern *pattern,
-                    struct findings *findings, struct error *error);
+                    struct comparison *comparison, struct error *error);
 
 #endif

@@ -1,28 +1,28 @@
 /* The GPU executor. */
 #include "cuda/devices.h"
-#include "cuda/feed.h"
 #include "cuda/peers.h"
+#include "cuda/submit.h"
 #include "cuda/telemetry.h"
 
 #include <math.h>
 #include <stdlib.h>
 
-enum { L2_LINE_BYTES = 128, MAX_FEEDS = MAX_JOBS * MAX_PARTS };
+enum { L2_LINE_BYTES = 128, MAX_STREAMS = MAX_JOBS * MAX_PARTS };
 
 /* What one thread moves in a second at the least. */
 static const double thread_bytes_per_second = 8e6;
 
 struct gpu_state {
-    struct feed feeds[MAX_PARTS];
-    int feed_count;
+    struct submission work[MAX_PARTS];
+    int stream_count;
     struct launch launch;
     struct gpu_tally *tally;
     struct peer_grants peers;
 };
 
 struct group {
-    struct feed *feeds[MAX_FEEDS];
-    struct lane *lanes[MAX_FEEDS];
+    struct submission *work[MAX_STREAMS];
+    struct stream_timer *timers[MAX_STREAMS];
     int count;
     bool may_block;
     bool gated; /* if not, nothing is queued before `start` */
@@ -34,9 +34,9 @@ static void gather(struct job *const *jobs, int count, struct group *group) {
     for (int j = 0; j < count; j++) {
         struct gpu_state *state = jobs[j]->state;
         group->may_block |= may_block(jobs[j]);
-        for (int i = 0; i < state->feed_count; i++) {
-            group->feeds[group->count] = &state->feeds[i];
-            group->lanes[group->count++] = &state->feeds[i].lane;
+        for (int i = 0; i < state->stream_count; i++) {
+            group->work[group->count] = &state->work[i];
+            group->timers[group->count++] = &state->work[i].timer;
         }
     }
     group->gated = timer_can_gate() && !group->may_block;
@@ -94,11 +94,13 @@ static bool open_job(struct job *job, struct error *error) {
         return OUT_OF_MEMORY(error);
     }
     const bool copies = job->kernel->shape == SHAPE_MEMCPY;
-    while (state->feed_count < (copies ? job->parts : 1)) {
-        const int part = state->feed_count++;
-        struct feed *feed = &state->feeds[part];
-        *feed = (struct feed){.job = job, .launch = copies ? NULL : &state->launch, .part = part};
-        if (!cuda_ok(lane_create(&feed->lane, job->on.index), "creating a stream", error)) {
+    while (state->stream_count < (copies ? job->parts : 1)) {
+        const int part = state->stream_count++;
+        struct submission *submission = &state->work[part];
+        *submission =
+            (struct submission){.job = job, .launch = copies ? NULL : &state->launch, .part = part};
+        if (!cuda_ok(stream_timer_create(&submission->timer, job->on.index), "creating a stream",
+                     error)) {
             return false;
         }
     }
@@ -117,8 +119,8 @@ static void close_job(struct job *job) {
     if (state == NULL) {
         return;
     }
-    for (int i = 0; i < state->feed_count; i++) {
-        lane_destroy(&state->feeds[i].lane);
+    for (int i = 0; i < state->stream_count; i++) {
+        stream_timer_destroy(&state->work[i].timer);
     }
     (void)cudaSetDevice(job->on.index);
     (void)cudaFree(state->tally);
@@ -137,25 +139,25 @@ static bool select_variant(struct job *job, struct error *error) {
 static bool abandon(const struct group *group) {
     struct error ignored;
     double interval = 0;
-    timer_open(group->lanes);
-    (void)feed_join(group->feeds, group->count, &ignored);
-    (void)timer_read(group->lanes, group->count, &interval);
+    timer_open(group->timers);
+    (void)join_submitters(group->work, group->count, &ignored);
+    (void)timer_read(group->timers, group->count, &interval);
     return false;
 }
 
 static bool prepare(struct job *const *jobs, int count, struct error *error) {
     for (int j = 0; j < count; j++) {
         struct gpu_state *state = jobs[j]->state;
-        for (int i = 0; i < state->feed_count; i++) {
-            struct feed *feed = &state->feeds[i];
-            feed->queued = 0;
-            feed->wanted = feed->launch != NULL
-                               ? launch_prepare(feed->launch, jobs[j], state->tally)
-                               : jobs[j]->run.passes;
+        for (int i = 0; i < state->stream_count; i++) {
+            struct submission *submission = &state->work[i];
+            submission->queued = 0;
+            submission->wanted = submission->launch != NULL
+                                     ? launch_prepare(submission->launch, jobs[j], state->tally)
+                                     : jobs[j]->run.passes;
         }
         if (!use_device(jobs[j]->on.index, error) ||
             !cuda_ok(
-                cudaMemsetAsync(state->tally, 0, sizeof *state->tally, state->feeds[0].lane.stream),
+                cudaMemsetAsync(state->tally, 0, sizeof *state->tally, state->work[0].timer.stream),
                 "clearing the tally", error)) {
             return false;
         }
@@ -163,23 +165,23 @@ static bool prepare(struct job *const *jobs, int count, struct error *error) {
     struct group group;
     gather(jobs, count, &group);
     return !group.gated ||
-           (cuda_ok(timer_arm(group.lanes, group.count, true), "timing", error) &&
-            feed_in_turn(group.feeds, group.count, GATED_LAUNCHES - 1, error)) ||
+           (cuda_ok(timer_arm(group.timers, group.count, true), "timing", error) &&
+            submit_in_turn(group.work, group.count, GATED_LAUNCHES - 1, error)) ||
            abandon(&group);
 }
 
 static bool start(struct job *const *jobs, int count, struct error *error) {
     struct group group;
     gather(jobs, count, &group);
-    if (!group.gated && !cuda_ok(timer_arm(group.lanes, group.count, false), "timing", error)) {
+    if (!group.gated && !cuda_ok(timer_arm(group.timers, group.count, false), "timing", error)) {
         return abandon(&group);
     }
     /* A gate fails where launches block, and then one thread would run the jobs in turn. */
     if (group.may_block || (!group.gated && group.count > 1)) {
-        return feed_from_threads(group.feeds, group.count, error) || abandon(&group);
+        return submit_from_threads(group.work, group.count, error) || abandon(&group);
     }
-    timer_open(group.lanes);
-    return feed_in_turn(group.feeds, group.count, UINT32_MAX, error) || abandon(&group);
+    timer_open(group.timers);
+    return submit_in_turn(group.work, group.count, UINT32_MAX, error) || abandon(&group);
 }
 
 static bool read_tally(struct job *job, struct error *error) {
@@ -196,10 +198,10 @@ static bool read_tally(struct job *job, struct error *error) {
     }
     job->processor.ungated = !timer_can_gate();
     job->run.seconds = 0;
-    for (int i = 0; i < state->feed_count; i++) {
-        job->run.seconds = fmax(job->run.seconds, state->feeds[i].lane.seconds);
+    for (int i = 0; i < state->stream_count; i++) {
+        job->run.seconds = fmax(job->run.seconds, state->work[i].timer.seconds);
     }
-    job->run.passes_done = state->feeds[0].launch != NULL ? tally.passes : state->feeds[0].queued;
+    job->run.passes_done = state->work[0].launch != NULL ? tally.passes : state->work[0].queued;
     job->run.chase_end = tally.chase_end;
     for (size_t slot = 0; slot < SUM_SLOTS; slot++) {
         job->run.sum += tally.sums[slot * SUM_SLOT_PITCH];
@@ -210,10 +212,10 @@ static bool read_tally(struct job *job, struct error *error) {
 static bool finish(struct job *const *jobs, int count, double *interval, struct error *error) {
     struct group group;
     gather(jobs, count, &group);
-    if (!feed_join(group.feeds, group.count, error)) {
+    if (!join_submitters(group.work, group.count, error)) {
         return abandon(&group);
     }
-    bool ok = cuda_ok(timer_read(group.lanes, group.count, interval), "running", error);
+    bool ok = cuda_ok(timer_read(group.timers, group.count, interval), "running", error);
     for (int j = 0; j < count && ok; j++) {
         ok = read_tally(jobs[j], error);
     }

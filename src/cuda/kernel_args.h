@@ -48,14 +48,14 @@ struct gpu_args {
         struct {
             void *data;
             struct pattern pattern;
-            struct findings *findings;
+            struct comparison *comparison;
             struct chase chase;
         } buffer;
         struct {
             struct gpu_tally *tally;
             const void *start;
             uint32_t passes;
-        } walk;
+        } chase;
         struct {
             struct gpu_gate *gate;
             uint64_t timeout_ns;

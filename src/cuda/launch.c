@@ -32,13 +32,14 @@ static uint64_t blocks_for(const struct launch *launch, const struct job *job, u
         per_block = variant->tile_bytes / VECTOR_BYTES;
     }
     const uint64_t covering = MAX(divide_up(items, per_block), 1) * job->parts;
-    if (!walks(variant)) {
+    if (!is_grid_stride(variant)) {
         return covering;
     }
     const uint64_t asked =
         (uint64_t)variant->per_sm * device_at(job->on.index)->properties.multiProcessorCount;
-    const uint64_t walking = MAX(MIN(asked, launch->resident_blocks) / job->parts, 1) * job->parts;
-    return variant->grid > 0 ? variant->grid : MIN(walking, covering);
+    const uint64_t grid_stride =
+        MAX(MIN(asked, launch->resident_blocks) / job->parts, 1) * job->parts;
+    return variant->grid > 0 ? variant->grid : MIN(grid_stride, covering);
 }
 
 /* Padding the shared memory caps the blocks on an SM, and so the loads in flight. */
@@ -63,7 +64,7 @@ static bool size_shared_memory(struct launch *launch, const struct job *job, str
  * must be long, or they would run side by side and share their lines. */
 static enum repetition repetition_for(const struct launch *launch, const struct job *job,
                                       uint64_t blocks) {
-    if (walks(&launch->variant)) {
+    if (is_grid_stride(&launch->variant)) {
         return job->in_cache && blocks <= launch->resident_blocks ? REPEAT_THREADS
                                                                   : REPEAT_LAUNCHES;
     }
@@ -120,7 +121,7 @@ uint32_t launch_prepare(struct launch *launch, const struct job *job, struct gpu
     const uint32_t passes = job->run.passes;
     launch->grid = (dim3){1, launch->repetition == REPEAT_GRID ? passes : 1, 1};
     if (!is_loop(job->kernel)) {
-        launch->args = (struct gpu_args){.walk = {tally, job->run.chase_start, passes}};
+        launch->args = (struct gpu_args){.chase = {tally, job->run.chase_start, passes}};
         return 1;
     }
     struct gpu_work *work = &launch->args.work;
@@ -133,7 +134,7 @@ uint32_t launch_prepare(struct launch *launch, const struct job *job, struct gpu
         .scalar = job->kernel->scalar,
     };
     launch->shares_grid =
-        can_share_grid(job) && !walks(&launch->variant) && job->twin->run.passes == passes;
+        can_share_grid(job) && !is_grid_stride(&launch->variant) && job->twin->run.passes == passes;
     if (launch->shares_grid && job->half == 2) {
         return 0;
     }

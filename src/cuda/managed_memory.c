@@ -119,11 +119,11 @@ static bool fill(struct buffer *buffer, const struct job *job, const struct patt
 }
 
 static bool compare(struct buffer *buffer, const struct job *job, const struct pattern *pattern,
-                    struct findings *findings, struct error *error) {
+                    struct comparison *comparison, struct error *error) {
     return send_home(buffer, job, error) &&
            (is_gpu(buffer->place)
-                ? compare_on_gpu(buffer->place.index, buffer, pattern, findings, error)
-                : host_compare(buffer, job, pattern, findings, error));
+                ? compare_on_gpu(buffer->place.index, buffer, pattern, comparison, error)
+                : host_compare(buffer, job, pattern, comparison, error));
 }
 
 const struct memory_kind managed_memory = {

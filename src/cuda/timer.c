@@ -16,50 +16,50 @@
 static const uint64_t gate_timeout_ns = 500000000;
 static bool gate_works = true;
 
-static cudaError_t launch_gate(const struct lane *lane) {
-    struct gpu_args args = {.hold = {lane->gate, gate_timeout_ns}};
+static cudaError_t launch_gate(const struct stream_timer *timer) {
+    struct gpu_args args = {.hold = {timer->gate, gate_timeout_ns}};
     void *pointers[] = {&args};
     const dim3 one = {1, 1, 1};
-    return cudaLaunchKernel(gpu_helper(HELPER_GATE), one, one, pointers, 0, lane->stream);
+    return cudaLaunchKernel(gpu_helper(HELPER_GATE), one, one, pointers, 0, timer->stream);
 }
 
-cudaError_t lane_create(struct lane *lane, int device) {
-    *lane = (struct lane){.device = device};
+cudaError_t stream_timer_create(struct stream_timer *timer, int device) {
+    *timer = (struct stream_timer){.device = device};
     RETURN_ON_ERROR(cudaSetDevice(device));
-    RETURN_ON_ERROR(cudaStreamCreateWithFlags(&lane->stream, cudaStreamNonBlocking));
-    RETURN_ON_ERROR(cudaEventCreate(&lane->start));
-    RETURN_ON_ERROR(cudaEventCreate(&lane->end));
-    RETURN_ON_ERROR(cudaEventCreate(&lane->all_done));
-    RETURN_ON_ERROR(cudaHostAlloc((void **)&lane->gate, sizeof *lane->gate, cudaHostAllocMapped));
-    *lane->gate = (struct gpu_gate){.open = 1};
-    RETURN_ON_ERROR(launch_gate(lane));
-    return cudaStreamSynchronize(lane->stream);
+    RETURN_ON_ERROR(cudaStreamCreateWithFlags(&timer->stream, cudaStreamNonBlocking));
+    RETURN_ON_ERROR(cudaEventCreate(&timer->start));
+    RETURN_ON_ERROR(cudaEventCreate(&timer->end));
+    RETURN_ON_ERROR(cudaEventCreate(&timer->all_done));
+    RETURN_ON_ERROR(cudaHostAlloc((void **)&timer->gate, sizeof *timer->gate, cudaHostAllocMapped));
+    *timer->gate = (struct gpu_gate){.open = 1};
+    RETURN_ON_ERROR(launch_gate(timer));
+    return cudaStreamSynchronize(timer->stream);
 }
 
-void lane_destroy(struct lane *lane) {
-    if (lane->stream == NULL) {
+void stream_timer_destroy(struct stream_timer *timer) {
+    if (timer->stream == NULL) {
         return;
     }
-    (void)cudaSetDevice(lane->device);
-    if (lane->gate != NULL) {
-        lane->gate->open = 1;
-        (void)cudaStreamSynchronize(lane->stream);
-        (void)cudaFreeHost(lane->gate);
+    (void)cudaSetDevice(timer->device);
+    if (timer->gate != NULL) {
+        timer->gate->open = 1;
+        (void)cudaStreamSynchronize(timer->stream);
+        (void)cudaFreeHost(timer->gate);
     }
-    const cudaEvent_t events[] = {lane->start, lane->end, lane->all_done};
+    const cudaEvent_t events[] = {timer->start, timer->end, timer->all_done};
     for (int i = 0; i < 3 && events[i] != NULL; i++) {
         (void)cudaEventDestroy(events[i]);
     }
-    (void)cudaStreamDestroy(lane->stream);
-    *lane = (struct lane){0};
+    (void)cudaStreamDestroy(timer->stream);
+    *timer = (struct stream_timer){0};
 }
 
 bool timer_can_gate(void) {
     return gate_works;
 }
 
-cudaError_t timer_arm(struct lane *const *lanes, int count, bool gated) {
-    struct lane *leader = lanes[0];
+cudaError_t timer_arm(struct stream_timer *const *timers, int count, bool gated) {
+    struct stream_timer *leader = timers[0];
     RETURN_ON_ERROR(cudaSetDevice(leader->device));
     leader->gate->expired = 0;
     if (gated && gate_works) {
@@ -67,27 +67,27 @@ cudaError_t timer_arm(struct lane *const *lanes, int count, bool gated) {
         RETURN_ON_ERROR(launch_gate(leader));
     }
     for (int i = 0; i < count; i++) {
-        RETURN_ON_ERROR(cudaSetDevice(lanes[i]->device));
+        RETURN_ON_ERROR(cudaSetDevice(timers[i]->device));
         if (i > 0) {
-            RETURN_ON_ERROR(cudaStreamWaitEvent(lanes[i]->stream, leader->start, 0));
+            RETURN_ON_ERROR(cudaStreamWaitEvent(timers[i]->stream, leader->start, 0));
         }
-        RETURN_ON_ERROR(cudaEventRecord(lanes[i]->start, lanes[i]->stream));
-        lanes[i]->ended = false;
+        RETURN_ON_ERROR(cudaEventRecord(timers[i]->start, timers[i]->stream));
+        timers[i]->ended = false;
     }
     return cudaSuccess;
 }
 
-void timer_open(struct lane *const *lanes) {
-    lanes[0]->gate->open = 1;
+void timer_open(struct stream_timer *const *timers) {
+    timers[0]->gate->open = 1;
 }
 
-cudaError_t timer_end(struct lane *lane) {
-    if (lane->ended) {
+cudaError_t timer_end(struct stream_timer *timer) {
+    if (timer->ended) {
         return cudaSuccess;
     }
-    lane->ended = true;
-    RETURN_ON_ERROR(cudaSetDevice(lane->device));
-    return cudaEventRecord(lane->end, lane->stream);
+    timer->ended = true;
+    RETURN_ON_ERROR(cudaSetDevice(timer->device));
+    return cudaEventRecord(timer->end, timer->stream);
 }
 
 static cudaError_t seconds_between(cudaEvent_t start, cudaEvent_t end, double *seconds) {
@@ -98,16 +98,16 @@ static cudaError_t seconds_between(cudaEvent_t start, cudaEvent_t end, double *s
     return cudaSuccess;
 }
 
-cudaError_t timer_read(struct lane *const *lanes, int count, double *interval) {
-    struct lane *leader = lanes[0];
-    timer_open(lanes);
+cudaError_t timer_read(struct stream_timer *const *timers, int count, double *interval) {
+    struct stream_timer *leader = timers[0];
+    timer_open(timers);
     for (int i = 0; i < count; i++) {
-        RETURN_ON_ERROR(timer_end(lanes[i]));
+        RETURN_ON_ERROR(timer_end(timers[i]));
     }
     /* Events of two devices cannot be subtracted, so the leader waits for everyone's end. */
     RETURN_ON_ERROR(cudaSetDevice(leader->device));
     for (int i = 1; i < count; i++) {
-        RETURN_ON_ERROR(cudaStreamWaitEvent(leader->stream, lanes[i]->end, 0));
+        RETURN_ON_ERROR(cudaStreamWaitEvent(leader->stream, timers[i]->end, 0));
     }
     if (count > 1) {
         RETURN_ON_ERROR(cudaEventRecord(leader->all_done, leader->stream));
@@ -115,7 +115,7 @@ cudaError_t timer_read(struct lane *const *lanes, int count, double *interval) {
     RETURN_ON_ERROR(
         seconds_between(leader->start, count > 1 ? leader->all_done : leader->end, interval));
     for (int i = 0; i < count; i++) {
-        RETURN_ON_ERROR(seconds_between(lanes[i]->start, lanes[i]->end, &lanes[i]->seconds));
+        RETURN_ON_ERROR(seconds_between(timers[i]->start, timers[i]->end, &timers[i]->seconds));
     }
     if (leader->gate->expired != 0) {
         gate_works = false;

@@ -15,8 +15,8 @@ extern "C" {
 
 enum { GATED_LAUNCHES = 32 };
 
-/* One stream and its events. The first lane of a group leads: the others start on its event. */
-struct lane {
+/* One stream and its events. The first timer of a group leads: the others start on its event. */
+struct stream_timer {
     int device;
     cudaStream_t stream;
     cudaEvent_t start, end, all_done;
@@ -25,21 +25,21 @@ struct lane {
     double seconds; /* set by timer_read */
 };
 
-cudaError_t lane_create(struct lane *lane, int device);
-void lane_destroy(struct lane *lane);
+cudaError_t stream_timer_create(struct stream_timer *timer, int device);
+void stream_timer_destroy(struct stream_timer *timer);
 
 /* False once a gate has expired. */
 bool timer_can_gate(void);
 /* With `gated`, nothing queued afterwards starts before timer_open. */
-cudaError_t timer_arm(struct lane *const *lanes, int count, bool gated);
-void timer_open(struct lane *const *lanes);
-/* Marks the end of a lane's work. Best called as soon as that work is queued; timer_read does it
- * for the lanes that are left. */
-cudaError_t timer_end(struct lane *lane);
-/* Waits for all lanes. `interval` is from the first start to the last end, in seconds. If the gate
+cudaError_t timer_arm(struct stream_timer *const *timers, int count, bool gated);
+void timer_open(struct stream_timer *const *timers);
+/* Marks the end of a timer's work. Best called as soon as that work is queued; timer_read does it
+ * for the timers that are left. */
+cudaError_t timer_end(struct stream_timer *timer);
+/* Waits for all timers. `interval` is from the first start to the last end, in seconds. If the gate
  * expired (a profiler or CUDA_LAUNCH_BLOCKING holds launches back) it is NaN: take the sample
  * again, which will be ungated like all later ones. */
-cudaError_t timer_read(struct lane *const *lanes, int count, double *interval);
+cudaError_t timer_read(struct stream_timer *const *timers, int count, double *interval);
 
 #ifdef __cplusplus
 }

@@ -32,11 +32,11 @@ static const struct {
     {{.form = FORM_STAGED, .block = 256, .tile_bytes = 16384}, 80, false},
 };
 
-static const struct gpu_variant walking[] = {
+static const struct gpu_variant grid_stride[] = {
     {.block = 512, .per_sm = 1}, {.block = 128, .per_sm = 1},  {.block = 256, .per_sm = 1},
     {.block = 256, .per_sm = 4}, {.block = 1024, .per_sm = 1}, {.block = 512, .per_sm = 4},
 };
-enum { WALKING_OVER_LINKS = 3 };
+enum { GRID_STRIDE_OVER_LINKS = 3 };
 
 static struct variant name_of(const struct gpu_variant *variant) {
     struct variant named;
@@ -44,9 +44,9 @@ static struct variant name_of(const struct gpu_variant *variant) {
     if (variant->form == FORM_STAGED) {
         APPEND(named.name, "-t%u", variant->tile_bytes);
     }
-    if (walks(variant) && variant->grid > 0) {
+    if (is_grid_stride(variant) && variant->grid > 0) {
         APPEND(named.name, "-g%u", variant->grid);
-    } else if (walks(variant) || variant->form == FORM_STAGED) {
+    } else if (is_grid_stride(variant) || variant->form == FORM_STAGED) {
         APPEND(named.name, "-x%u", variant->per_sm);
     }
     APPEND(named.name, "%s", variant->keep ? "-keep" : "");
@@ -73,7 +73,7 @@ static bool parse(const char *name, struct gpu_variant *variant) {
     const bool staged = variant->form == FORM_STAGED;
     return variant->form < FORM_COUNT && variant->block >= 1 && variant->block <= 1024 &&
            variant->per_sm <= 32 && variant->grid <= INT32_MAX &&
-           (!(staged || walks(variant)) || variant->per_sm + variant->grid > 0) &&
+           (!(staged || is_grid_stride(variant)) || variant->per_sm + variant->grid > 0) &&
            (!staged || (variant->tile_bytes > 0 && variant->tile_bytes % VECTOR_BYTES == 0 &&
                         variant->tile_bytes <= 128 * KIB));
 }
@@ -174,11 +174,11 @@ int gpu_list_variants(const struct job *job, struct variant *variants) {
             count = offer(job, variant, variants, count);
         }
     }
-    const bool must_walk = count == 0 || remote || job->in_cache || job->step > 1;
-    const int walkers =
-        count > 0 && remote && !job->in_cache ? WALKING_OVER_LINKS : COUNT_OF(walking);
-    for (int i = 0; i < walkers && must_walk; i++) {
-        struct gpu_variant variant = walking[i];
+    const bool try_grid_stride = count == 0 || remote || job->in_cache || job->step > 1;
+    const int shapes =
+        count > 0 && remote && !job->in_cache ? GRID_STRIDE_OVER_LINKS : COUNT_OF(grid_stride);
+    for (int i = 0; i < shapes && try_grid_stride; i++) {
+        struct gpu_variant variant = grid_stride[i];
         variant.form = job->step > 1 ? FORM_STRIDED : FORM_LOOP;
         /* Twins on two streams must both fit on the GPU. */
         if (job->twin == NULL || variant.block * variant.per_sm <= 512) {

@@ -21,7 +21,7 @@ int gpu_list_variants(const struct job *job, struct variant *variants);
 /* Reads job->variant, and checks that it suits the job. */
 bool gpu_read_variant(const struct job *job, struct gpu_variant *variant, struct error *error);
 
-static inline bool walks(const struct gpu_variant *variant) {
+static inline bool is_grid_stride(const struct gpu_variant *variant) {
     return variant->form == FORM_LOOP || variant->form == FORM_STRIDED;
 }
 

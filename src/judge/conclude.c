@@ -61,7 +61,7 @@ static void find_unusable_gpus(const struct run_context *run, struct complaints 
 static void find_missing_rows(const struct run_context *run, struct complaints *complaints) {
     const struct floors *floors = run->floors;
     const size_t count = floors->expected_count;
-    char *met = calloc(run->ranks->node_count + 1, count);
+    char *met = calloc(run->ranks->local_count + 1, count);
     if (met == NULL) {
         COMPLAIN(complaints, "out of memory");
         return;
@@ -69,10 +69,10 @@ static void find_missing_rows(const struct run_context *run, struct complaints *
     for (size_t i = 0; i < count; i++) {
         met[i] = (char)floors->expected[i].met;
     }
-    run->ranks->share_on_node(met, count, met + count);
+    run->ranks->share_locally(met, count, met + count);
     const struct machine *machine = &run->platform->machine;
-    for (size_t i = 0; i < count && run->ranks->node_rank == 0; i++) {
-        for (int rank = 0; rank < run->ranks->node_count; rank++) {
+    for (size_t i = 0; i < count && run->ranks->local_rank == 0; i++) {
+        for (int rank = 0; rank < run->ranks->local_count; rank++) {
             met[i] = (char)(met[i] | met[(rank + 1) * count + i]);
         }
         if (!met[i]) {

@@ -134,7 +134,7 @@ struct pattern {
 };
 
 /* What comparing a buffer with a pattern found. */
-struct findings {
+struct comparison {
     unsigned long long wrong;
     unsigned long long first_wrong; /* touched element within the buffer; all ones if none */
     unsigned long long terms;       /* sum of expected_value(), when comparing initial values */

@@ -108,7 +108,7 @@ static void balance_passes(struct measurement *m) {
     enum { SLOWEST, MINUS_FASTEST, TARGET, CROWDED, SIGNAL, AGREED };
     double agreed[AGREED] = {0, -INFINITY, 0, 0, *m->signal};
     FOR_EACH_JOB(j, bench) {
-        agreed[CROWDED] += bench->jobs[j].processor.oversubscribed && m->ranks->node_count > 1;
+        agreed[CROWDED] += bench->jobs[j].processor.oversubscribed && m->ranks->local_count > 1;
         agreed[SLOWEST] = fmax(agreed[SLOWEST], m->pass_estimate[j]);
         agreed[MINUS_FASTEST] = fmax(agreed[MINUS_FASTEST], -m->pass_estimate[j]);
         agreed[TARGET] = fmax(agreed[TARGET], sample_seconds(&bench->jobs[j], m->pass_estimate[j]));
@@ -181,10 +181,10 @@ static void record(struct series *series, double value, struct bench_case *bench
 
 /* Ranks that share a processor take turns, and each times only its own. */
 static double interval_on_node(const struct measurement *m) {
-    struct window windows[m->ranks->node_count];
-    m->ranks->share_on_node(&m->window, sizeof m->window, windows);
+    struct window windows[m->ranks->local_count];
+    m->ranks->share_locally(&m->window, sizeof m->window, windows);
     struct window whole = m->window;
-    for (int rank = 0; rank < m->ranks->node_count; rank++) {
+    for (int rank = 0; rank < m->ranks->local_count; rank++) {
         whole = (struct window){fmin(whole.start, windows[rank].start),
                                 fmax(whole.end, windows[rank].end)};
     }

@@ -115,15 +115,15 @@ static bool check_array(struct job *job, int array, uint64_t *terms, struct erro
         struct buffer *buffer = job->array[array][part];
         const struct pattern pattern =
             pattern_of(job, array, part, array == ARRAY_Z ? CONTENT_RESULT : CONTENT_INITIAL);
-        struct findings findings;
-        if (!buffer->kind->compare(buffer, job, &pattern, &findings, error)) {
+        struct comparison comparison;
+        if (!buffer->kind->compare(buffer, job, &pattern, &comparison, error)) {
             return false;
         }
-        if (wrong == 0 && findings.wrong > 0) {
-            first_wrong = (pattern.first + findings.first_wrong) * job->step;
+        if (wrong == 0 && comparison.wrong > 0) {
+            first_wrong = (pattern.first + comparison.first_wrong) * job->step;
         }
-        wrong += findings.wrong;
-        *terms += findings.terms;
+        wrong += comparison.wrong;
+        *terms += comparison.terms;
     }
     return wrong == 0 || FAULT(error, "wrong data: %s in %c, the first at index %" PRIu64,
                                count_text(wrong, "element").text, "abcdez"[array], first_wrong);

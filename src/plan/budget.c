@@ -49,13 +49,13 @@ static bool charge_place(struct ledger *ledger, const struct platform *platform,
         charge(ledger, FIRST_GPU + place.index, bytes, free / sharers);
         return true;
     }
-    charge(ledger, HOST, bytes, (double)machine->available_bytes / machine->node_ranks);
+    charge(ledger, HOST, bytes, (double)machine->available_bytes / machine->local_ranks);
     if (place.kind == PLACE_NUMA) {
         const struct numa_node *node = find_node(machine, place.index);
         /* Ranks usually keep to the node of their cores, so the nodes divide the ranks. */
         const int sharers = same_place(place, job->on)
-                                ? (int)divide_up(machine->node_ranks, machine->node_count)
-                                : machine->node_ranks;
+                                ? (int)divide_up(machine->local_ranks, machine->node_count)
+                                : machine->local_ranks;
         charge(ledger, FIRST_NODE + (int)(node - machine->nodes), bytes,
                (double)node->available_bytes / sharers);
     }
@@ -127,7 +127,7 @@ static bool fits(const struct platform *platform, const struct bench_case *bench
             "too little memory: the arrays need %s (%.0f bytes), and %s has %s (%.0f bytes) free%s",
             byte_text((uint64_t)fmin(entry->needed, 1e19)).text, entry->needed, where,
             byte_text((uint64_t)entry->free).text, entry->free,
-            machine->node_ranks > 1 ? " for this rank" : "");
+            machine->local_ranks > 1 ? " for this rank" : "");
     }
     return true;
 }

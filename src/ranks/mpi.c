@@ -37,7 +37,7 @@ static void gather(const void *data, size_t bytes, receiver *receive, void *cont
     }
 }
 
-static void share_on_node(const void *data, size_t bytes, void *all) {
+static void share_locally(const void *data, size_t bytes, void *all) {
     MPI_Allgather(data, (int)bytes, MPI_BYTE, all, (int)bytes, MPI_BYTE, node);
 }
 
@@ -60,9 +60,9 @@ bool ranks_start(struct ranks *ranks, struct error *error) {
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_size(MPI_COMM_WORLD, &size);
     MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, rank, MPI_INFO_NULL, &node);
-    *ranks = (struct ranks){rank, size, 0, 1, barrier, maximum, gather, share_on_node};
-    MPI_Comm_rank(node, &ranks->node_rank);
-    MPI_Comm_size(node, &ranks->node_count);
+    *ranks = (struct ranks){rank, size, 0, 1, barrier, maximum, gather, share_locally};
+    MPI_Comm_rank(node, &ranks->local_rank);
+    MPI_Comm_size(node, &ranks->local_count);
     return size > 1 || launched_ranks() <= 1 ||
            FAULT(error,
                  "the launcher started %d processes, but MPI joined none of them; use this "

@@ -45,18 +45,18 @@ static void exchange(const struct machine *machine, const struct ranks *ranks,
     for (int gpu = 0; gpu < machine->gpu_count; gpu++) {
         SET_TEXT(mine.gpus[gpu], "%s", machine->gpus[gpu].uuid);
     }
-    ranks->share_on_node(&mine, sizeof mine, all);
+    ranks->share_locally(&mine, sizeof mine, all);
 }
 
 /* This rank's position among those whose holdings equal its own in the given bytes. */
 static struct span find_equals(const struct holdings *all, const struct ranks *ranks, size_t offset,
                                size_t bytes) {
     struct span equals = {0, 1};
-    for (int rank = 0; rank < ranks->node_count; rank++) {
+    for (int rank = 0; rank < ranks->local_count; rank++) {
         const bool equal = memcmp((const char *)&all[rank] + offset,
-                                  (const char *)&all[ranks->node_rank] + offset, bytes) == 0;
-        equals.first += equal && rank < ranks->node_rank;
-        equals.count += equal && rank != ranks->node_rank;
+                                  (const char *)&all[ranks->local_rank] + offset, bytes) == 0;
+        equals.first += equal && rank < ranks->local_rank;
+        equals.count += equal && rank != ranks->local_rank;
     }
     return equals;
 }
@@ -67,7 +67,7 @@ static void divide(struct machine *machine, const struct ranks *ranks, const str
     if (cores.count > 1) {
         cpu_keep_share(machine, (int)cores.first, (int)cores.count);
     }
-    machine->cpu_quota /= ranks->node_count;
+    machine->cpu_quota /= ranks->local_count;
     const struct span gpus =
         find_equals(all, ranks, offsetof(struct holdings, gpus), sizeof all->gpus);
     const struct span own = take_or_share(machine->gpu_count, gpus.first, gpus.count);
@@ -77,8 +77,8 @@ static void divide(struct machine *machine, const struct ranks *ranks, const str
 
 static void count_sharers(struct machine *machine, const struct ranks *ranks,
                           const struct holdings *all) {
-    const struct holdings *mine = &all[ranks->node_rank];
-    for (const struct holdings *other = all; other < all + ranks->node_count; other++) {
+    const struct holdings *mine = &all[ranks->local_rank];
+    for (const struct holdings *other = all; other < all + ranks->local_count; other++) {
         if (other == mine) {
             continue;
         }
@@ -97,7 +97,7 @@ static void count_sharers(struct machine *machine, const struct ranks *ranks,
 }
 
 bool share_machine(struct machine *machine, const struct ranks *ranks, struct error *error) {
-    struct holdings *all = calloc(ranks->node_count, sizeof *all);
+    struct holdings *all = calloc(ranks->local_count, sizeof *all);
     double agreed[] = {all == NULL, machine->node_count};
     ranks->maximum(agreed, COUNT_OF(agreed));
     if (all == NULL || agreed[0] > 0) {
@@ -105,7 +105,7 @@ bool share_machine(struct machine *machine, const struct ranks *ranks, struct er
         return OUT_OF_MEMORY(error);
     }
     name_machine(machine);
-    machine->node_ranks = ranks->node_count;
+    machine->local_ranks = ranks->local_count;
     machine->most_nodes = (int)agreed[1];
     exchange(machine, ranks, all);
     divide(machine, ranks, all);

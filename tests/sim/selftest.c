@@ -43,8 +43,8 @@ static double read_gbps(void *data) {
 }
 
 static void close_gate(struct job *job) {
-    struct lane *lane = &job->lane;
-    OK(timer_arm(&lane, 1, true));
+    struct stream_timer *timer = &job->timer;
+    OK(timer_arm(&timer, 1, true));
 }
 
 /* Speeds */
@@ -92,14 +92,14 @@ static void peer_copy_is_staged_until_enabled(void) {
 static void pageable_copies_share_a_link(void) {
     struct job jobs[] = {job_create(0, KERNEL_memcpy, pageable, on_gpu(0)),
                          job_create(0, KERNEL_memcpy, pageable, on_gpu(0))};
-    struct lane *lanes[] = {&jobs[0].lane, &jobs[1].lane};
+    struct stream_timer *timers[] = {&jobs[0].timer, &jobs[1].timer};
     double seconds = 0;
     OK(cudaDeviceSynchronize());
-    OK(timer_arm(lanes, 2, false));
+    OK(timer_arm(timers, 2, false));
     OK(job_launch(&jobs[0]));
     OK(job_launch(&jobs[1]));
-    OK(timer_read(lanes, 2, &seconds));
-    NEAR(BYTES * 1e-9 / jobs[0].lane.seconds, 0.1);
+    OK(timer_read(timers, 2, &seconds));
+    NEAR(BYTES * 1e-9 / jobs[0].timer.seconds, 0.1);
 }
 
 static void chase_waits_for_each_hop(void) {
@@ -107,13 +107,13 @@ static void chase_waits_for_each_hop(void) {
     void **nodes = pinned();
     nodes[0] = (void *)&nodes[1];
     nodes[1] = (void *)&nodes[0];
-    struct gpu_args args = {.walk = {job.args.work.tally, (void *)nodes, 1}};
-    struct lane *lane = &job.lane;
+    struct gpu_args args = {.chase = {job.args.work.tally, (void *)nodes, 1}};
+    struct stream_timer *timer = &job.timer;
     const dim3 one = {1, 1, 1};
     double seconds = 0;
-    OK(timer_arm(&lane, 1, false));
-    OK(cudaLaunchKernel(gpu_helper(HELPER_CHASE), one, one, (void *[]){&args}, 0, lane->stream));
-    OK(timer_read(&lane, 1, &seconds));
+    OK(timer_arm(&timer, 1, false));
+    OK(cudaLaunchKernel(gpu_helper(HELPER_CHASE), one, one, (void *[]){&args}, 0, timer->stream));
+    OK(timer_read(&timer, 1, &seconds));
     NEAR(seconds / HOPS_PER_PASS, 2000e-9);
     CHECK(job_tally(&job).chase_end == (void *)&nodes[(HOPS_PER_PASS + (int)expected) % 2]);
 }
@@ -188,8 +188,8 @@ static void refuses_what_cuda_refuses(void) {
     struct job other = job_create(1, KERNEL_read, NULL, NULL);
     float milliseconds = 0;
     void *data = NULL;
-    CHECK(cudaEventRecord(job.lane.start, other.lane.stream) == cudaErrorInvalidResourceHandle);
-    CHECK(cudaEventElapsedTime(&milliseconds, job.lane.start, job.lane.end) ==
+    CHECK(cudaEventRecord(job.timer.start, other.timer.stream) == cudaErrorInvalidResourceHandle);
+    CHECK(cudaEventElapsedTime(&milliseconds, job.timer.start, job.timer.end) ==
           cudaErrorInvalidResourceHandle);
     CHECK(cudaMalloc(&data, 64 << 20) == cudaErrorMemoryAllocation);
     CHECK(cudaDeviceDisablePeerAccess(0) == cudaErrorPeerAccessNotEnabled);
@@ -242,7 +242,7 @@ static void output_is_wrong(void) {
         jobs_time(&job, 1);
         job_fill(&job, ARRAY_Z, CONTENT_POISON);
         jobs_time(&job, 1);
-        const struct findings found = job_compare(&job);
+        const struct comparison found = job_compare(&job);
         CHECK(found.wrong == expected && found.first_wrong == COUNT - expected);
     }
 }
@@ -346,7 +346,7 @@ static void stages(void) {
 static void waits_behind_the_gate(void) {
     struct job job = local_job(KERNEL_read);
     close_gate(&job);
-    OK(cudaStreamSynchronize(job.lane.stream));
+    OK(cudaStreamSynchronize(job.timer.stream));
 }
 
 static void launches_behind_the_gate(void) {
@@ -359,10 +359,10 @@ static void launches_behind_the_gate(void) {
 }
 
 static void exits_holding_memory(void) {
-    struct lane lane;
-    OK(lane_create(&lane, 0));
+    struct stream_timer timer;
+    OK(stream_timer_create(&timer, 0));
     if (expected == 0) {
-        lane_destroy(&lane);
+        stream_timer_destroy(&timer);
     }
     exit(0);
 }

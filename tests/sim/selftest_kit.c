@@ -66,8 +66,8 @@ struct job job_create(int device, int kernel, void *a, void *z) {
         .tile_vectors = BLOCK_THREADS,
         .part = {{.array = {[ARRAY_A] = a, [ARRAY_Z] = z}, .count = COUNT}},
     };
-    OK(lane_create(&job.lane, device));
-    OK(cudaMemsetAsync(job.args.work.tally, 0, sizeof(struct gpu_tally), job.lane.stream));
+    OK(stream_timer_create(&job.timer, device));
+    OK(cudaMemsetAsync(job.args.work.tally, 0, sizeof(struct gpu_tally), job.timer.stream));
     struct cudaFuncAttributes attributes;
     if (kernel < LOOP_KERNEL_COUNT) {
         OK(cudaFuncGetAttributes(&attributes, gpu_kernel(kernel, TYPE_DOUBLE, FORM_TILE)));
@@ -80,62 +80,62 @@ static cudaError_t launch(struct job *job, const void *function, int rows, struc
     const dim3 grid = {items / BLOCK_THREADS, (unsigned)rows, 1};
     const dim3 block = {BLOCK_THREADS, 1, 1};
     void *pointers[] = {args};
-    OK(cudaSetDevice(job->lane.device));
+    OK(cudaSetDevice(job->timer.device));
     return cudaLaunchKernel(function, grid, block, pointers, (size_t)BLOCK_THREADS * VECTOR_BYTES,
-                            job->lane.stream);
+                            job->timer.stream);
 }
 
 cudaError_t job_launch(struct job *job) {
     void *const *arrays = job->args.work.part[0].array;
     if (job->kernel == KERNEL_memcpy) {
         return cudaMemcpyAsync(arrays[ARRAY_Z], arrays[ARRAY_A], BYTES, cudaMemcpyDefault,
-                               job->lane.stream);
+                               job->timer.stream);
     }
     return launch(job, gpu_kernel(job->kernel, TYPE_DOUBLE, job->form), job->rows, &job->args);
 }
 
 static void run_helper(struct job *job, int helper, int array, enum content content,
-                       struct findings *findings) {
+                       struct comparison *comparison) {
     struct gpu_args args = {
         .buffer = {
             .data = job->args.work.part[0].array[array],
             .pattern = {(int)content, job->kernel, array, TYPE_DOUBLE, 1, 0, COUNT, 1},
-            .findings = findings,
+            .comparison = comparison,
         }};
     OK(launch(job, gpu_helper(helper), 1, &args));
-    OK(cudaStreamSynchronize(job->lane.stream));
+    OK(cudaStreamSynchronize(job->timer.stream));
 }
 
 void job_fill(struct job *job, int array, enum content content) {
     run_helper(job, HELPER_FILL, array, content, NULL);
 }
 
-struct findings job_compare(struct job *job) {
-    struct findings *findings = pinned();
-    *findings = (struct findings){.first_wrong = UINT64_MAX};
-    run_helper(job, HELPER_COMPARE, ARRAY_Z, CONTENT_RESULT, findings);
-    return *findings;
+struct comparison job_compare(struct job *job) {
+    struct comparison *comparison = pinned();
+    *comparison = (struct comparison){.first_wrong = UINT64_MAX};
+    run_helper(job, HELPER_COMPARE, ARRAY_Z, CONTENT_RESULT, comparison);
+    return *comparison;
 }
 
 struct gpu_tally job_tally(struct job *job) {
     struct gpu_tally tally;
     OK(cudaMemcpyAsync(&tally, job->args.work.tally, sizeof tally, cudaMemcpyDefault,
-                       job->lane.stream));
+                       job->timer.stream));
     return tally;
 }
 
 double jobs_time(struct job *jobs, int count) {
-    struct lane *lanes[JOBS] = {NULL};
+    struct stream_timer *timers[JOBS] = {NULL};
     double seconds = 0;
     for (int i = 0; i < count; i++) {
-        lanes[i] = &jobs[i].lane;
-        OK(cudaStreamSynchronize(lanes[i]->stream));
+        timers[i] = &jobs[i].timer;
+        OK(cudaStreamSynchronize(timers[i]->stream));
     }
-    OK(timer_arm(lanes, count, true));
+    OK(timer_arm(timers, count, true));
     for (int i = 0; i < count; i++) {
         OK(job_launch(&jobs[i]));
     }
-    OK(timer_read(lanes, count, &seconds));
+    OK(timer_read(timers, count, &seconds));
     return seconds;
 }
 

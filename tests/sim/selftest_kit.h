@@ -11,9 +11,9 @@ enum { BYTES = 1 << 20, COUNT = BYTES / sizeof(double), JOBS = 4, CPU = -1 };
 #define OK(call) CHECK((call) == cudaSuccess)
 #define NEAR(value, wanted) CHECK(fabs((value) / (wanted)-1) < 1e-3)
 
-/* A lane on one GPU and a kernel's arguments. Arrays hold COUNT doubles. */
+/* A timer on one GPU and a kernel's arguments. Arrays hold COUNT doubles. */
 struct job {
-    struct lane lane;
+    struct stream_timer timer;
     int kernel, form, rows;
     struct gpu_args args;
 };
@@ -30,7 +30,7 @@ void enable_peer(int device, int peer);
 struct job job_create(int device, int kernel, void *a, void *z);
 cudaError_t job_launch(struct job *job);
 void job_fill(struct job *job, int array, enum content content);
-struct findings job_compare(struct job *job);
+struct comparison job_compare(struct job *job);
 struct gpu_tally job_tally(struct job *job);
 /* Seconds for one gated launch of each, all at once. */
 double jobs_time(struct job *jobs, int count);

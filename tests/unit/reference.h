@@ -1,4 +1,4 @@
-/* The kernels as the manual defines them, written out apart from src/kernels.h. */
+/* The kernels as the manual defines them, written out apart from src/kernels/list.h. */
 #ifndef POLYSTREAM_REFERENCE_H
 #define POLYSTREAM_REFERENCE_H
 

@@ -31,14 +31,14 @@ static void *allocate(uint64_t elements, int type) {
     return aligned_alloc(LINE_BYTES, round_up(elements * size_of(type), LINE_BYTES));
 }
 
-/* In pieces of one to 64 lines, the last one first. */
-static struct loop_tally run_in_pieces(loop_function *loop, int type, struct loop_work work) {
+/* In chunks of one to 64 lines, the last one first. */
+static struct loop_tally run_in_chunks(loop_function *loop, int type, struct loop_work work) {
     const uint64_t line = LINE_BYTES / size_of(type);
     struct loop_tally total = {.passes = work.passes};
-    for (uint64_t end = work.count; end > 0; end = work.piece.first) {
+    for (uint64_t end = work.count; end > 0; end = work.chunk.first) {
         const uint64_t lines = divide_up(end, line);
-        work.piece.first = (lines - MIN(lines, 1 + lines * 37 % 64)) * line;
-        work.piece.count = end - work.piece.first;
+        work.chunk.first = (lines - MIN(lines, 1 + lines * 37 % 64)) * line;
+        work.chunk.count = end - work.chunk.first;
         const struct loop_tally tally = loop(&work);
         total = (struct loop_tally){total.sum + tally.sum, MIN(total.passes, tally.passes)};
     }
@@ -59,7 +59,7 @@ static void check_loop(const struct loop_set *loops, int kernel, int type, int f
     work.scalar = SCALAR;
     loop_function *const loop = loops->loop[kernel][type][form];
     const struct loop_tally tally =
-        work.piece.count == work.count ? loop(&work) : run_in_pieces(loop, type, work);
+        work.chunk.count == work.count ? loop(&work) : run_in_chunks(loop, type, work);
     double sum = 0;
     for (uint64_t i = 0; i < length; i++) {
         double v[ARRAY_COUNT];
@@ -92,7 +92,7 @@ static void check_forms(const struct loop_set *loops, int kernel, int type, uint
                                      .streams = shapes[i][0],
                                      .prefetch_bytes = shapes[i][1]};
             check_loop(loops, kernel, type, form, work);
-            work.piece.count = count;
+            work.chunk.count = count;
             check_loop(loops, kernel, type, form, work);
         }
     }
@@ -104,7 +104,7 @@ static void check_long_float_sums(const struct loop_set *loops) {
     for (int c = 0; c < COUNT_OF(counts); c++) {
         struct loop_work work = {
             .count = counts[c], .step = 1, .passes = c < 3 ? 10000 : 5, .streams = 32};
-        work.piece.count = work.count;
+        work.chunk.count = work.count;
         work.array[ARRAY_A] = work.array[ARRAY_B] = allocate(work.count, TYPE_FLOAT);
         for (uint64_t i = 0; i < work.count; i++) {
             put(work.array[ARRAY_A], TYPE_FLOAT, i, 63);
@@ -134,7 +134,7 @@ static void check_patterns(const struct loop_set *loops, int type) {
         assert_true(get(data, type, 3 * i) == initial_value(ARRAY_A, pattern.first + i));
         terms += (uint64_t)get(data, type, 3 * i);
     }
-    struct findings found = loops->compare[type](data, &pattern, all);
+    struct comparison found = loops->compare[type](data, &pattern, all);
     assert_int_equal(found.wrong, 0);
     assert_int_equal(found.terms, terms);
     put(data, type, 3 * 1500, NAN);

@@ -49,7 +49,7 @@ static int reach_allocation(const struct allocation *allocation, const void *add
 static bool is_tally(const void *address) {
     const struct gpu_args *args = &current.operation->launch.args;
     const struct gpu_tally *tally = current.operation->launch.kernel->helper == HELPER_CHASE
-                                        ? args->walk.tally
+                                        ? args->chase.tally
                                         : args->work.tally;
     return (uintptr_t)address - (uintptr_t)tally < sizeof *tally;
 }

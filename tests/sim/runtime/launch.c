@@ -53,7 +53,7 @@ static void charge(struct operation *operation) {
 static void drop_pass(struct operation *operation) {
     struct gpu_args *args = &operation->launch.args;
     uint32_t *passes =
-        operation->launch.kernel->helper == HELPER_CHASE ? &args->walk.passes : &args->work.passes;
+        operation->launch.kernel->helper == HELPER_CHASE ? &args->chase.passes : &args->work.passes;
     if (operation->launch.grid.y == 1 && *passes > 1) {
         --*passes;
     } else {
@@ -72,7 +72,7 @@ static void run_body(struct operation *operation, enum fault fault) {
     }
     grid_run(operation, fault);
     if (operation->launch.kernel->helper == HELPER_CHASE && fault_hits_element(fault)) {
-        end_chase_one_node_late(operation->launch.args.walk.tally);
+        end_chase_one_node_late(operation->launch.args.chase.tally);
     }
     charge(operation);
     track_kept_lines(operation);

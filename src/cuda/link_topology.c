@@ -1,4 +1,4 @@
-#include "cuda/wiring.h"
+#include "cuda/link_topology.h"
 
 #include "cuda/devices.h"
 #include "cuda/nvml.h"
@@ -81,7 +81,7 @@ static bool share_a_switch(nvml_device one, nvml_device other) {
            level <= BEHIND_PCIE_SWITCHES;
 }
 
-void read_wiring(struct machine *machine) {
+void read_link_topology(struct machine *machine) {
     if (NVML_CALL("nvmlSystemGetDriverVersion", (char *, unsigned), machine->driver,
                   sizeof machine->driver) != NVML_OK) {
         machine->driver[0] = '\0';

@@ -1,20 +1,20 @@
-#include "cpu/pieces.h"
+#include "cpu/chunks.h"
 
 #include <sched.h>
 
-/* Pieces shrink towards the end of a share, so that all threads end together. */
-static uint64_t piece_size(const struct division *division, uint64_t left) {
+/* Chunks shrink towards the end of a share, so that all threads end together. */
+static uint64_t chunk_size(const struct division *division, uint64_t left) {
     const uint64_t wanted = MIN(left / 4, division->largest) / division->smallest;
     return MIN(MAX(wanted, 1) * division->smallest, left);
 }
 
 static void empty_share(const struct division *division, int owner, uint32_t pass,
-                        piece_function *work, void *context) {
+                        chunk_function *work, void *context) {
     struct share *share = &division->shares[owner];
     const uint64_t begin = pass * share->span.count;
     const uint64_t end = begin + share->span.count;
     for (uint64_t first = share->taken; first < end; first = share->taken) {
-        const uint64_t count = piece_size(division, end - first);
+        const uint64_t count = chunk_size(division, end - first);
         if (atomic_compare_exchange_weak(&share->taken, &first, first + count)) {
             while (division->in_place && share->finished < begin) {
                 (void)sched_yield();
@@ -25,10 +25,10 @@ static void empty_share(const struct division *division, int owner, uint32_t pas
     }
 }
 
-void take_pieces(const struct division *division, int taker, uint32_t pass, piece_function *work,
+void take_chunks(const struct division *division, int taker, uint32_t pass, chunk_function *work,
                  void *context) {
-    const int neighbourhood = division->neighbourhoods[taker];
-    if (neighbourhood == HELPS_NOBODY) {
+    const int domain = division->domains[taker];
+    if (domain == NO_STEALING) {
         const struct span own = division->shares[taker].span;
         for (uint64_t done = 0; done < own.count; done += division->largest) {
             work(taker, (struct span){own.first + done, MIN(own.count - done, division->largest)},
@@ -38,7 +38,7 @@ void take_pieces(const struct division *division, int taker, uint32_t pass, piec
     }
     for (int i = 0; i < division->count; i++) {
         const int owner = (taker + i) % division->count;
-        if (division->neighbourhoods[owner] == neighbourhood) {
+        if (division->domains[owner] == domain) {
             empty_share(division, owner, pass, work, context);
         }
     }

@@ -1,4 +1,4 @@
-#include "cpu/allowance.h"
+#include "cpu/limits.h"
 
 #include "base/numbers.h"
 #include "base/system_file.h"
@@ -126,7 +126,7 @@ static void apply_node_limit(struct machine *machine) {
     }
 }
 
-void read_allowance(struct machine *machine) {
+void read_limits(struct machine *machine) {
     machine->cpu_quota = INFINITY;
     machine->available_bytes = UINT64_MAX;
     limit_memory(machine, number_in("/proc", "meminfo", "MemAvailable:", INFINITY) * KIB,

@@ -1,5 +1,5 @@
 /* Dividing a run over threads: each element once a pass, and help from neighbours only. */
-#include "cpu/pieces.h"
+#include "cpu/chunks.h"
 #include "cpu/team.h"
 #include "unit.h"
 
@@ -11,34 +11,34 @@ enum { THREADS = 6, MOST_ELEMENTS = 1003, SMALLEST = 8, LARGEST = 64 };
 
 struct bench {
     struct share shares[THREADS];
-    int neighbourhoods[THREADS];
+    int domains[THREADS];
     struct division division;
     _Atomic uint32_t visits[THREADS][MOST_ELEMENTS];
-    atomic_int odd_pieces;
+    atomic_int odd_chunks;
 };
 
-static struct bench *set_up(const int *neighbourhoods, bool in_place) {
+static struct bench *set_up(const int *domains, bool in_place) {
     static const struct span spans[THREADS] = {{0, MOST_ELEMENTS}, {0, 1000}, {0, 1}, {0, 0},
                                                {64, 64},           {16, 777}};
     static struct bench bench;
     bench = (struct bench){
-        .division = {bench.shares, bench.neighbourhoods, THREADS, SMALLEST, LARGEST, in_place}};
+        .division = {bench.shares, bench.domains, THREADS, SMALLEST, LARGEST, in_place}};
     for (int i = 0; i < THREADS; i++) {
         bench.shares[i].span = spans[i];
-        bench.neighbourhoods[i] = neighbourhoods[i];
+        bench.domains[i] = domains[i];
     }
     return &bench;
 }
 
-/* Loses a visit if another thread comes to the same piece meanwhile. */
-static void visit(int owner, struct span piece, void *context) {
+/* Loses a visit if another thread comes to the same chunk meanwhile. */
+static void visit(int owner, struct span chunk, void *context) {
     struct bench *bench = context;
-    bench->odd_pieces += piece.first % SMALLEST != 0 || piece.count > LARGEST || piece.count == 0;
-    const uint32_t before = bench->visits[owner][piece.first];
+    bench->odd_chunks += chunk.first % SMALLEST != 0 || chunk.count > LARGEST || chunk.count == 0;
+    const uint32_t before = bench->visits[owner][chunk.first];
     (void)sched_yield();
-    bench->visits[owner][piece.first] = before + 1;
-    for (uint64_t i = 1; i < piece.count; i++) {
-        bench->visits[owner][piece.first + i]++;
+    bench->visits[owner][chunk.first] = before + 1;
+    for (uint64_t i = 1; i < chunk.count; i++) {
+        bench->visits[owner][chunk.first + i]++;
     }
 }
 
@@ -47,51 +47,51 @@ static void assert_visits(const struct bench *bench, int owner, uint32_t visits)
     for (uint64_t i = 0; i < MOST_ELEMENTS; i++) {
         assert_int_equal(bench->visits[owner][i], i - span.first < span.count ? visits : 0);
     }
-    assert_int_equal(bench->odd_pieces, 0);
+    assert_int_equal(bench->odd_chunks, 0);
 }
 
 TEST(a_thread_does_the_shares_of_late_neighbours_and_no_others) {
-    static const int neighbourhoods[THREADS] = {0, 1, 0, 0, 1, 0};
-    struct bench *bench = set_up(neighbourhoods, false);
-    take_pieces(&bench->division, 2, 0, visit, bench);
-    take_pieces(&bench->division, 2, 1, visit, bench);
-    take_pieces(&bench->division, 0, 0, visit, bench);
+    static const int domains[THREADS] = {0, 1, 0, 0, 1, 0};
+    struct bench *bench = set_up(domains, false);
+    take_chunks(&bench->division, 2, 0, visit, bench);
+    take_chunks(&bench->division, 2, 1, visit, bench);
+    take_chunks(&bench->division, 0, 0, visit, bench);
     for (int owner = 0; owner < THREADS; owner++) {
-        assert_visits(bench, owner, neighbourhoods[owner] == 0 ? 2 : 0);
+        assert_visits(bench, owner, domains[owner] == 0 ? 2 : 0);
     }
 }
 
 TEST(a_thread_that_helps_nobody_does_its_own_share) {
-    static const int neighbourhoods[THREADS] = {HELPS_NOBODY, HELPS_NOBODY, HELPS_NOBODY};
-    struct bench *bench = set_up(neighbourhoods, false);
-    take_pieces(&bench->division, 1, 0, visit, bench);
+    static const int domains[THREADS] = {NO_STEALING, NO_STEALING, NO_STEALING};
+    struct bench *bench = set_up(domains, false);
+    take_chunks(&bench->division, 1, 0, visit, bench);
     for (int owner = 0; owner < THREADS; owner++) {
         assert_visits(bench, owner, owner == 1);
     }
 }
 
-TEST(in_place_passes_never_meet_on_a_piece) {
+TEST(in_place_passes_never_meet_on_a_chunk) {
     enum { PASSES = 51 };
-    static const int neighbourhoods[THREADS] = {0};
-    struct bench *bench = set_up(neighbourhoods, true);
+    static const int domains[THREADS] = {0};
+    struct bench *bench = set_up(domains, true);
 #pragma omp parallel num_threads(THREADS)
     for (uint32_t pass = 0; pass < PASSES; pass++) {
-        take_pieces(&bench->division, omp_get_thread_num(), pass, visit, bench);
+        take_chunks(&bench->division, omp_get_thread_num(), pass, visit, bench);
     }
     for (int owner = 0; owner < THREADS; owner++) {
         assert_visits(bench, owner, PASSES);
     }
 }
 
-static const char *neighbourhoods_of(struct job job, uint64_t array_bytes) {
+static const char *domains_of(struct job job, uint64_t array_bytes) {
     static char text[16];
     struct error error;
     job.elements = array_bytes / job.element_bytes;
     assert_true(team_describe(&job, &error));
     struct member member = {.job = &job, .count = job.processor.threads};
     for (; member.index < member.count; member.index++) {
-        const int number = member_neighbourhood(&member);
-        text[member.index] = number == HELPS_NOBODY ? '-' : "01234567"[number];
+        const int number = steal_domain(&member);
+        text[member.index] = number == NO_STEALING ? '-' : "01234567"[number];
     }
     text[member.count] = '\0';
     return text;
@@ -108,22 +108,22 @@ TEST(beyond_the_cache_the_threads_of_a_node_are_neighbours) {
                       .cpu_jobs = 1,
                       .element_bytes = 8,
                       .step = 1};
-    assert_string_equal(neighbourhoods_of(job, 64 * MIB), "--------");
-    assert_string_equal(neighbourhoods_of(job, GIB), "00001111");
+    assert_string_equal(domains_of(job, 64 * MIB), "--------");
+    assert_string_equal(domains_of(job, GIB), "00001111");
     job.asked[AXIS_BIND] = BIND_SPREAD;
-    assert_string_equal(neighbourhoods_of(job, GIB), "01010101");
+    assert_string_equal(domains_of(job, GIB), "01010101");
     job.step = 512;
-    assert_string_equal(neighbourhoods_of(job, GIB), "--------");
+    assert_string_equal(domains_of(job, GIB), "--------");
     job.step = 1;
     job.asked[AXIS_BIND] = BIND_NONE;
-    assert_string_equal(neighbourhoods_of(job, GIB), "--------");
+    assert_string_equal(domains_of(job, GIB), "--------");
 }
 
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_thread_does_the_shares_of_late_neighbours_and_no_others),
         cmocka_unit_test(a_thread_that_helps_nobody_does_its_own_share),
-        cmocka_unit_test(in_place_passes_never_meet_on_a_piece),
+        cmocka_unit_test(in_place_passes_never_meet_on_a_chunk),
         cmocka_unit_test(beyond_the_cache_the_threads_of_a_node_are_neighbours),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
