@@ -1,5 +1,5 @@
 # The tests. Nothing here installs anything; `make test` sets up first, then runs `make check`.
-.PHONY: check check-unit test-programs test-gpu test-slurm test-emulated
+.PHONY: check check-unit check-nvml test-programs test-gpu test-slurm test-emulated
 
 include $(wildcard tests/tests.mk)
 
@@ -16,6 +16,11 @@ check-unit: test-programs $(if $(NVCC),$(BUILD)/sim/selftest)
 	@for program in $(BUILD)/unit/test_* $(if $(NVCC),$(BUILD)/sim/selftest); do \
 	    echo $$program; $$program || exit; \
 	done
+
+# Not every toolkit has nvml.h; NVML_INCLUDE names another folder that does.
+NVML_CFLAGS = $(addprefix -isystem ,$(NVML_INCLUDE))
+check-nvml:
+	$(CC) -std=c11 $(CPPFLAGS) $(WARNINGS) $(NVML_CFLAGS) $(CUDA_INCLUDE) -fsyntax-only tests/nvml_check.c
 
 test-gpu: all
 	$(if $(NVCC),,$(error make test-gpu needs the CUDA Toolkit: put nvcc on PATH or set NVCC))

@@ -36,9 +36,9 @@ $(LINTERS)/ready: scripts/setup/lint-requirements.txt
 	@$(LINTERS)/bin/pip install --quiet --requirement $<
 	@touch $@
 
-# Without a toolkit or MPI, the files that need its headers are left out.
+# Without a toolkit, MPI or NVML, the files that need its headers are left out.
 TIDY_FILES := $(filter-out cpu_stream.c $(if $(MPICC),,src/ranks/mpi.c) \
-    $(if $(NVCC),,src/cuda/% tests/sim/%),$(C_FILES))
+    $(if $(NVML_INCLUDE),,tests/nvml_check.c) $(if $(NVCC),,src/cuda/% tests/sim/%),$(C_FILES))
 TIDY_TARGETS := $(TIDY_FILES:%=tidy/%)
 TIDY = @echo clang-tidy $(@:tidy/%=%); clang-tidy --quiet
 TIDY_FLAGS = -std=c11 -fopenmp $(CPPFLAGS) $(WARNINGS) $(CUDA_INCLUDE)
@@ -47,6 +47,7 @@ TIDY_FLAGS = -std=c11 -fopenmp $(CPPFLAGS) $(WARNINGS) $(CUDA_INCLUDE)
 lint-tidy: $(TIDY_TARGETS) $(ISAS:%=tidy/loops_%) $(if $(NVCC),tidy/cuda_stream.cu)
 
 tidy/src/ranks/mpi.c: TIDY_FLAGS += $(patsubst -I%,-isystem %,$(filter -I%,$(shell $(MPICC) -show)))
+tidy/tests/nvml_check.c: TIDY_FLAGS += $(NVML_CFLAGS)
 tidy/src/base/build.c: TIDY_FLAGS += -DVERSION='""' -DCOMMIT='""'
 $(TIDY_TARGETS): tidy/%:
 	$(TIDY) $* -- $(TIDY_FLAGS)

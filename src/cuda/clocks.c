@@ -6,7 +6,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <math.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
@@ -29,8 +28,7 @@ static void keep(int from_owner) {
     }
     for (int i = 0; i < count; i++) {
         nvml_device device = nvml_find(locked[i].pci_address);
-        if (device == NULL ||
-            NVML_CALL("nvmlDeviceResetGpuLockedClocks", (nvml_device), device) != NVML_OK) {
+        if (device == NULL || NVML_CALL(nvmlDeviceResetGpuLockedClocks, device) != NVML_OK) {
             fprintf(stderr,
                     "polystream: could not restore the clocks of GPU %s: run nvidia-smi -rgc\n",
                     locked[i].pci_address);
@@ -62,7 +60,7 @@ static bool tell_keeper(const char *pci_address) {
 bool gpu_lock_clocks(const struct machine *machine, int gpu, int mhz, struct error *error) {
     const char *address = machine->gpus[gpu].pci_address;
     nvml_device device = nvml_find(address);
-    const double highest = nvml_number_of(device, "nvmlDeviceGetMaxClockInfo", NVML_CLOCK_SM);
+    const double highest = NVML_NUMBER(nvmlDeviceGetMaxClockInfo, device, NVML_SM_CLOCK);
     if (isnan(highest)) {
         return UNAVAILABLE(error, "cannot lock the clocks of gpu%d: NVML does not offer them", gpu);
     }
@@ -75,15 +73,14 @@ bool gpu_lock_clocks(const struct machine *machine, int gpu, int mhz, struct err
         return FAULT(error, "the process that restores clocks has gone");
     }
     const unsigned clock = mhz > 0 ? (unsigned)mhz : (unsigned)highest;
-    const int status = NVML_CALL("nvmlDeviceSetGpuLockedClocks", (nvml_device, unsigned, unsigned),
-                                 device, clock, clock);
+    const unsigned status = NVML_CALL(nvmlDeviceSetGpuLockedClocks, device, clock, clock);
     if (status == NVML_OK) {
         return true;
     }
     (void)tell_keeper("");
+    const char *why = nvml()->nvmlErrorString ? nvml()->nvmlErrorString(status) : "NVML failed";
     return UNAVAILABLE(error, "cannot lock the clocks of gpu%d: %s", gpu,
-                       status == NVML_NO_PERMISSION ? "no permission (it needs root)"
-                                                    : nvml_error_text(status));
+                       status == NVML_NO_PERMISSION ? "no permission (it needs root)" : why);
 }
 
 void gpu_restore_clocks(void) {

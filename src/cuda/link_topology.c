@@ -3,17 +3,7 @@
 #include "cuda/devices.h"
 #include "cuda/nvml.h"
 
-#include <math.h>
 #include <string.h>
-
-enum { MAX_NVLINKS = 18, REMOTE_IS_SWITCH = 2, BEHIND_PCIE_SWITCHES = 20 };
-
-/* nvmlPciInfo_t */
-struct pci_info {
-    char legacy_id[16];
-    unsigned domain, bus, device, device_id, subsystem_id;
-    char id[32];
-};
 
 static double pcie_lane_gbps(double generation) {
     static const double rates[] = {0.25, 0.5, 0.985, 1.969, 3.938, 7.563};
@@ -32,8 +22,8 @@ static double nvlink_gbps(const struct cudaDeviceProp *properties) {
 
 static void read_host_link(struct gpu *gpu, const struct cudaDeviceProp *properties,
                            nvml_device handle) {
-    const double generation = nvml_number(handle, "nvmlDeviceGetMaxPcieLinkGeneration");
-    const double width = nvml_number(handle, "nvmlDeviceGetMaxPcieLinkWidth");
+    const double generation = NVML_NUMBER(nvmlDeviceGetMaxPcieLinkGeneration, handle);
+    const double width = NVML_NUMBER(nvmlDeviceGetMaxPcieLinkWidth, handle);
     /* A GPU that uses the host's page tables is joined to it coherently (NVLink-C2C), and its
      * PCIe link carries no data. */
     const bool over_pcie =
@@ -47,19 +37,16 @@ static void read_host_link(struct gpu *gpu, const struct cudaDeviceProp *propert
 static void read_nvlinks(struct machine *machine, int index, nvml_device handle) {
     struct gpu *gpu = &machine->gpus[index];
     const double rate = nvlink_gbps(&device_at(index)->properties);
-    for (unsigned link = 0; link < MAX_NVLINKS; link++) {
-        if (nvml_number_of(handle, "nvmlDeviceGetNvLinkState", link) != 1) {
+    for (unsigned link = 0; link < NVML_MAX_NVLINKS; link++) {
+        if (NVML_NUMBER(nvmlDeviceGetNvLinkState, handle, link) != NVML_ENABLED) {
             continue;
         }
-        if (nvml_number_of(handle, "nvmlDeviceGetNvLinkRemoteDeviceType", link) ==
-            REMOTE_IS_SWITCH) {
+        if (NVML_NUMBER(nvmlDeviceGetNvLinkRemoteDeviceType, handle, link) == NVML_SWITCH) {
             gpu->switch_gbps += rate;
             continue;
         }
-        struct pci_info remote;
-        if (NVML_CALL("nvmlDeviceGetNvLinkRemotePciInfo_v2",
-                      (nvml_device, unsigned, struct pci_info *), handle, link,
-                      &remote) != NVML_OK) {
+        nvml_pci remote;
+        if (NVML_CALL(nvmlDeviceGetNvLinkRemotePciInfo_v2, handle, link, &remote) != NVML_OK) {
             continue;
         }
         for (int peer = 0; peer < machine->gpu_count; peer++) {
@@ -74,16 +61,12 @@ static void read_nvlinks(struct machine *machine, int index, nvml_device handle)
 }
 
 static bool share_a_switch(nvml_device one, nvml_device other) {
-    unsigned level = 0;
-    return one != NULL && other != NULL &&
-           NVML_CALL("nvmlDeviceGetTopologyCommonAncestor", (nvml_device, nvml_device, unsigned *),
-                     one, other, &level) == NVML_OK &&
-           level <= BEHIND_PCIE_SWITCHES;
+    return other != NULL && NVML_NUMBER(nvmlDeviceGetTopologyCommonAncestor, one, other) <=
+                                NVML_BEHIND_PCIE_SWITCHES;
 }
 
 void read_link_topology(struct machine *machine) {
-    if (NVML_CALL("nvmlSystemGetDriverVersion", (char *, unsigned), machine->driver,
-                  sizeof machine->driver) != NVML_OK) {
+    if (NVML_CALL(nvmlSystemGetDriverVersion, machine->driver, sizeof machine->driver) != NVML_OK) {
         machine->driver[0] = '\0';
     }
     nvml_device handles[MAX_GPUS];

@@ -1,28 +1,83 @@
-/* NVML, loaded at run time. The library, each function and each answer may be missing. */
+/* NVML, loaded at run time. The library, each function and each answer may be missing. Some
+ * toolkits lack its header, so the two tables restate it; tests/nvml_check.c compares them. */
 #ifndef POLYSTREAM_NVML_H
 #define POLYSTREAM_NVML_H
 
-#include <stdbool.h>
+#include <math.h>
+#include <stddef.h>
 
-typedef struct nvml_device *nvml_device;
+typedef struct nvmlDevice_st *nvml_device;
+typedef void nvml_process;
+typedef struct {
+    char legacy_id[16];
+    unsigned domain, bus, device, device_id, subsystem_id;
+    char id[32];
+} nvml_pci;
 
-enum { NVML_OK = 0, NVML_NO_PERMISSION = 4, NVML_INSUFFICIENT_SIZE = 7, NVML_NO_FUNCTION = 13 };
-enum { NVML_CLOCK_SM = 1, NVML_CLOCK_MEMORY = 2 };
+/* Result, name and parameters. NVML's enums have no negative values, so they are unsigned. */
+#define NVML_FUNCTIONS(F)                                                                         \
+    F(unsigned, nvmlInit_v2, void)                                                                \
+    F(const char *, nvmlErrorString, unsigned)                                                    \
+    F(unsigned, nvmlSystemGetDriverVersion, char *, unsigned)                                     \
+    F(unsigned, nvmlDeviceGetHandleByPciBusId_v2, const char *, nvml_device *)                    \
+    F(unsigned, nvmlDeviceGetClockInfo, nvml_device, unsigned, unsigned *)                        \
+    F(unsigned, nvmlDeviceGetMaxClockInfo, nvml_device, unsigned, unsigned *)                     \
+    F(unsigned, nvmlDeviceSetGpuLockedClocks, nvml_device, unsigned, unsigned)                    \
+    F(unsigned, nvmlDeviceResetGpuLockedClocks, nvml_device)                                      \
+    F(unsigned, nvmlDeviceGetCurrentClocksEventReasons, nvml_device, unsigned long long *)        \
+    F(unsigned, nvmlDeviceGetCurrentClocksThrottleReasons, nvml_device, unsigned long long *)     \
+    F(unsigned, nvmlDeviceGetPowerUsage, nvml_device, unsigned *)                                 \
+    F(unsigned, nvmlDeviceGetTemperature, nvml_device, unsigned, unsigned *)                      \
+    F(unsigned, nvmlDeviceGetEccMode, nvml_device, unsigned *, unsigned *)                        \
+    F(unsigned, nvmlDeviceGetTotalEccErrors, nvml_device, unsigned, unsigned,                     \
+      unsigned long long *)                                                                       \
+    F(unsigned, nvmlDeviceGetComputeRunningProcesses_v3, nvml_device, unsigned *, nvml_process *) \
+    F(unsigned, nvmlDeviceGetCurrPcieLinkGeneration, nvml_device, unsigned *)                     \
+    F(unsigned, nvmlDeviceGetCurrPcieLinkWidth, nvml_device, unsigned *)                          \
+    F(unsigned, nvmlDeviceGetMaxPcieLinkGeneration, nvml_device, unsigned *)                      \
+    F(unsigned, nvmlDeviceGetMaxPcieLinkWidth, nvml_device, unsigned *)                           \
+    F(unsigned, nvmlDeviceGetTopologyCommonAncestor, nvml_device, nvml_device, unsigned *)        \
+    F(unsigned, nvmlDeviceGetNvLinkState, nvml_device, unsigned, unsigned *)                      \
+    F(unsigned, nvmlDeviceGetNvLinkRemoteDeviceType, nvml_device, unsigned, unsigned *)           \
+    F(unsigned, nvmlDeviceGetNvLinkRemotePciInfo_v2, nvml_device, unsigned, nvml_pci *)
 
-/* By PCI address, because CUDA_VISIBLE_DEVICES renumbers CUDA's GPUs and not NVML's. May be NULL.
- */
+/* Our name, its value, and NVIDIA's name. */
+#define NVML_CONSTANTS(C)                                                      \
+    C(NVML_OK, 0, NVML_SUCCESS)                                                \
+    C(NVML_NO_PERMISSION, 4, NVML_ERROR_NO_PERMISSION)                         \
+    C(NVML_INSUFFICIENT_SIZE, 7, NVML_ERROR_INSUFFICIENT_SIZE)                 \
+    C(NVML_NO_FUNCTION, 13, NVML_ERROR_FUNCTION_NOT_FOUND)                     \
+    C(NVML_SM_CLOCK, 1, NVML_CLOCK_SM)                                         \
+    C(NVML_MEMORY_CLOCK, 2, NVML_CLOCK_MEM)                                    \
+    C(NVML_DIE_SENSOR, 0, NVML_TEMPERATURE_GPU)                                \
+    C(NVML_ENABLED, 1, NVML_FEATURE_ENABLED)                                   \
+    C(NVML_UNCORRECTED, 1, NVML_MEMORY_ERROR_TYPE_UNCORRECTED)                 \
+    C(NVML_SINCE_DRIVER_LOAD, 0, NVML_VOLATILE_ECC)                            \
+    C(NVML_MAX_NVLINKS, 18, NVML_NVLINK_MAX_LINKS)                             \
+    C(NVML_SWITCH, 2, NVML_NVLINK_DEVICE_TYPE_SWITCH)                          \
+    C(NVML_BEHIND_PCIE_SWITCHES, 20, NVML_TOPOLOGY_MULTIPLE)                   \
+    C(NVML_CLOCK_SETTING, 0x2, nvmlClocksEventReasonApplicationsClocksSetting) \
+    C(NVML_POWER_CAP, 0x4, nvmlClocksEventReasonSwPowerCap)                    \
+    C(NVML_HARDWARE_SLOWDOWN, 0x8, nvmlClocksThrottleReasonHwSlowdown)         \
+    C(NVML_SYNC_BOOST, 0x10, nvmlClocksEventReasonSyncBoost)                   \
+    C(NVML_THERMAL, 0x20, nvmlClocksEventReasonSwThermalSlowdown)              \
+    C(NVML_HARDWARE_THERMAL, 0x40, nvmlClocksThrottleReasonHwThermalSlowdown)  \
+    C(NVML_POWER_BRAKE, 0x80, nvmlClocksThrottleReasonHwPowerBrakeSlowdown)
+
+#define NVML_ENUMERATOR(name, value, theirs) name = (value),
+#define NVML_MEMBER(result, name, ...) result (*name)(__VA_ARGS__); /* NOLINT(*-parentheses) */
+enum { NVML_CONSTANTS(NVML_ENUMERATOR) };
+const struct nvml { NVML_FUNCTIONS(NVML_MEMBER) } * nvml(void); /* a missing function is NULL */
+
+#define NVML_CALL(name, ...) (nvml()->name != NULL ? nvml()->name(__VA_ARGS__) : NVML_NO_FUNCTION)
+/* The answer of name(gpu, ..., &answer); NaN if there is none, or no GPU. */
+#define NVML_NUMBER(name, gpu, ...)                                                      \
+    ({                                                                                   \
+        unsigned n_ = 0;                                                                 \
+        (gpu) && NVML_CALL(name, gpu, ##__VA_ARGS__, &n_) == NVML_OK ? (double)n_ : NAN; \
+    })
+
+/* By PCI address, because CUDA_VISIBLE_DEVICES renumbers CUDA's GPUs and not NVML's; or NULL. */
 nvml_device nvml_find(const char *pci_address);
-void *nvml_function(const char *name);
-const char *nvml_error_text(int status);
-
-/* Calls NVML's function `name`, whose parameter types are given in brackets. */
-#define NVML_CALL(name, parameters, ...)                                                     \
-    (nvml_function(name) != NULL ? ((int(*) parameters)nvml_function(name))(                 \
-                                       __VA_ARGS__) /* NOLINT(bugprone-macro-parentheses) */ \
-                                 : NVML_NO_FUNCTION)
-
-/* The answer of f(device, &answer) and of f(device, which, &answer); NaN if there is none. */
-double nvml_number(nvml_device device, const char *name);
-double nvml_number_of(nvml_device device, const char *name, unsigned which);
 
 #endif

@@ -2,7 +2,6 @@
 
 #include "cuda/nvml.h"
 
-#include <math.h>
 #include <string.h>
 
 static void read_throttling(nvml_device device, struct telemetry *telemetry) {
@@ -10,19 +9,17 @@ static void read_throttling(nvml_device device, struct telemetry *telemetry) {
         unsigned long long bit;
         const char *name, *harm; /* `harm` is NULL for what someone chose */
     } reasons[] = {
-        {0x2, "clock-setting", NULL},
-        {0x4, "power-cap", "its power cap"},
-        {0x8, "hardware-slowdown", "a hardware slowdown"},
-        {0x10, "sync-boost", NULL},
-        {0x20, "thermal", "its temperature"},
-        {0x40, "hardware-thermal", "overheating"},
-        {0x80, "power-brake", "the power supply's brake"},
+        {NVML_CLOCK_SETTING, "clock-setting", NULL},
+        {NVML_POWER_CAP, "power-cap", "its power cap"},
+        {NVML_HARDWARE_SLOWDOWN, "hardware-slowdown", "a hardware slowdown"},
+        {NVML_SYNC_BOOST, "sync-boost", NULL},
+        {NVML_THERMAL, "thermal", "its temperature"},
+        {NVML_HARDWARE_THERMAL, "hardware-thermal", "overheating"},
+        {NVML_POWER_BRAKE, "power-brake", "the power supply's brake"},
     };
     unsigned long long active = 0;
-    if (NVML_CALL("nvmlDeviceGetCurrentClocksEventReasons", (nvml_device, unsigned long long *),
-                  device, &active) != NVML_OK &&
-        NVML_CALL("nvmlDeviceGetCurrentClocksThrottleReasons", (nvml_device, unsigned long long *),
-                  device, &active) != NVML_OK) {
+    if (NVML_CALL(nvmlDeviceGetCurrentClocksEventReasons, device, &active) != NVML_OK &&
+        NVML_CALL(nvmlDeviceGetCurrentClocksThrottleReasons, device, &active) != NVML_OK) {
         return;
     }
     char harms[160] = "";
@@ -44,10 +41,10 @@ static void read_throttling(nvml_device device, struct telemetry *telemetry) {
 }
 
 static void read_link(nvml_device device, struct telemetry *telemetry) {
-    telemetry->pcie_gen = nvml_number(device, "nvmlDeviceGetCurrPcieLinkGeneration");
-    telemetry->pcie_width = nvml_number(device, "nvmlDeviceGetCurrPcieLinkWidth");
-    const double generation = nvml_number(device, "nvmlDeviceGetMaxPcieLinkGeneration");
-    const double width = nvml_number(device, "nvmlDeviceGetMaxPcieLinkWidth");
+    telemetry->pcie_gen = NVML_NUMBER(nvmlDeviceGetCurrPcieLinkGeneration, device);
+    telemetry->pcie_width = NVML_NUMBER(nvmlDeviceGetCurrPcieLinkWidth, device);
+    const double generation = NVML_NUMBER(nvmlDeviceGetMaxPcieLinkGeneration, device);
+    const double width = NVML_NUMBER(nvmlDeviceGetMaxPcieLinkWidth, device);
     if (telemetry->pcie_gen < generation || telemetry->pcie_width < width) {
         JOIN(telemetry->findings, "; ",
              "the link is narrowed to PCIe %.0f x%.0f from PCIe %.0f x%.0f", telemetry->pcie_gen,
@@ -56,17 +53,13 @@ static void read_link(nvml_device device, struct telemetry *telemetry) {
 }
 
 static void read_ecc(nvml_device device, struct telemetry *telemetry) {
-    enum { UNCORRECTED = 1, SINCE_DRIVER_LOAD = 0 };
     unsigned mode = 0;
-    unsigned pending = 0;
-    if (NVML_CALL("nvmlDeviceGetEccMode", (nvml_device, unsigned *, unsigned *), device, &mode,
-                  &pending) == NVML_OK) {
-        SET_TEXT(telemetry->ecc, "%s", mode != 0 ? "on" : "off");
+    if (NVML_CALL(nvmlDeviceGetEccMode, device, &mode, &(unsigned){0}) == NVML_OK) {
+        SET_TEXT(telemetry->ecc, "%s", mode == NVML_ENABLED ? "on" : "off");
     }
     unsigned long long errors = 0;
-    if (NVML_CALL("nvmlDeviceGetTotalEccErrors",
-                  (nvml_device, unsigned, unsigned, unsigned long long *), device, UNCORRECTED,
-                  SINCE_DRIVER_LOAD, &errors) == NVML_OK) {
+    if (NVML_CALL(nvmlDeviceGetTotalEccErrors, device, NVML_UNCORRECTED, NVML_SINCE_DRIVER_LOAD,
+                  &errors) == NVML_OK) {
         telemetry->ecc_errors = (double)errors;
     }
     if (errors > 0) {
@@ -78,8 +71,8 @@ static void read_ecc(nvml_device device, struct telemetry *telemetry) {
 /* By count, since process ids in a container are not the ones that NVML sees. */
 static void read_processes(nvml_device device, int ours, struct telemetry *telemetry) {
     unsigned count = 0;
-    if (NVML_CALL("nvmlDeviceGetComputeRunningProcesses_v3", (nvml_device, unsigned *, void *),
-                  device, &count, NULL) == NVML_INSUFFICIENT_SIZE &&
+    if (NVML_CALL(nvmlDeviceGetComputeRunningProcesses_v3, device, &count, NULL) ==
+            NVML_INSUFFICIENT_SIZE &&
         count > (unsigned)ours) {
         JOIN(telemetry->findings, "; ", "another process is using this GPU");
     }
@@ -91,12 +84,12 @@ void read_telemetry(const struct job *job, struct telemetry *telemetry) {
     if (device == NULL) {
         return;
     }
-    telemetry->sm_mhz = nvml_number_of(device, "nvmlDeviceGetClockInfo", NVML_CLOCK_SM);
-    telemetry->memory_mhz = nvml_number_of(device, "nvmlDeviceGetClockInfo", NVML_CLOCK_MEMORY);
+    telemetry->sm_mhz = NVML_NUMBER(nvmlDeviceGetClockInfo, device, NVML_SM_CLOCK);
+    telemetry->memory_mhz = NVML_NUMBER(nvmlDeviceGetClockInfo, device, NVML_MEMORY_CLOCK);
     read_throttling(device, telemetry);
     read_link(device, telemetry);
-    telemetry->power_w = nvml_number(device, "nvmlDeviceGetPowerUsage") / 1000;
-    telemetry->temperature_c = nvml_number_of(device, "nvmlDeviceGetTemperature", 0);
+    telemetry->power_w = NVML_NUMBER(nvmlDeviceGetPowerUsage, device) / 1000;
+    telemetry->temperature_c = NVML_NUMBER(nvmlDeviceGetTemperature, device, NVML_DIE_SENSOR);
     read_ecc(device, telemetry);
     if (strncmp(gpu->uuid, "MIG", 3) == 0) {
         JOIN(telemetry->findings, "; ", "telemetry is that of the whole card");
