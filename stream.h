@@ -1,55 +1,27 @@
-/* Jobs, buffers, and the two interfaces behind them: memory kinds and executors. */
+/* The interface between the stages and the hardware: a job's description, its buffers, and the
+ * tables of functions behind them (kinds of kernel, kinds of memory, executors).
+ *
+ *   struct job     written by the plan, and read-only from then until its case has been reported
+ *   struct task    a job while it is measured; valid from the executor's `open` to its `close`
+ *   struct sample  one timed execution of a task; valid from `prepare` until `finish` has filled it
+ *   struct buffer  owned by src/measure/buffers.c, and may outlive the case that made it */
 #ifndef POLYSTREAM_STREAM_H
 #define POLYSTREAM_STREAM_H
 
-#include "base/error.h"
 #include "base/numbers.h"
 #include "kernels/list.h"
 #include "machine.h"
+#include "plan/axes.h"
+#include "results/findings.h"
 
-enum { MAX_JOBS = 64, MAX_VARIANTS = 64, MAX_THREADS = 4096 };
-
-/* The options that describe a job, in the order in which a run nests them. */
-enum axis {
-    AXIS_BACKEND,
-    AXIS_ON,
-    AXIS_MEMORY,
-    AXIS_FROM,
-    AXIS_TO,
-    AXIS_KERNEL,
-    AXIS_TYPE,
-    AXIS_MIGRATE,
-    AXIS_ADVISE,
-    AXIS_STRIDE,
-    AXIS_BIND,
-    AXIS_PAGES,
-    AXIS_ISA,
-    AXIS_STORES,
-    AXIS_THREADS,
-    AXIS_BLOCK_SIZE,
-    AXIS_BLOCKS,
-    AXIS_SIZE,
-    AXIS_VARIANT,
-    AXIS_COUNT,
-};
-
-enum { AUTO = -1, NOT_APPLICABLE = -2 };
-enum backend { BACKEND_HOST, BACKEND_DEVICE, BACKEND_PINNED, BACKEND_MANAGED, BACKEND_COUNT };
-enum migrate { MIGRATE_FAULT, MIGRATE_PREFETCH };
-enum advise { ADVISE_NONE, ADVISE_ACCESSED_BY, ADVISE_PREFERRED, ADVISE_READ_MOSTLY };
-enum bind { BIND_SPREAD, BIND_CLOSE, BIND_NONE };
-enum pages { PAGES_HUGE, PAGES_NORMAL };
-enum stores { STORES_NORMAL, STORES_STREAMING };
-enum isa { ISA_PORTABLE, ISA_SSE2, ISA_AVX2, ISA_AVX512, ISA_NEON, ISA_COUNT };
-
-/* The names of an axis's values, by number and ending in NULL; NULL if it has none. */
-extern const char *const *const value_names[AXIS_COUNT];
+enum { MAX_JOBS = 64, MAX_VARIANTS = 64 };
 
 struct kernel {
     const char *name, *alias, *expression;
     int id, inputs;
     enum shape shape;
     double scalar;
+    const struct kernel_kind *kind;
 };
 extern const struct kernel kernels[KERNEL_COUNT];
 
@@ -64,6 +36,45 @@ struct places {
     int count;
 };
 
+/* The part of a processor that a job has to itself. */
+struct processor {
+    int first_thread, threads; /* in the order of --bind; both 0 on a GPU */
+    bool oversubscribed, staged;
+    uint64_t cache_bytes[CACHE_LEVELS]; /* in use, per level */
+    uint64_t last_cache_bytes, line_bytes;
+    uint64_t level_off_bytes; /* per array: larger ones give the same rate */
+};
+
+enum side { SIDE_FROM, SIDE_TO, SIDE_COUNT };
+
+struct job {
+    /* What was asked. Valid in every job, also in one that cannot run. */
+    const struct machine *machine;
+    const struct kernel *kernel;
+    int64_t asked[AXIS_COUNT]; /* a number, AUTO or NOT_APPLICABLE; the size is in bytes */
+    double size_percent;       /* of the free memory, if not 0 */
+    const char *asked_variant; /* NULL to search */
+    bool lock_memory;
+    struct place on;
+    struct places side[SIDE_COUNT];
+    int parts;
+    uint64_t element_bytes;
+
+    /* Its company. */
+    const struct job *twin; /* the other direction of --both-ways, if the same processor runs it */
+    int slot, slots;        /* its position among the case's jobs on the same processor */
+    int cpu_runners;        /* in this case; they share the CPU quota */
+    int gpu_sharers;        /* ranks on this job's GPU */
+
+    /* How it runs here. Zero from the point at which the plan found that it cannot. */
+    const struct executor *executor;
+    const struct memory_kind *memory[SIDE_COUNT][MAX_PARTS];
+    struct processor processor;
+    uint64_t elements;
+    uint64_t step; /* elements from one touched element to the next */
+    bool in_cache;
+};
+
 struct buffer {
     const struct memory_kind *kind;
     struct place place;
@@ -71,76 +82,88 @@ struct buffer {
     uint64_t skew;        /* host memory starts this far into its first page */
     void *data;           /* as the memory's owner addresses it */
     void *gpu_data;       /* as a GPU addresses it */
-    uint64_t page_bytes;  /* 0 if unknown */
     struct pattern input; /* what it held as an input of the last case, if that verified */
-    uint64_t nodes;       /* a bit for each entry of machine.nodes that holds some of it */
-};
-
-/* What an executor knows about a job before anything is allocated. */
-struct processor {
-    const char *name;
-    int threads; /* 0 on a GPU */
-    bool oversubscribed, staged;
-    bool ungated; /* set by a run whose launches could not be queued ahead of the clock */
-    uint64_t cache_bytes[CACHE_LEVELS]; /* in use, per level */
-    uint64_t last_cache_bytes, line_bytes;
-    uint64_t level_off_bytes; /* per array: larger ones give the same rate */
-};
-
-/* One timed run: what the core asks for, then what the executor saw. */
-struct run {
-    uint32_t passes;
-    uint32_t slice, slices; /* the search tries variants on a slice of large arrays */
-    const void *chase_start;
-
-    double seconds;
-    bool starved; /* the threads lacked their cores for much of that time */
-    uint64_t passes_done;
-    double sum;
-    const void *chase_end;
-};
-
-/* Read while the GPU is under load. NaN or empty where the driver does not say. */
-struct telemetry {
-    double sm_mhz, memory_mhz, temperature_c, power_w, ecc_errors, pcie_gen, pcie_width;
-    char throttle_reasons[96], ecc[4];
-    bool throttled;
-    char findings[256]; /* in plain words */
+    /* Valid after `locate`: */
+    uint64_t page_bytes; /* 0 if unknown */
+    uint64_t nodes;      /* a bit for each entry of machine.nodes that holds some of it */
 };
 
 struct variant {
     char name[40];
 };
 
-enum side { SIDE_FROM, SIDE_TO, SIDE_COUNT };
+/* What a task's samples have done since its outputs were last poisoned. */
+struct evidence {
+    uint64_t passes;
+    uint64_t sum;     /* modulo 2^64 */
+    bool sum_spoiled; /* a sample's sum was not a whole number */
+    uint32_t last_passes;
+};
 
-struct job {
-    const struct machine *machine;
-    const struct kernel *kernel;
-    const struct executor *executor;
-    int64_t asked[AXIS_COUNT]; /* a number, AUTO or NOT_APPLICABLE; places and size are below */
-    const char *asked_variant; /* NULL to search */
-    bool lock_memory;
-
-    struct place on;
-    struct job *twin; /* the other direction of --both-ways, if the same processor runs it */
-    int half;         /* 1 and 2 for twins, else 0 */
-    int cpu_jobs;     /* runners in this case that share the CPU quota */
-    int gpu_sharers;  /* ranks on this job's GPU */
-    struct places side[SIDE_COUNT];
-    const struct memory_kind *kind[SIDE_COUNT][MAX_PARTS];
-    int parts;
-    struct processor processor;
-
-    uint64_t element_bytes, elements;
-    uint64_t step; /* elements from one touched element to the next */
-    bool in_cache;
+struct task {
+    const struct job *job;
     struct buffer *array[ARRAY_COUNT][MAX_PARTS]; /* NULL where the kernel has no such array */
-
     struct variant variant;
-    uint32_t max_passes; /* in one run of this variant */
-    struct run run;
-    void *state; /* the executor's */
+    uint32_t max_passes; /* in one sample of that variant */
+    struct evidence evidence;
+    uint64_t position; /* where a kernel that does not start afresh goes on */
+    void *state;       /* the executor's */
+};
+
+struct sample_request {
+    uint32_t passes;
+    uint32_t slice, slices; /* the search tries variants on a slice of large arrays */
+    const void *start;      /* set by the kind's `reset` for a kernel that follows pointers */
+};
+
+struct sample_result {
+    double seconds;
+    bool starved; /* the threads lacked their cores for much of that time */
+    bool ungated; /* the launches could not be queued ahead of the clock */
+    uint64_t passes;
+    double sum;
+    const void *end;
+};
+
+struct sample {
+    struct task *task;
+    struct sample_request request;
+    struct sample_result result;
+};
+
+/* Read while the GPU is under load. NaN or empty where the driver does not say. */
+struct telemetry {
+    double sm_mhz, memory_mhz, temperature_c, power_w, ecc_errors, pcie_gen, pcie_width;
+    char throttle_reasons[96], ecc[4];
+    finding_set findings;
+    char remarks[256]; /* the findings in words */
+};
+
+struct loop_work;
+enum gpu_method { GPU_CANNOT, GPU_LOOPS, GPU_COPY_ENGINE, GPU_ONE_THREAD };
+
+/* A kind of kernel: one file in src/kernels/. */
+struct kernel_kind {
+    unsigned traits;    /* which axes apply to it */
+    int hops_per_pass;  /* if not 0, the figure is nanoseconds per hop and not a rate */
+    bool steps_by_line; /* its default stride is a cache line, and a last partial step is unused */
+    enum content input; /* what its inputs are filled with */
+    double shortest_sample_seconds;
+    uint64_t (*pass_bytes)(const struct job *job);
+    /* Optional: the passes that the caches need to settle. */
+    double (*warm_up_passes)(const struct job *job);
+    /* Both optional: before and after each sample, outside its timing. */
+    bool (*reset)(struct sample *sample, struct error *error);
+    bool (*check_sample)(const struct sample *sample, struct error *error);
+    /* Optional: proves from the arrays and the evidence that the samples did their work. */
+    bool (*check)(struct task *task, struct error *error);
+
+    /* A kind that is not TUNED has one way to run, under these names on the CPU and on a GPU. */
+    const char *variant[2];
+    struct loop_tally (*cpu_loop)(const struct loop_work *work); /* if THREADED */
+    void (*cpu_serial)(const struct sample_request *request, struct sample_result *result);
+    enum gpu_method gpu_method;
+    int gpu_helper; /* the kernel for GPU_ONE_THREAD */
 };
 
 /* A kind of memory. Buffers are written and compared by whoever owns them. */
@@ -162,29 +185,35 @@ struct memory_kind {
     bool (*fetch)(struct buffer *buffer, const struct job *job, void *stream, struct error *error);
 };
 
-/* Runs jobs on one kind of processor. A run is prepare, start and finish, on all of a case's jobs
- * that are this executor's. `start` may return before the work ends. */
+/* The samples that one executor takes together. Their jobs need not be alike. */
+struct batch {
+    struct sample *at[MAX_JOBS];
+    int count;
+};
+
+/* Runs jobs on one kind of processor. */
 struct executor {
+    /* For the plan. `describe` completes the job's processor, or says why it cannot run, and
+     * allocates nothing. Variants are those of TUNED kernels, the likeliest first. */
     bool (*knows_variant)(const char *name);
-    /* Fills job->processor, or says why the job cannot run. Allocates nothing. */
     bool (*describe)(struct job *job, struct error *error);
-    bool (*open)(struct job *job, struct error *error);
-    /* Also after a failed `open`. */
-    void (*close)(struct job *job);
-    /* The candidates for the search, the likeliest first. */
     int (*list_variants)(const struct job *job, struct variant *variants);
-    /* Makes job->variant the code that runs, and sets job->max_passes. */
-    bool (*select)(struct job *job, struct error *error);
-    bool (*prepare)(struct job *const *jobs, int count, struct error *error);
-    bool (*start)(struct job *const *jobs, int count, struct error *error);
-    /* Fills each job's run. `interval` is from the first start to the last end, or NaN if this
-     * run could not be timed and must be repeated. */
-    bool (*finish)(struct job *const *jobs, int count, double *interval, struct error *error);
+    /* `close` follows also a failed `open`. The task has no arrays yet in `open`. */
+    bool (*open)(struct task *task, struct error *error);
+    void (*close)(struct task *task);
+    /* Makes task->variant the code that runs. */
+    bool (*select)(const struct task *task, uint32_t *max_passes, struct error *error);
+    /* `start` may return before the work ends. `finish` follows every successful `prepare` and
+     * fills the results. `interval` is from the first start to the last end, or NaN if the batch
+     * could not be timed and must be repeated. */
+    bool (*prepare)(const struct batch *batch, struct error *error);
+    bool (*start)(const struct batch *batch, struct error *error);
+    bool (*finish)(const struct batch *batch, double *interval, struct error *error);
     /* Optional; called between `start` and `finish`. */
     void (*observe)(const struct job *job, struct telemetry *telemetry);
 };
 
-/* Everything that the core is handed. The GPU entries are NULL in a build without CUDA. */
+/* Everything that the stages are handed. The GPU entries are NULL in a build without CUDA. */
 struct platform {
     struct machine machine;
     const struct executor *cpu, *gpu;
@@ -201,7 +230,7 @@ bool cpu_discover(struct machine *machine, struct error *error);
 /* "13.0", or NULL in a build without CUDA. */
 const char *gpu_toolkit(void);
 
-/* The cores that this process may use, so that ranks on one node can divide them. */
+/* The cores that this process may use, so that ranks on one machine can divide them. */
 struct core_mask {
     uint64_t word[MAX_THREADS / 64];
 };
@@ -230,13 +259,21 @@ static inline bool are_apart(struct place one, struct place other) {
     return is_gpu(one) != is_gpu(other) || (one.kind == other.kind && one.index != other.index);
 }
 
-static inline bool is_loop(const struct kernel *kernel) {
-    return kernel->id < LOOP_KERNEL_COUNT;
+static inline bool is_tuned(const struct kernel *kernel) {
+    return (kernel->kind->traits & TUNED) != 0;
+}
+
+static inline bool measures_rate(const struct job *job) {
+    return job->kernel->kind->hops_per_pass == 0;
+}
+
+/* A copy engine moves data straight from one place to the other, and not through its GPU. */
+static inline bool uses_copy_engine(const struct job *job) {
+    return is_gpu(job->on) && job->kernel->kind->gpu_method == GPU_COPY_ENGINE;
 }
 
 static inline bool has_array(const struct kernel *kernel, int array) {
-    const bool writes = kernel->shape != SHAPE_SUM && kernel->shape != SHAPE_LATENCY;
-    return array == ARRAY_Z ? writes : array < kernel->inputs;
+    return array == ARRAY_Z ? kernel->shape >= SHAPE_STORE : array < kernel->inputs;
 }
 
 static inline int array_count(const struct kernel *kernel) {
@@ -249,6 +286,10 @@ static inline bool has_side(const struct kernel *kernel, int side) {
 
 static inline int side_of(int array) {
     return array == ARRAY_Z ? SIDE_TO : SIDE_FROM;
+}
+
+static inline uint64_t array_bytes(const struct job *job) {
+    return job->elements * job->element_bytes;
 }
 
 /* Every array has job->parts buffers; those of an array that is not split are all in one place. */
@@ -272,7 +313,9 @@ uint64_t footprint_bytes(const struct job *job);
 bool has_remote_array(const struct job *job);
 /* Do its pages have to be put back before every pass? */
 bool moves_pages(const struct job *job);
-/* Brings a job's arrays to its processor under --migrate prefetch; does nothing otherwise. */
-bool prefetch_arrays(const struct job *job, void *stream, struct error *error);
+/* Do its managed pages come to its processor, rather than being used where they are? */
+bool migrates(const struct job *job);
+/* Brings a task's arrays to its processor under --migrate prefetch; does nothing otherwise. */
+bool prefetch_arrays(const struct task *task, void *stream, struct error *error);
 
 #endif

@@ -6,7 +6,7 @@
 
 #include <stdint.h>
 
-enum { MAX_GPUS = 32, MAX_NODES = 64, CACHE_LEVELS = 4, NO_NODE = -1 };
+enum { MAX_GPUS = 32, MAX_NODES = 64, MAX_THREADS = 4096, CACHE_LEVELS = 4, NO_NODE = -1 };
 
 struct numa_node {
     int index; /* the operating system's number */

@@ -2,7 +2,7 @@
  * Most strike only in timed samples, so the search and the warm-up have already written the right
  * answer. FAULT names one, FAULT_KERNEL limits it to a kernel, and FAULT_INDEX is its element. */
 #include "cpu/loops.h"
-#include "measure/verify.h"
+#include "measure/measure.h"
 
 #include <math.h>
 #include <omp.h>
@@ -23,7 +23,8 @@ int __wrap_clock_gettime(clockid_t clock, struct timespec *time);
 /* A slow sample moves the clock on instead of waiting. */
 enum { SLOW_SECONDS = 100000 };
 
-static const struct job *victim; /* NULL outside its timed samples */
+static const struct task *struck; /* NULL outside its timed samples */
+static const struct job *victim;
 static int tries;
 static atomic_int timed_runs, lost_seconds;
 
@@ -58,7 +59,7 @@ static char *find_element(const struct loop_work *work) {
         const struct span touched = touched_in_part(victim, part);
         const uint64_t within = index / victim->step - touched.first;
         if (within < touched.count) {
-            char *element = (char *)victim->array[array][part]->data + within * step_bytes;
+            char *element = (char *)struck->array[array][part]->data + within * step_bytes;
             const uintptr_t offset =
                 (uintptr_t)element - (uintptr_t)work->array[array] - work->chunk.first * step_bytes;
             return offset < work->chunk.count * step_bytes ? element : NULL;
@@ -115,7 +116,7 @@ static struct loop_tally run_loop(int kernel, int type, const struct loop_work *
     if (!atomic_flag_test_and_set(&started) && fault_is("slow-start")) {
         lost_seconds += SLOW_SECONDS;
     }
-    return victim != NULL ? run_with_fault(loop, work) : loop(work);
+    return struck != NULL ? run_with_fault(loop, work) : loop(work);
 }
 
 #define DEFINE_LOOPS(name, ...)                                             \
@@ -145,18 +146,19 @@ const struct loop_set *__wrap_loops_for(int isa) {
     return __real_loops_for(isa) != NULL ? &faulty_loops : NULL;
 }
 
-bool __wrap_poison_outputs(struct job *job, struct evidence *evidence, struct error *error) {
+bool __wrap_poison_outputs(struct task *task, struct error *error) {
     const char *kernel = setting("FAULT_KERNEL");
-    if (*kernel == '\0' || strcmp(kernel, job->kernel->name) == 0) {
-        victim = job;
+    if (*kernel == '\0' || strcmp(kernel, task->job->kernel->name) == 0) {
+        struck = task;
+        victim = task->job;
         tries++;
     }
-    return __real_poison_outputs(job, evidence, error);
+    return __real_poison_outputs(task, error);
 }
 
-bool __wrap_check_results(struct job *job, const struct evidence *evidence, struct error *error) {
-    victim = NULL;
-    return __real_check_results(job, evidence, error);
+bool __wrap_check_results(struct task *task, struct error *error) {
+    struck = NULL;
+    return __real_check_results(task, error);
 }
 
 int __wrap_clock_gettime(clockid_t clock, struct timespec *time) {

@@ -8,6 +8,7 @@
 #define KIB ((uint64_t)1 << 10)
 #define MIB ((uint64_t)1 << 20)
 #define GIB ((uint64_t)1 << 30)
+#define MOST_BYTES 0x1p50 /* in an array */
 
 static inline uint64_t divide_up(uint64_t value, uint64_t divisor) {
     return value / divisor + (value % divisor != 0);

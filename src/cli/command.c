@@ -63,8 +63,8 @@ static const struct option *find_option(const char *word, struct error *error) {
     word = strcmp(word, "-h") == 0 ? "--help" : word;
     const size_t length = strcspn(word, "=");
     const struct option *alike = NULL;
-    for (const struct option *option = options;
-         option < options + option_count && strncmp(word, "--", 2) == 0; option++) {
+    for (int i = 0; option_at(i) != NULL && strncmp(word, "--", 2) == 0; i++) {
+        const struct option *option = option_at(i);
         if (length > 2 &&
             strncasecmp(word + 2, option->name, MIN(length - 2, strlen(option->name))) == 0) {
             if (length - 2 == strlen(option->name)) {
@@ -101,27 +101,31 @@ static bool parse_words(int count, char **words, struct command *command, struct
     return true;
 }
 
-/* Typed lists are shared by all sets, so each value knows whether any of them measured it. */
+/* Typed lists are shared by all sets, and are freed once. */
 static void lay_over(struct option_set *set, const struct option_set *typed) {
-    for (enum axis axis = 0; axis < AXIS_COUNT; axis++) {
+    for (enum axis_id axis = 0; axis < AXIS_COUNT; axis++) {
         const bool covered =
             (axis == AXIS_FROM || axis == AXIS_TO) && typed->axis[AXIS_MEMORY].count > 0;
         if (typed->axis[axis].count > 0 || covered) {
             free_values(&set->axis[axis]);
             set->axis[axis] = typed->axis[axis];
-            set->axis[axis].typed = typed->axis[axis].count > 0;
         }
     }
     set->both_ways |= typed->both_ways;
-    if (typed->samples > 0 || typed->time > 0) {
-        set->samples = typed->samples;
-        set->time = typed->time;
+    set->sampling.no_telemetry = typed->sampling.no_telemetry;
+    if (typed->sampling.samples > 0 || typed->sampling.seconds > 0) {
+        set->sampling = typed->sampling;
     }
 }
 
 static bool build_sets(struct command *command, struct error *error) {
     static const char *const none[] = {"", NULL};
     struct request *request = &command->request;
+    for (enum axis_id axis = 0; axis < AXIS_COUNT; axis++) {
+        for (int i = 0; i < command->typed.axis[axis].count; i++) {
+            command->typed.axis[axis].at[i].typed = i + 1;
+        }
+    }
     for (const char *const *line = command->preset == AUTO ? none : presets[command->preset].sets;
          *line != NULL; line++) {
         char text[256];
@@ -132,7 +136,7 @@ static bool build_sets(struct command *command, struct error *error) {
             words[count++] = strsep(&rest, " ");
         }
         static struct command parsed;
-        parsed.typed = (struct option_set){.samples = 0};
+        parsed.typed = (struct option_set){.both_ways = false};
         const bool ok = parse_words(count, words, &parsed, error);
         lay_over(&parsed.typed, &command->typed);
         request->sets[request->set_count++] = parsed.typed;
@@ -140,8 +144,8 @@ static bool build_sets(struct command *command, struct error *error) {
             return false;
         }
     }
-    request->health =
-        command->preset != AUTO && strcmp(preset_names[command->preset], "health") == 0;
+    command->preset_name = command->preset != AUTO ? preset_names[command->preset] : "";
+    command->checks_health = strcmp(command->preset_name, "health") == 0;
     return true;
 }
 
@@ -188,17 +192,17 @@ static bool check_variants(const struct values *variants, const struct platform 
 }
 
 static bool check_combinations(struct command *command, struct error *error) {
-    if (command->typed.samples > 0 && command->typed.time > 0) {
+    if (command->typed.sampling.samples > 0 && command->typed.sampling.seconds > 0) {
         return INVALID(error, "give --samples or --time, not both");
     }
-    if (!isnan(command->tolerance) && command->expect == NULL) {
+    if (!isnan(command->floors.tolerance) && command->floors.expect == NULL) {
         return INVALID(error, "--tolerance needs --expect");
     }
     if (command->csv && command->output.format != AUTO && command->output.format != FORMAT_CSV) {
         return INVALID(error, "--csv contradicts --format %s",
                        format_names[command->output.format]);
     }
-    command->tolerance = isnan(command->tolerance) ? 10 : command->tolerance;
+    command->floors.tolerance = isnan(command->floors.tolerance) ? 10 : command->floors.tolerance;
     command->output.format = command->csv ? FORMAT_CSV : command->output.format;
     return settle_format(&command->output, error);
 }
@@ -206,16 +210,16 @@ static bool check_combinations(struct command *command, struct error *error) {
 bool parse_command(int argc, char **argv, const struct platform *platform, struct command *command,
                    struct error *error) {
     *command = (struct command){
-        .preset = AUTO, .output = {.format = AUTO, .argc = argc, .argv = argv}, .tolerance = NAN};
+        .preset = AUTO, .label = "", .output.format = AUTO, .floors.tolerance = NAN};
     return parse_words(argc - 1, argv + 1, command, error) && check_sizes(&command->typed, error) &&
            check_variants(&command->typed.axis[AXIS_VARIANT], platform, error) &&
            check_combinations(command, error) && build_sets(command, error);
 }
 
 void free_command(struct command *command) {
-    for (enum axis axis = 0; axis < AXIS_COUNT; axis++) {
+    for (enum axis_id axis = 0; axis < AXIS_COUNT; axis++) {
         for (int i = 0; i < command->request.set_count; i++) {
-            if (!command->request.sets[i].axis[axis].typed) {
+            if (command->request.sets[i].axis[axis].at != command->typed.axis[axis].at) {
                 free_values(&command->request.sets[i].axis[axis]);
             }
         }

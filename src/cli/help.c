@@ -1,10 +1,8 @@
 /* One manual, set in two styles: for the terminal and for man. */
-#include "cli/help.h"
-
 #include "base/build.h"
 #include "cli/presets.h"
 #include "cli/values.h"
-#include "report/wrap.h"
+#include "report/layout.h"
 
 #include <string.h>
 
@@ -24,6 +22,10 @@ static const char *const introduction[] = {
     "A LIST is separated by commas, and a run is the product of its lists. 4K..1G doubles; "
     "4K..1G:x4 and 1..16:+1 set the step. K, M, G and KiB are binary; kB, MB and GB are decimal.",
 };
+
+static const char *const sections[SECTION_COUNT] = {
+    "What runs where", "Kernels and arrays", "CPU", "GPU", "Sampling", "Output",
+    "Floors",          "Without measuring"};
 
 static const char *const examples[][2] = {
     {"--output results.csv", "measure everything, and keep the rows"},
@@ -49,13 +51,14 @@ static void write_option(FILE *out, const struct style *style, const struct opti
     char term[64];
     char text[512] = "";
     SET_TEXT(term, "--%s", option->name);
-    if (option->argument != NULL) {
-        APPEND(term, option->kind == A_COUNT_IF_GIVEN ? "[=%s]" : " %s", option->argument);
+    if (option->kind != A_FLAG) {
+        APPEND(term, option->kind == A_COUNT_IF_GIVEN ? "[=%s]" : " %s",
+               is_list(option) ? "LIST" : option->argument);
     }
     const bool has_own_section =
-        option_names(option) == preset_names || option_names(option) == value_names[AXIS_KERNEL];
-    for (const char *const *name = option_names(option);
-         name != NULL && *name != NULL && !has_own_section; name++) {
+        option->names == preset_names || option == &axes[AXIS_KERNEL].option;
+    for (const char *const *name = option->names; name != NULL && *name != NULL && !has_own_section;
+         name++) {
         JOIN(text, ", ", "%s", *name);
     }
     if (text[0] != '\0' && option->may_be_auto) {
@@ -72,7 +75,7 @@ static void write_kernel(FILE *out, const struct style *style, const struct kern
     if (kernel->alias[0] != '\0') {
         APPEND(term, ", %s", kernel->alias);
     }
-    SET_TEXT(text, "%s", !is_loop(kernel) ? "" : kernel->shape == SHAPE_SUM ? "sum += " : "z = ");
+    SET_TEXT(text, "%s", !is_tuned(kernel) ? "" : kernel->shape == SHAPE_SUM ? "sum += " : "z = ");
     for (const char *letter = kernel->expression; *letter != '\0'; letter++) {
         if (*letter != ' ' || (letter[-1] != '*' && letter[1] != '*')) {
             APPEND(text, "%c", *letter);
@@ -85,11 +88,13 @@ static void write_manual(FILE *out, const struct style *style) {
     for (int i = 0; i < COUNT_OF(introduction); i++) {
         style->paragraph(out, introduction[i]);
     }
-    for (const struct option *option = options; option < options + option_count; option++) {
-        if (option->section != NULL) {
-            style->heading(out, option->section);
+    for (enum section section = 0; section < SECTION_COUNT; section++) {
+        style->heading(out, sections[section]);
+        for (int i = 0; option_at(i) != NULL; i++) {
+            if (option_at(i)->section == section) {
+                write_option(out, style, option_at(i));
+            }
         }
-        write_option(out, style, option);
     }
     style->heading(out, "Kernels");
     for (int i = 0; i < KERNEL_COUNT; i++) {
@@ -155,19 +160,19 @@ static void write_man_page(FILE *out) {
           out);
     write_manual(out, &(struct style){man_heading, man_paragraph, man_entry});
     man_heading(out, "Columns");
-    for (const struct column *column = columns; column < columns + column_count; column++) {
+    FOR_EACH_COLUMN(column) {
         man_entry(out, column->name, column->meaning);
     }
 }
 
 static struct phrase words_for(const struct option *option) {
     struct phrase words = {""};
-    for (const char *const *name = option_names(option); name != NULL && *name != NULL; name++) {
+    for (const char *const *name = option->names; name != NULL && *name != NULL; name++) {
         JOIN(words.text, " ", "%s", *name);
     }
     for (enum term_kind kind = 0; kind < TERM_COUNT; kind++) {
         if (option->kind == LIST_OF_PLACES ||
-            (option->kind == LIST_OF_RUNNERS && !is_relative(kind))) {
+            (option->kind == LIST_OF_RUNNERS && (RELATIVE_TERMS >> kind & 1) == 0)) {
             JOIN(words.text, " ", "%s", term_names[kind]);
         }
     }
@@ -185,7 +190,8 @@ static void write_completion(FILE *out) {
           "    case $before in\n",
           out);
     char all[1024] = "";
-    for (const struct option *option = options; option < options + option_count; option++) {
+    for (int i = 0; option_at(i) != NULL; i++) {
+        const struct option *option = option_at(i);
         JOIN(all, " ", "--%s", option->name);
         if (option->kind == A_FILE) {
             fprintf(out, "    --%s) compopt -o default; return ;;\n", option->name);

@@ -4,99 +4,60 @@
 
 #define FIELD(member) .target = offsetof(struct command, member)
 
-static const double most_bytes = 0x1p50;
+/* Those that describe a job are axes: see plan/axis_table.h. */
+static const struct option others[] = {
+    {"both-ways", A_FLAG, WHERE, "also run the reverse direction, at the same time",
+     FIELD(typed.both_ways)},
+    {"preset", A_NAME, WHERE, "a named sequence of runs; typed options override each", preset_names,
+     .argument = "NAME", FIELD(preset)},
+    {"elements", LIST_OF_ELEMENTS, ARRAYS, "elements per array, instead of --size",
+     .most = MOST_BYTES / 8, .target = AXIS_SIZE},
+    {"lock-memory", A_FLAG, CPU, "keep host arrays from being swapped out",
+     FIELD(request.lock_memory)},
+    {"lock-clocks", A_COUNT_IF_GIVEN, GPU,
+     "hold the GPUs' core clock, by default at its highest, and restore it afterwards; needs root",
+     .most = 100000, .argument = "MHZ", FIELD(lock_clocks)},
+    {"no-telemetry", A_FLAG, GPU, "leave the columns from NVML empty",
+     FIELD(typed.sampling.no_telemetry)},
 
-const struct option options[] = {
-    {"backend", "LIST", LIST_OF_NAMES, AXIS_BACKEND, .section = "What runs where",
-     .help = "the kind of memory; by default host for the CPU and device for a GPU"},
-    {"on", "LIST", LIST_OF_RUNNERS, AXIS_ON,
-     .help = "who runs the kernel: cpu, numaN, gpuN, each-numa, each-gpu, all-numa, all-gpus; "
-             "gpu0+gpu1 runs both at once"},
-    {"from", "LIST", LIST_OF_PLACES, AXIS_FROM,
-     .help = "where the inputs live: local (default), own, each-peer, all-peers, or any name that "
-             "--on takes; cpu+gpu1 splits each array"},
-    {"to", "LIST", LIST_OF_PLACES, AXIS_TO, .help = "where z, the array written, lives"},
-    {"memory", "LIST", LIST_OF_PLACES, AXIS_MEMORY, .help = "where all arrays live"},
-    {"both-ways", NULL, A_FLAG, FIELD(typed.both_ways),
-     .help = "also run the reverse direction, at the same time"},
-    {"preset", "NAME", A_NAME, FIELD(preset), .names = preset_names,
-     .help = "a named sequence of runs; typed options override each"},
+    {"samples", A_COUNT, SAMPLING, "a fixed count per case, instead of sampling until steady",
+     .most = MAX_SAMPLES, .argument = "N", FIELD(typed.sampling.samples)},
+    {"time", A_REAL, SAMPLING, "a fixed time per case", .most = 86400, .argument = "SECONDS",
+     FIELD(typed.sampling.seconds)},
 
-    {"kernel", "LIST", LIST_OF_NAMES, AXIS_KERNEL, .section = "Kernels and arrays",
-     .help = "by default read to hexad; all is read to nstream"},
-    {"type", "LIST", LIST_OF_NAMES, AXIS_TYPE, .help = "of the elements; by default double"},
-    {"size", "LIST", LIST_OF_SIZES, AXIS_SIZE, most_bytes, .may_be_auto = true,
-     .help = "bytes per array: 512M, 1.5GiB, 2GB, 1e9, or 10% of the free memory; by default well "
-             "beyond the caches"},
-    {"elements", "LIST", LIST_OF_ELEMENTS, AXIS_SIZE, most_bytes / 8,
-     .help = "elements per array, instead of --size"},
-    {"stride", "LIST", LIST_OF_BYTES, AXIS_STRIDE, most_bytes,
-     .help = "bytes between touched elements, or between the nodes of latency"},
-    {"variant", "LIST", LIST_OF_VARIANTS, AXIS_VARIANT,
-     .help = "replay the code variant that a row names, instead of searching"},
+    {"format", A_NAME, OUTPUT, "by default table, or what the extension of --output says",
+     format_names, .argument = "NAME", FIELD(output.format)},
+    {"csv", A_FLAG, OUTPUT, "short for --format csv", FIELD(csv)},
+    {"output", A_FILE, OUTPUT,
+     "write results to FILE (.csv, .json, .prom or .txt), and show the table", .argument = "FILE",
+     FIELD(output.path)},
+    {"append", A_FLAG, OUTPUT, "add rows to a CSV file, which other runs may share",
+     FIELD(output.append)},
+    {"force", A_FLAG, OUTPUT, "overwrite FILE", FIELD(output.force)},
+    {"label", A_TEXT, OUTPUT, "put TEXT in every row", .most = MAX_LABEL_BYTES, .argument = "TEXT",
+     FIELD(label)},
 
-    {"threads", "LIST", LIST_OF_COUNTS, AXIS_THREADS, MAX_THREADS, .may_be_auto = true,
-     .section = "CPU", .help = "by default OMP_NUM_THREADS, or one per allowed core"},
-    {"bind", "LIST", LIST_OF_NAMES, AXIS_BIND,
-     .help = "by default spread, over NUMA nodes and then over last-level caches"},
-    {"isa", "LIST", LIST_OF_NAMES, AXIS_ISA, .may_be_auto = true,
-     .help = "the vector set; by default the widest"},
-    {"stores", "LIST", LIST_OF_NAMES, AXIS_STORES, .may_be_auto = true,
-     .help = "by default the faster kind"},
-    {"pages", "LIST", LIST_OF_NAMES, AXIS_PAGES, .may_be_auto = true,
-     .help = "by default huge where they can be had"},
-    {"lock-memory", NULL, A_FLAG, FIELD(request.lock_memory),
-     .help = "keep host arrays from being swapped out"},
+    {"min-gbps", A_REAL, FLOORS, "a floor for every job, in GB/s", .most = 1e9, .argument = "RATE",
+     FIELD(floors.min_gbps)},
+    {"min-peak", A_REAL, FLOORS, "a floor for every job whose peak is known", .most = 100,
+     .argument = "PERCENT", FIELD(floors.min_peak)},
+    {"expect", A_FILE, FLOORS,
+     "a floor per row: the rates in a good machine's CSV, less the tolerance", .argument = "FILE",
+     FIELD(floors.expect)},
+    {"tolerance", A_REAL, FLOORS, "for --expect; by default 10", .most = 100, .may_be_zero = true,
+     .argument = "PERCENT", FIELD(floors.tolerance)},
 
-    {"block-size", "LIST", LIST_OF_COUNTS, AXIS_BLOCK_SIZE, 1024, .may_be_auto = true,
-     .section = "GPU", .help = "threads per block; by default searched"},
-    {"blocks", "LIST", LIST_OF_COUNTS, AXIS_BLOCKS, INT32_MAX, .may_be_auto = true,
-     .help = "blocks in the grid; by default searched"},
-    {"migrate", "LIST", LIST_OF_NAMES, AXIS_MIGRATE,
-     .help = "how managed pages move; by default fault"},
-    {"advise", "LIST", LIST_OF_NAMES, AXIS_ADVISE,
-     .help = "advice on managed memory; by default none"},
-    {"lock-clocks", "MHZ", A_COUNT_IF_GIVEN, FIELD(lock_clocks), 100000,
-     .help = "hold the GPUs' core clock, by default at its highest, and restore it afterwards; "
-             "needs root"},
-    {"no-telemetry", NULL, A_FLAG, FIELD(request.no_telemetry),
-     .help = "leave the columns from NVML empty"},
-
-    {"samples", "N", A_COUNT, FIELD(typed.samples), MAX_SAMPLES, .section = "Sampling",
-     .help = "a fixed count per case, instead of sampling until steady"},
-    {"time", "SECONDS", A_REAL, FIELD(typed.time), 86400, .help = "a fixed time per case"},
-
-    {"format", "NAME", A_NAME, FIELD(output.format), .names = format_names, .section = "Output",
-     .help = "by default table, or what the extension of --output says"},
-    {"csv", NULL, A_FLAG, FIELD(csv), .help = "short for --format csv"},
-    {"output", "FILE", A_FILE, FIELD(output.path),
-     .help = "write results to FILE (.csv, .json, .prom or .txt), and show the table"},
-    {"append", NULL, A_FLAG, FIELD(output.append),
-     .help = "add rows to a CSV file, which other runs may share"},
-    {"force", NULL, A_FLAG, FIELD(output.force), .help = "overwrite FILE"},
-    {"label", "TEXT", A_TEXT, FIELD(request.label), MAX_LABEL_BYTES,
-     .help = "put TEXT in every row"},
-
-    {"min-gbps", "RATE", A_REAL, FIELD(min_gbps), 1e9, .section = "Floors",
-     .help = "a floor for every job, in GB/s"},
-    {"min-peak", "PERCENT", A_REAL, FIELD(min_peak), 100,
-     .help = "a floor for every job whose peak is known"},
-    {"expect", "FILE", A_FILE, FIELD(expect),
-     .help = "a floor per row: the rates in a good machine's CSV, less the tolerance"},
-    {"tolerance", "PERCENT", A_REAL, FIELD(tolerance), 100, .may_be_zero = true,
-     .help = "for --expect; by default 10"},
-
-    {"list", NULL, A_FLAG, FIELD(list), .section = "Without measuring",
-     .help = "show the machine as polystream sees it"},
-    {"dry-run", NULL, A_FLAG, FIELD(dry_run), .help = "list the cases and their memory"},
-    {"help", NULL, A_FLAG, FIELD(help), .help = "show this help"},
-    {"version", NULL, A_FLAG, FIELD(version), .help = "show the version, commit and CUDA Toolkit"},
-    {"man", NULL, A_FLAG, FIELD(man), .help = "print the man page's source"},
-    {"completion", NULL, A_FLAG, FIELD(completion), .help = "print the bash completion script"},
+    {"list", A_FLAG, NO_MEASURING, "show the machine as polystream sees it", FIELD(list)},
+    {"dry-run", A_FLAG, NO_MEASURING, "list the cases and their memory", FIELD(request.dry_run)},
+    {"help", A_FLAG, NO_MEASURING, "show this help", FIELD(help)},
+    {"version", A_FLAG, NO_MEASURING, "show the version, commit and CUDA Toolkit", FIELD(version)},
+    {"man", A_FLAG, NO_MEASURING, "print the man page's source", FIELD(man)},
+    {"completion", A_FLAG, NO_MEASURING, "print the bash completion script", FIELD(completion)},
 };
 
-const int option_count = COUNT_OF(options);
-
-const char *const *option_names(const struct option *option) {
-    return option->kind == LIST_OF_NAMES ? value_names[option->target] : option->names;
+const struct option *option_at(int index) {
+    if (index < AXIS_COUNT) {
+        return &axes[index].option;
+    }
+    return index < AXIS_COUNT + COUNT_OF(others) ? &others[index - AXIS_COUNT] : NULL;
 }

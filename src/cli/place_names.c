@@ -26,15 +26,6 @@ static bool parse_term(const char *text, size_t length, struct term *term) {
     return false;
 }
 
-bool is_relative(enum term_kind kind) {
-    return kind == TERM_LOCAL || kind == TERM_OWN || kind == TERM_EACH_PEER ||
-           kind == TERM_ALL_PEERS;
-}
-
-static bool is_each(enum term_kind kind) {
-    return kind == TERM_EACH_NUMA || kind == TERM_EACH_GPU || kind == TERM_EACH_PEER;
-}
-
 bool parse_places(const struct option *option, const char *text, struct place_pattern *pattern,
                   struct error *error) {
     const bool runners = option->kind == LIST_OF_RUNNERS;
@@ -43,7 +34,8 @@ bool parse_places(const struct option *option, const char *text, struct place_pa
     for (const char *rest = text;; rest++) {
         const size_t length = strcspn(rest, "+");
         struct term term;
-        if (!parse_term(rest, length, &term) || (runners && is_relative(term.kind))) {
+        if (!parse_term(rest, length, &term) ||
+            (runners && (RELATIVE_TERMS >> term.kind & 1) != 0)) {
             return INVALID(
                 error,
                 "--%s '%.60s': expected cpu, numaN, gpuN, each-numa, each-gpu, all-numa, all-gpus%s"
@@ -56,7 +48,7 @@ bool parse_places(const struct option *option, const char *text, struct place_pa
                 return INVALID(error, "--%s '%.60s' joins %.*s with itself", option->name, text,
                                (int)length, rest);
             }
-            if (is_each(earlier->kind) && is_each(term.kind)) {
+            if ((EACH_TERMS >> earlier->kind & EACH_TERMS >> term.kind & 1) != 0) {
                 return INVALID(error, "--%s '%.60s': a join can have only one each- list",
                                option->name, text);
             }

@@ -22,7 +22,6 @@ void free_values(struct values *values) {
     for (int i = 0; i < values->count; i++) {
         free(values->at[i].places);
         free(values->at[i].text);
-        free(values->at[i].excuse);
     }
     free(values->at);
     *values = (struct values){0};
@@ -34,7 +33,7 @@ static bool is_kernel_list(const struct option *option) {
 
 bool parse_name(const struct option *option, const char *text, int64_t *index,
                 struct error *error) {
-    const char *const *names = option_names(option);
+    const char *const *names = option->names;
     char accepted[256] = "";
     for (*index = 0; names[*index] != NULL; ++*index) {
         if (strcasecmp(text, names[*index]) == 0 ||
@@ -83,7 +82,7 @@ static bool parse_range(const struct option *option, char *text, struct values *
         sound &=
             parse_amount(option, step_text + 1, &step, &units[2], error) && units[2] == units[0];
     } else if (step_text != NULL) {
-        const struct option factor = {"", "", A_REAL, .most = option->most};
+        const struct option factor = {"", A_REAL, .argument = "", .most = option->most};
         sound &= tolower((unsigned char)*step_text) == 'x' &&
                  parse_amount(&factor, step_text + 1, &step, &units[2], error) && step > 1;
     }
@@ -158,10 +157,10 @@ static bool parse_item(const struct option *option, char *text, struct values *v
 
 bool parse_list(const struct option *option, const char *text, struct values *values,
                 struct error *error) {
-    if (values->count > 0 && strcmp(values->option, option->name) != 0) {
-        return INVALID(error, "give --%s or --%s, not both", values->option, option->name);
+    if (values->count > 0 && values->at->option != option->name) {
+        return INVALID(error, "give --%s or --%s, not both", values->at->option, option->name);
     }
-    values->option = option->name;
+    int added = values->count;
     char *copy = strdup(text);
     bool ok = copy != NULL || OUT_OF_MEMORY(error);
     for (char *rest = copy; ok && rest != NULL;) {
@@ -173,5 +172,8 @@ bool parse_list(const struct option *option, const char *text, struct values *va
         ok = parse_item(option, item, values, error);
     }
     free(copy);
+    for (; added < values->count; added++) {
+        values->at[added].option = option->name;
+    }
     return ok;
 }

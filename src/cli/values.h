@@ -18,7 +18,5 @@ bool parse_places(const struct option *option, const char *text, struct place_pa
 
 /* The words that places are made of, by enum term_kind and ending in NULL. */
 extern const char *const term_names[];
-/* Does the term mean nothing without a runner? */
-bool is_relative(enum term_kind kind);
 
 #endif

@@ -1,6 +1,5 @@
 /* The OpenMP executor. All CPU jobs of a case run and are timed inside one parallel region. */
 #include "cpu/host_memory.h"
-#include "cpu/limits.h"
 #include "cpu/team.h"
 #include "cpu/topology.h"
 #include "cpu/workload.h"
@@ -9,42 +8,46 @@
 #include <math.h>
 #include <stdlib.h>
 
-struct cpu_state {
-    struct workload workload;
+/* What the threads of one job saw in one sample. */
+struct thread_times {
     double first_start, last_end;
     double ends, on_core;   /* summed over the threads */
     double longest_on_core; /* of any thread */
+};
+
+struct cpu_state {
+    struct workload workload;
+    struct thread_times times;
     struct error prefetch_error;
 };
 
-static void run_chase(struct run *run) {
-    const void *node = run->chase_start;
-    uint32_t passes = 0;
-    for (; passes < run->passes; passes++) {
-        for (int hop = 0; hop < HOPS_PER_PASS; hop++) {
-            node = *(const void *const volatile *)node;
-        }
+static bool prefetches(const struct batch *batch) {
+    bool any = false;
+    for (int j = 0; j < batch->count; j++) {
+        any |= batch->at[j]->task->job->asked[AXIS_MIGRATE] == MIGRATE_PREFETCH;
     }
-    run->chase_end = node;
-    run->passes_done = passes;
+    return any;
 }
 
-static void run_member(const struct member *member, void *jobs) {
-    struct job *job = ((struct job **)jobs)[member->job_index];
-    struct cpu_state *state = job->state;
+static void run_member(const struct member *member, void *context) {
+    const struct batch *batch = context;
+    struct sample *sample = batch->at[member->job_index];
+    struct cpu_state *state = sample->task->state;
+    const struct kernel_kind *kind = member->job->kernel->kind;
+    const bool waits_for_pages = prefetches(batch);
     double sum = 0;
 #pragma omp barrier
     const double on_core_before = seconds_on(CLOCK_THREAD_CPUTIME_ID);
     const double start = now_seconds();
-    /* The same for all jobs of a case, so every thread meets the barrier or none does. */
-    if (job->asked[AXIS_MIGRATE] == MIGRATE_PREFETCH) {
+    /* OpenMP wants every thread of the region at a barrier, so all wait if any job prefetches. */
+    if (waits_for_pages) {
         if (member->index == 0) {
-            (void)prefetch_arrays(job, NULL, &state->prefetch_error);
+            (void)prefetch_arrays(sample->task, NULL, &state->prefetch_error);
         }
 #pragma omp barrier
     }
-    if (job->kernel->shape == SHAPE_LATENCY) {
-        run_chase(&job->run);
+    if (kind->cpu_serial != NULL) {
+        kind->cpu_serial(&sample->request, &sample->result);
     } else {
         sum = workload_run(&state->workload, member);
     }
@@ -52,89 +55,93 @@ static void run_member(const struct member *member, void *jobs) {
     const double on_core = seconds_on(CLOCK_THREAD_CPUTIME_ID) - on_core_before;
 #pragma omp critical
     {
-        state->first_start = fmin(state->first_start, start);
-        state->last_end = fmax(state->last_end, end);
-        state->ends += end;
-        state->on_core += on_core;
-        state->longest_on_core = fmax(state->longest_on_core, on_core);
-        job->run.sum += sum;
+        struct thread_times *times = &state->times;
+        *times = (struct thread_times){fmin(times->first_start, start), fmax(times->last_end, end),
+                                       times->ends + end, times->on_core + on_core,
+                                       fmax(times->longest_on_core, on_core)};
+        sample->result.sum += sum;
     }
 }
 
 static bool describe(struct job *job, struct error *error) {
-    job->processor.name = job->machine->cpu_name;
     if (!team_describe(job, error)) {
         return false;
     }
     /* An adaptive last-level cache still serves a tenth of an array eight times its size. A few
-     * threads under a huge cache cannot afford more than the core's four times. */
+     * threads under a huge cache cannot afford more than the four times of `in-cache`. */
     job->processor.level_off_bytes = MAX(
         512 * MIB, MIN(16 * job->processor.last_cache_bytes, 256 * MIB * job->processor.threads));
     return cpu_offers(job->asked[AXIS_ISA], job->asked[AXIS_STORES], error);
 }
 
-static bool open_job(struct job *job, struct error *error) {
-    struct cpu_state *state = job->state = calloc(1, sizeof *state);
-    return (state != NULL && workload_open(&state->workload, job)) || OUT_OF_MEMORY(error);
+static bool open_task(struct task *task, struct error *error) {
+    struct cpu_state *state = task->state = calloc(1, sizeof *state);
+    return (state != NULL && workload_open(&state->workload, task->job)) || OUT_OF_MEMORY(error);
 }
 
-static void close_job(struct job *job) {
-    struct cpu_state *state = job->state;
+static void close_task(struct task *task) {
+    struct cpu_state *state = task->state;
     if (state != NULL) {
         workload_close(&state->workload);
     }
     free(state);
 }
 
-static bool select_variant(struct job *job, struct error *error) {
-    struct cpu_state *state = job->state;
+static bool select_variant(const struct task *task, uint32_t *max_passes, struct error *error) {
+    const struct job *job = task->job;
+    struct workload *workload = &((struct cpu_state *)task->state)->workload;
     /* A thread that has its core in turns would repeat its own small share in the cache. */
-    job->max_passes = job->processor.oversubscribed && !job->in_cache ? 1 : INT32_MAX;
-    return !is_loop(job->kernel) ||
-           cpu_find_loop(job, &state->workload.variant, &state->workload.loop, error);
+    *max_passes = job->processor.oversubscribed && !job->in_cache ? 1 : INT32_MAX;
+    workload->loop = job->kernel->kind->cpu_loop;
+    return !is_tuned(job->kernel) ||
+           cpu_find_loop(task, &workload->variant, &workload->loop, error);
 }
 
-static bool prepare(struct job *const *jobs, int count, struct error *error) {
+static bool prepare(const struct batch *batch, struct error *error) {
     (void)error;
-    for (int j = 0; j < count; j++) {
-        struct cpu_state *state = jobs[j]->state;
-        state->first_start = INFINITY;
-        state->last_end = -INFINITY;
-        state->ends = state->on_core = state->longest_on_core = 0;
-        workload_divide(&state->workload, jobs[j]);
+    for (int j = 0; j < batch->count; j++) {
+        struct cpu_state *state = batch->at[j]->task->state;
+        state->times = (struct thread_times){.first_start = INFINITY, .last_end = -INFINITY};
+        workload_divide(&state->workload, batch->at[j]);
     }
     return true;
 }
 
-static bool start(struct job *const *jobs, int count, struct error *error) {
-    return team_run((const struct job *const *)jobs, count, run_member, (void *)jobs, error);
+static bool start(const struct batch *batch, struct error *error) {
+    const struct job *jobs[MAX_JOBS];
+    for (int j = 0; j < batch->count; j++) {
+        jobs[j] = batch->at[j]->task->job;
+    }
+    return team_run(jobs, batch->count, run_member, (void *)batch, error);
 }
 
-/* Either the others waited for one thread, or they did its work. Waiting for managed pages is part
- * of the work. */
-static bool was_starved(const struct job *job) {
-    const struct cpu_state *state = job->state;
-    const double at_work = state->ends - job->processor.threads * state->first_start;
+/* A thread that lost its core either kept the others waiting, or had its work stolen by them.
+ * Waiting for managed pages is part of the work. */
+static bool was_starved(const struct job *job, const struct thread_times *times) {
+    const double at_work = times->ends - job->processor.threads * times->first_start;
     return !moves_pages(job) &&
-           (state->longest_on_core < 0.8 * job->run.seconds || state->on_core < 0.85 * at_work);
+           (times->longest_on_core < 0.8 * (times->last_end - times->first_start) ||
+            times->on_core < 0.85 * at_work);
 }
 
-static bool finish(struct job *const *jobs, int count, double *interval, struct error *error) {
+static bool finish(const struct batch *batch, double *interval, struct error *error) {
     double first_start = INFINITY;
     double last_end = -INFINITY;
-    for (int j = 0; j < count; j++) {
-        const struct cpu_state *state = jobs[j]->state;
+    for (int j = 0; j < batch->count; j++) {
+        const struct job *job = batch->at[j]->task->job;
+        const struct cpu_state *state = batch->at[j]->task->state;
+        struct sample_result *result = &batch->at[j]->result;
         if (state->prefetch_error.cause != CAUSE_NONE) {
             *error = state->prefetch_error;
             return false;
         }
-        if (jobs[j]->kernel->shape != SHAPE_LATENCY) {
-            jobs[j]->run.passes_done = workload_passes_done(&state->workload, jobs[j]);
+        if (job->kernel->kind->cpu_serial == NULL) {
+            result->passes = workload_passes_done(&state->workload);
         }
-        jobs[j]->run.seconds = state->last_end - state->first_start;
-        jobs[j]->run.starved = was_starved(jobs[j]);
-        first_start = fmin(first_start, state->first_start);
-        last_end = fmax(last_end, state->last_end);
+        result->seconds = state->times.last_end - state->times.first_start;
+        result->starved = was_starved(job, &state->times);
+        first_start = fmin(first_start, state->times.first_start);
+        last_end = fmax(last_end, state->times.last_end);
     }
     *interval = last_end - first_start;
     return true;
@@ -143,8 +150,8 @@ static bool finish(struct job *const *jobs, int count, double *interval, struct 
 static const struct executor cpu_executor = {
     .knows_variant = cpu_knows_variant,
     .describe = describe,
-    .open = open_job,
-    .close = close_job,
+    .open = open_task,
+    .close = close_task,
     .list_variants = cpu_list_variants,
     .select = select_variant,
     .prepare = prepare,
@@ -164,7 +171,7 @@ bool cpu_discover(struct machine *machine, struct error *error) {
     read_limits(machine);
     for (int isa = 0; isa < ISA_COUNT; isa++) {
         if (loops_for(isa) != NULL) {
-            JOIN(machine->isas, " ", "%s", value_names[AXIS_ISA][isa]);
+            JOIN(machine->isas, " ", "%s", value_name(AXIS_ISA, isa));
         }
     }
     return true;

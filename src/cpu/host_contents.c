@@ -3,7 +3,7 @@
 #include "cpu/loops.h"
 #include "cpu/team.h"
 
-struct task {
+struct pattern_work {
     struct buffer *buffer;
     const struct pattern *pattern;
     const struct chase *chase;
@@ -24,13 +24,13 @@ bool host_touch(struct buffer *buffer, const struct job *job, struct error *erro
 }
 
 /* In the order of the chase, which leaves the caches as a walk round the whole cycle would. */
-static void lay_chase(const struct member *member, const struct task *task) {
-    const char *begin = task->buffer->data;
-    const struct span share = member_share(member, task->chase->nodes);
-    char *node = chase_address(task->chase, share.first);
+static void lay_chase(const struct member *member, const struct pattern_work *work) {
+    const char *begin = work->buffer->data;
+    const struct span share = member_share(member, work->chase->nodes);
+    char *node = chase_address(work->chase, share.first);
     for (uint64_t i = 1; i <= share.count; i++) {
-        char *next = chase_address(task->chase, share.first + i);
-        if (node >= begin && node < begin + task->buffer->bytes) {
+        char *next = chase_address(work->chase, share.first + i);
+        if (node >= begin && node < begin + work->buffer->bytes) {
             *(char **)node = next;
         }
         node = next;
@@ -38,39 +38,39 @@ static void lay_chase(const struct member *member, const struct task *task) {
 }
 
 static void fill_share(const struct member *member, void *context) {
-    const struct task *task = context;
-    if (task->pattern->content == CONTENT_CHASE) {
-        lay_chase(member, task);
+    const struct pattern_work *work = context;
+    if (work->pattern->content == CONTENT_CHASE) {
+        lay_chase(member, work);
         return;
     }
     loops_for(widest_isa())
-        ->fill[task->pattern->type](task->buffer->data, task->pattern,
-                                    member_share(member, task->pattern->count));
+        ->fill[work->pattern->type](work->buffer->data, work->pattern,
+                                    member_share(member, work->pattern->count));
 }
 
 bool host_fill(struct buffer *buffer, const struct job *job, const struct pattern *pattern,
                const struct chase *chase, struct error *error) {
-    struct task task = {buffer, pattern, chase, NULL};
-    return team_run(&job, 1, fill_share, &task, error);
+    struct pattern_work work = {buffer, pattern, chase, NULL};
+    return team_run(&job, 1, fill_share, &work, error);
 }
 
 static void compare_share(const struct member *member, void *context) {
-    const struct task *task = context;
+    const struct pattern_work *work = context;
     const struct comparison found =
         loops_for(widest_isa())
-            ->compare[task->pattern->type](task->buffer->data, task->pattern,
-                                           member_share(member, task->pattern->count));
+            ->compare[work->pattern->type](work->buffer->data, work->pattern,
+                                           member_share(member, work->pattern->count));
 #pragma omp critical
     {
-        task->comparison->wrong += found.wrong;
-        task->comparison->terms += found.terms;
-        task->comparison->first_wrong = MIN(task->comparison->first_wrong, found.first_wrong);
+        work->comparison->wrong += found.wrong;
+        work->comparison->terms += found.terms;
+        work->comparison->first_wrong = MIN(work->comparison->first_wrong, found.first_wrong);
     }
 }
 
 bool host_compare(struct buffer *buffer, const struct job *job, const struct pattern *pattern,
                   struct comparison *comparison, struct error *error) {
     *comparison = (struct comparison){.first_wrong = UINT64_MAX};
-    struct task task = {buffer, pattern, NULL, comparison};
-    return team_run(&job, 1, compare_share, &task, error);
+    struct pattern_work work = {buffer, pattern, NULL, comparison};
+    return team_run(&job, 1, compare_share, &work, error);
 }

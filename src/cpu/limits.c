@@ -1,4 +1,5 @@
-#include "cpu/limits.h"
+/* What cgroups, resource limits and the system leave to this process. */
+#include "cpu/topology.h"
 
 #include "base/numbers.h"
 #include "base/system_file.h"

@@ -23,6 +23,7 @@ struct loop_work {
     uint32_t passes;
     uint32_t streams, prefetch_bytes;
     double scalar;
+    uint64_t element_bytes;
 };
 
 struct loop_tally {

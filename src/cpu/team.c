@@ -29,10 +29,6 @@ static int list_hardware_threads(const struct job *job, const struct hardware_th
     return count;
 }
 
-static int first_hardware_thread(const struct job *job) {
-    return job->half == 2 ? job->processor.threads : 0;
-}
-
 static int default_bind(void) {
     const char *setting = getenv("OMP_PROC_BIND");
     if (setting != NULL && strcasecmp(setting, "false") == 0) {
@@ -51,7 +47,7 @@ static int default_threads(const struct job *job) {
     }
     const int cores =
         job->on.kind == PLACE_NUMA ? find_node(machine, job->on.index)->cores : machine->cores;
-    return (int)fmax(1, fmin(cores, machine->cpu_quota / MAX(job->cpu_jobs, 1)));
+    return (int)fmax(1, fmin(cores, machine->cpu_quota / MAX(job->cpu_runners, 1)));
 }
 
 static void count_caches(struct processor *processor, const struct hardware_thread *const *order,
@@ -92,20 +88,20 @@ bool team_describe(struct job *job, struct error *error) {
     }
     int threads =
         job->asked[AXIS_THREADS] > 0 ? (int)job->asked[AXIS_THREADS] : default_threads(job);
-    threads = MIN(threads, MAX(omp_get_thread_limit() / job->cpu_jobs, 1));
-    if (job->kernel->shape == SHAPE_LATENCY) {
-        threads = 1;
-    }
-    if (job->half != 0 && threads < 2) {
+    threads = MIN(threads, MAX(omp_get_thread_limit() / job->cpu_runners, 1));
+    if (threads < job->slots) {
         return UNAVAILABLE(error, "--both-ways needs two threads");
     }
+    /* Jobs on one processor have equal shares of its threads. */
     struct processor *processor = &job->processor;
-    processor->threads = job->half != 0 ? threads / 2 : threads;
+    processor->first_thread = job->slot * (threads / job->slots);
+    threads = (job->kernel->kind->traits & THREADED) != 0 ? threads : job->slots;
+    processor->threads = threads / job->slots;
     processor->oversubscribed = threads > usable || job->machine->cores_shared ||
-                                threads * job->cpu_jobs > job->machine->cpu_quota;
+                                threads * job->cpu_runners > job->machine->cpu_quota;
     processor->line_bytes = LINE_BYTES;
     /* Unbound threads wander over every cache. */
-    count_caches(processor, order, first_hardware_thread(job),
+    count_caches(processor, order, processor->first_thread,
                  job->asked[AXIS_BIND] == BIND_NONE ? usable : MIN(processor->threads, usable),
                  usable);
     return true;
@@ -120,7 +116,8 @@ static int team_size(const struct job *job) {
 static const struct hardware_thread *hardware_thread_of(const struct member *member) {
     const struct hardware_thread *order[MAX_THREADS];
     const int usable = list_hardware_threads(member->job, order);
-    return usable > 0 ? order[(first_hardware_thread(member->job) + member->index) % usable] : NULL;
+    return usable > 0 ? order[(member->job->processor.first_thread + member->index) % usable]
+                      : NULL;
 }
 
 static bool bind_thread(const struct member *member) {

@@ -1,4 +1,5 @@
-#include "cpu/thread_order.h"
+/* The orders in which a team takes hardware threads. */
+#include "cpu/topology.h"
 
 #include <stdlib.h>
 

@@ -1,7 +1,6 @@
 #include "cpu/topology.h"
 
 #include "base/system_file.h"
-#include "cpu/thread_order.h"
 
 #include <errno.h>
 #include <omp.h>

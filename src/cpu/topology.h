@@ -24,4 +24,15 @@ struct topology {
 bool topology_load(struct machine *machine, struct error *error);
 const struct topology *topology(void);
 
+/* Fills topology->order and ->count from ->allowed. Both orders use every core before any core's
+ * second thread. `close` follows the machine's order; `spread` deals over the NUMA nodes, and
+ * within a node over its last-level caches. */
+void order_threads(struct topology *topology);
+/* The thread itself where hwloc knows no cores. */
+hwloc_obj_t core_of(const struct topology *topology, hwloc_obj_t thread);
+
+/* Fills the CPU quota and the memory really available, in all and on each node: the least that the
+ * system, the enclosing cgroups (v1 or v2) and the resource limits allow. */
+void read_limits(struct machine *machine);
+
 #endif

@@ -17,8 +17,8 @@ static const struct cpu_variant in_memory[] = {
 
 static struct variant name_of(struct cpu_variant variant) {
     struct variant named;
-    SET_TEXT(named.name, "%s-%s-s%u-p%u", value_names[AXIS_ISA][variant.isa],
-             value_names[AXIS_STORES][variant.stores], variant.streams, variant.prefetch_bytes);
+    SET_TEXT(named.name, "%s-%s-s%u-p%u", value_name(AXIS_ISA, variant.isa),
+             value_name(AXIS_STORES, variant.stores), variant.streams, variant.prefetch_bytes);
     return named;
 }
 
@@ -61,15 +61,11 @@ bool cpu_knows_variant(const char *name) {
 }
 
 static bool fits_half_of(const struct job *job, int cache_level) {
-    return job->elements * job->element_bytes * array_count(job->kernel) <=
+    return array_bytes(job) * array_count(job->kernel) <=
            job->processor.cache_bytes[cache_level - 1] / 2;
 }
 
 int cpu_list_variants(const struct job *job, struct variant *variants) {
-    if (!is_loop(job->kernel)) {
-        SET_TEXT(variants[0].name, "%s", job->kernel->shape == SHAPE_MEMCPY ? "libc" : "chase");
-        return 1;
-    }
     if (job->step > 1) {
         for (int i = 0; i < COUNT_OF(scalar_prefetch_bytes); i++) {
             variants[i] = scalar_name(scalar_prefetch_bytes[i]);
@@ -102,18 +98,19 @@ bool cpu_offers(int64_t isa, int64_t stores, struct error *error) {
     isa = isa >= 0 ? isa : widest_isa();
     const struct loop_set *loops = loops_for((int)isa);
     if (loops == NULL) {
-        return UNAVAILABLE(error, "this processor has no %s", value_names[AXIS_ISA][isa]);
+        return UNAVAILABLE(error, "this processor has no %s", value_name(AXIS_ISA, isa));
     }
     if (stores == STORES_STREAMING && !loops->has_streaming_stores) {
         return UNAVAILABLE(error, "the %s loops have no streaming stores",
-                           value_names[AXIS_ISA][isa]);
+                           value_name(AXIS_ISA, isa));
     }
     return true;
 }
 
-bool cpu_find_loop(const struct job *job, struct cpu_variant *variant, loop_function **loop,
+bool cpu_find_loop(const struct task *task, struct cpu_variant *variant, loop_function **loop,
                    struct error *error) {
-    const char *name = job->variant.name;
+    const struct job *job = task->job;
+    const char *name = task->variant.name;
     enum loop_form form;
     if (parse_scalar(name, variant)) {
         form = LOOP_STRIDED;

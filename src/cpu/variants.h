@@ -11,8 +11,8 @@ struct cpu_variant {
 
 bool cpu_knows_variant(const char *name);
 int cpu_list_variants(const struct job *job, struct variant *variants);
-/* The loop that job->variant names, for a kernel that is a loop. */
-bool cpu_find_loop(const struct job *job, struct cpu_variant *variant, loop_function **loop,
+/* The loop that task->variant names, for a TUNED kernel. */
+bool cpu_find_loop(const struct task *task, struct cpu_variant *variant, loop_function **loop,
                    struct error *error);
 /* Can this processor give the job the instruction set and stores that it asks for? */
 bool cpu_offers(int64_t isa, int64_t stores, struct error *error);

@@ -1,7 +1,6 @@
 #include "cpu/workload.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 /* Chunks, in bytes of each array's cache lines. Those of a split array are short, so that all its
  * parts are busy at once. */
@@ -9,7 +8,7 @@ static const uint64_t smallest_chunk = 64 * KIB;
 static const uint64_t largest_chunk = 2 * MIB;
 static const uint64_t largest_split_chunk = 256 * KIB;
 
-/* One thread in one run. */
+/* One thread in one sample. */
 struct worker {
     const struct workload *workload;
     const struct member *member;
@@ -30,17 +29,6 @@ static struct span clip(struct span chunk, uint64_t end) {
     return (struct span){chunk.first, MIN(chunk.count, end - MIN(end, chunk.first))};
 }
 
-static struct loop_tally run_memcpy(const struct loop_work *work, uint64_t element_bytes) {
-    const uint64_t offset = work->chunk.first * element_bytes;
-    struct loop_tally tally = {0};
-    for (; tally.passes < work->passes; tally.passes++) {
-        memcpy((char *)work->array[ARRAY_Z] + offset, (char *)work->array[ARRAY_A] + offset,
-               work->chunk.count * element_bytes);
-        __asm__ volatile("" ::: "memory");
-    }
-    return tally;
-}
-
 static void turn_to_share(struct worker *worker, int owner) {
     const struct job *job = worker->member->job;
     worker->owner = owner;
@@ -56,11 +44,13 @@ static void turn_to_share(struct worker *worker, int owner) {
             .streams = worker->workload->variant.streams,
             .prefetch_bytes = worker->workload->variant.prefetch_bytes,
             .scalar = job->kernel->scalar,
+            .element_bytes = job->element_bytes,
         };
         for (int array = 0; array < ARRAY_COUNT; array++) {
             if (has_array(job->kernel, array)) {
-                work->array[array] = (char *)job->array[array][part]->data +
-                                     share.first * job->step * job->element_bytes;
+                work->array[array] =
+                    (char *)worker->workload->sample->task->array[array][part]->data +
+                    share.first * job->step * job->element_bytes;
             }
         }
     }
@@ -75,9 +65,7 @@ static void run_chunk(int owner, struct span chunk, void *context) {
     for (struct loop_work *work = worker->work; work < worker->work + job->parts; work++) {
         work->chunk = clip(chunk, work->count);
         if (work->chunk.count > 0) {
-            const struct loop_tally tally = is_loop(job->kernel)
-                                                ? worker->workload->loop(work)
-                                                : run_memcpy(work, job->element_bytes);
+            const struct loop_tally tally = worker->workload->loop(work);
             worker->sum += tally.sum;
             worker->elements_done += tally.passes * work->chunk.count;
         }
@@ -86,14 +74,15 @@ static void run_chunk(int owner, struct span chunk, void *context) {
 
 double workload_run(struct workload *workload, const struct member *member) {
     const struct job *job = member->job;
+    const uint32_t passes = workload->sample->request.passes;
     const bool alone = workload->division.domains[member->index] == NO_STEALING;
     struct worker worker = {.workload = workload, .member = member, .passes = 1, .owner = -1};
     /* libc picks its method by the length, so `memcpy` gets a whole share where it can. */
-    if (job->parts == 1 && (alone || !is_loop(job->kernel))) {
-        worker.passes = job->run.passes;
+    if (job->parts == 1 && (alone || !is_tuned(job->kernel))) {
+        worker.passes = passes;
         run_chunk(member->index, workload->division.shares[member->index].span, &worker);
     } else {
-        for (uint32_t pass = 0; pass < job->run.passes; pass++) {
+        for (uint32_t pass = 0; pass < passes; pass++) {
             take_chunks(&workload->division, member->index, pass, run_chunk, &worker);
         }
     }
@@ -127,7 +116,9 @@ void workload_close(struct workload *workload) {
     free(workload->division.domains);
 }
 
-void workload_divide(struct workload *workload, const struct job *job) {
+void workload_divide(struct workload *workload, const struct sample *sample) {
+    const struct job *job = sample->task->job;
+    workload->sample = sample;
     workload->elements_wanted = 0;
     workload->elements_done = 0;
     for (int owner = 0; owner < workload->division.count; owner++) {
@@ -138,8 +129,8 @@ void workload_divide(struct workload *workload, const struct job *job) {
         struct share *share = &workload->division.shares[owner];
         share->taken = 0;
         share->finished = 0;
-        share->span =
-            share_of(longest, job->run.slice, job->run.slices, LINE_BYTES / job->element_bytes);
+        share->span = share_of(longest, sample->request.slice, sample->request.slices,
+                               LINE_BYTES / job->element_bytes);
         for (int part = 0; part < job->parts; part++) {
             workload->elements_wanted +=
                 clip(share->span, share_in_part(job, owner, part).count).count;
@@ -147,7 +138,7 @@ void workload_divide(struct workload *workload, const struct job *job) {
     }
 }
 
-uint64_t workload_passes_done(const struct workload *workload, const struct job *job) {
-    return workload->elements_wanted == 0 ? job->run.passes
+uint64_t workload_passes_done(const struct workload *workload) {
+    return workload->elements_wanted == 0 ? workload->sample->request.passes
                                           : workload->elements_done / workload->elements_wanted;
 }

@@ -10,6 +10,7 @@ struct workload {
     struct cpu_variant variant;
     loop_function *loop;
     struct division division;
+    const struct sample *sample;
     uint64_t elements_wanted;       /* in one pass */
     _Atomic uint64_t elements_done; /* in all, as the loops count them */
 };
@@ -18,10 +19,10 @@ struct workload {
 bool workload_open(struct workload *workload, const struct job *job);
 void workload_close(struct workload *workload);
 
-/* Readies the shares for job->run. */
-void workload_divide(struct workload *workload, const struct job *job);
-/* One thread's part of the run. Returns its part of a sum. */
+/* Readies the shares for a sample. */
+void workload_divide(struct workload *workload, const struct sample *sample);
+/* One thread's part of it. Returns its part of a sum. */
 double workload_run(struct workload *workload, const struct member *member);
-uint64_t workload_passes_done(const struct workload *workload, const struct job *job);
+uint64_t workload_passes_done(const struct workload *workload);
 
 #endif

@@ -29,7 +29,7 @@ static bool compare(struct buffer *buffer, const struct job *job, const struct p
 }
 
 static bool supports(const struct job *job, struct place place, struct error *error) {
-    return job->kernel->shape == SHAPE_MEMCPY || same_place(place, job->on) ||
+    return uses_copy_engine(job) || same_place(place, job->on) ||
            job->machine->gpus[job->on.index].reaches[place.index] ||
            UNAVAILABLE(error, "gpu%d has no peer access to gpu%d", job->on.index, place.index);
 }

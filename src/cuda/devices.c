@@ -1,7 +1,6 @@
 #include "cuda/devices.h"
 
 #include "base/system_file.h"
-#include "cuda/link_topology.h"
 
 #include <glob.h>
 #include <limits.h>

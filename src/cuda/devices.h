@@ -17,6 +17,11 @@ const struct device *device_at(int index);
 bool cuda_ok(cudaError_t status, const char *doing, struct error *error);
 bool use_device(int index, struct error *error);
 
+/* Fills in each GPU's PCIe link and NVLinks, and the driver's version, as far as NVML knows. */
+void read_link_topology(struct machine *machine);
+/* Call it while the job runs: an idle GPU lowers its clocks and narrows its link. */
+void read_telemetry(const struct job *job, struct telemetry *telemetry);
+
 extern const struct executor gpu_executor;
 extern const struct memory_kind device_memory, pinned_memory, managed_memory;
 

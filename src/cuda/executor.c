@@ -2,7 +2,6 @@
 #include "cuda/devices.h"
 #include "cuda/peers.h"
 #include "cuda/submit.h"
-#include "cuda/telemetry.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -20,7 +19,7 @@ struct gpu_state {
     struct peer_grants peers;
 };
 
-struct group {
+struct streams {
     struct submission *work[MAX_STREAMS];
     struct stream_timer *timers[MAX_STREAMS];
     int count;
@@ -28,18 +27,18 @@ struct group {
     bool gated; /* if not, nothing is queued before `start` */
 };
 
-static void gather(struct job *const *jobs, int count, struct group *group) {
-    group->count = 0;
-    group->may_block = false;
-    for (int j = 0; j < count; j++) {
-        struct gpu_state *state = jobs[j]->state;
-        group->may_block |= may_block(jobs[j]);
+static void gather(const struct batch *batch, struct streams *streams) {
+    streams->count = 0;
+    streams->may_block = false;
+    for (int j = 0; j < batch->count; j++) {
+        struct gpu_state *state = batch->at[j]->task->state;
+        streams->may_block |= may_block(batch->at[j]->task->job);
         for (int i = 0; i < state->stream_count; i++) {
-            group->work[group->count] = &state->work[i];
-            group->timers[group->count++] = &state->work[i].timer;
+            streams->work[streams->count] = &state->work[i];
+            streams->timers[streams->count++] = &state->work[i].timer;
         }
     }
-    group->gated = timer_can_gate() && !group->may_block;
+    streams->gated = timer_can_gate() && !streams->may_block;
 }
 
 /* The most that a typed launch shape is sure to move in a second. */
@@ -53,15 +52,13 @@ static double shape_bytes_per_second(const struct job *job) {
 
 static bool describe(struct job *job, struct error *error) {
     const struct gpu *gpu = &job->machine->gpus[job->on.index];
-    const bool fast =
-        !has_remote_array(job) && !gpu->shares_host_memory && job->kernel->shape != SHAPE_LATENCY;
+    const bool fast = !has_remote_array(job) && !gpu->shares_host_memory && measures_rate(job);
     uint64_t level_off = fast ? 4 * GIB : 512 * MIB;
     while (level_off > gpu->total_bytes / 16 ||
            (double)level_off > shape_bytes_per_second(job) / 64) {
         level_off /= 2;
     }
     job->processor = (struct processor){
-        .name = gpu->name,
         .oversubscribed = job->gpu_sharers > 1,
         .staged = copy_is_staged(job),
         .cache_bytes = {0, gpu->cache_bytes},
@@ -70,7 +67,7 @@ static bool describe(struct job *job, struct error *error) {
         .level_off_bytes = level_off,
     };
     FOR_EACH_BUFFER(job, array, part) {
-        if (job->asked[AXIS_BACKEND] == BACKEND_HOST && job->kernel->shape != SHAPE_MEMCPY &&
+        if (job->asked[AXIS_BACKEND] == BACKEND_HOST && !uses_copy_engine(job) &&
             !is_gpu(place_of(job, side_of(array), part)) &&
             !device_at(job->on.index)->properties.pageableMemoryAccess) {
             return UNAVAILABLE(
@@ -81,7 +78,8 @@ static bool describe(struct job *job, struct error *error) {
     return true;
 }
 
-static bool open_job(struct job *job, struct error *error) {
+static bool open_task(struct task *task, struct error *error) {
+    const struct job *job = task->job;
     const double pass_bytes =
         (double)(touched_elements(job) * job->element_bytes) * array_count(job->kernel);
     if (device_at(job->on.index)->has_watchdog && pass_bytes > shape_bytes_per_second(job)) {
@@ -89,16 +87,15 @@ static bool open_job(struct job *job, struct error *error) {
                            "so few threads could trip gpu%d's watchdog; use a smaller --size",
                            job->on.index);
     }
-    struct gpu_state *state = job->state = calloc(1, sizeof *state);
+    struct gpu_state *state = task->state = calloc(1, sizeof *state);
     if (state == NULL) {
         return OUT_OF_MEMORY(error);
     }
-    const bool copies = job->kernel->shape == SHAPE_MEMCPY;
+    const bool copies = uses_copy_engine(job);
     while (state->stream_count < (copies ? job->parts : 1)) {
         const int part = state->stream_count++;
         struct submission *submission = &state->work[part];
-        *submission =
-            (struct submission){.job = job, .launch = copies ? NULL : &state->launch, .part = part};
+        *submission = (struct submission){.launch = copies ? NULL : &state->launch, .part = part};
         if (!cuda_ok(stream_timer_create(&submission->timer, job->on.index), "creating a stream",
                      error)) {
             return false;
@@ -114,80 +111,96 @@ static cudaError_t forget_kept_lines(const struct gpu_state *state) {
     return state->launch.variant.keep ? cudaCtxResetPersistingL2Cache() : cudaSuccess;
 }
 
-static void close_job(struct job *job) {
-    struct gpu_state *state = job->state;
+static void close_task(struct task *task) {
+    struct gpu_state *state = task->state;
     if (state == NULL) {
         return;
     }
     for (int i = 0; i < state->stream_count; i++) {
         stream_timer_destroy(&state->work[i].timer);
     }
-    (void)cudaSetDevice(job->on.index);
+    (void)cudaSetDevice(task->job->on.index);
     (void)cudaFree(state->tally);
     revoke_peers(&state->peers);
     free(state);
 }
 
-static bool select_variant(struct job *job, struct error *error) {
-    struct gpu_state *state = job->state;
-    job->max_passes = max_queued_passes(job);
-    return job->kernel->shape == SHAPE_MEMCPY ||
-           (use_device(job->on.index, error) && launch_select(&state->launch, job, error));
+static bool select_variant(const struct task *task, uint32_t *max_passes, struct error *error) {
+    const struct job *job = task->job;
+    struct gpu_state *state = task->state;
+    *max_passes = max_queued_passes(job);
+    return uses_copy_engine(job) || (use_device(job->on.index, error) &&
+                                     launch_select(&state->launch, task, max_passes, error));
 }
 
 /* After an error, nothing may stay behind a closed gate or be left running. */
-static bool abandon(const struct group *group) {
+static bool abandon(const struct streams *streams) {
     struct error ignored;
     double interval = 0;
-    timer_open(group->timers);
-    (void)join_submitters(group->work, group->count, &ignored);
-    (void)timer_read(group->timers, group->count, &interval);
+    timer_open(streams->timers);
+    (void)join_submitters(streams->work, streams->count, &ignored);
+    (void)timer_read(streams->timers, streams->count, &interval);
     return false;
 }
 
-static bool prepare(struct job *const *jobs, int count, struct error *error) {
-    for (int j = 0; j < count; j++) {
-        struct gpu_state *state = jobs[j]->state;
+/* The sample of the job's twin, which is always in the same batch; its own if it has none. */
+static const struct sample *twin_of(const struct batch *batch, const struct sample *sample) {
+    for (int j = 0; j < batch->count; j++) {
+        if (batch->at[j]->task->job == sample->task->job->twin) {
+            return batch->at[j];
+        }
+    }
+    return sample;
+}
+
+static bool prepare(const struct batch *batch, struct error *error) {
+    for (int j = 0; j < batch->count; j++) {
+        const struct sample *sample = batch->at[j];
+        struct gpu_state *state = sample->task->state;
         for (int i = 0; i < state->stream_count; i++) {
             struct submission *submission = &state->work[i];
+            submission->sample = sample;
             submission->queued = 0;
             submission->wanted = submission->launch != NULL
-                                     ? launch_prepare(submission->launch, jobs[j], state->tally)
-                                     : jobs[j]->run.passes;
+                                     ? launch_prepare(submission->launch, sample,
+                                                      twin_of(batch, sample), state->tally)
+                                     : sample->request.passes;
         }
-        if (!use_device(jobs[j]->on.index, error) ||
+        if (!use_device(sample->task->job->on.index, error) ||
             !cuda_ok(
                 cudaMemsetAsync(state->tally, 0, sizeof *state->tally, state->work[0].timer.stream),
                 "clearing the tally", error)) {
             return false;
         }
     }
-    struct group group;
-    gather(jobs, count, &group);
-    return !group.gated ||
-           (cuda_ok(timer_arm(group.timers, group.count, true), "timing", error) &&
-            submit_in_turn(group.work, group.count, GATED_LAUNCHES - 1, error)) ||
-           abandon(&group);
+    struct streams streams;
+    gather(batch, &streams);
+    return !streams.gated ||
+           (cuda_ok(timer_arm(streams.timers, streams.count, true), "timing", error) &&
+            submit_in_turn(streams.work, streams.count, GATED_LAUNCHES - 1, error)) ||
+           abandon(&streams);
 }
 
-static bool start(struct job *const *jobs, int count, struct error *error) {
-    struct group group;
-    gather(jobs, count, &group);
-    if (!group.gated && !cuda_ok(timer_arm(group.timers, group.count, false), "timing", error)) {
-        return abandon(&group);
+static bool start(const struct batch *batch, struct error *error) {
+    struct streams streams;
+    gather(batch, &streams);
+    if (!streams.gated &&
+        !cuda_ok(timer_arm(streams.timers, streams.count, false), "timing", error)) {
+        return abandon(&streams);
     }
     /* A gate fails where launches block, and then one thread would run the jobs in turn. */
-    if (group.may_block || (!group.gated && group.count > 1)) {
-        return submit_from_threads(group.work, group.count, error) || abandon(&group);
+    if (streams.may_block || (!streams.gated && streams.count > 1)) {
+        return submit_from_threads(streams.work, streams.count, error) || abandon(&streams);
     }
-    timer_open(group.timers);
-    return submit_in_turn(group.work, group.count, UINT32_MAX, error) || abandon(&group);
+    timer_open(streams.timers);
+    return submit_in_turn(streams.work, streams.count, UINT32_MAX, error) || abandon(&streams);
 }
 
-static bool read_tally(struct job *job, struct error *error) {
-    const struct gpu_state *state = job->state;
-    if (state->launch.shares_grid && job->half == 2) {
-        state = job->twin->state;
+static bool read_tally(const struct batch *batch, struct sample *sample, struct error *error) {
+    const struct job *job = sample->task->job;
+    const struct gpu_state *state = sample->task->state;
+    if (state->launch.shares_grid && job->slot > 0) {
+        state = twin_of(batch, sample)->task->state;
     }
     struct gpu_tally tally;
     if (!use_device(job->on.index, error) ||
@@ -196,28 +209,28 @@ static bool read_tally(struct job *job, struct error *error) {
         !cuda_ok(forget_kept_lines(state), "resetting the L2 cache", error)) {
         return false;
     }
-    job->processor.ungated = !timer_can_gate();
-    job->run.seconds = 0;
+    struct sample_result *result = &sample->result;
+    result->ungated = !timer_can_gate();
     for (int i = 0; i < state->stream_count; i++) {
-        job->run.seconds = fmax(job->run.seconds, state->work[i].timer.seconds);
+        result->seconds = fmax(result->seconds, state->work[i].timer.seconds);
     }
-    job->run.passes_done = state->work[0].launch != NULL ? tally.passes : state->work[0].queued;
-    job->run.chase_end = tally.chase_end;
+    result->passes = state->work[0].launch != NULL ? tally.passes : state->work[0].queued;
+    result->end = tally.chase_end;
     for (size_t slot = 0; slot < SUM_SLOTS; slot++) {
-        job->run.sum += tally.sums[slot * SUM_SLOT_PITCH];
+        result->sum += tally.sums[slot * SUM_SLOT_PITCH];
     }
     return true;
 }
 
-static bool finish(struct job *const *jobs, int count, double *interval, struct error *error) {
-    struct group group;
-    gather(jobs, count, &group);
-    if (!join_submitters(group.work, group.count, error)) {
-        return abandon(&group);
+static bool finish(const struct batch *batch, double *interval, struct error *error) {
+    struct streams streams;
+    gather(batch, &streams);
+    if (!join_submitters(streams.work, streams.count, error)) {
+        return abandon(&streams);
     }
-    bool ok = cuda_ok(timer_read(group.timers, group.count, interval), "running", error);
-    for (int j = 0; j < count && ok; j++) {
-        ok = read_tally(jobs[j], error);
+    bool ok = cuda_ok(timer_read(streams.timers, streams.count, interval), "running", error);
+    for (int j = 0; j < batch->count && ok; j++) {
+        ok = read_tally(batch, batch->at[j], error);
     }
     return ok;
 }
@@ -225,8 +238,8 @@ static bool finish(struct job *const *jobs, int count, double *interval, struct 
 const struct executor gpu_executor = {
     .knows_variant = gpu_knows_variant,
     .describe = describe,
-    .open = open_job,
-    .close = close_job,
+    .open = open_task,
+    .close = close_task,
     .list_variants = gpu_list_variants,
     .select = select_variant,
     .prepare = prepare,

@@ -12,13 +12,13 @@ enum {
 
 /* The host cannot queue short passes as fast as they run, so those must all fit behind the gate. */
 uint32_t max_queued_passes(const struct job *job) {
-    const bool is_short = job->elements * job->element_bytes < job->processor.last_cache_bytes;
+    const bool is_short = array_bytes(job) < job->processor.last_cache_bytes;
     return is_short ? GATED_LAUNCHES - 1 : MAX_QUEUED_LAUNCHES;
 }
 
-struct span run_stretch(const struct job *job, int part) {
-    return share_of((struct span){0, touched_in_part(job, part).count}, job->run.slice,
-                    job->run.slices, SLICE_UNIT);
+struct span sample_span(const struct sample *sample, int part) {
+    return share_of((struct span){0, touched_in_part(sample->task->job, part).count},
+                    sample->request.slice, sample->request.slices, SLICE_UNIT);
 }
 
 static uint64_t blocks_for(const struct launch *launch, const struct job *job, uint64_t elements) {
@@ -43,7 +43,9 @@ static uint64_t blocks_for(const struct launch *launch, const struct job *job, u
 }
 
 /* Padding the shared memory caps the blocks on an SM, and so the loads in flight. */
-static bool size_shared_memory(struct launch *launch, const struct job *job, struct error *error) {
+static bool size_shared_memory(struct launch *launch, const struct task *task,
+                               struct error *error) {
+    const struct job *job = task->job;
     const struct cudaDeviceProp *properties = &device_at(job->on.index)->properties;
     const size_t needed = (size_t)launch->variant.tile_bytes * loaded_arrays(job->kernel);
     const size_t most = properties->sharedMemPerBlockOptin - STATIC_SHARED_BYTES;
@@ -51,7 +53,7 @@ static bool size_shared_memory(struct launch *launch, const struct job *job, str
     const size_t overhead = properties->reservedSharedMemPerBlock + STATIC_SHARED_BYTES;
     if (needed > most) {
         return UNAVAILABLE(error, "variant %s needs more shared memory than gpu%d has",
-                           job->variant.name, job->on.index);
+                           task->variant.name, job->on.index);
     }
     launch->shared_bytes = MIN(MAX(slot, needed + overhead) - overhead, most);
     return cuda_ok(cudaFuncSetAttribute(launch->function,
@@ -73,11 +75,13 @@ static enum repetition repetition_for(const struct launch *launch, const struct 
                                                                            : REPEAT_LAUNCHES;
 }
 
-bool launch_select(struct launch *launch, struct job *job, struct error *error) {
+bool launch_select(struct launch *launch, const struct task *task, uint32_t *max_passes,
+                   struct error *error) {
+    const struct job *job = task->job;
     *launch = (struct launch){.variant.block = 1, .repetition = REPEAT_THREADS};
-    launch->function = gpu_helper(HELPER_CHASE);
-    if (is_loop(job->kernel)) {
-        if (!gpu_read_variant(job, &launch->variant, error)) {
+    launch->function = gpu_helper(job->kernel->kind->gpu_helper);
+    if (is_tuned(job->kernel)) {
+        if (!gpu_read_variant(task, &launch->variant, error)) {
             return false;
         }
         launch->function =
@@ -87,41 +91,44 @@ bool launch_select(struct launch *launch, struct job *job, struct error *error) 
     struct cudaFuncAttributes attributes;
     int per_sm = 0;
     if (!cuda_ok(cudaFuncGetAttributes(&attributes, launch->function), "loading a kernel", error) ||
-        (launch->variant.form == FORM_STAGED && !size_shared_memory(launch, job, error)) ||
+        (launch->variant.form == FORM_STAGED && !size_shared_memory(launch, task, error)) ||
         !cuda_ok(cudaOccupancyMaxActiveBlocksPerMultiprocessor(
                      &per_sm, launch->function, (int)launch->variant.block, launch->shared_bytes),
                  "loading a kernel", error)) {
         return false;
     }
     launch->resident_blocks = per_sm * device_at(job->on.index)->properties.multiProcessorCount;
-    if (is_loop(job->kernel)) {
+    if (is_tuned(job->kernel)) {
         const uint64_t blocks = blocks_for(launch, job, touched_in_part(job, 0).count);
         if (blocks * (1 + can_share_grid(job)) > INT32_MAX) {
-            return UNAVAILABLE(error, "variant %s would need over 2^31 blocks", job->variant.name);
+            return UNAVAILABLE(error, "variant %s would need over 2^31 blocks", task->variant.name);
         }
         launch->repetition = repetition_for(launch, job, blocks);
     }
     const uint32_t limits[] = {max_queued_passes(job), MAX_GRID_ROWS, INT32_MAX};
-    job->max_passes = limits[launch->repetition];
+    *max_passes = limits[launch->repetition];
     return true;
 }
 
-static void add_parts(struct gpu_work *work, const struct job *job) {
+static void add_parts(struct gpu_work *work, const struct sample *sample) {
+    const struct job *job = sample->task->job;
     FOR_EACH_BUFFER(job, array, part) {
-        const struct span stretch = run_stretch(job, part);
+        const struct span stretch = sample_span(sample, part);
         struct gpu_part *added = &work->part[work->parts + part];
         added->count = stretch.count;
-        added->array[array] = (char *)job->array[array][part]->gpu_data +
+        added->array[array] = (char *)sample->task->array[array][part]->gpu_data +
                               stretch.first * job->step * job->element_bytes;
     }
     work->parts += job->parts;
 }
 
-uint32_t launch_prepare(struct launch *launch, const struct job *job, struct gpu_tally *tally) {
-    const uint32_t passes = job->run.passes;
+uint32_t launch_prepare(struct launch *launch, const struct sample *sample,
+                        const struct sample *twin, struct gpu_tally *tally) {
+    const struct job *job = sample->task->job;
+    const uint32_t passes = sample->request.passes;
     launch->grid = (dim3){1, launch->repetition == REPEAT_GRID ? passes : 1, 1};
-    if (!is_loop(job->kernel)) {
-        launch->args = (struct gpu_args){.chase = {tally, job->run.chase_start, passes}};
+    if (!is_tuned(job->kernel)) {
+        launch->args = (struct gpu_args){.chase = {tally, sample->request.start, passes}};
         return 1;
     }
     struct gpu_work *work = &launch->args.work;
@@ -134,13 +141,13 @@ uint32_t launch_prepare(struct launch *launch, const struct job *job, struct gpu
         .scalar = job->kernel->scalar,
     };
     launch->shares_grid =
-        can_share_grid(job) && !is_grid_stride(&launch->variant) && job->twin->run.passes == passes;
-    if (launch->shares_grid && job->half == 2) {
+        can_share_grid(job) && !is_grid_stride(&launch->variant) && twin->request.passes == passes;
+    if (launch->shares_grid && job->slot > 0) {
         return 0;
     }
-    add_parts(work, job);
+    add_parts(work, sample);
     if (launch->shares_grid) {
-        add_parts(work, job->twin);
+        add_parts(work, twin);
     }
     uint64_t longest = 0;
     for (uint32_t part = 0; part < work->parts; part++) {

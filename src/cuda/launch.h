@@ -6,7 +6,7 @@
 
 #include <cuda_runtime_api.h>
 
-/* How a run's passes are made. */
+/* How a sample's passes are made. */
 enum repetition {
     REPEAT_LAUNCHES, /* a launch each */
     REPEAT_GRID,     /* a row of the grid each: no gap between passes */
@@ -24,15 +24,18 @@ struct launch {
     struct gpu_args args;
 };
 
-/* Loads the kernel of job->variant and sets job->max_passes. The job's GPU is current. */
-bool launch_select(struct launch *launch, struct job *job, struct error *error);
-/* Readies the launch for job->run, and returns how many times to enqueue it. */
-uint32_t launch_prepare(struct launch *launch, const struct job *job, struct gpu_tally *tally);
+/* Loads the kernel of task->variant. The job's GPU is current. */
+bool launch_select(struct launch *launch, const struct task *task, uint32_t *max_passes,
+                   struct error *error);
+/* Readies the launch for a sample, and returns how many times to enqueue it. `twin` is the sample
+ * of the job's twin, if it has one. */
+uint32_t launch_prepare(struct launch *launch, const struct sample *sample,
+                        const struct sample *twin, struct gpu_tally *tally);
 cudaError_t launch_enqueue(struct launch *launch, cudaStream_t stream);
 
-/* The most passes that one run may have if each needs a call from the host. */
+/* The most passes that one sample may have if each needs a call from the host. */
 uint32_t max_queued_passes(const struct job *job);
-/* The touched elements of a part that job->run covers. */
-struct span run_stretch(const struct job *job, int part);
+/* The touched elements of a part that a sample covers. */
+struct span sample_span(const struct sample *sample, int part);
 
 #endif

@@ -1,5 +1,4 @@
-#include "cuda/link_topology.h"
-
+/* How the GPUs are joined to the host and to each other. */
 #include "cuda/devices.h"
 #include "cuda/nvml.h"
 

@@ -27,8 +27,7 @@ static bool grant(const struct job *job, struct place from, struct place to,
 bool grant_peers(const struct job *job, struct peer_grants *grants, struct error *error) {
     for (int part = 0; part < job->parts; part++) {
         for (int side = 0; side < SIDE_COUNT; side++) {
-            const struct place from =
-                job->kernel->shape == SHAPE_MEMCPY ? place_of(job, !side, part) : job->on;
+            const struct place from = uses_copy_engine(job) ? place_of(job, !side, part) : job->on;
             if (has_side(job->kernel, side) &&
                 !grant(job, from, place_of(job, side, part), grants, error)) {
                 return false;
@@ -50,7 +49,7 @@ void revoke_peers(struct peer_grants *grants) {
 
 bool copy_is_staged(const struct job *job) {
     const struct gpu *gpus = job->machine->gpus;
-    for (int part = 0; part < job->parts && job->kernel->shape == SHAPE_MEMCPY; part++) {
+    for (int part = 0; part < job->parts && uses_copy_engine(job); part++) {
         const struct place from = place_of(job, SIDE_FROM, part);
         const struct place to = place_of(job, SIDE_TO, part);
         if (are_two_gpus(from, to) && !gpus[from.index].reaches[to.index] &&

@@ -13,7 +13,7 @@ static bool supports(const struct job *job, struct place place, struct error *er
     if (!properties->hostRegisterSupported) {
         return UNAVAILABLE(error, "gpu%d cannot page-lock host memory", registering_gpu(job));
     }
-    return job->kernel->shape != SHAPE_LATENCY || !is_gpu(job->on) ||
+    return job->kernel->kind->input != CONTENT_CHASE || !is_gpu(job->on) ||
            properties->canUseHostPointerForRegisteredMem ||
            UNAVAILABLE(error, "gpu%d cannot follow the host's pointers", job->on.index);
 }

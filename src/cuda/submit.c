@@ -6,15 +6,15 @@
 
 bool may_block(const struct job *job) {
     const int64_t backend = job->asked[AXIS_BACKEND];
-    if (job->kernel->shape == SHAPE_MEMCPY && job->processor.staged) {
+    if (job->processor.staged) {
         return true;
     }
     if (backend == BACKEND_MANAGED) {
-        return job->kernel->shape == SHAPE_MEMCPY ||
+        return uses_copy_engine(job) ||
                (moves_pages(job) && job->asked[AXIS_MIGRATE] == MIGRATE_PREFETCH);
     }
     /* A copy blocks if either end is pageable, or if both are on the host. */
-    for (int part = 0; part < job->parts && job->kernel->shape == SHAPE_MEMCPY; part++) {
+    for (int part = 0; part < job->parts && uses_copy_engine(job); part++) {
         const int host_ends =
             !is_gpu(place_of(job, SIDE_FROM, part)) + !is_gpu(place_of(job, SIDE_TO, part));
         if (host_ends >= (backend == BACKEND_HOST ? 1 : 2)) {
@@ -25,11 +25,12 @@ bool may_block(const struct job *job) {
 }
 
 static cudaError_t enqueue_copy(const struct submission *submission) {
-    const struct job *job = submission->job;
-    const struct span stretch = run_stretch(job, submission->part);
+    const struct task *task = submission->sample->task;
+    const struct job *job = task->job;
+    const struct span stretch = sample_span(submission->sample, submission->part);
     const uint64_t offset = stretch.first * job->element_bytes;
-    return cudaMemcpyAsync((char *)job->array[ARRAY_Z][submission->part]->data + offset,
-                           (char *)job->array[ARRAY_A][submission->part]->data + offset,
+    return cudaMemcpyAsync((char *)task->array[ARRAY_Z][submission->part]->data + offset,
+                           (char *)task->array[ARRAY_A][submission->part]->data + offset,
                            stretch.count * job->element_bytes, cudaMemcpyDefault,
                            submission->timer.stream);
 }
@@ -38,7 +39,7 @@ static bool enqueue_next(struct submission *submission, struct error *error) {
     cudaStream_t stream = submission->timer.stream;
     if (!use_device(submission->timer.device, error) ||
         (submission->queued == 0 && submission->part == 0 &&
-         !prefetch_arrays(submission->job, stream, error)) ||
+         !prefetch_arrays(submission->sample->task, stream, error)) ||
         !cuda_ok(submission->launch != NULL ? launch_enqueue(submission->launch, stream)
                                             : enqueue_copy(submission),
                  submission->launch != NULL ? "launching the kernel" : "starting the copy",

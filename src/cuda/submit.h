@@ -10,7 +10,7 @@
 /* One stream's work. A job has one, except that a split memcpy has one per part. */
 struct submission {
     struct stream_timer timer;
-    const struct job *job;
+    const struct sample *sample;
     struct launch *launch; /* NULL for a memcpy */
     int part;
     uint32_t wanted, queued;

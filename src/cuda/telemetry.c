@@ -1,5 +1,5 @@
-#include "cuda/telemetry.h"
-
+/* What NVML says of a GPU under load. */
+#include "cuda/devices.h"
 #include "cuda/nvml.h"
 
 #include <string.h>
@@ -8,14 +8,15 @@ static void read_throttling(nvml_device device, struct telemetry *telemetry) {
     static const struct {
         unsigned long long bit;
         const char *name, *harm; /* `harm` is NULL for what someone chose */
+        finding_set finding;
     } reasons[] = {
-        {NVML_CLOCK_SETTING, "clock-setting", NULL},
-        {NVML_POWER_CAP, "power-cap", "its power cap"},
-        {NVML_HARDWARE_SLOWDOWN, "hardware-slowdown", "a hardware slowdown"},
-        {NVML_SYNC_BOOST, "sync-boost", NULL},
-        {NVML_THERMAL, "thermal", "its temperature"},
-        {NVML_HARDWARE_THERMAL, "hardware-thermal", "overheating"},
-        {NVML_POWER_BRAKE, "power-brake", "the power supply's brake"},
+        {NVML_CLOCK_SETTING, "clock-setting", NULL, 0},
+        {NVML_POWER_CAP, "power-cap", "its power cap", FOUND(POWER_CAP)},
+        {NVML_HARDWARE_SLOWDOWN, "hardware-slowdown", "a hardware slowdown", FOUND(SLOWDOWN)},
+        {NVML_SYNC_BOOST, "sync-boost", NULL, 0},
+        {NVML_THERMAL, "thermal", "its temperature", FOUND(SLOWDOWN)},
+        {NVML_HARDWARE_THERMAL, "hardware-thermal", "overheating", FOUND(SLOWDOWN)},
+        {NVML_POWER_BRAKE, "power-brake", "the power supply's brake", FOUND(SLOWDOWN)},
     };
     unsigned long long active = 0;
     if (NVML_CALL(nvmlDeviceGetCurrentClocksEventReasons, device, &active) != NVML_OK &&
@@ -27,6 +28,7 @@ static void read_throttling(nvml_device device, struct telemetry *telemetry) {
         if ((active & reasons[i].bit) != 0) {
             JOIN(telemetry->throttle_reasons, "+", "%s", reasons[i].name);
             if (reasons[i].harm != NULL) {
+                telemetry->findings |= reasons[i].finding | FOUND(THROTTLED);
                 JOIN(harms, " and ", "%s", reasons[i].harm);
             }
         }
@@ -34,9 +36,8 @@ static void read_throttling(nvml_device device, struct telemetry *telemetry) {
     if (telemetry->throttle_reasons[0] == '\0') {
         SET_TEXT(telemetry->throttle_reasons, "none");
     }
-    telemetry->throttled = harms[0] != '\0';
-    if (telemetry->throttled) {
-        JOIN(telemetry->findings, "; ", "the GPU's clocks are held down by %s", harms);
+    if (harms[0] != '\0') {
+        JOIN(telemetry->remarks, "; ", "the GPU's clocks are held down by %s", harms);
     }
 }
 
@@ -46,7 +47,9 @@ static void read_link(nvml_device device, struct telemetry *telemetry) {
     const double generation = NVML_NUMBER(nvmlDeviceGetMaxPcieLinkGeneration, device);
     const double width = NVML_NUMBER(nvmlDeviceGetMaxPcieLinkWidth, device);
     if (telemetry->pcie_gen < generation || telemetry->pcie_width < width) {
-        JOIN(telemetry->findings, "; ",
+        telemetry->findings |=
+            telemetry->pcie_width < width ? FOUND(NARROW_LINK) : FOUND(SLOW_LINK);
+        JOIN(telemetry->remarks, "; ",
              "the link is narrowed to PCIe %.0f x%.0f from PCIe %.0f x%.0f", telemetry->pcie_gen,
              telemetry->pcie_width, generation, width);
     }
@@ -63,7 +66,8 @@ static void read_ecc(nvml_device device, struct telemetry *telemetry) {
         telemetry->ecc_errors = (double)errors;
     }
     if (errors > 0) {
-        JOIN(telemetry->findings, "; ", "the GPU's memory has had %s",
+        telemetry->findings |= FOUND(ECC_ERRORS);
+        JOIN(telemetry->remarks, "; ", "the GPU's memory has had %s",
              count_text(errors, "uncorrected ECC error").text);
     }
 }
@@ -74,7 +78,8 @@ static void read_processes(nvml_device device, int ours, struct telemetry *telem
     if (NVML_CALL(nvmlDeviceGetComputeRunningProcesses_v3, device, &count, NULL) ==
             NVML_INSUFFICIENT_SIZE &&
         count > (unsigned)ours) {
-        JOIN(telemetry->findings, "; ", "another process is using this GPU");
+        telemetry->findings |= FOUND(OTHER_PROCESS);
+        JOIN(telemetry->remarks, "; ", "another process is using this GPU");
     }
 }
 
@@ -92,7 +97,7 @@ void read_telemetry(const struct job *job, struct telemetry *telemetry) {
     telemetry->temperature_c = NVML_NUMBER(nvmlDeviceGetTemperature, device, NVML_DIE_SENSOR);
     read_ecc(device, telemetry);
     if (strncmp(gpu->uuid, "MIG", 3) == 0) {
-        JOIN(telemetry->findings, "; ", "telemetry is that of the whole card");
+        JOIN(telemetry->remarks, "; ", "telemetry is that of the whole card");
     } else {
         read_processes(device, job->gpu_sharers, telemetry);
     }

@@ -88,9 +88,8 @@ bool gpu_knows_variant(const char *name) {
 static bool may_keep(const struct job *job) {
     const struct cudaDeviceProp *properties = &device_at(job->on.index)->properties;
     const uint64_t times_cache = properties->major == 9 ? 32 : 100;
-    const bool dwarfs_cache =
-        job->step == 1 && !has_remote_array(job) &&
-        job->elements * job->element_bytes >= times_cache * job->processor.last_cache_bytes;
+    const bool dwarfs_cache = job->step == 1 && !has_remote_array(job) &&
+                              array_bytes(job) >= times_cache * job->processor.last_cache_bytes;
     return properties->major >= 8 && loaded_arrays(job->kernel) > 0 &&
            (job->in_cache || dwarfs_cache);
 }
@@ -125,10 +124,10 @@ static bool suits(const struct job *job, const struct gpu_variant *variant, stru
            UNAVAILABLE(error, "variant %s needs code for compute capability 9.0", named.name);
 }
 
-bool gpu_read_variant(const struct job *job, struct gpu_variant *variant, struct error *error) {
-    return parse(job->variant.name, variant)
-               ? suits(job, variant, error)
-               : POINTLESS(error, "variant %s cannot run this kernel", job->variant.name);
+bool gpu_read_variant(const struct task *task, struct gpu_variant *variant, struct error *error) {
+    return parse(task->variant.name, variant)
+               ? suits(task->job, variant, error)
+               : POINTLESS(error, "variant %s cannot run this kernel", task->variant.name);
 }
 
 /* Adds the variant under the job's typed launch shape, with and without -keep, where it suits. */
@@ -154,14 +153,10 @@ static int offer(const struct job *job, struct gpu_variant variant, struct varia
 }
 
 int gpu_list_variants(const struct job *job, struct variant *variants) {
-    if (!is_loop(job->kernel)) {
-        SET_TEXT(variants[0].name, "%s", job->kernel->shape == SHAPE_MEMCPY ? "runtime" : "chase");
-        return 1;
-    }
     const bool remote = has_remote_array(job);
-    const bool may_cover =
-        (job->twin == NULL || can_share_grid(job)) && job->asked[AXIS_BLOCKS] < 0 &&
-        job->elements * job->element_bytes * 16 > job->processor.last_cache_bytes;
+    const bool may_cover = (job->twin == NULL || can_share_grid(job)) &&
+                           job->asked[AXIS_BLOCKS] < 0 &&
+                           array_bytes(job) * 16 > job->processor.last_cache_bytes;
     const unsigned loaded = MAX(loaded_arrays(job->kernel), 1);
     int count = 0;
     for (int i = 0; i < COUNT_OF(covering) && may_cover; i++) {

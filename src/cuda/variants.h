@@ -18,8 +18,8 @@ struct gpu_variant {
 
 bool gpu_knows_variant(const char *name);
 int gpu_list_variants(const struct job *job, struct variant *variants);
-/* Reads job->variant, and checks that it suits the job. */
-bool gpu_read_variant(const struct job *job, struct gpu_variant *variant, struct error *error);
+/* Reads task->variant, and checks that it suits the job. */
+bool gpu_read_variant(const struct task *task, struct gpu_variant *variant, struct error *error);
 
 static inline bool is_grid_stride(const struct gpu_variant *variant) {
     return variant->form == FORM_LOOP || variant->form == FORM_STRIDED;
@@ -32,7 +32,7 @@ static inline bool can_stride(const struct gpu_variant *variant) {
 /* A covering grid fills the GPU, and a twin on another stream would have to wait for it. Such twins
  * run as the parts of one grid instead, which also keeps the two directions in step. */
 static inline bool can_share_grid(const struct job *job) {
-    return job->twin != NULL && is_loop(job->kernel) && 2 * job->parts <= MAX_PARTS &&
+    return job->twin != NULL && is_tuned(job->kernel) && 2 * job->parts <= MAX_PARTS &&
            job->elements == job->twin->elements && job->asked[AXIS_BACKEND] != BACKEND_MANAGED;
 }
 

@@ -1,39 +1,55 @@
-#include "judge/floors.h"
-
 #include "base/array.h"
-#include "results/wording.h"
+#include "judge/judge.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-struct key {
-    char text[1200];
-};
+static const size_t most_file_bytes = 64 * MIB;
 
-static struct key key_of(const struct row *row) {
-    struct key key = {""};
-    for (const struct column *column = columns; column < columns + column_count; column++) {
-        struct phrase room;
-        if (column->role == KEY) {
+/* The keys on which a row of any release matches one value only. */
+static struct cell key_of(const struct row *row) {
+    struct cell key = {""};
+    FOR_EACH_COLUMN(column) {
+        struct cell room;
+        if ((column->uses & KEY) != 0 &&
+            (column->older == NULL || strcmp(column->older, MATCHES_ANY) != 0)) {
             APPEND(key.text, "%s,", cell_text(row, column, &room));
         }
     }
     return key;
 }
 
-bool has_floors(const struct floors *floors) {
-    return floors->min_gbps > 0 || floors->min_peak > 0 || floors->expected_count > 0;
+/* An older file does not say which variant was asked for: it was none, or the one that ran. */
+static bool matches(const struct expectation *expected, const struct row *row) {
+    const char *asked = row->asked[AXIS_VARIANT];
+    const bool same_variant = strcmp(expected->asked_variant, MATCHES_ANY) != 0
+                                  ? strcmp(expected->asked_variant, asked) == 0
+                                  : is_total(row) || *asked == '\0' || strcmp(asked, "auto") == 0 ||
+                                        strcmp(expected->variant, asked) == 0;
+    return same_variant && (strcmp(expected->beside, MATCHES_ANY) == 0 ||
+                            strcmp(expected->beside, row->beside) == 0);
 }
 
-bool floors_expect(struct floors *floors, const struct row *row) {
+static bool expect_row(const struct row *row, void *context) {
+    struct floors *floors = context;
+    /* The total of all ranks depends on how many there were. */
+    if (!is_measured(row) || strcmp(row->on, "all-ranks") == 0) {
+        return true;
+    }
     if (!MAKE_ROOM(floors->expected, floors->expected_count)) {
         return false;
     }
     struct expectation *added = &floors->expected[floors->expected_count++];
-    *added = (struct expectation){strdup(key_of(row).text), strdup(row_description(row).text),
-                                  judged_gbps(row), has_flag(row, "in-cache"), false};
-    return added->key != NULL && added->description != NULL;
+    *added = (struct expectation){.key = strdup(key_of(row).text),
+                                  .description = strdup(row_description(row).text),
+                                  .beside = strdup(row->beside),
+                                  .asked_variant = strdup(row->asked[AXIS_VARIANT]),
+                                  .variant = strdup(row->variant),
+                                  .gbps = judged_gbps(row),
+                                  .in_cache = has_finding(row, FOUND(IN_CACHE))};
+    return added->key != NULL && added->description != NULL && added->beside != NULL &&
+           added->asked_variant != NULL && added->variant != NULL;
 }
 
 static int by_key(const void *left, const void *right) {
@@ -41,81 +57,93 @@ static int by_key(const void *left, const void *right) {
                   ((const struct expectation *)right)->key);
 }
 
-static int by_key_and_rate(const void *left, const void *right) {
-    const double gap =
-        ((const struct expectation *)left)->gbps - ((const struct expectation *)right)->gbps;
-    return by_key(left, right) != 0 ? by_key(left, right) : (gap > 0) - (gap < 0);
-}
-
-void floors_settle(struct floors *floors) {
-    struct expectation *all = floors->expected;
-    qsort(all, floors->expected_count, sizeof *all, by_key_and_rate);
-    int kept = 0;
-    for (int first = 0, end = 1; first < floors->expected_count; first = end++) {
-        for (; end < floors->expected_count && by_key(&all[first], &all[end]) == 0; end++) {
-            free(all[end].key);
-            free(all[end].description);
-        }
-        const double median = (all[(first + end - 1) / 2].gbps + all[(first + end) / 2].gbps) / 2;
-        all[kept] = all[first];
-        all[kept++].gbps = median;
+bool floors_load(struct floors *floors, const struct floor_options *options, struct error *error) {
+    *floors = (struct floors){.options = *options};
+    if (options->expect == NULL) {
+        return true;
     }
-    floors->expected_count = kept;
+    if (!read_saved_rows(options->expect, most_file_bytes, expect_row, floors, error) ||
+        !(floors->expected_count > 0 || INVALID(error, "it has no measured row"))) {
+        return FAIL_WITH(error, error->cause, "--expect %.150s: %s", options->expect, error->text);
+    }
+    qsort(floors->expected, floors->expected_count, sizeof *floors->expected, by_key);
+    return true;
 }
 
 void floors_free(struct floors *floors) {
-    for (int i = 0; i < floors->expected_count; i++) {
-        free(floors->expected[i].key);
-        free(floors->expected[i].description);
+    for (struct expectation *at = floors->expected; floors->expected_count-- > 0; at++) {
+        free(at->key);
+        free(at->description);
+        free(at->beside);
+        free(at->asked_variant);
+        free(at->variant);
     }
     free(floors->expected);
 }
 
-static double floor_of(struct floors *floors, struct row *row) {
-    double floor = 0;
-    if (!is_total(row) && isnan(row->latency_ns)) {
-        floor = floors->min_gbps;
-        floors->rate_checked = true;
-        if (floors->min_peak > 0 && !isnan(row->peak_percent)) {
-            floor = fmax(floor, row->peak_gbps * floors->min_peak / 100);
-            floors->peak_checked = true;
-        }
-    }
-    if (floors->min_peak > 0 && !is_total(row) && isnan(row->peak_percent)) {
-        JOIN(row->notes, "; ", "unchecked by --min-peak: no known peak");
-    }
-    if (floors->expected_count > 0) {
-        struct key key = key_of(row);
-        struct expectation *found =
-            bsearch(&(struct expectation){.key = key.text}, floors->expected,
-                    floors->expected_count, sizeof *found, by_key);
-        /* With little memory free, the size that the program chooses can fit in the cache. */
-        if (found != NULL && !found->in_cache && has_flag(row, "in-cache") &&
-            strcmp(row->size, "auto") == 0) {
-            JOIN(row->notes, "; ", "unchecked by --expect: the file's row is not in-cache");
-        } else if (found != NULL) {
-            found->met = true;
-            floor = fmax(floor, found->gbps * (1 - floors->tolerance / 100));
-        } else {
-            JOIN(row->notes, "; ", "unchecked by --expect: the file has no such row");
-        }
-    }
-    return floor;
+bool has_floors(const struct floors *floors) {
+    return floors->options.min_gbps > 0 || floors->options.min_peak > 0 ||
+           floors->expected_count > 0;
 }
 
-int floors_apply(struct floors *floors, const struct rows *rows) {
-    int slow = 0;
-    for (struct row *row = rows_next(rows, NULL); row != NULL; row = rows_next(rows, row)) {
+/* The median of the file's matching rows, as from several good nodes; NaN if it has none. */
+static double expected_gbps(struct floors *floors, struct row *row) {
+    struct cell key = key_of(row);
+    const struct expectation wanted = {.key = key.text};
+    struct expectation *const end = floors->expected + floors->expected_count;
+    struct expectation *at =
+        bsearch(&wanted, floors->expected, floors->expected_count, sizeof *at, by_key);
+    while (at != NULL && at > floors->expected && by_key(at - 1, &wanted) == 0) {
+        at--;
+    }
+    /* With little memory free, the size that the program chooses can fit in the cache. */
+    const bool shrank =
+        has_finding(row, FOUND(IN_CACHE)) && strcmp(row->asked[AXIS_SIZE], "auto") == 0;
+    const char *lack = "the file has no such row";
+    struct series rates = {0};
+    for (; at != NULL && at < end && by_key(at, &wanted) == 0; at++) {
+        if (matches(at, row) && shrank && !at->in_cache) {
+            lack = "the file's row is not in-cache";
+        } else if (matches(at, row)) {
+            at->met = series_add(&rates, at->gbps);
+        }
+    }
+    const double median = summarise(rates.values, rates.count).median;
+    series_free(&rates);
+    if (isnan(median)) {
+        NOTE(row, FOUND(UNCHECKED), "unchecked by --expect: %s", lack);
+    }
+    return median;
+}
+
+static double floor_of(struct floors *floors, struct row *row) {
+    const struct floor_options *options = &floors->options;
+    double floor = 0;
+    if (!is_total(row) && !row->context.in_ns) {
+        floor = options->min_gbps;
+        floors->rate_checked = true;
+    }
+    if (options->min_peak > 0 && !is_total(row) && isnan(row->peak_percent)) {
+        NOTE(row, FOUND(UNCHECKED), "unchecked by --min-peak: no known peak");
+    } else if (options->min_peak > 0 && !is_total(row)) {
+        floor = fmax(floor, row->peak_gbps * options->min_peak / 100);
+        floors->peak_checked = true;
+    }
+    return floors->expected_count == 0
+               ? floor
+               : fmax(floor, expected_gbps(floors, row) * (1 - options->tolerance / 100));
+}
+
+void floors_apply(struct floors *floors, const struct rows *rows) {
+    FOR_EACH_ROW(row, rows) {
         const double floor = is_measured(row) ? floor_of(floors, row) : 0;
         if (floor > 0) {
             row->floor_gbps = floor;
         }
         if (judged_gbps(row) < floor) {
-            set_verdict(row, ROW_SLOW);
-            JOIN(row->notes, "; ", "%.1f%% under the floor of %.4g GB/s",
+            row->status = ROW_SLOW;
+            NOTE(row, FOUND(UNDER_FLOOR), "%.1f%% under the floor of %.4g GB/s",
                  100 * (1 - judged_gbps(row) / floor), floor);
-            slow++;
         }
     }
-    return slow;
 }

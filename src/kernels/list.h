@@ -11,11 +11,10 @@
 #endif
 
 enum shape {
-    SHAPE_SUM,     /* sum += expression */
-    SHAPE_STORE,   /* z = expression */
-    SHAPE_UPDATE,  /* z = expression, which reads z */
-    SHAPE_MEMCPY,  /* the platform's own copy */
-    SHAPE_LATENCY, /* a dependent pointer chase */
+    SHAPE_LOAD,   /* reads its inputs and leaves no result */
+    SHAPE_SUM,    /* sum += expression */
+    SHAPE_STORE,  /* z = expression */
+    SHAPE_UPDATE, /* z = expression, which reads z */
 };
 
 /* X(name, alias, inputs, shape, s, expression). Inputs are the first of a, b, c, d, e.
@@ -38,8 +37,13 @@ enum shape {
     X(daxpy, "", 1, SHAPE_UPDATE, 3, z + s * a) \
     X(nstream, "", 2, SHAPE_UPDATE, 3, z + a + s * b)
 
+/* Kernels that are not loops over elements: X(name, inputs, shape, kind, description). */
+#define OTHER_KERNELS(X)                                              \
+    X(memcpy, 1, SHAPE_STORE, memcpy_kind, "the platform's own copy") \
+    X(latency, 1, SHAPE_LOAD, chase_kind, "a dependent pointer chase")
+
 #define KERNEL_ID(name, ...) KERNEL_##name,
-enum kernel_id { KERNELS(KERNEL_ID) KERNEL_memcpy, KERNEL_latency, KERNEL_COUNT };
+enum kernel_id { KERNELS(KERNEL_ID) OTHER_KERNELS(KERNEL_ID) KERNEL_COUNT };
 #undef KERNEL_ID
 enum { LOOP_KERNEL_COUNT = KERNEL_memcpy };
 

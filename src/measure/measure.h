@@ -1,38 +1,94 @@
-/* The one sampling loop. All ranks go through it together, also those whose case cannot run. */
+/* From a case to its samples. All ranks go through these steps together, also those whose case
+ * cannot run. */
 #ifndef POLYSTREAM_MEASURE_H
 #define POLYSTREAM_MEASURE_H
 
 #include "base/statistics.h"
-#include "measure/runner.h"
-#include "plan/case.h"
-#include "ranks/ranks.h"
+#include "plan/plan.h"
 
 #include <stdatomic.h>
 
-struct measurement {
-    struct bench_case *bench; /* its obstacle records whatever stops the whole case */
-    const struct ranks *ranks;
-    const atomic_int *signal; /* non-zero asks to stop */
-    int stopped_by;           /* the signal, once all ranks know of it */
-
-    int opened;
-    bool warm;            /* the search was warm-up enough for a job that runs alone */
-    bool crowded;         /* somewhere, ranks share a core or a GPU */
-    struct window window; /* of the last sample; NaN if this rank did not run */
-    struct evidence evidence[MAX_JOBS];
-    double pass_estimate[MAX_JOBS];
-    uint32_t passes[MAX_JOBS];               /* per sample */
-    struct series pass_seconds[MAX_JOBS];    /* per sample */
-    struct series intervals, rank_intervals; /* this rank's jobs; the longest of all ranks */
-    int starved_samples[MAX_JOBS];
-    struct error wrong[MAX_JOBS];
-    struct telemetry telemetry[MAX_JOBS];
+struct job_samples {
+    struct variant variant;
+    uint32_t passes;            /* per sample */
+    struct series pass_seconds; /* per sample */
+    int starved;                /* samples */
+    bool ungated;
+    struct error wrong; /* what the check found */
+    struct telemetry telemetry;
+    uint64_t page_bytes, nodes; /* of its host arrays, as in struct buffer */
 };
 
-/* Allocates, fills, searches and warms up. */
-void measure_begin(struct measurement *measurement);
-/* Poisons, samples and checks. May be repeated. */
+/* What this stage hands on. */
+struct case_samples {
+    struct error error; /* what kept the whole case from running, or stopped it */
+    int stopped_by;     /* a signal, once all ranks know of it */
+    struct job_samples job[MAX_JOBS];
+    struct series intervals, rank_intervals; /* of this rank's jobs; the longest of all ranks */
+};
+
+struct measurement {
+    const struct bench_case *bench;
+    const struct ranks *ranks;
+    const atomic_int *signal; /* non-zero asks to stop */
+    struct case_samples samples;
+
+    struct task tasks[MAX_JOBS];
+    int opened;
+    int running; /* all the tasks, or none once there is an error */
+    double pass_estimate[MAX_JOBS];
+    bool warm;    /* the search was warm-up enough for a job that runs alone */
+    bool crowded; /* somewhere, ranks share a core or a GPU */
+};
+
+/* sampling.c. Opening allocates, fills, searches and warms up. Taking the samples poisons, samples
+ * and checks, and may be repeated. */
+void measure_open(struct measurement *measurement, const struct bench_case *bench,
+                  const struct ranks *ranks, const atomic_int *signal);
 void measure_samples(struct measurement *measurement);
-void measure_end(struct measurement *measurement);
+void measure_close(struct measurement *measurement);
+
+/* sample.c. Tasks that start together, each with what is asked of it. */
+struct group {
+    struct sample at[MAX_JOBS];
+    int count;
+    void (*wait_for_others)(void); /* optional; called exactly once, just before the start */
+    struct job_samples *observers; /* optional, one per task: get telemetry while the tasks run */
+};
+
+struct timing {
+    double interval;             /* from the first start to the last end */
+    double host_start, host_end; /* on the clock that the ranks of a machine share */
+};
+
+/* Fills the group's results, and checks that its passes ran. */
+bool take_sample(struct group *group, struct timing *timing, struct error *error);
+/* The pass count nearest to `wanted` that the task's kernel and variant allow. */
+uint32_t allowed_passes(const struct task *task, double wanted);
+/* How long a sample should last when one pass takes this long. */
+double sample_seconds(const struct job *job, double pass_seconds);
+
+/* search.c. Selects the fastest variant, or the one asked for, and estimates the time of its pass.
+ * The group is one task, or twins: what is fastest alone tends to starve the other direction.
+ * Nothing timed here is reported. */
+struct estimate {
+    double pass_seconds;
+    bool from_trials; /* and not from one sample, which anything may have interrupted */
+};
+bool choose_variant(struct group *group, struct estimate *estimate, struct error *error);
+
+/* buffers.c */
+bool provide_buffers(struct task *tasks, int count, struct error *error);
+void free_buffers(void);
+
+/* verify.c. Filling leaves alone an input that the case before has just shown to be right. */
+bool fill_inputs(struct task *task, struct error *error);
+/* Discards the evidence so far: from here on only timed passes can make the outputs right. */
+bool poison_outputs(struct task *task, struct error *error);
+bool check_results(struct task *task, struct error *error);
+/* For the kinds of kernel. `terms` is what one pass of a sum adds up to. */
+bool fill_array(struct task *task, int array, enum content content, struct error *error);
+bool check_array(struct task *task, int array, uint64_t *terms, struct error *error);
+struct chase chase_of(const struct task *task);
 
 #endif

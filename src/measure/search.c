@@ -1,8 +1,6 @@
 /* A knockout: every candidate gets a short trial, and those near the lead get more and longer ones.
  * Candidates take turns, so that a drift in the machine's speed favours none. */
-#include "measure/search.h"
-
-#include "base/statistics.h"
+#include "measure/measure.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -41,42 +39,61 @@ static uint32_t count_slices(const struct job *job, double pass_seconds) {
     return (uint32_t)fmax(1, fmin(most, pass_seconds / slice_seconds));
 }
 
-static bool select_variant(const struct run_group *group, struct variant variant,
-                           struct error *error) {
+static bool select_variant(struct group *group, struct variant variant, struct error *error) {
     bool ok = true;
     for (int j = 0; j < group->count && ok; j++) {
-        group->jobs[j]->variant = variant;
-        ok = group->jobs[j]->executor->select(group->jobs[j], error);
+        struct task *task = group->at[j].task;
+        task->variant = variant;
+        ok = task->job->executor->select(task, &task->max_passes, error);
     }
     return ok;
 }
 
-static bool try_candidate(const struct run_group *group, const struct candidate *candidate,
-                          double length, struct run *run, double *pass_seconds,
+/* Asks the same of every task. `pass_seconds` is for the whole arrays. */
+static bool time_passes(struct group *group, struct sample_request request, double *pass_seconds,
+                        struct error *error) {
+    for (int j = 0; j < group->count; j++) {
+        group->at[j].request = request;
+    }
+    struct timing timing = {0};
+    const bool ok = take_sample(group, &timing, error);
+    *pass_seconds = fmax(timing.interval, 1e-9) * request.slices / request.passes;
+    return ok;
+}
+
+/* Takes longer and longer samples until it knows the time of a pass. */
+static bool time_one_pass(struct group *group, double *seconds, struct error *error) {
+    struct sample_request request = {.passes = 1, .slices = 1};
+    for (bool cold = true; time_passes(group, request, seconds, error); cold = false) {
+        const uint32_t more = allowed_passes(group->at[0].task, 0.5e-3 / *seconds);
+        /* A short first sample is mostly page faults and cold caches. */
+        if (more <= 2 * (uint64_t)request.passes && (!cold || *seconds > 50e-3)) {
+            return true;
+        }
+        request.passes = more;
+    }
+    return false;
+}
+
+static bool try_candidate(struct group *group, const struct candidate *candidate, double length,
+                          struct sample_request *request, double *pass_seconds,
                           struct error *error) {
     if (!select_variant(group, candidate->variant, error)) {
         return false;
     }
-    const struct job *job = group->jobs[0];
-    const double trial_seconds = length * sample_seconds(job, candidate->pass_seconds);
-    run->passes =
-        run->slices > 1 ? 1 : allowed_passes(job, trial_seconds / candidate->pass_seconds);
-    run->slice = (run->slice + 1) % run->slices;
-    for (int j = 0; j < group->count; j++) {
-        group->jobs[j]->run = *run;
-    }
-    double interval = 0;
-    if (!run_together(group, &interval, error)) {
-        return false;
-    }
-    *pass_seconds = fmax(interval, 1e-9) * run->slices / run->passes;
-    return true;
+    const struct task *task = group->at[0].task;
+    const double trial_seconds = length * sample_seconds(task->job, candidate->pass_seconds);
+    request->passes =
+        request->slices > 1 ? 1 : allowed_passes(task, trial_seconds / candidate->pass_seconds);
+    request->slice = (request->slice + 1) % request->slices;
+    return time_passes(group, *request, pass_seconds, error);
 }
 
-static bool knock_out(const struct run_group *group, struct candidate *candidates, int count,
+static bool knock_out(struct group *group, struct candidate *candidates, int count,
                       struct error *error) {
     const double deadline = now_seconds() + most_seconds;
-    struct run run = {.slices = count_slices(group->jobs[0], candidates[0].pass_seconds)};
+    struct sample_request request = {
+        .slices = count_slices(group->at[0].task->job, candidates[0].pass_seconds)};
     int trials = 0;
     for (const struct round *round = rounds; count > 1; round++) {
         for (int i = 0; i < round->trials && (trials < 2 || now_seconds() < deadline);
@@ -84,8 +101,8 @@ static bool knock_out(const struct run_group *group, struct candidate *candidate
             /* The order shifts, or a candidate could meet the same slice every time. */
             for (int turn = 0; turn < count; turn++) {
                 struct candidate *candidate = &candidates[(turn + trials) % count];
-                if (!try_candidate(group, candidate, round->length, &run, &candidate->times[trials],
-                                   error)) {
+                if (!try_candidate(group, candidate, round->length, &request,
+                                   &candidate->times[trials], error)) {
                     return false;
                 }
             }
@@ -103,12 +120,14 @@ static bool knock_out(const struct run_group *group, struct candidate *candidate
     return true;
 }
 
-bool choose_variant(const struct run_group *group, struct estimate *estimate, struct error *error) {
-    const struct job *job = group->jobs[0];
+bool choose_variant(struct group *group, struct estimate *estimate, struct error *error) {
+    const struct job *job = group->at[0].task->job;
     struct variant variants[MAX_VARIANTS];
     int count = 1;
-    if (job->asked_variant != NULL) {
-        SET_TEXT(variants[0].name, "%s", job->asked_variant);
+    const char *given =
+        is_tuned(job->kernel) ? job->asked_variant : job->kernel->kind->variant[is_gpu(job->on)];
+    if (given != NULL) {
+        SET_TEXT(variants[0].name, "%s", given);
     } else {
         count = job->executor->list_variants(job, variants);
     }

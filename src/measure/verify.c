@@ -1,26 +1,29 @@
-#include "measure/verify.h"
+/* What a task's arrays hold before its passes, and the proof that the timed ones did their work. */
+#include "measure/measure.h"
 
 #include <inttypes.h>
-#include <math.h>
 
-static struct chase chase_of(const struct job *job) {
+struct chase chase_of(const struct task *task) {
+    const struct job *job = task->job;
     struct chase chase = {.parts = job->parts,
                           .nodes = touched_elements(job),
                           .node_bytes = job->step * job->element_bytes};
     for (int part = 0; part < job->parts; part++) {
-        chase.part[part] = job->array[ARRAY_A][part]->data;
+        chase.part[part] = task->array[ARRAY_A][part]->data;
     }
     return chase;
 }
 
-static struct pattern pattern_of(const struct job *job, int array, int part, enum content content) {
+static struct pattern pattern_of(const struct task *task, int array, int part,
+                                 enum content content) {
+    const struct job *job = task->job;
     const struct span touched = touched_in_part(job, part);
     return (struct pattern){
         .content = content,
         .kernel = job->kernel->id,
         .array = array,
         .type = job->element_bytes == sizeof(float) ? TYPE_FLOAT : TYPE_DOUBLE,
-        .passes = (int32_t)job->run.passes,
+        .passes = (int32_t)task->evidence.last_passes,
         .first = touched.first,
         .count = touched.count,
         .step = job->step,
@@ -33,12 +36,13 @@ static bool is_same_input(const struct pattern *held, const struct pattern *want
            held->count == wanted->count && held->step == wanted->step;
 }
 
-static bool fill_array(struct job *job, int array, enum content content, struct error *error) {
+bool fill_array(struct task *task, int array, enum content content, struct error *error) {
+    const struct job *job = task->job;
     const struct chase chase =
-        content == CONTENT_CHASE ? chase_of(job) : (struct chase){.parts = 0};
+        content == CONTENT_CHASE ? chase_of(task) : (struct chase){.parts = 0};
     for (int part = 0; part < job->parts; part++) {
-        struct buffer *buffer = job->array[array][part];
-        const struct pattern pattern = pattern_of(job, array, part, content);
+        struct buffer *buffer = task->array[array][part];
+        const struct pattern pattern = pattern_of(task, array, part, content);
         if (is_same_input(&buffer->input, &pattern)) {
             continue;
         }
@@ -50,71 +54,34 @@ static bool fill_array(struct job *job, int array, enum content content, struct 
     return true;
 }
 
-bool fill_inputs(struct job *job, struct error *error) {
-    const bool chases = job->kernel->shape == SHAPE_LATENCY;
-    for (int array = 0; array < job->kernel->inputs; array++) {
-        if (!fill_array(job, array, chases ? CONTENT_CHASE : CONTENT_INITIAL, error)) {
+bool fill_inputs(struct task *task, struct error *error) {
+    const struct kernel *kernel = task->job->kernel;
+    for (int array = 0; array < kernel->inputs; array++) {
+        if (!fill_array(task, array, kernel->kind->input, error)) {
             return false;
         }
     }
-    FOR_EACH_BUFFER(job, array, part) {
-        job->array[array][part]->input = (struct pattern){0};
+    FOR_EACH_BUFFER(task->job, array, part) {
+        task->array[array][part]->input = (struct pattern){0};
     }
     return true;
 }
 
-bool poison_outputs(struct job *job, struct evidence *evidence, struct error *error) {
-    *evidence = (struct evidence){.chase_position = evidence->chase_position};
-    return !has_array(job->kernel, ARRAY_Z) || fill_array(job, ARRAY_Z, CONTENT_POISON, error);
+bool poison_outputs(struct task *task, struct error *error) {
+    task->evidence = (struct evidence){0};
+    return !has_array(task->job->kernel, ARRAY_Z) ||
+           fill_array(task, ARRAY_Z, CONTENT_POISON, error);
 }
 
-bool reset_for_run(struct job *job, const struct evidence *evidence, struct error *error) {
-    if (job->kernel->shape == SHAPE_LATENCY) {
-        const struct chase chase = chase_of(job);
-        job->run.chase_start = chase_address(&chase, evidence->chase_position);
-    }
-    if (job->kernel->shape == SHAPE_UPDATE && !fill_array(job, ARRAY_Z, CONTENT_INITIAL, error)) {
-        return false;
-    }
-    FOR_EACH_BUFFER(job, array, part) {
-        struct buffer *buffer = job->array[array][part];
-        if (buffer->kind->send_home != NULL && !buffer->kind->send_home(buffer, job, error)) {
-            return false;
-        }
-    }
-    return true;
-}
-
-bool check_run(const struct job *job, struct evidence *evidence, struct error *error) {
-    const struct run *run = &job->run;
-    if (run->passes_done != run->passes) {
-        return FAULT(error, "%s ran %" PRIu64 " of %" PRIu32 " passes", place_text(job->on).text,
-                     run->passes_done, run->passes);
-    }
-    evidence->passes += run->passes;
-    if (run->sum >= 0 && run->sum < 0x1p53 && run->sum == floor(run->sum)) {
-        evidence->sum += (uint64_t)run->sum;
-    } else {
-        evidence->sum_spoiled = true;
-    }
-    if (job->kernel->shape != SHAPE_LATENCY) {
-        return true;
-    }
-    /* The next run goes on from here, so a short run does not keep revisiting cached nodes. */
-    const struct chase chase = chase_of(job);
-    evidence->chase_position += (uint64_t)run->passes * HOPS_PER_PASS;
-    return run->chase_end == chase_address(&chase, evidence->chase_position) ||
-           FAULT(error, "the chase on %s ended at the wrong node", place_text(job->on).text);
-}
-
-static bool check_array(struct job *job, int array, uint64_t *terms, struct error *error) {
+bool check_array(struct task *task, int array, uint64_t *terms, struct error *error) {
+    const struct job *job = task->job;
     uint64_t wrong = 0;
     uint64_t first_wrong = 0;
     *terms = 0;
     for (int part = 0; part < job->parts; part++) {
-        struct buffer *buffer = job->array[array][part];
+        struct buffer *buffer = task->array[array][part];
         const struct pattern pattern =
-            pattern_of(job, array, part, array == ARRAY_Z ? CONTENT_RESULT : CONTENT_INITIAL);
+            pattern_of(task, array, part, array == ARRAY_Z ? CONTENT_RESULT : CONTENT_INITIAL);
         struct comparison comparison;
         if (!buffer->kind->compare(buffer, job, &pattern, &comparison, error)) {
             return false;
@@ -129,30 +96,13 @@ static bool check_array(struct job *job, int array, uint64_t *terms, struct erro
                                count_text(wrong, "element").text, "abcdez"[array], first_wrong);
 }
 
-static bool check_contents(struct job *job, const struct evidence *evidence, struct error *error) {
-    uint64_t terms = 0;
-    if (job->kernel->shape != SHAPE_SUM) {
-        return !has_array(job->kernel, ARRAY_Z) || check_array(job, ARRAY_Z, &terms, error);
-    }
-    for (int array = 0; array < job->kernel->inputs; array++) {
-        if (!check_array(job, array, &terms, error)) {
-            return false;
-        }
-    }
-    if (evidence->sum_spoiled) {
-        return FAULT(error, "wrong data: the sum is NaN or not a whole number");
-    }
-    return evidence->sum == terms * evidence->passes ||
-           FAULT(error, "wrong data: the sum is %" PRIu64 ", not %" PRIu64, evidence->sum,
-                 terms * evidence->passes);
-}
-
-bool check_results(struct job *job, const struct evidence *evidence, struct error *error) {
-    const bool right = check_contents(job, evidence, error);
-    FOR_EACH_BUFFER(job, array, part) {
-        const bool proven = right && array != ARRAY_Z && job->kernel->shape != SHAPE_LATENCY;
-        job->array[array][part]->input =
-            proven ? pattern_of(job, array, part, CONTENT_INITIAL) : (struct pattern){0};
+bool check_results(struct task *task, struct error *error) {
+    const struct kernel_kind *kind = task->job->kernel->kind;
+    const bool right = kind->check == NULL || kind->check(task, error);
+    FOR_EACH_BUFFER(task->job, array, part) {
+        const bool proven = right && array != ARRAY_Z && kind->input == CONTENT_INITIAL;
+        task->array[array][part]->input =
+            proven ? pattern_of(task, array, part, CONTENT_INITIAL) : (struct pattern){0};
     }
     return right;
 }

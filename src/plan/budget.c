@@ -1,4 +1,5 @@
-#include "plan/budget.h"
+/* What a case's arrays ask of each memory, against what that memory has. */
+#include "plan/choice.h"
 
 #include <math.h>
 
@@ -64,9 +65,9 @@ static bool charge_place(struct ledger *ledger, const struct platform *platform,
 
 /* Managed pages need room at home and where they migrate to, unless they `spill` to the host. */
 static bool charge_job(struct ledger *ledger, const struct platform *platform,
-                       const struct job *job, double array_bytes, bool spill, struct error *error) {
+                       const struct job *job, double each_bytes, bool spill, struct error *error) {
     const bool managed = job->asked[AXIS_BACKEND] == BACKEND_MANAGED;
-    const double bytes = array_bytes / job->parts;
+    const double bytes = each_bytes / job->parts;
     FOR_EACH_BUFFER(job, array, part) {
         const struct place home =
             managed && spill ? (struct place){PLACE_CPU, 0} : place_of(job, side_of(array), part);
@@ -104,8 +105,7 @@ static bool fits(const struct platform *platform, const struct bench_case *bench
     struct ledger ledger;
     ledger.count = 0;
     for (const struct job *job = bench->jobs; job < bench->jobs + bench->job_count; job++) {
-        if (!charge_job(&ledger, platform, job, (double)(job->elements * job->element_bytes), spill,
-                        error)) {
+        if (!charge_job(&ledger, platform, job, (double)array_bytes(job), spill, error)) {
             return false;
         }
     }
@@ -132,16 +132,14 @@ static bool fits(const struct platform *platform, const struct bench_case *bench
     return true;
 }
 
-bool check_fit(const struct platform *platform, struct bench_case *bench, struct error *error) {
-    for (const struct job *job = bench->jobs; job < bench->jobs + bench->job_count; job++) {
-        bench->memory_bytes += job->elements * job->element_bytes * array_count(job->kernel);
-    }
+bool check_fit(const struct platform *platform, const struct bench_case *bench,
+               struct error *error) {
     if (fits(platform, bench, false, error)) {
         return true;
     }
     const struct job *first = bench->jobs;
     bool may_spill = first->asked[AXIS_BACKEND] == BACKEND_MANAGED &&
-                     error->cause == CAUSE_UNAVAILABLE && bench->choice->set->axis[AXIS_SIZE].typed;
+                     error->cause == CAUSE_UNAVAILABLE && bench->value[AXIS_SIZE]->typed > 0;
     for (int gpu = 0; gpu < platform->machine.gpu_count; gpu++) {
         may_spill &= platform->machine.gpus[gpu].pages_on_demand;
     }

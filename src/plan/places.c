@@ -1,4 +1,5 @@
-#include "plan/places.h"
+/* From the terms of a place to this machine's places. */
+#include "plan/choice.h"
 
 static void add(struct places *places, int kind, int index) {
     if (places->count < COUNT_OF(places->at)) {
@@ -31,7 +32,7 @@ static void add_gpus(struct places *places, const struct machine *machine, struc
     }
 }
 
-struct places expand_places(const struct choice *choice, enum axis axis,
+struct places expand_places(const struct choice *choice, enum axis_id axis,
                             const struct machine *machine, const struct place *runner) {
     static const struct place_pattern own = {{{TERM_OWN, 0}}, 1};
     static const struct place_pattern local = {{{TERM_LOCAL, 0}}, 1};
@@ -39,7 +40,8 @@ struct places expand_places(const struct choice *choice, enum axis axis,
     if (pattern == NULL) {
         const bool other_side_given =
             choice->set->axis[AXIS_FROM].count + choice->set->axis[AXIS_TO].count > 0;
-        pattern = chosen(choice, AXIS_KERNEL) == KERNEL_memcpy && other_side_given ? &own : &local;
+        const enum gpu_method method = kernels[chosen(choice, AXIS_KERNEL)].kind->gpu_method;
+        pattern = method == GPU_COPY_ENGINE && other_side_given ? &own : &local;
     }
     const int slot = choice->slot[axis];
     struct places places = {.count = 0};

@@ -1,35 +1,45 @@
-/* The product of a request's lists. It is walked, never stored, and is the same on every rank. */
+/* From a request to its cases. They are made one at a time, and are the same on every rank. */
 #ifndef POLYSTREAM_PLAN_H
 #define POLYSTREAM_PLAN_H
 
 #include "plan/request.h"
+#include "ranks/ranks.h"
 
-/* One value from each list. */
-struct choice {
-    const struct request *request;
-    const struct option_set *set;
-    struct value *value[AXIS_COUNT]; /* NULL where the option applies to none of the jobs */
-    int slot[AXIS_COUNT];            /* which GPU or node of an `each-` term */
-    bool repeat[AXIS_COUNT];         /* not the list's first value */
-    unsigned varying;                /* a bit for each axis that has several values */
+/* Jobs that start together. They need not be alike. */
+struct bench_case {
+    struct job jobs[MAX_JOBS];
+    int job_count;         /* 0: nobody asked for this by name, and the machine lacks it */
+    struct error skip;     /* why it cannot run */
+    struct places runners; /* each processor once */
+    bool both_ways;
+    uint64_t needed_bytes; /* by all its arrays */
+    struct sampling sampling;
+
+    /* What sets it apart from the run's other cases. */
+    int set;                               /* the command line of its preset */
+    unsigned varying;                      /* a bit for each axis that has several values there */
+    const struct value *value[AXIS_COUNT]; /* NULL where the axis bears on none of its jobs */
+    const char *asked_places[SIDE_COUNT];  /* as typed; NULL for `local` */
 };
 
-/* Stops, and returns false, when `visit` does. */
-bool plan_walk(const struct request *request, const struct platform *platform,
-               bool (*visit)(const struct choice *choice, void *context), void *context);
+static inline bool can_run(const struct bench_case *bench) {
+    return bench->job_count > 0 && bench->skip.cause == CAUSE_NONE;
+}
+
+struct plan {
+    const struct request *request;
+    const struct platform *platform;
+    int case_count;
+    bool runs_on_gpu[MAX_GPUS];
+};
 
 /* Could any case involve a GPU? If not, the driver need not be started. */
-bool plan_may_use_gpu(const struct request *request);
-
-/* The chosen number; AUTO where there is none. */
-int64_t chosen(const struct choice *choice, enum axis axis);
-/* AXIS_FROM or AXIS_TO, or AXIS_MEMORY if that stands in for it. */
-enum axis side_axis(const struct choice *choice, int side);
-/* The side whose GPU runs a memcpy that has no --on; -1 for any other case. */
-int copying_side(const struct choice *choice);
-/* Does the option mean anything to a job of this choice on a CPU, or on a GPU? */
-bool axis_applies(const struct choice *choice, enum axis axis, bool on_gpu);
-uint64_t chosen_element_bytes(const struct choice *choice);
-bool pattern_names_gpu(const struct value *value);
+bool may_use_gpu(const struct request *request);
+/* Refuses a plan that is too long, that no machine could run, or that differs between ranks. */
+bool make_plan(struct plan *plan, const struct request *request, const struct platform *platform,
+               const struct ranks *ranks, struct error *error);
+/* The case is valid until `visit` returns. Stops, and returns false, when `visit` does. */
+bool for_each_case(const struct plan *plan, bool (*visit)(const struct bench_case *, void *),
+                   void *context);
 
 #endif

@@ -30,10 +30,14 @@ struct place_pattern {
     int count;
 };
 
-static inline bool names_gpu(enum term_kind kind) {
-    return kind == TERM_GPU || kind == TERM_EACH_GPU || kind == TERM_EACH_PEER ||
-           kind == TERM_ALL_GPUS || kind == TERM_ALL_PEERS;
-}
+/* Sets of terms, a bit each. */
+enum {
+    EACH_TERMS = 1 << TERM_EACH_NUMA | 1 << TERM_EACH_GPU | 1 << TERM_EACH_PEER,
+    PEER_TERMS = 1 << TERM_EACH_PEER | 1 << TERM_ALL_PEERS,
+    GPU_TERMS = 1 << TERM_GPU | 1 << TERM_EACH_GPU | 1 << TERM_ALL_GPUS | PEER_TERMS,
+    /* These mean nothing without a runner. */
+    RELATIVE_TERMS = 1 << TERM_LOCAL | 1 << TERM_OWN | PEER_TERMS,
+};
 
 enum unit { UNIT_BYTES, UNIT_ELEMENTS, UNIT_PERCENT };
 
@@ -43,33 +47,33 @@ struct value {
     double percent;
     struct place_pattern *places;
     char *text; /* of a place or a variant */
-
-    /* A typed value that some case used and no row measured fails the run. */
-    bool used, measured;
-    char *excuse;
+    const char *option;
+    int typed; /* its position, from 1, in a list that the user typed; 0 in a preset or default */
 };
 
 struct values {
     struct value *at;
     int count; /* 0 leaves the default */
-    bool typed;
-    const char *option;
+};
+
+struct sampling {
+    int64_t samples; /* both 0 sample until steady */
+    double seconds;
+    bool no_telemetry;
 };
 
 /* A run is the product of one set's lists; a preset has several sets. */
 struct option_set {
     struct values axis[AXIS_COUNT];
     bool both_ways;
-    int64_t samples; /* 0 samples until steady */
-    double time;
+    struct sampling sampling;
 };
 
+/* Read-only once the command line has been parsed. */
 struct request {
     struct option_set sets[MAX_SETS];
     int set_count;
-    const char *label;
-    bool lock_memory, no_telemetry;
-    bool health; /* an unusable GPU fails the run */
+    bool lock_memory, dry_run;
 };
 
 #endif

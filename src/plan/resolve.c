@@ -1,19 +1,19 @@
 /* From a choice to its jobs, or to the reason why it has none that can run. */
-#include "plan/case.h"
-#include "plan/places.h"
+#include "plan/choice.h"
 
 #include <inttypes.h>
+#include <string.h>
 
-static bool is_typed(const struct choice *choice, enum axis axis) {
-    return choice->set->axis[axis].typed;
+static bool is_typed(const struct choice *choice, enum axis_id axis) {
+    return choice->value[axis] != NULL && choice->value[axis]->typed > 0;
 }
 
 static bool uses_side(const struct choice *choice, int side) {
     return has_side(&kernels[chosen(choice, AXIS_KERNEL)], side);
 }
 
-bool case_uses(const struct bench_case *bench, enum axis axis) {
-    const struct choice *choice = bench->choice;
+/* Does the value chosen on this axis bear on the case? */
+static bool uses_axis(const struct choice *choice, enum axis_id axis) {
     if (axis < AXIS_MEMORY || axis > AXIS_TO) {
         return choice->value[axis] != NULL;
     }
@@ -21,30 +21,19 @@ bool case_uses(const struct bench_case *bench, enum axis axis) {
            (side_axis(choice, SIDE_TO) == axis && uses_side(choice, SIDE_TO));
 }
 
-static bool has_term(const struct value *value, enum term_kind kind) {
-    for (int i = 0; value->places != NULL && i < value->places->count; i++) {
-        if (value->places->term[i].kind == kind) {
-            return true;
-        }
-    }
-    return false;
-}
-
 /* A default or a preset covers what the machine has, and says nothing of the rest. */
-static bool is_unasked_and_lacking(const struct bench_case *bench, const struct machine *machine) {
-    const struct choice *choice = bench->choice;
+static bool is_unasked_and_lacking(const struct choice *choice, const struct machine *machine) {
     int gpus_needed = chosen(choice, AXIS_BACKEND) > BACKEND_HOST;
     bool gpu_typed = gpus_needed > 0 && is_typed(choice, AXIS_BACKEND);
-    for (enum axis axis = AXIS_ON; axis <= AXIS_TO; axis++) {
+    for (enum axis_id axis = AXIS_ON; axis <= AXIS_TO; axis++) {
         const struct value *value = choice->value[axis];
-        if (!case_uses(bench, axis) || !pattern_names_gpu(value)) {
+        if (!uses_axis(choice, axis) || count_terms(value, GPU_TERMS) == 0) {
             continue;
         }
         gpu_typed |= is_typed(choice, axis);
         gpus_needed = MAX(gpus_needed, 1);
         if (!is_typed(choice, axis) && machine->own_gpus < 2 &&
-            (has_term(value, TERM_ALL_GPUS) || has_term(value, TERM_EACH_PEER) ||
-             has_term(value, TERM_ALL_PEERS))) {
+            count_terms(value, 1 << TERM_ALL_GPUS | PEER_TERMS) > 0) {
             return true;
         }
     }
@@ -64,30 +53,32 @@ static int64_t backend_of(const struct choice *choice, const struct job *job) {
     return is_gpu(job->on) ? BACKEND_DEVICE : BACKEND_HOST;
 }
 
-static void add_job(struct bench_case *bench, const struct platform *platform, struct place on,
-                    const struct places *from, const struct places *to) {
-    const struct choice *choice = bench->choice;
-    struct job *job = &bench->jobs[bench->job_count++];
+static void add_job(struct job *job, const struct choice *choice, const struct platform *platform,
+                    struct place on, const struct places *side) {
     *job = (struct job){
         .machine = &platform->machine,
         .kernel = &kernels[chosen(choice, AXIS_KERNEL)],
         .executor = is_gpu(on) ? platform->gpu : platform->cpu,
         .lock_memory = choice->request->lock_memory,
         .on = on,
-        .side = {*from, *to},
+        .side = {side[SIDE_FROM], side[SIDE_TO]},
         .element_bytes = chosen_element_bytes(choice),
         .parts = 1,
     };
-    for (int side = 0; side < SIDE_COUNT; side++) {
-        if (has_side(job->kernel, side)) {
-            job->parts = MAX(job->parts, job->side[side].count);
-        }
+    for (int s = 0; s < SIDE_COUNT; s++) {
+        job->parts = MAX(job->parts, has_side(job->kernel, s) ? side[s].count : 0);
     }
-    for (enum axis axis = 0; axis < AXIS_COUNT; axis++) {
+    for (enum axis_id axis = 0; axis < AXIS_COUNT; axis++) {
         job->asked[axis] =
             axis_applies(choice, axis, is_gpu(on)) ? chosen(choice, axis) : NOT_APPLICABLE;
     }
     job->asked[AXIS_BACKEND] = backend_of(choice, job);
+    const struct value *size = choice->value[AXIS_SIZE];
+    const int64_t element = (int64_t)job->element_bytes;
+    job->size_percent = size->unit == UNIT_PERCENT ? size->percent : 0;
+    if (size->number > 0) {
+        job->asked[AXIS_SIZE] = size->number / (size->unit == UNIT_BYTES ? element : 1) * element;
+    }
     const struct value *variant = choice->value[AXIS_VARIANT];
     if (variant != NULL && variant->text != NULL && job->executor != NULL &&
         job->executor->knows_variant(variant->text)) {
@@ -96,8 +87,7 @@ static void add_job(struct bench_case *bench, const struct platform *platform, s
 }
 
 /* Between two GPUs the other one runs the reverse direction; otherwise the same processor does. */
-static void add_reverse(struct bench_case *bench, const struct platform *platform,
-                        const struct job *job) {
+static void add_reverse(struct bench_case *bench, const struct job *job) {
     const struct places *from = &job->side[SIDE_FROM];
     const struct places *to = &job->side[SIDE_TO];
     struct place on = job->on;
@@ -108,7 +98,11 @@ static void add_reverse(struct bench_case *bench, const struct platform *platfor
             on = from->at[0];
         }
     }
-    add_job(bench, platform, on, to, from);
+    struct job *reverse = &bench->jobs[bench->job_count++];
+    *reverse = *job;
+    reverse->on = on;
+    reverse->side[SIDE_FROM] = *to;
+    reverse->side[SIDE_TO] = *from;
 }
 
 static struct places find_runners(const struct choice *choice, const struct machine *machine) {
@@ -125,8 +119,8 @@ static struct places find_runners(const struct choice *choice, const struct mach
 }
 
 /* Returns whether some runner was left out for having no peer but itself. */
-static bool add_jobs(struct bench_case *bench, const struct platform *platform) {
-    const struct choice *choice = bench->choice;
+static bool add_jobs(struct bench_case *bench, const struct choice *choice,
+                     const struct platform *platform) {
     const struct places runners = find_runners(choice, &platform->machine);
     bool peerless = false;
     for (const struct place *on = runners.at; on < runners.at + runners.count; on++) {
@@ -141,7 +135,7 @@ static bool add_jobs(struct bench_case *bench, const struct platform *platform) 
         }
         peerless |= lacks_peer;
         if (!lacks_peer || platform->machine.own_gpus == 1) {
-            add_job(bench, platform, *on, &side[SIDE_FROM], &side[SIDE_TO]);
+            add_job(&bench->jobs[bench->job_count++], choice, platform, *on, side);
         }
     }
     return peerless && platform->machine.own_gpus == 1;
@@ -162,8 +156,7 @@ static bool check_runners(const struct bench_case *bench, struct error *error) {
 }
 
 /* What no machine could run. */
-static bool check_possible(const struct choice *choice, const struct job *job,
-                           struct error *error) {
+static bool check_possible(const struct job *job, struct error *error) {
     const int64_t backend = job->asked[AXIS_BACKEND];
     if (has_side(job->kernel, SIDE_FROM) && has_side(job->kernel, SIDE_TO) &&
         MIN(job->side[SIDE_FROM].count, job->side[SIDE_TO].count) > 1 &&
@@ -184,7 +177,6 @@ static bool check_possible(const struct choice *choice, const struct job *job,
                            place_text(place).text);
         }
     }
-    const struct value *size = choice->value[AXIS_SIZE];
     const int64_t stride = job->asked[AXIS_STRIDE];
     const int64_t element = (int64_t)job->element_bytes;
     if (stride > 0 && stride % element != 0) {
@@ -192,7 +184,7 @@ static bool check_possible(const struct choice *choice, const struct job *job,
                        "--stride %" PRId64 " is not a multiple of the element's %" PRId64 " bytes",
                        stride, element);
     }
-    if (size->number > 0 && stride > size->number * (size->unit == UNIT_ELEMENTS ? element : 1)) {
+    if (job->asked[AXIS_SIZE] > 0 && stride > job->asked[AXIS_SIZE]) {
         return INVALID(error, "--stride %" PRId64 " is larger than the array", stride);
     }
     return true;
@@ -223,7 +215,10 @@ static bool check_meaningful(const struct choice *choice, const struct job *job,
     if (!is_gpu(job->on)) {
         return true;
     }
-    if (job->kernel->shape == SHAPE_MEMCPY) {
+    if (job->kernel->kind->gpu_method == GPU_CANNOT) {
+        return POINTLESS(error, "%s runs on the CPU only", job->kernel->name);
+    }
+    if (uses_copy_engine(job)) {
         return on_a_gpu ||
                POINTLESS(error, "a memcpy within host memory is the CPU's work; use --on cpu");
     }
@@ -246,7 +241,7 @@ static bool find_memory(const struct platform *platform, struct job *job, struct
         const struct memory_kind *kind =
             platform
                 ->memory[is_gpu(place) && backend != BACKEND_MANAGED ? BACKEND_DEVICE : backend];
-        job->kind[side_of(array)][part] = kind;
+        job->memory[side_of(array)][part] = kind;
         if (!place_exists(place, true, job->machine, error) ||
             (kind->supports != NULL && !kind->supports(job, place, error))) {
             return false;
@@ -255,68 +250,79 @@ static bool find_memory(const struct platform *platform, struct job *job, struct
     return true;
 }
 
-static void note_sharing(struct bench_case *bench, const struct machine *machine) {
-    int cpu_jobs = 0;
-    for (struct job *job = bench->jobs; job < bench->jobs + bench->job_count; job++) {
-        int others = 0;
-        bool is_first = true;
-        for (struct job *other = bench->jobs; other < bench->jobs + bench->job_count; other++) {
-            if (other != job && same_place(other->on, job->on)) {
-                others++;
-                is_first &= job < other;
-                job->twin = other;
-            }
+/* Tells each job of the others: in this case, and on other ranks. */
+static void note_company(struct bench_case *bench, bool gpu_named) {
+    struct job *const end = bench->jobs + bench->job_count;
+    int cpu_runners = 0;
+    for (struct job *job = bench->jobs; job < end; job++) {
+        for (const struct job *other = bench->jobs; other < end; other++) {
+            const bool together = same_place(other->on, job->on);
+            job->slots += together;
+            job->slot += together && other < job;
+            job->twin = together && other != job ? other : job->twin;
         }
         /* A GPU that answers several others has no pair: each of its jobs is launched apart. */
-        job->twin = others == 1 ? job->twin : NULL;
-        if (job->twin != NULL) {
-            job->half = is_first ? 1 : 2;
-        }
-        if (is_first && bench->runners.count < COUNT_OF(bench->runners.at)) {
+        job->twin = bench->both_ways && job->slots == 2 ? job->twin : NULL;
+        if (job->slot == 0 && bench->runners.count < COUNT_OF(bench->runners.at)) {
             bench->runners.at[bench->runners.count++] = job->on;
-            cpu_jobs += !is_gpu(job->on);
+            cpu_runners += !is_gpu(job->on);
         }
     }
-    /* Ranks divide the GPUs of `each-gpu` and `all-gpus`, but all meet on one that is named. */
-    const int side = copying_side(bench->choice);
-    const bool named = has_term(
-        bench->choice->value[side < 0 ? AXIS_ON : side_axis(bench->choice, side)], TERM_GPU);
-    for (struct job *job = bench->jobs; job < bench->jobs + bench->job_count; job++) {
-        job->cpu_jobs = cpu_jobs;
-        if (is_gpu(job->on) && job->on.index >= 0 && job->on.index < machine->gpu_count) {
-            const struct gpu *gpu = &machine->gpus[job->on.index];
-            job->gpu_sharers = named ? gpu->seen_by : gpu->given_to;
+    for (struct job *job = bench->jobs; job < end; job++) {
+        job->cpu_runners = cpu_runners;
+        /* Ranks divide the GPUs of `each-gpu` and `all-gpus`, but all meet on one that is named. */
+        if (is_gpu(job->on) && job->on.index >= 0 && job->on.index < job->machine->gpu_count) {
+            const struct gpu *gpu = &job->machine->gpus[job->on.index];
+            job->gpu_sharers = gpu_named ? gpu->seen_by : gpu->given_to;
         }
+    }
+}
+
+static void start_case(struct bench_case *bench, const struct choice *choice) {
+    bench->job_count = bench->runners.count = 0;
+    bench->needed_bytes = 0;
+    bench->skip.cause = CAUSE_NONE;
+    bench->both_ways = choice->set->both_ways;
+    bench->sampling = choice->set->sampling;
+    bench->set = (int)(choice->set - choice->request->sets);
+    bench->varying = 0;
+    for (enum axis_id axis = 0; axis < AXIS_COUNT; axis++) {
+        const bool used = axis == AXIS_ON ? copying_side(choice) < 0 : uses_axis(choice, axis);
+        bench->value[axis] = used ? choice->value[axis] : NULL;
+        bench->varying |= used ? choice->varying & 1U << axis : 0;
+    }
+    for (int side = 0; side < SIDE_COUNT; side++) {
+        const char *text = choice->value[side_axis(choice, side)]->text;
+        bench->asked_places[side] = text != NULL && strcmp(text, "local") != 0 ? text : NULL;
     }
 }
 
 void resolve_case(const struct choice *choice, const struct platform *platform,
                   struct bench_case *bench) {
-    struct error *obstacle = &bench->obstacle;
-    bench->choice = choice;
-    bench->job_count = bench->runners.count = 0;
-    bench->memory_bytes = 0;
-    obstacle->cause = CAUSE_NONE;
-    if (is_unasked_and_lacking(bench, &platform->machine)) {
+    start_case(bench, choice);
+    if (is_unasked_and_lacking(choice, &platform->machine)) {
         return;
     }
-    const bool peerless = add_jobs(bench, platform);
-    bool ok = check_runners(bench, obstacle);
+    struct error *skip = &bench->skip;
+    const bool peerless = add_jobs(bench, choice, platform);
+    bool ok = check_runners(bench, skip);
     const int forward = bench->job_count;
     for (int j = 0; j < forward && ok; j++) {
-        ok = check_possible(choice, &bench->jobs[j], obstacle);
+        ok = check_possible(&bench->jobs[j], skip);
     }
     ok = ok &&
-         (!peerless || UNAVAILABLE(obstacle, "%s only one GPU, so it has no peer",
+         (!peerless || UNAVAILABLE(skip, "%s only one GPU, so it has no peer",
                                    platform->machine.gpu_count > 1 ? "this rank has" : "there is"));
     for (int j = 0; j < forward && ok; j++) {
-        ok = check_meaningful(choice, &bench->jobs[j], obstacle);
+        ok = check_meaningful(choice, &bench->jobs[j], skip);
     }
-    for (int j = 0; j < forward && ok && choice->set->both_ways; j++) {
-        add_reverse(bench, platform, &bench->jobs[j]);
+    for (int j = 0; j < forward && ok && bench->both_ways; j++) {
+        add_reverse(bench, &bench->jobs[j]);
     }
-    note_sharing(bench, &platform->machine);
+    const int side = copying_side(choice);
+    const struct value *runners = choice->value[side < 0 ? AXIS_ON : side_axis(choice, side)];
+    note_company(bench, count_terms(runners, 1 << TERM_GPU) > 0);
     for (int j = 0; j < bench->job_count && ok; j++) {
-        ok = find_memory(platform, &bench->jobs[j], obstacle);
+        ok = find_memory(platform, &bench->jobs[j], skip);
     }
 }

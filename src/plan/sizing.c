@@ -1,6 +1,5 @@
 /* How large a job's arrays are. */
-#include "plan/budget.h"
-#include "results/traffic.h"
+#include "plan/choice.h"
 
 #include <math.h>
 
@@ -17,9 +16,8 @@ static double bytes_per_touched_byte(const struct job *job) {
 /* A GPU's copy between two places always crosses their link; the CPU's can stay in its cache.
  * Pages that migrate cross it in every pass too. */
 static bool is_transfer(const struct job *job) {
-    for (int part = 0; part < job->parts && job->kernel->shape == SHAPE_MEMCPY; part++) {
-        if (is_gpu(job->on) &&
-            are_apart(place_of(job, SIDE_FROM, part), place_of(job, SIDE_TO, part))) {
+    for (int part = 0; part < job->parts && uses_copy_engine(job); part++) {
+        if (are_apart(place_of(job, SIDE_FROM, part), place_of(job, SIDE_TO, part))) {
             return true;
         }
     }
@@ -48,46 +46,47 @@ static uint64_t default_bytes(const struct job *job, double largest) {
                job->step * job->element_bytes);
 }
 
-static bool size_job(const struct value *size, struct job *job, double largest,
-                     double smallest_free, struct error *error) {
-    const bool chases = job->kernel->shape == SHAPE_LATENCY;
-    uint64_t stride = chases ? job->processor.line_bytes : job->element_bytes;
+static bool size_job(struct job *job, double largest, double smallest_free, struct error *error) {
+    uint64_t stride =
+        job->kernel->kind->steps_by_line ? job->processor.line_bytes : job->element_bytes;
     if (job->asked[AXIS_STRIDE] > 0) {
         stride = job->asked[AXIS_STRIDE];
     }
     job->step = stride / job->element_bytes;
-    if (size->unit == UNIT_PERCENT) {
-        job->elements = (uint64_t)(smallest_free * size->percent / 100) / job->element_bytes;
-    } else if (size->number == AUTO) {
-        job->elements = default_bytes(job, largest) / job->element_bytes;
-    } else {
-        job->elements = size->number / (size->unit == UNIT_BYTES ? job->element_bytes : 1);
+    uint64_t bytes = job->asked[AXIS_SIZE];
+    if (job->size_percent > 0) {
+        bytes = (uint64_t)(smallest_free * job->size_percent / 100);
+    } else if (job->asked[AXIS_SIZE] == AUTO) {
+        bytes = default_bytes(job, largest);
     }
+    job->elements = bytes / job->element_bytes;
     if (job->elements < job->step || touched_elements(job) < (uint64_t)job->parts) {
         return POINTLESS(error, "an array of %s is too small for its stride or its parts",
-                         byte_text(job->elements * job->element_bytes).text);
+                         byte_text(array_bytes(job)).text);
     }
-    job->in_cache =
-        (double)(job->elements * job->element_bytes) < out_of_cache_bytes(job) && !is_transfer(job);
+    job->in_cache = (double)array_bytes(job) < out_of_cache_bytes(job) && !is_transfer(job);
     return true;
 }
 
-void size_case(const struct platform *platform, struct bench_case *bench) {
-    struct error *obstacle = &bench->obstacle;
-    bool ok = can_run(bench);
-    for (int j = 0; j < bench->job_count && ok; j++) {
-        ok = bench->jobs[j].executor->describe(&bench->jobs[j], obstacle);
+bool size_case(const struct platform *platform, struct bench_case *bench, struct error *error) {
+    struct job *const end = bench->jobs + bench->job_count;
+    bool follows_free_memory = false;
+    for (struct job *job = bench->jobs; job < end; job++) {
+        follows_free_memory |= job->asked[AXIS_SIZE] <= 0;
+        if (!job->executor->describe(job, error)) {
+            return false;
+        }
     }
-    const struct value *size = bench->choice->value[AXIS_SIZE];
     double largest = 0;
     double smallest_free = 0;
-    if (ok && (size->number == AUTO || size->unit == UNIT_PERCENT)) {
-        ok = largest_array(platform, bench, &largest, &smallest_free, obstacle);
+    if (follows_free_memory && !largest_array(platform, bench, &largest, &smallest_free, error)) {
+        return false;
     }
-    for (int j = 0; j < bench->job_count && ok; j++) {
-        ok = size_job(size, &bench->jobs[j], largest, smallest_free, obstacle);
+    for (struct job *job = bench->jobs; job < end; job++) {
+        if (!size_job(job, largest, smallest_free, error)) {
+            return false;
+        }
+        bench->needed_bytes += array_bytes(job) * array_count(job->kernel);
     }
-    if (ok) {
-        (void)check_fit(platform, bench, obstacle);
-    }
+    return check_fit(platform, bench, error);
 }

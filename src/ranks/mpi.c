@@ -1,5 +1,5 @@
 /* Ranks through MPI. Its default error handler ends the whole job, so no call here can fail. */
-#include "ranks/launch.h"
+#include "ranks/ranks.h"
 
 #include <mpi.h>
 #include <stdlib.h>

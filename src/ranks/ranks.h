@@ -1,8 +1,9 @@
-/* How the core waits for and agrees with other processes. Every rank makes the same calls. */
+/* How a process waits for and agrees with the others of its run. Every rank makes the same calls.
+ * The Makefile links single.c or mpi.c. */
 #ifndef POLYSTREAM_RANKS_H
 #define POLYSTREAM_RANKS_H
 
-#include <stddef.h>
+#include "stream.h"
 
 typedef void receiver(const void *data, size_t bytes, void *context);
 
@@ -17,5 +18,20 @@ struct ranks {
     /* `all` gets the data of each rank on this machine, in order of local_rank. */
     void (*share_locally)(const void *data, size_t bytes, void *all);
 };
+
+/* Each member of a struct of doubles becomes its maximum over all ranks. */
+#define AGREE(ranks, members) \
+    (ranks)->maximum((double *)&(members), (int)(sizeof(members) / sizeof(double)))
+
+static inline double most_on_any_rank(const struct ranks *ranks, double value) {
+    ranks->maximum(&value, 1);
+    return value;
+}
+
+bool ranks_start(struct ranks *ranks, struct error *error);
+void ranks_finish(void);
+
+/* Names this machine, and divides its cores and GPUs among the ranks on it. */
+bool share_machine(struct machine *machine, const struct ranks *ranks, struct error *error);
 
 #endif

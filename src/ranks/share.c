@@ -1,6 +1,6 @@
 /* Ranks that were given the same cores, or see the same GPUs, divide them. Whatever the launcher
  * has divided already stays as it is. */
-#include "ranks/launch.h"
+#include "ranks/ranks.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -98,22 +98,18 @@ static void count_sharers(struct machine *machine, const struct ranks *ranks,
 
 bool share_machine(struct machine *machine, const struct ranks *ranks, struct error *error) {
     struct holdings *all = calloc(ranks->local_count, sizeof *all);
-    double agreed[] = {all == NULL, machine->node_count};
-    ranks->maximum(agreed, COUNT_OF(agreed));
-    if (all == NULL || agreed[0] > 0) {
+    if (most_on_any_rank(ranks, all == NULL) > 0 || all == NULL) {
         free(all);
         return OUT_OF_MEMORY(error);
     }
     name_machine(machine);
     machine->local_ranks = ranks->local_count;
-    machine->most_nodes = (int)agreed[1];
+    machine->most_nodes = (int)most_on_any_rank(ranks, machine->node_count);
     exchange(machine, ranks, all);
     divide(machine, ranks, all);
     exchange(machine, ranks, all);
     count_sharers(machine, ranks, all);
     free(all);
-    double most_gpus = machine->own_gpus;
-    ranks->maximum(&most_gpus, 1);
-    machine->most_own_gpus = (int)most_gpus;
+    machine->most_own_gpus = (int)most_on_any_rank(ranks, machine->own_gpus);
     return true;
 }

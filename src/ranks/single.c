@@ -1,5 +1,5 @@
 /* One process, which agrees with itself. */
-#include "ranks/launch.h"
+#include "ranks/ranks.h"
 
 #include <string.h>
 

@@ -3,11 +3,46 @@
 
 #include <string.h>
 
+/* Columns are added only at the end, so a file of an older release has the first so many. */
+static int width = MOST_COLUMNS;
+
+static bool is_written(const struct column *column) {
+    return column->name != NULL && column - columns() < width;
+}
+
 static void write_header(FILE *out, const struct run_facts *facts) {
     (void)facts;
-    for (int i = 0; i < column_count; i++) {
-        fprintf(out, "%s%c", columns[i].name, i + 1 < column_count ? ',' : '\n');
+    for (const struct column *column = columns(); is_written(column); column++) {
+        fprintf(out, "%s%c", column->name, is_written(column + 1) ? ',' : '\n');
     }
+}
+
+static bool continue_file(const char *header) {
+    FOR_EACH_COLUMN(column) {
+        const size_t length = strlen(column->name);
+        if (strncmp(header, column->name, length) != 0 || strchr(",\n", header[length]) == NULL) {
+            return false;
+        }
+        header += length;
+        if (*header++ != ',') {
+            width = (int)(column - columns()) + 1;
+            return column[1].name == NULL || column[1].older != NULL;
+        }
+    }
+    return false;
+}
+
+/* Without the column, the row would pass for one of another case. */
+static const struct column *key_without_room(const struct row *row) {
+    FOR_EACH_COLUMN(column) {
+        struct cell room;
+        if (!is_written(column) && (column->uses & KEY) != 0 &&
+            strcmp(column->older, MATCHES_ANY) != 0 &&
+            strcmp(column->older, cell_text(row, column, &room)) != 0) {
+            return column;
+        }
+    }
+    return NULL;
 }
 
 static void write_cell(FILE *out, const char *text, bool is_text) {
@@ -33,12 +68,15 @@ static void write_cell(FILE *out, const char *text, bool is_text) {
 
 static bool write_row(FILE *out, const struct row *row, const double *samples) {
     (void)samples;
-    for (int i = 0; i < column_count; i++) {
-        struct phrase room;
-        write_cell(out, cell_text(row, &columns[i], &room), columns[i].text_bytes > 0);
-        fputc(i + 1 < column_count ? ',' : '\n', out);
+    for (const struct column *column = columns(); is_written(column); column++) {
+        struct cell room;
+        write_cell(out, cell_text(row, column, &room), column->stored == AS_TEXT);
+        fputc(is_written(column + 1) ? ',' : '\n', out);
     }
     return true;
 }
 
-const struct format csv_format = {.begin = write_header, .row = write_row};
+const struct format csv_format = {.begin = write_header,
+                                  .row = write_row,
+                                  .continue_file = continue_file,
+                                  .key_without_room = key_without_room};

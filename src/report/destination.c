@@ -81,21 +81,16 @@ static bool write_whole(const struct destination *destination, const char *data,
 }
 
 static bool write_header_once(const struct destination *destination, const char *header,
-                              size_t bytes, struct error *error) {
+                              size_t bytes, header_reader *continue_file, struct error *error) {
     const off_t size = lseek(destination->descriptor, 0, SEEK_END);
     if (size == 0) {
         return write_whole(destination, header, bytes, error);
     }
-    char *found = malloc(bytes);
-    const bool same = found != NULL &&
-                      pread(destination->descriptor, found, bytes, 0) == (ssize_t)bytes &&
-                      memcmp(found, header, bytes) == 0;
-    free(found);
-    if (!same) {
+    char found[4096] = "";
+    if (pread(destination->descriptor, found, sizeof found - 1, 0) < 0 || !continue_file(found)) {
         return FAULT(error,
-                     "cannot append to %s: its first line is not this version's header, so it has "
-                     "other columns "
-                     "or another program saved it",
+                     "cannot append to %s: its first line is not a header that this release or an "
+                     "older one wrote, so it has other columns or another program saved it",
                      destination->path);
     }
     char last = 0;
@@ -112,15 +107,16 @@ static bool set_lock(const struct destination *destination, short type) {
 }
 
 bool destination_write(struct destination *destination, const char *data, size_t bytes,
-                       bool is_header, struct error *error) {
+                       header_reader *continue_file, struct error *error) {
     if (destination->opening != OPEN_APPEND || bytes == 0) {
         return write_whole(destination, data, bytes, error);
     }
     if (!set_lock(destination, F_WRLCK)) {
         return system_fault(destination, "lock", error);
     }
-    const bool ok = is_header ? write_header_once(destination, data, bytes, error)
-                              : write_whole(destination, data, bytes, error);
+    const bool ok = continue_file != NULL
+                        ? write_header_once(destination, data, bytes, continue_file, error)
+                        : write_whole(destination, data, bytes, error);
     (void)set_lock(destination, F_UNLCK);
     return ok;
 }

@@ -24,9 +24,11 @@ struct destination {
 /* `atomic`: a reader sees the old file or the whole new one, never a part. */
 bool destination_open(struct destination *destination, const char *path, enum opening opening,
                       bool atomic, struct error *error);
-/* When appending, a header is written only to an empty file, and must match that of any other. */
+/* `continue_file` comes with a header. When appending, that is written only to an empty file, and
+ * the start of any other is given to the function. */
+typedef bool header_reader(const char *start);
 bool destination_write(struct destination *destination, const char *data, size_t bytes,
-                       bool is_header, struct error *error);
+                       header_reader *continue_file, struct error *error);
 /* Without `keep`, a draft is thrown away. */
 bool destination_close(struct destination *destination, bool keep, struct error *error);
 

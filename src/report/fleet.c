@@ -3,8 +3,6 @@
  * since a rank with several GPUs measures them in separate cases. */
 #include "base/array.h"
 #include "report/layout.h"
-#include "report/suspects.h"
-#include "report/wrap.h"
 
 #include <math.h>
 
@@ -13,90 +11,67 @@ enum { DETAIL_COLUMNS = 21 };
 struct line {
     char subject[400];   /* the heading, less the sizes that a machine may choose for itself */
     char constants[200]; /* the rest of it, as the first job had it */
-    char kernel[16], detail[96], flags[64];
-    bool compared, shares_total, written;
-    struct lineup jobs;
+    char kernel[16], detail[96];
+    finding_set flags;
+    bool in_ns, shares_total, written;
+    struct series figures;
     struct series totals; /* over all ranks, per case */
 };
 
 static struct line *lines;
 static int line_count;
 static int first_of_case = -1; /* the line that gets the case's total */
-static char section[64];
+static struct held_section {
+    int set;
+    bool in_join;
+    char backend[16];
+} section;
 static int skipped;
 static char skip_reason[sizeof(struct error)];
 static const char *shown_unit;
 static struct footnotes footnotes;
 
-/* Ranks number their GPUs differently, so places are named from the job's point of view. */
-static struct phrase relative_places(const struct row *row, int side) {
-    const char *own = side == SIDE_FROM ? row->from : row->to;
-    const char *name = own[0] != '\0' ? own : row->places[side];
-    struct phrase phrase = {""};
-    bool after_gpu = false;
-    for (size_t length = 0; *name != '\0'; name += length + (name[length] == '+')) {
-        length = strcspn(name, "+");
-        const bool is_own = length == strlen(row->on) && strncmp(name, row->on, length) == 0;
-        const bool other_gpu = !is_own && strncmp(name, "gpu", 3) == 0;
-        if (!other_gpu) {
-            JOIN(phrase.text, "+", "%.*s", is_own ? 3 : (int)length, is_own ? "own" : name);
-        } else if (!after_gpu) {
-            JOIN(phrase.text, "+", "%s%s", row->uuid[0] != '\0' ? "peer" : "GPU",
-                 strncmp(name + length, "+gpu", 4) == 0 ? "s" : "");
-        }
-        after_gpu = other_gpu;
-    }
-    return phrase;
-}
-
 static void describe_subject(struct line *line, const struct row *row) {
-    const struct phrase from = relative_places(row, SIDE_FROM);
-    const struct phrase to = relative_places(row, SIDE_TO);
-    const bool one_place = strcmp(from.text, to.text) == 0;
-    const bool local = one_place && strcmp(from.text, "own") == 0;
+    const char *from = row->context.relative[SIDE_FROM];
+    const char *to = row->context.relative[SIDE_TO];
+    const bool one_place = strcmp(from, to) == 0;
+    const bool local = one_place && strcmp(from, "own") == 0;
     SET_TEXT(line->subject, "%s", row->device);
-    if (!local && strncmp(row->on, "numa", 4) == 0) {
+    if (!local && row->context.runner.kind == PLACE_NUMA) {
         APPEND(line->subject, ", %s", row->on);
     }
     if (row->threads > 0 && !varies(row, AXIS_THREADS)) {
         APPEND(line->subject, ", %s", count_text((uint64_t)row->threads, "thread").text);
     }
-    APPEND(line->subject, ": %s memory", row->backend);
+    APPEND(line->subject, ": %s memory", row->asked[AXIS_BACKEND]);
     if (!one_place) {
-        APPEND(line->subject, " from %s to %s", from.text, to.text);
+        APPEND(line->subject, " from %s to %s", from, to);
     } else if (!local) {
-        APPEND(line->subject, " on %s", from.text);
+        APPEND(line->subject, " on %s", from);
     }
     /* Some pairs of a healthy machine have faster links than others. */
-    if ((strstr(from.text, "peer") != NULL || strstr(to.text, "peer") != NULL) &&
-        row->link_gbps > 0 && row->peak_gbps > 0) {
+    if (row->context.has_peer && row->link_gbps > 0 && row->peak_gbps > 0) {
         APPEND(line->subject, " at up to %.4g GB/s", row->peak_gbps);
     }
-    if (strcmp(row->both_ways, "yes") == 0) {
+    if (row->both_ways) {
         APPEND(line->subject, ", both ways");
-    } else if (strcmp(row->joined, row->on) != 0) {
+    } else if (row->context.in_join) {
         APPEND(line->subject, ", joined");
     }
 }
 
 /* The index of the row's line; negative if there is no memory for a new one. */
 static int line_of(const struct row *row) {
-    struct line line = {.compared = !has_flag(row, "oversubscribed")};
+    struct line line = {.flags = row->findings & (FINDINGS_THAT(separates) | FOUND(OVERSUBSCRIBED)),
+                        .in_ns = row->context.in_ns};
     describe_subject(&line, row);
-    SET_TEXT(line.constants, "%s", constants_text(row).text);
-    SET_TEXT(line.kernel, "%s", row->kernel);
-    SET_TEXT(line.detail, "%s", row->varied);
-    line.jobs.less_is_better = is_latency(row);
-    static const char *const flags[] = {"in-cache", "oversubscribed", "staged"};
-    for (int i = 0; i < COUNT_OF(flags); i++) {
-        if (has_flag(row, flags[i])) {
-            JOIN(line.flags, "; ", "%s", flags[i]);
-        }
-    }
+    SET_TEXT(line.constants, "%s", row->context.constants);
+    SET_TEXT(line.kernel, "%s", row->asked[AXIS_KERNEL]);
+    SET_TEXT(line.detail, "%s", row->context.varied);
     for (int i = line_count - 1; i >= 0; i--) {
         const struct line *known = &lines[i];
         if (strcmp(known->detail, line.detail) == 0 && strcmp(known->kernel, line.kernel) == 0 &&
-            strcmp(known->flags, line.flags) == 0 && strcmp(known->subject, line.subject) == 0) {
+            known->flags == line.flags && strcmp(known->subject, line.subject) == 0) {
             return i;
         }
     }
@@ -108,7 +83,7 @@ static int line_of(const struct row *row) {
 }
 
 static void write_heading(FILE *out, const struct line *line) {
-    const char *unit = line->jobs.less_is_better ? "ns" : "GB/s";
+    const char *unit = line->in_ns ? "ns" : "GB/s";
     if (shown_unit == NULL || strcmp(unit, shown_unit) != 0) {
         shown_unit = unit;
         fprintf(out, "\n%-*s%6s%9s%9s%9s%10s\n", 8 + DETAIL_COLUMNS, unit, "jobs", "min", "median",
@@ -125,20 +100,18 @@ static void write_heading(FILE *out, const struct line *line) {
 }
 
 static void write_line(FILE *out, const struct line *line) {
-    char notes[200];
-    SET_TEXT(notes, "%s", line->flags);
-    if (line->shares_total && line->totals.count > 0) {
-        JOIN(notes, "; ", "all ranks: with the jobs under other headings that ran at once");
-    }
-    const struct phrase marks = mark_notes(out, &footnotes, notes);
-    const struct summary each = summarise(line->jobs.figures.values, line->jobs.figures.count);
+    const bool shared = line->shares_total && line->totals.count > 0;
+    const struct phrase marks =
+        mark_notes(out, &footnotes, line->flags,
+                   shared ? "all ranks: with the jobs under other headings that ran at once" : "");
+    const struct summary each = summarise(line->figures.values, line->figures.count);
     if (strlen(line->detail) > DETAIL_COLUMNS) {
         write_wrapped(out, line->kernel, 8, line->detail);
         fprintf(out, "%*s", 8 + DETAIL_COLUMNS, "");
     } else {
         fprintf(out, "%-8s%-*s", line->kernel, DETAIL_COLUMNS, line->detail);
     }
-    fprintf(out, "%6d%9s%9s%9s%10s", line->jobs.figures.count, figure_text(each.least).text,
+    fprintf(out, "%6d%9s%9s%9s%10s", line->figures.count, figure_text(each.least).text,
             figure_text(each.median).text, figure_text(each.most).text,
             figure_text(summarise(line->totals.values, line->totals.count).median).text);
     fprintf(out, marks.text[0] != '\0' ? " [%s]\n" : "%s\n", marks.text);
@@ -146,12 +119,10 @@ static void write_line(FILE *out, const struct line *line) {
 
 static bool under_one_heading(const struct line *one, const struct line *other) {
     return strcmp(one->subject, other->subject) == 0 &&
-           strcmp(one->constants, other->constants) == 0 &&
-           one->jobs.less_is_better == other->jobs.less_is_better;
+           strcmp(one->constants, other->constants) == 0 && one->in_ns == other->in_ns;
 }
 
-static bool write_section(FILE *out) {
-    bool ok = true;
+static void write_section(FILE *out) {
     for (struct line *first = lines; first < lines + line_count; first++) {
         if (!first->written) {
             write_heading(out, first);
@@ -162,24 +133,21 @@ static bool write_section(FILE *out) {
                 }
             }
         }
-        ok &= !first->compared || accuse_laggards(&first->jobs);
-        lineup_free(&first->jobs);
+        series_free(&first->figures);
         series_free(&first->totals);
     }
     free(lines);
     lines = NULL;
     line_count = 0;
-    return ok;
 }
 
 static bool hold_measured(FILE *out, const struct row *row) {
-    if (first_of_case < 0) {
-        char now[sizeof section];
-        SET_TEXT(now, "%d %s %d", row->set, row->backend, strcmp(row->joined, row->on) == 0);
-        if (strcmp(now, section) != 0 && !write_section(out)) {
-            return false;
-        }
-        SET_TEXT(section, "%s", now);
+    if (first_of_case < 0 &&
+        (section.set != row->context.set || section.in_join != row->context.in_join ||
+         strcmp(section.backend, row->asked[AXIS_BACKEND]) != 0)) {
+        write_section(out);
+        section = (struct held_section){row->context.set, row->context.in_join, ""};
+        SET_TEXT(section.backend, "%s", row->asked[AXIS_BACKEND]);
     }
     const int index = line_of(row);
     if (index < 0) {
@@ -187,27 +155,20 @@ static bool hold_measured(FILE *out, const struct row *row) {
     }
     first_of_case = first_of_case < 0 ? index : first_of_case;
     lines[first_of_case].shares_total |= index != first_of_case;
-    return lineup_add(&lines[index].jobs, row);
+    return series_add(&lines[index].figures, headline_figure(row));
 }
 
 static bool hold_row(FILE *out, const struct row *row, const double *samples) {
     (void)samples;
     if (is_total(row) && isnan(row->rank)) {
-        return !is_measured(row) || is_latency(row) || first_of_case < 0 ||
+        return !is_measured(row) || row->context.in_ns || first_of_case < 0 ||
                series_add(&lines[first_of_case].totals, row->gbps);
     }
-    if (is_total(row)) {
-        return row->verdict != ROW_SLOW || accuse_row(row);
+    if (!is_total(row) && row->status == ROW_SKIPPED && skipped++ == 0) {
+        SET_TEXT(skip_reason, "%s on %s (rank %.0f): %s", row->asked[AXIS_KERNEL],
+                 machine_name(row), row->rank, row->notes);
     }
-    if (row->verdict == ROW_SKIPPED) {
-        if (skipped++ == 0) {
-            SET_TEXT(skip_reason, "%s on %s (rank %.0f): %s", row->kernel, machine_name(row),
-                     row->rank, row->notes);
-        }
-        return true;
-    }
-    return (row->verdict == ROW_OK || accuse_row(row)) &&
-           (!is_measured(row) || hold_measured(out, row));
+    return is_total(row) || !is_measured(row) || hold_measured(out, row);
 }
 
 static bool end_case(FILE *out) {
@@ -216,9 +177,8 @@ static bool end_case(FILE *out) {
     return true;
 }
 
-static void end(FILE *out, int status) {
-    (void)status;
-    const bool complete = write_section(out);
+static void end(FILE *out, const struct verdict *verdict) {
+    write_section(out);
     write_footnotes(out, &footnotes);
     fputc('\n', out);
     if (skipped > 0) {
@@ -226,13 +186,10 @@ static void end(FILE *out, int status) {
         SET_TEXT(text, "Skipped %s, first %s", count_text(skipped, "job").text, skip_reason);
         write_wrapped(out, "", 0, text);
     }
-    if (complete) {
-        write_suspects(out);
-    } else {
-        fputs("There was too little memory to compare the ranks.\n", out);
-    }
+    write_outliers(out, &verdict->like);
     skipped = 0;
     shown_unit = NULL;
 }
 
-const struct format fleet_format = {write_title, hold_row, end_case, end, false};
+const struct format fleet_format = {
+    .begin = write_title, .row = hold_row, .end_case = end_case, .end = end};

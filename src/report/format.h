@@ -3,24 +3,20 @@
 #ifndef POLYSTREAM_FORMAT_H
 #define POLYSTREAM_FORMAT_H
 
-#include "results/row.h"
+#include "judge/judge.h"
 
 #include <stdio.h>
-
-struct run_facts {
-    const struct machine *machine;
-    const char *label;
-    int ranks;
-    int argc;
-    char **argv;
-};
 
 struct format {
     void (*begin)(FILE *out, const struct run_facts *facts);
     /* False if there is no memory to hold the row until it can be written. */
     bool (*row)(FILE *out, const struct row *row, const double *samples);
     bool (*end_case)(FILE *out);
-    void (*end)(FILE *out, int status);
+    void (*end)(FILE *out, const struct verdict *verdict);
+    /* For a format that can be appended to. The first takes on the columns of a file that starts
+     * with this line, if it can; the second finds a key of the row for which they have no room. */
+    bool (*continue_file)(const char *header);
+    const struct column *(*key_without_room)(const struct row *row);
     bool needs_end; /* unreadable without it, so a file always has one; `end` may be repeated */
 };
 

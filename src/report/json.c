@@ -92,10 +92,10 @@ static void begin(FILE *out, const struct run_facts *facts) {
 static bool write_row(FILE *out, const struct row *row, const double *samples) {
     const char *before = has_rows ? ",\n{" : "\n{";
     has_rows = true;
-    for (const struct column *column = columns; column < columns + column_count; column++) {
-        struct phrase room;
+    FOR_EACH_COLUMN(column) {
+        struct cell room;
         const char *text = cell_text(row, column, &room);
-        if (column->text_bytes > 0 || *text == '\0') {
+        if (column->stored != AS_NUMBER || *text == '\0') {
             text_member(out, before, column->name, text);
         } else {
             fprintf(out, "%s\"%s\": %s", before, column->name, text);
@@ -110,8 +110,8 @@ static bool write_row(FILE *out, const struct row *row, const double *samples) {
     return true;
 }
 
-static void end(FILE *out, int status) {
-    fprintf(out, "\n],\n\"exit_status\": %d}\n", status);
+static void end(FILE *out, const struct verdict *verdict) {
+    fprintf(out, "\n],\n\"exit_status\": %d}\n", verdict->status);
 }
 
 const struct format json_format = {.begin = begin, .row = write_row, .end = end, .needs_end = true};

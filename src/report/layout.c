@@ -1,7 +1,6 @@
 #include "report/layout.h"
 
 #include "base/build.h"
-#include "report/wrap.h"
 
 #include <math.h>
 #include <string.h>
@@ -12,7 +11,7 @@ void write_title(FILE *out, const struct run_facts *facts) {
     char title[512];
     SET_TEXT(title, "polystream %s on %s", build_version,
              facts->ranks > 1 ? count_text(facts->ranks, "rank").text : facts->machine->host);
-    if (facts->label != NULL && *facts->label != '\0') {
+    if (*facts->label != '\0') {
         JOIN(title, ": ", "%s", facts->label);
     }
     write_wrapped(out, "", 0, title);
@@ -33,74 +32,25 @@ struct phrase figure_text(double figure) {
     return phrase;
 }
 
-bool is_latency(const struct row *row) {
-    return strcmp(row->kernel, kernels[KERNEL_latency].name) == 0;
-}
-
 double headline_figure(const struct row *row) {
-    return is_latency(row) ? row->latency_ns : row->gbps;
+    return row->context.in_ns ? row->latency_ns : row->gbps;
 }
 
-bool varies(const struct row *row, enum axis axis) {
-    return (row->varying >> axis & 1) != 0;
+bool varies(const struct row *row, enum axis_id axis) {
+    return (row->context.varying >> axis & 1) != 0;
 }
 
-const char *machine_name(const struct row *row) {
-    return row->node[0] != '\0' ? row->node : row->host;
-}
-
-struct phrase constants_text(const struct row *row) {
-    struct phrase phrase = {""};
-    if (!varies(row, AXIS_SIZE) && !isnan(row->array_bytes)) {
-        JOIN(phrase.text, ", ", "%s per array", byte_text((uint64_t)row->array_bytes).text);
-    }
-    const struct {
-        enum axis axis;
-        const char *text, *before, *after;
-    } settings[] = {
-        {AXIS_TYPE, row->type, "", ""},
-        {AXIS_MIGRATE, row->migrate, "", ""},
-        {AXIS_ADVISE, row->advise, "advice ", ""},
-        {AXIS_PAGES, row->pages, "", " pages"},
-        {AXIS_ISA, row->isa, "", ""},
-        {AXIS_BLOCK_SIZE, row->block_size, "block ", ""},
-        {AXIS_BLOCKS, row->blocks, "grid ", ""},
-    };
-    for (int i = 0; i < COUNT_OF(settings); i++) {
-        if (!varies(row, settings[i].axis) && settings[i].text[0] != '\0' &&
-            strcmp(settings[i].text, "auto") != 0) {
-            JOIN(phrase.text, ", ", "%s%s%s", settings[i].before, settings[i].text,
-                 settings[i].after);
+int add_footnote(struct footnotes *footnotes, finding_set found, const char *remarks) {
+    const finding_set flags = found & FINDINGS_THAT(is_flag);
+    char text[sizeof footnotes->text[0]] = "";
+    for (int i = 0; i < FINDING_COUNT; i++) {
+        if (flags == (finding_set)1 << i && *remarks == '\0') {
+            SET_TEXT(text, "%s: %s", findings[i].code, findings[i].meaning);
+        } else if ((flags >> i & 1) != 0) {
+            JOIN(text, "; ", "%s", findings[i].code);
         }
     }
-    if (!varies(row, AXIS_STRIDE) && row->stride > row->array_bytes / row->elements) {
-        JOIN(phrase.text, ", ", "stride %.0f", row->stride);
-    }
-    return phrase;
-}
-
-/* Of the flag that `notes` starts with; "" if it starts with none. */
-static const char *explanation(const char *notes) {
-    static const char *const flags[][2] = {
-        {"in-cache", ": under four times the cache, so not the memory's own rate"},
-        {"noisy", ": the samples disagree by over 5%"},
-        {"throttled", ": the GPU lowered its clocks"},
-        {"oversubscribed", ": more threads or ranks than cores or GPUs"},
-        {"staged", ": no peer access, so the copy went through the host"},
-    };
-    const size_t length = strcspn(notes, ";");
-    for (int i = 0; i < COUNT_OF(flags); i++) {
-        if (length == strlen(flags[i][0]) && strncmp(notes, flags[i][0], length) == 0) {
-            return flags[i][1];
-        }
-    }
-    return "";
-}
-
-int add_footnote(struct footnotes *footnotes, const char *notes, size_t length) {
-    char text[sizeof footnotes->text[0]];
-    const bool one_flag = strcspn(notes, ";") >= length;
-    SET_TEXT(text, "%.*s%s", (int)length, notes, one_flag ? explanation(notes) : "");
+    JOIN(text, *remarks != '\0' ? "; " : "", "%s", remarks);
     for (int i = 0; i < footnotes->count; i++) {
         if (strcmp(footnotes->text[i], text) == 0) {
             return i + 1;
@@ -113,17 +63,19 @@ int add_footnote(struct footnotes *footnotes, const char *notes, size_t length) 
     return ++footnotes->count;
 }
 
-struct phrase mark_notes(FILE *out, struct footnotes *footnotes, const char *notes) {
-    if (footnotes->count > MAX_FOOTNOTES - MOST_MARKS && *notes != '\0') {
+struct phrase mark_notes(FILE *out, struct footnotes *footnotes, finding_set found,
+                         const char *remarks) {
+    finding_set flags = found & FINDINGS_THAT(is_flag);
+    if (footnotes->count > MAX_FOOTNOTES - MOST_MARKS && (flags != 0 || *remarks != '\0')) {
         write_footnotes(out, footnotes);
     }
+    /* Each flag is a footnote, and all that is left when the marks run out is one more. */
     struct phrase marks = {""};
-    for (int left = MOST_MARKS; *notes != '\0'; left--) {
-        /* Each flag is a footnote, and all that follows the flags is one more. */
-        const size_t length =
-            left > 1 && *explanation(notes) != '\0' ? strcspn(notes, ";") : strlen(notes);
-        JOIN(marks.text, ",", "%d", add_footnote(footnotes, notes, length));
-        notes += length + strspn(notes + length, "; ");
+    for (int left = MOST_MARKS; left > 1 && flags != 0; left--, flags &= flags - 1) {
+        JOIN(marks.text, ",", "%d", add_footnote(footnotes, flags & -flags, ""));
+    }
+    if (flags != 0 || *remarks != '\0') {
+        JOIN(marks.text, ",", "%d", add_footnote(footnotes, flags, remarks));
     }
     return marks;
 }

@@ -4,7 +4,11 @@
 
 #include "report/format.h"
 
-enum { MAX_FOOTNOTES = 9 };
+enum { SCREEN_COLUMNS = 80, MAX_FOOTNOTES = 9 };
+
+/* Writes `lead`, then `text` from column `indent`, broken between words to fit the screen. Control
+ * characters become spaces, so that a label cannot steer the terminal. */
+void write_wrapped(FILE *out, const char *lead, int indent, const char *text);
 
 void write_title(FILE *out, const struct run_facts *facts);
 
@@ -12,24 +16,33 @@ void write_title(FILE *out, const struct run_facts *facts);
 struct phrase figure_text(double figure);
 /* GB/s, or nanoseconds for latency. */
 double headline_figure(const struct row *row);
-bool is_latency(const struct row *row);
-bool varies(const struct row *row, enum axis axis);
-/* The scheduler's name for the row's machine, or else its host name. */
-const char *machine_name(const struct row *row);
-/* What a row's figures are about, less what its own line says: "512 MiB per array, double". */
-struct phrase constants_text(const struct row *row);
+bool varies(const struct row *row, enum axis_id axis);
 
 struct footnotes {
     char text[MAX_FOOTNOTES][sizeof(struct error)];
     int count;
 };
 
-/* Adds the row's notes and returns their marks: "1,3". Writes out the footnotes when they are full.
- */
-struct phrase mark_notes(FILE *out, struct footnotes *footnotes, const char *notes);
-/* The number of the footnote that says the first `length` bytes of `notes`; 0 if there is no room.
- */
-int add_footnote(struct footnotes *footnotes, const char *notes, size_t length);
+/* Adds a row's flags and remarks and returns their marks: "1,3". Writes out the footnotes when they
+ * are full. */
+struct phrase mark_notes(FILE *out, struct footnotes *footnotes, finding_set found,
+                         const char *remarks);
+/* The number of one footnote for all of them; 0 if there is no room. */
+int add_footnote(struct footnotes *footnotes, finding_set found, const char *remarks);
 void write_footnotes(FILE *out, struct footnotes *footnotes);
+
+/* matrix.c: results over two lists of places. Kernels nest inside places, so the entries are held
+ * until their set of options is done. */
+bool belongs_in_matrix(const struct row *row);
+/* `rows` are one case's. False if there is no memory. */
+bool matrix_add(const struct row *rows, int count);
+/* Should the held entries be written before this row is dealt with? */
+bool matrices_are_complete(const struct row *next);
+void write_matrices(FILE *out);
+
+/* closing.c */
+void write_outliers(FILE *out, const struct comparison_set *like);
+/* `write_error` is NULL unless the results could not be written. */
+void write_health(FILE *out, const struct verdict *verdict, const char *write_error);
 
 #endif

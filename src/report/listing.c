@@ -1,8 +1,6 @@
-#include "report/listing.h"
-
+/* --list and --dry-run, on standard output. */
+#include "report/layout.h"
 #include "report/output.h"
-#include "report/wrap.h"
-#include "results/wording.h"
 
 #include <math.h>
 
@@ -89,7 +87,7 @@ void list_machine(const struct machine *machine) {
     }
 }
 
-static void list_case(const struct bench_case *bench, int number, int total) {
+void list_case(const struct bench_case *bench, int number, int total) {
     (void)total;
     const struct job *job = bench->jobs;
     static const char line[] = "%-6s %-7s %-7s %-9s %-7s %-7s %10s %10s";
@@ -103,14 +101,12 @@ static void list_case(const struct bench_case *bench, int number, int total) {
            places_text(&bench->runners).text,
            has_side(job->kernel, SIDE_FROM) ? case_places_text(bench, SIDE_FROM).text : "-",
            has_side(job->kernel, SIDE_TO) ? case_places_text(bench, SIDE_TO).text : "-",
-           job->elements > 0 ? byte_text(job->elements * job->element_bytes).text : "-",
-           can_run(bench) ? byte_text(bench->memory_bytes).text : "-");
-    struct phrase remarks = varied_text(bench, job);
-    if (bench->choice->set->both_ways) {
+           job->elements > 0 ? byte_text(array_bytes(job)).text : "-",
+           can_run(bench) ? byte_text(bench->needed_bytes).text : "-");
+    struct phrase remarks = settings_text(bench, job, VARIED);
+    if (bench->both_ways) {
         JOIN(remarks.text, ", ", "both ways");
     }
     printf("%s%s%s%s\n", remarks.text[0] != '\0' ? "  " : "", remarks.text,
-           can_run(bench) ? "" : "  skipped: ", can_run(bench) ? "" : bench->obstacle.text);
+           can_run(bench) ? "" : "  skipped: ", can_run(bench) ? "" : bench->skip.text);
 }
-
-const struct sink dry_run_sink = {.begin_case = list_case, .complain = say};

@@ -17,24 +17,12 @@ struct held_row {
 static struct held_row *held;
 static int held_count;
 
-static bool is_label(const struct row *row, const struct column *column) {
-    static const char *const names[] = {"host", "node", "rank", "label", "device", "uuid"};
-    for (int i = 0; i < COUNT_OF(names); i++) {
-        if (strcmp(column->name, names[i]) == 0) {
-            return true;
-        }
-    }
-    /* A variant that the search chose would start a new series whenever it changed. */
-    return column->role == KEY ||
-           (column->offset == offsetof(struct row, variant) && varies(row, AXIS_VARIANT));
-}
-
 static void write_labels(FILE *out, const struct row *row) {
     const char *before = "";
-    for (const struct column *column = columns; column < columns + column_count; column++) {
-        struct phrase room;
+    FOR_EACH_COLUMN(column) {
+        struct cell room;
         const char *text = cell_text(row, column, &room);
-        if (!is_label(row, column) || *text == '\0') {
+        if ((column->uses & (KEY | LABEL)) == 0 || *text == '\0') {
             continue;
         }
         fprintf(out, "%s%s=\"", before, column->name);
@@ -54,8 +42,8 @@ static bool hold_row(FILE *out, const struct row *row, const double *samples) {
         return false;
     }
     struct held_row *added = &held[held_count];
-    *added = (struct held_row){NULL, calloc(column_count, sizeof(double)), held_count,
-                               row->verdict == ROW_OK};
+    *added = (struct held_row){NULL, calloc(MOST_COLUMNS, sizeof(double)), held_count,
+                               row->status == ROW_OK};
     size_t length = 0;
     FILE *labels = added->values != NULL ? open_memstream(&added->labels, &length) : NULL;
     if (labels == NULL) {
@@ -63,9 +51,10 @@ static bool hold_row(FILE *out, const struct row *row, const double *samples) {
         return false;
     }
     held_count++;
-    for (int i = 0; i < column_count; i++) {
-        if (columns[i].role == METRIC) {
-            memcpy(&added->values[i], (const char *)row + columns[i].offset, sizeof(double));
+    FOR_EACH_COLUMN(column) {
+        if ((column->uses & METRIC) != 0) {
+            memcpy(&added->values[column - columns()], (const char *)row + column->offset,
+                   sizeof(double));
         }
     }
     write_labels(labels, row);
@@ -87,17 +76,16 @@ static void write_help(FILE *out, const char *name, const char *meaning) {
     fprintf(out, "# HELP polystream_%s %s\n# TYPE polystream_%s gauge\n", name, meaning, name);
 }
 
-static void write_metric(FILE *out, int column) {
+static void write_metric(FILE *out, const struct column *column) {
     /* Prometheus wants times in seconds. */
-    const bool is_latency = columns[column].offset == offsetof(struct row, latency_ns);
-    const char *name = is_latency ? "latency_seconds" : columns[column].name;
+    const bool is_latency = IS_COLUMN(column, latency_ns);
+    const char *name = is_latency ? "latency_seconds" : column->name;
     bool any = false;
     for (int i = 0; i < held_count; i++) {
-        const double value = held[i].values[column] * (is_latency ? 1e-9 : 1);
+        const double value = held[i].values[column - columns()] * (is_latency ? 1e-9 : 1);
         if (isfinite(value) && !is_superseded(i)) {
             if (!any) {
-                write_help(out, name,
-                           is_latency ? "median seconds per hop" : columns[column].meaning);
+                write_help(out, name, is_latency ? "median seconds per hop" : column->meaning);
             }
             any = true;
             fprintf(out, "polystream_%s{%s} %.9g\n", name, held[i].labels, value);
@@ -105,12 +93,12 @@ static void write_metric(FILE *out, int column) {
     }
 }
 
-static void end(FILE *out, int status) {
+static void end(FILE *out, const struct verdict *verdict) {
     if (held_count > 0) {
         qsort(held, held_count, sizeof *held, by_labels);
     }
-    for (int column = 0; column < column_count; column++) {
-        if (columns[column].role == METRIC) {
+    FOR_EACH_COLUMN(column) {
+        if ((column->uses & METRIC) != 0) {
             write_metric(out, column);
         }
     }
@@ -124,7 +112,7 @@ static void end(FILE *out, int status) {
     }
     free(held);
     write_help(out, "exit_status", "the run's exit status");
-    fprintf(out, "polystream_exit_status %d\n", status);
+    fprintf(out, "polystream_exit_status %d\n", verdict->status);
     write_help(out, "last_run_timestamp_seconds", "when the run ended");
     fprintf(out, "polystream_last_run_timestamp_seconds %lld\n", (long long)time(NULL));
 }

@@ -1,7 +1,5 @@
 /* The table for people: a heading for what is constant, a line per row, and notes under it. */
 #include "report/layout.h"
-#include "report/matrix.h"
-#include "report/wrap.h"
 
 #include <math.h>
 #include <string.h>
@@ -38,10 +36,10 @@ static struct heading heading_of_case(void) {
     char constants[300] = "";
     for (const struct row *row = rows; row < rows + row_count && !is_total(row); row++) {
         join_once(devices, sizeof devices, row->device);
-        join_once(backends, sizeof backends, row->backend);
-        join_once(constants, sizeof constants, constants_text(row).text);
+        join_once(backends, sizeof backends, row->asked[AXIS_BACKEND]);
+        join_once(constants, sizeof constants, row->context.constants);
     }
-    struct heading heading = {.in_ns = is_latency(first)};
+    struct heading heading = {.in_ns = first->context.in_ns};
     SET_TEXT(heading.who, "%s", first->joined);
     if (devices[0] != '\0') {
         APPEND(heading.who, ": %s", devices);
@@ -51,13 +49,14 @@ static struct heading heading_of_case(void) {
                count_text((uint64_t)rows[row_count - 1].threads, "thread").text);
     }
     SET_TEXT(heading.what, "%s memory", backends);
-    if (strcmp(first->places[SIDE_FROM], first->places[SIDE_TO]) != 0) {
-        APPEND(heading.what, " from %s to %s", first->places[SIDE_FROM], first->places[SIDE_TO]);
-    } else if (strcmp(first->places[SIDE_FROM], first->on) != 0 &&
-               strcmp(first->places[SIDE_FROM], "own") != 0) {
-        APPEND(heading.what, " on %s", first->places[SIDE_FROM]);
+    if (strcmp(first->context.places[SIDE_FROM], first->context.places[SIDE_TO]) != 0) {
+        APPEND(heading.what, " from %s to %s", first->context.places[SIDE_FROM],
+               first->context.places[SIDE_TO]);
+    } else if (strcmp(first->context.places[SIDE_FROM], first->on) != 0 &&
+               strcmp(first->context.places[SIDE_FROM], "own") != 0) {
+        APPEND(heading.what, " on %s", first->context.places[SIDE_FROM]);
     }
-    APPEND(heading.what, "%s%s%s", strcmp(first->both_ways, "yes") == 0 ? ", both ways" : "",
+    APPEND(heading.what, "%s%s%s", first->both_ways ? ", both ways" : "",
            constants[0] != '\0' ? ", " : "", constants);
     return heading;
 }
@@ -83,14 +82,14 @@ static struct phrase detail_of(const struct row *row) {
         SET_TEXT(detail.text, "total");
         return detail;
     }
-    if (strcmp(row->on, row->joined) != 0) {
+    if (row->context.in_join) {
         SET_TEXT(detail.text, "%s", row->on);
     }
-    if (strcmp(row->both_ways, "yes") == 0) {
+    if (row->both_ways) {
         JOIN(detail.text, ": ", "%s to %s", row->from, row->to);
     }
-    if (row->varied[0] != '\0') {
-        JOIN(detail.text, ", ", "%s", row->varied);
+    if (row->context.varied[0] != '\0') {
+        JOIN(detail.text, ", ", "%s", row->context.varied);
     } else if (detail.text[0] == '\0') {
         SET_TEXT(detail.text, "%s", row->variant);
     }
@@ -108,9 +107,9 @@ static struct phrase percent_text(double percent) {
 }
 
 static void write_line(FILE *out, const struct row *row) {
-    const struct phrase marks = mark_notes(out, &footnotes, row->notes);
+    const struct phrase marks = mark_notes(out, &footnotes, row->findings, row->notes);
     const struct phrase detail = detail_of(row);
-    const char *kernel = row == rows ? row->kernel : "";
+    const char *kernel = row == rows ? row->asked[AXIS_KERNEL] : "";
     if (strlen(detail.text) > DETAIL_COLUMNS + 1) {
         write_wrapped(out, kernel, 8, detail.text);
         fprintf(out, "%*s", 9 + DETAIL_COLUMNS, "");
@@ -119,12 +118,12 @@ static void write_line(FILE *out, const struct row *row) {
     }
     if (is_measured(row)) {
         const double best =
-            is_latency(row) ? row->latency_ns * row->gbps / row->gbps_best : row->gbps_best;
+            row->context.in_ns ? row->latency_ns * row->gbps / row->gbps_best : row->gbps_best;
         fprintf(out, "%8s%9s%7s%6s%8s", figure_text(headline_figure(row)).text,
                 figure_text(best).text, percent_text(row->spread_percent).text,
                 percent_text(row->peak_percent).text, figure_text(row->link_gbps).text);
     } else {
-        fprintf(out, "%8s", row->status);
+        fprintf(out, "%8s", row->status == ROW_FAILED ? "failed" : "skipped");
     }
     fprintf(out, marks.text[0] != '\0' ? " [%s]\n" : "%s\n", marks.text);
 }
@@ -152,10 +151,11 @@ static bool end_case(FILE *out) {
     return ok;
 }
 
-static void end(FILE *out, int status) {
-    (void)status;
+static void end(FILE *out, const struct verdict *verdict) {
+    (void)verdict;
     end_group(out);
     write_matrices(out);
 }
 
-const struct format table_format = {write_title, hold_row, end_case, end, false};
+const struct format table_format = {
+    .begin = write_title, .row = hold_row, .end_case = end_case, .end = end};

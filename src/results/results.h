@@ -1,22 +1,63 @@
-/* From a measurement to its rows. */
+/* From a case's samples to its rows, and from saved files back to rows. */
 #ifndef POLYSTREAM_RESULTS_H
 #define POLYSTREAM_RESULTS_H
 
 #include "measure/measure.h"
-#include "results/row.h"
+#include "results/columns.h"
 
-/* A row for each job, and a total if there are several. False if there is no memory for them. */
-bool make_rows(const struct measurement *measurement, int case_number, struct rows *rows);
+/* What all of a run's rows on one rank have in common. */
+struct run_facts {
+    const struct machine *machine;
+    const char *label, *preset; /* "" for none */
+    int rank, ranks;
+    int argc;
+    char **argv;
+};
+
+/* figures.c. A row for each job, and a total if there are several. False if out of memory. */
+bool make_rows(const struct run_facts *run, const struct bench_case *bench, int case_number,
+               const struct case_samples *samples, struct rows *rows);
 
 /* What all ranks' rows of one case add up to. */
 struct rank_total {
     struct row row;
     int job_rows, measured, failed;
     double bytes;
-    unsigned flags;
 };
-
 void rank_total_add(struct rank_total *total, const struct row *row);
 void rank_total_finish(struct rank_total *total, const struct series *intervals);
+
+/* describe.c fills the columns that are known before anything is measured. */
+void describe_job(struct row *row, const struct run_facts *run, const struct bench_case *bench,
+                  const struct job *job);
+/* `job` is NULL for a total, whose `beside` has the options that apply to only some of its jobs. */
+void describe_beside(struct row *row, const struct bench_case *bench, const struct job *job);
+
+/* links.c. The busier direction of the busiest link, for `passes[j]` passes of each job. */
+struct link_load {
+    double bytes;     /* 0 if nothing crosses a link */
+    double peak_gbps; /* one way; NaN if unknown */
+};
+struct link_load busiest_link(const struct job *jobs, const uint32_t *passes, int count);
+
+/* wording.c. A value as it was typed. */
+struct phrase value_text(enum axis_id axis, const struct value *value);
+/* As its column shows it: empty where the axis does not apply. */
+struct phrase asked_text(const struct job *job, enum axis_id axis);
+/* A job's values on some axes, places and kernel aside: "float, 16 KiB". */
+enum settings { VARIED, CONSTANT, CONSTANT_AND_CHOSEN };
+struct phrase settings_text(const struct bench_case *bench, const struct job *job,
+                            enum settings which);
+/* The jobs' common place on one side or, where they differ, the place as it was asked for. */
+struct phrase case_places_text(const struct bench_case *bench, int side);
+/* " from cpu to gpu1", less the runner's own memory. */
+struct phrase route_text(const struct row *row);
+/* "triad on gpu0 (device)". */
+struct phrase row_description(const struct row *row);
+
+/* saved.c. Hands `take` each row of a CSV file, which a spreadsheet may have saved. Only the
+ * columns that floors need are read. `take` returns false if it is out of memory. */
+bool read_saved_rows(const char *path, size_t most_bytes, bool (*take)(const struct row *, void *),
+                     void *context, struct error *error);
 
 #endif

@@ -1,26 +1,33 @@
-#include "results/wording.h"
+/* Values, cases and rows in words. */
+#include "results/results.h"
 
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
 
-static struct phrase number_text(enum axis axis, int64_t number) {
+static struct phrase number_text(enum axis_id axis, int64_t number) {
     struct phrase phrase = {""};
     if (number == AUTO) {
         SET_TEXT(phrase.text, "auto");
-    } else if (number >= 0 && value_names[axis] != NULL) {
-        SET_TEXT(phrase.text, "%s", value_names[axis][number]);
+    } else if (number >= 0 && axes[axis].option.names != NULL) {
+        SET_TEXT(phrase.text, "%s", value_name(axis, number));
     } else if (number >= 0) {
         SET_TEXT(phrase.text, "%" PRId64, number);
     }
     return phrase;
 }
 
-struct phrase asked_text(const struct job *job, enum axis axis) {
-    return number_text(axis, job->asked[axis]);
+struct phrase asked_text(const struct job *job, enum axis_id axis) {
+    struct phrase phrase = number_text(axis, job->asked[axis]);
+    if (axis == AXIS_VARIANT && job->asked_variant != NULL) {
+        SET_TEXT(phrase.text, "%s", job->asked_variant);
+    } else if (axis == AXIS_SIZE && job->size_percent > 0) {
+        SET_TEXT(phrase.text, "%g%%", job->size_percent);
+    }
+    return phrase;
 }
 
-struct phrase value_text(enum axis axis, const struct value *value) {
+struct phrase value_text(enum axis_id axis, const struct value *value) {
     struct phrase phrase = number_text(axis, value->number);
     if (value->text != NULL) {
         SET_TEXT(phrase.text, "%s", value->text);
@@ -30,76 +37,96 @@ struct phrase value_text(enum axis axis, const struct value *value) {
     return phrase;
 }
 
-static struct phrase size_text(const struct value *size, const struct job *job) {
-    if (job->elements > 0) {
-        return byte_text(job->elements * job->element_bytes);
+/* Empty if a heading need not say it. */
+static struct phrase setting_text(const struct job *job, enum axis_id axis, enum settings which) {
+    const int64_t asked = job->asked[axis];
+    const struct phrase value = asked_text(job, axis);
+    struct phrase phrase = {""};
+    if (axis == AXIS_SIZE) {
+        /* Only a typed size is sure to be the same in all cases of a matrix. */
+        const uint64_t bytes = job->elements > 0 && which != CONSTANT_AND_CHOSEN
+                                   ? array_bytes(job)
+                                   : (uint64_t)MAX(asked, 0);
+        if (bytes > 0 || which == VARIED) {
+            SET_TEXT(phrase.text, which == VARIED ? "%s" : "%s per array",
+                     bytes > 0 ? byte_text(bytes).text : value.text);
+        }
+        return phrase;
     }
-    return size->number > 0
-               ? byte_text(size->number * (size->unit == UNIT_ELEMENTS ? job->element_bytes : 1))
-               : value_text(AXIS_SIZE, size);
+    if (axis == AXIS_THREADS && which == VARIED) {
+        return count_text(MAX(job->processor.threads > 0 ? job->processor.threads : asked, 0),
+                          "thread");
+    }
+    const bool is_default =
+        axis == AXIS_VARIANT ? job->asked_variant == NULL : asked == axes[axis].fallback;
+    const bool unsaid = (is_default && (asked == AUTO || which == CONSTANT_AND_CHOSEN)) ||
+                        (axes[axis].unsaid != NULL && strcmp(axes[axis].unsaid, value.text) == 0);
+    if (axes[axis].phrase != NULL && (which == VARIED || !unsaid)) {
+        SET_TEXT(phrase.text, axes[axis].phrase, value.text);
+    }
+    return phrase;
 }
 
-struct phrase varied_text(const struct bench_case *bench, const struct job *job) {
-    static const char *const prefixes[AXIS_COUNT] = {
-        [AXIS_STRIDE] = "stride ", [AXIS_BLOCK_SIZE] = "block ", [AXIS_BLOCKS] = "grid "};
-    static const char *const suffixes[AXIS_COUNT] = {
-        [AXIS_PAGES] = " pages", [AXIS_STORES] = " stores"};
+struct phrase settings_text(const struct bench_case *bench, const struct job *job,
+                            enum settings which) {
     struct phrase phrase = {""};
-    for (enum axis axis = AXIS_TYPE; axis < AXIS_COUNT; axis++) {
-        if ((bench->choice->varying >> axis & 1) == 0 || job->asked[axis] == NOT_APPLICABLE) {
-            continue;
+    /* A heading starts with the size. */
+    for (int i = which == VARIED ? 0 : -1; i < AXIS_COUNT; i++) {
+        const enum axis_id axis = i < 0 ? AXIS_SIZE : i;
+        if ((bench->varying >> axis & 1) == (which == VARIED) &&
+            job->asked[axis] != NOT_APPLICABLE && (i != AXIS_SIZE || which == VARIED)) {
+            const struct phrase setting = setting_text(job, axis, which);
+            JOIN(phrase.text, setting.text[0] != '\0' ? ", " : "", "%s", setting.text);
         }
-        struct phrase value = value_text(axis, bench->choice->value[axis]);
-        if (axis == AXIS_SIZE) {
-            value = size_text(bench->choice->value[axis], job);
-        } else if (axis == AXIS_THREADS) {
-            value = count_text(
-                MAX(job->processor.threads > 0 ? job->processor.threads : job->asked[axis], 0),
-                "thread");
-        }
-        JOIN(phrase.text, ", ", "%s%s%s", prefixes[axis] != NULL ? prefixes[axis] : "", value.text,
-             suffixes[axis] != NULL ? suffixes[axis] : "");
     }
     return phrase;
 }
 
 struct phrase case_places_text(const struct bench_case *bench, int side) {
-    const struct choice *choice = bench->choice;
     struct phrase phrase = places_text(&bench->jobs[0].side[side]);
-    const int forward_jobs = bench->job_count / (1 + choice->set->both_ways);
+    const int forward_jobs = bench->job_count / (1 + bench->both_ways);
     for (int j = 1; j < forward_jobs; j++) {
         if (strcmp(places_text(&bench->jobs[j].side[side]).text, phrase.text) != 0) {
-            const char *typed = choice->value[side_axis(choice, side)]->text;
-            SET_TEXT(phrase.text, "%s",
-                     typed != NULL && strcmp(typed, "local") != 0 ? typed : "own");
+            const char *typed = bench->asked_places[side];
+            SET_TEXT(phrase.text, "%s", typed != NULL ? typed : "own");
             break;
         }
     }
     return phrase;
 }
 
-struct phrase row_description(const struct row *row) {
-    struct phrase phrase;
-    SET_TEXT(phrase.text, "%s on %s", row->kernel, row->on);
-    if (strcmp(row->on, row->joined) != 0) {
-        APPEND(phrase.text, " of %s", row->joined);
-    }
+struct phrase route_text(const struct row *row) {
+    struct phrase phrase = {""};
     if (row->from[0] != '\0' && strcmp(row->from, row->on) != 0) {
         APPEND(phrase.text, " from %s", row->from);
     }
     if (row->to[0] != '\0' && strcmp(row->to, row->on) != 0) {
         APPEND(phrase.text, " to %s", row->to);
     }
-    APPEND(phrase.text, " (%s", row->backend[0] != '\0' ? row->backend : "total");
-    if (strcmp(row->type, "float") == 0) {
-        APPEND(phrase.text, ", float");
+    return phrase;
+}
+
+struct phrase row_description(const struct row *row) {
+    struct phrase phrase;
+    SET_TEXT(phrase.text, "%s on %s", row->asked[AXIS_KERNEL], row->on);
+    if (strcmp(row->on, row->joined) != 0) {
+        APPEND(phrase.text, " of %s", row->joined);
     }
-    if (strcmp(row->size, "auto") != 0 && row->size[0] != '\0') {
-        APPEND(phrase.text, ", size %s", row->size);
+    const char *backend = row->asked[AXIS_BACKEND];
+    APPEND(phrase.text, "%s (%s", route_text(row).text, *backend != '\0' ? backend : "total");
+    for (enum axis_id axis = AXIS_KERNEL + 1; axis < AXIS_COUNT; axis++) {
+        const char *value = row->asked[axis];
+        const char *usual = axes[axis].unsaid != NULL ? axes[axis].unsaid : "";
+        if (axes[axis].column != NULL && strchr(MATCHES_ANY, *value) == NULL &&
+            strcmp(value, usual) != 0 &&
+            strcmp(value, number_text(axis, axes[axis].fallback).text) != 0) {
+            APPEND(phrase.text, ", ");
+            APPEND(phrase.text, axes[axis].phrase != NULL ? axes[axis].phrase : "size %s", value);
+        }
     }
     if (!isnan(row->threads)) {
         APPEND(phrase.text, ", %s", count_text((uint64_t)row->threads, "thread").text);
     }
-    APPEND(phrase.text, "%s)", strcmp(row->both_ways, "yes") == 0 ? ", both ways" : "");
+    APPEND(phrase.text, "%s)", row->both_ways ? ", both ways" : "");
     return phrase;
 }

@@ -80,4 +80,4 @@ def test_completion(polystream, words, offered):
 
 
 def test_completion_offers_every_option(polystream, manual):
-    assert completions(polystream, "--") == options_in(manual)
+    assert sorted(completions(polystream, "--")) == sorted(options_in(manual))

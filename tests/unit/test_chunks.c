@@ -1,4 +1,4 @@
-/* Dividing a run over threads: each element once a pass, and help from neighbours only. */
+/* Dividing a run over threads: each element once a pass, and stealing within a domain only. */
 #include "cpu/chunks.h"
 #include "cpu/team.h"
 #include "unit.h"
@@ -50,7 +50,7 @@ static void assert_visits(const struct bench *bench, int owner, uint32_t visits)
     assert_int_equal(bench->odd_chunks, 0);
 }
 
-TEST(a_thread_does_the_shares_of_late_neighbours_and_no_others) {
+TEST(a_thread_steals_from_late_threads_of_its_domain_only) {
     static const int domains[THREADS] = {0, 1, 0, 0, 1, 0};
     struct bench *bench = set_up(domains, false);
     take_chunks(&bench->division, 2, 0, visit, bench);
@@ -61,7 +61,7 @@ TEST(a_thread_does_the_shares_of_late_neighbours_and_no_others) {
     }
 }
 
-TEST(a_thread_that_helps_nobody_does_its_own_share) {
+TEST(a_thread_that_does_not_steal_does_its_own_share) {
     static const int domains[THREADS] = {NO_STEALING, NO_STEALING, NO_STEALING};
     struct bench *bench = set_up(domains, false);
     take_chunks(&bench->division, 1, 0, visit, bench);
@@ -97,7 +97,7 @@ static const char *domains_of(struct job job, uint64_t array_bytes) {
     return text;
 }
 
-TEST(beyond_the_cache_the_threads_of_a_node_are_neighbours) {
+TEST(beyond_the_cache_the_threads_of_a_node_steal_from_each_other) {
     static struct machine machine;
     struct error error;
     (void)setenv("HWLOC_SYNTHETIC", "numa:2 l3:2(size=32MiB) l2:2(size=1MiB) core:1 pu:1", 1);
@@ -105,7 +105,8 @@ TEST(beyond_the_cache_the_threads_of_a_node_are_neighbours) {
     struct job job = {.machine = &machine,
                       .kernel = &kernels[KERNEL_copy],
                       .asked = {[AXIS_BIND] = BIND_CLOSE, [AXIS_THREADS] = 8},
-                      .cpu_jobs = 1,
+                      .cpu_runners = 1,
+                      .slots = 1,
                       .element_bytes = 8,
                       .step = 1};
     assert_string_equal(domains_of(job, 64 * MIB), "--------");
@@ -121,10 +122,10 @@ TEST(beyond_the_cache_the_threads_of_a_node_are_neighbours) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(a_thread_does_the_shares_of_late_neighbours_and_no_others),
-        cmocka_unit_test(a_thread_that_helps_nobody_does_its_own_share),
+        cmocka_unit_test(a_thread_steals_from_late_threads_of_its_domain_only),
+        cmocka_unit_test(a_thread_that_does_not_steal_does_its_own_share),
         cmocka_unit_test(in_place_passes_never_meet_on_a_chunk),
-        cmocka_unit_test(beyond_the_cache_the_threads_of_a_node_are_neighbours),
+        cmocka_unit_test(beyond_the_cache_the_threads_of_a_node_steal_from_each_other),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

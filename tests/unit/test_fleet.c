@@ -1,6 +1,5 @@
 /* The table of a many-rank run, fed with rows of a cluster that no test machine has. */
-#include "report/format.h"
-#include "report/wrap.h"
+#include "report/layout.h"
 #include "unit.h"
 
 #include <math.h>
@@ -14,14 +13,14 @@ typedef double speed_of(int rank, int gpu);
 static struct row job_row(int rank, int gpu, int kernel, double gbps) {
     struct row row;
     row_clear(&row);
-    set_verdict(&row, isnan(gbps) ? ROW_FAILED : ROW_OK);
+    row.status = isnan(gbps) ? ROW_FAILED : ROW_OK;
+    row.context = (struct row_context){.in_near_memory = true, .relative = {"own", "own"}};
     row.rank = rank;
     row.case_ = gpu * KERNEL_COUNT + kernel;
     row.gbps = gbps;
     SET_TEXT(row.host, "node%d", rank);
-    SET_TEXT(row.scope, "job");
-    SET_TEXT(row.kernel, "%s", kernels[kernel].name);
-    SET_TEXT(row.backend, "device");
+    SET_TEXT(row.asked[AXIS_KERNEL], "%s", kernels[kernel].name);
+    SET_TEXT(row.asked[AXIS_BACKEND], "device");
     SET_TEXT(row.device, "%s", gbps < 500 ? "Small GPU" : "Large GPU");
     SET_TEXT(row.on, "gpu%d", gpu);
     SET_TEXT(row.joined, "gpu%d", gpu);
@@ -35,17 +34,21 @@ static char *table_of(int gpus_per_rank, int kernel_count, speed_of *speed) {
     size_t bytes = 0;
     FILE *out = open_memstream(&text, &bytes);
     const struct machine machine = {.host = "node0"};
-    fleet_format.begin(out, &(struct run_facts){.machine = &machine, .ranks = RANKS});
+    fleet_format.begin(out, &(struct run_facts){.machine = &machine, .label = "", .ranks = RANKS});
+    static struct verdict verdict;
     for (int gpu = 0; gpu < gpus_per_rank; gpu++) {
         for (int kernel = 0; kernel < kernel_count; kernel++) {
             for (int rank = 0; rank < RANKS; rank++) {
                 const struct row row = job_row(rank, gpu, kernel, speed(rank, gpu));
+                compare_row(&verdict.like, &row);
                 assert_true(fleet_format.row(out, &row, NULL));
             }
             assert_true(fleet_format.end_case(out));
         }
     }
-    fleet_format.end(out, 0);
+    find_outliers(&verdict.like);
+    fleet_format.end(out, &verdict);
+    free_comparisons(&verdict.like);
     assert_int_equal(fclose(out), 0);
     return text;
 }

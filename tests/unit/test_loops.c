@@ -172,7 +172,7 @@ int main(void) {
     struct CMUnitTest tests[ISA_COUNT];
     for (int isa = 0; isa < ISA_COUNT; isa++) {
         isas[isa] = isa;
-        tests[isa] = (struct CMUnitTest){.name = value_names[AXIS_ISA][isa],
+        tests[isa] = (struct CMUnitTest){.name = value_name(AXIS_ISA, isa),
                                          .test_func = check_instruction_set,
                                          .initial_state = &isas[isa]};
     }

@@ -1,7 +1,7 @@
 /* Shares, statistics, and numbers as text. */
 #include "base/numbers.h"
 #include "base/statistics.h"
-#include "report/sheet.h"
+#include "results/csv_reader.h"
 #include "unit.h"
 
 #include <math.h>
@@ -73,7 +73,7 @@ TEST(bytes_are_shown_in_the_unit_that_makes_them_round) {
     assert_string_equal(byte_text(UINT64_MAX).text, "16 EiB");
 }
 
-TEST(a_spreadsheet_number_is_read_by_its_decimal_mark) {
+TEST(a_spreadcsv_number_is_read_by_its_decimal_mark) {
     static const struct {
         const char *text;
         char decimal;
@@ -91,7 +91,7 @@ TEST(a_spreadsheet_number_is_read_by_its_decimal_mark) {
                  {"", '.', NAN}};
     for (int i = 0; i < COUNT_OF(cases); i++) {
         double number = 0;
-        const bool read = sheet_number(cases[i].text, cases[i].decimal, &number);
+        const bool read = csv_number(cases[i].text, cases[i].decimal, &number);
         assert_true(read ? number == cases[i].number : isnan(cases[i].number));
     }
 }
@@ -103,7 +103,7 @@ int main(void) {
         cmocka_unit_test(a_summary_has_the_median_and_the_interquartile_range),
         cmocka_unit_test(a_series_keeps_its_values_as_it_grows),
         cmocka_unit_test(bytes_are_shown_in_the_unit_that_makes_them_round),
-        cmocka_unit_test(a_spreadsheet_number_is_read_by_its_decimal_mark),
+        cmocka_unit_test(a_spreadcsv_number_is_read_by_its_decimal_mark),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -37,7 +37,7 @@ static void check_expected_value(const struct kernel *kernel, uint64_t index, in
 }
 
 TEST(expected_values_are_what_repeated_passes_give_in_float) {
-    for (const struct kernel *kernel = kernels; is_loop(kernel); kernel++) {
+    for (const struct kernel *kernel = kernels; is_tuned(kernel); kernel++) {
         for (uint64_t i = 0; i < 200; i++) {
             check_expected_value(kernel, i, 1);
             check_expected_value(kernel, i << 31, 7);

@@ -1,0 +1,113 @@
+/* From rows to a verdict. */
+#ifndef POLYSTREAM_JUDGE_H
+#define POLYSTREAM_JUDGE_H
+
+#include "results/results.h"
+
+enum exit_status {
+    STATUS_OK = 0,
+    STATUS_FAILED = 1,
+    STATUS_USAGE = 2,
+    STATUS_UNAVAILABLE = 3,
+    STATUS_SLOW = 4,
+    STATUS_SIGNAL = 128,
+};
+
+/* floors.c: the rates below which a row is slow. There is no built-in floor. */
+struct floor_options {
+    double min_gbps, min_peak; /* 0 if not set */
+    const char *expect;
+    double tolerance; /* percent */
+};
+
+/* A measured row of the --expect file. */
+struct expectation {
+    char *key, *description;
+    /* The two keys on which a row of an older file matches several values, and what it ran. */
+    char *beside, *asked_variant, *variant;
+    double gbps;
+    bool in_cache;
+    bool met; /* this run has the row, however fast */
+};
+
+struct floors {
+    struct floor_options options;
+    struct expectation *expected; /* sorted by key */
+    int expected_count;
+    bool rate_checked, peak_checked;
+};
+
+bool floors_load(struct floors *floors, const struct floor_options *options, struct error *error);
+void floors_free(struct floors *floors);
+bool has_floors(const struct floors *floors);
+/* Sets the floor of each measured row, and marks those under it as slow. */
+void floors_apply(struct floors *floors, const struct rows *rows);
+
+/* like.c: like against like. polystream-report has the same rule, and takes these from its schema.
+ * Normal scatter passes five deviations once in 3.5 million figures, so a large fleet stays quiet.
+ */
+#define LIKE_LEAST_SHORTFALL 0.05
+#define LIKE_DEVIATIONS 5
+#define LIKE_SIGMA_PER_MAD 1.4826
+
+/* A processor that failed, missed a floor or is slower than its like, with its worst case. */
+struct outlier {
+    char name[160], work[64], notes[200];
+    enum { OUTLIER_FAILED, OUTLIER_UNDER_FLOOR, OUTLIER_SLOWER } cause; /* the gravest first */
+    double shortfall;
+    int first_case;
+    bool in_other_cases;
+};
+
+struct comparison_set {
+    struct compared_job *jobs;
+    int job_count;
+    struct outlier *outliers; /* the gravest first, once find_outliers has run */
+    int outlier_count;
+    bool any_compared, incomplete; /* the latter for want of memory */
+};
+
+void compare_row(struct comparison_set *set, const struct row *row);
+void find_outliers(struct comparison_set *set);
+void free_comparisons(struct comparison_set *set);
+
+/* verdict.c */
+enum { MOST_COMPLAINTS = 12 };
+
+/* Why the exit status is not 0, where no row says it. */
+struct complaints {
+    char text[MOST_COMPLAINTS][640];
+    int count; /* may exceed the texts that are kept */
+};
+
+/* What this stage hands on. The status is the same on all ranks; the rest is rank 0's. */
+struct verdict {
+    int status;
+    bool is_health_check, has_floors;
+    atomic_int rows[ROW_FAILED + 1];
+    char first[ROW_FAILED + 1][1200]; /* of the rows with each status, in words */
+    struct complaints complaints;
+    struct comparison_set like;
+};
+
+struct judge {
+    const struct plan *plan;
+    const struct ranks *ranks;
+    struct floors floors;
+    struct verdict verdict;
+
+    /* Of this rank's cases: */
+    struct typed_value *typed[AXIS_COUNT];
+    int typed_count[AXIS_COUNT];
+    bool any_ran, broken_gpu, ran_on_gpu[MAX_GPUS];
+};
+
+/* On every rank, for each of its cases; `error` is what kept it from running. */
+void judge_case(struct judge *judge, const struct bench_case *bench, const struct error *error);
+/* On rank 0, for every rank's rows. */
+void judge_row(struct judge *judge, const struct row *row);
+/* On every rank. `stopped` is the status of a run that did not reach its end, else 0. */
+void judge_run(struct judge *judge, bool dry, int stopped);
+void judge_free(struct judge *judge);
+
+#endif

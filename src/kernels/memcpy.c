@@ -1,0 +1,42 @@
+/* The platform's own copy: libc's on the CPU, and the CUDA runtime's on a GPU. */
+#include "cpu/loops.h"
+#include "measure/measure.h"
+
+#include <string.h>
+
+/* A copy within one memory reads and writes it; one between two counts its payload once. */
+static uint64_t pass_bytes(const struct job *job) {
+    uint64_t elements = 0;
+    for (int part = 0; part < job->parts; part++) {
+        const bool apart = are_apart(place_of(job, SIDE_FROM, part), place_of(job, SIDE_TO, part));
+        elements += (apart ? 1 : 2) * touched_in_part(job, part).count;
+    }
+    return elements * job->element_bytes;
+}
+
+static bool check(struct task *task, struct error *error) {
+    uint64_t terms = 0;
+    return check_array(task, ARRAY_Z, &terms, error);
+}
+
+static struct loop_tally copy_chunk(const struct loop_work *work) {
+    const uint64_t offset = work->chunk.first * work->element_bytes;
+    struct loop_tally tally = {0};
+    for (; tally.passes < work->passes; tally.passes++) {
+        memcpy((char *)work->array[ARRAY_Z] + offset, (char *)work->array[ARRAY_A] + offset,
+               work->chunk.count * work->element_bytes);
+        __asm__ volatile("" ::: "memory");
+    }
+    return tally;
+}
+
+const struct kernel_kind memcpy_kind = {
+    .traits = TYPED | THREADED,
+    .input = CONTENT_INITIAL,
+    .shortest_sample_seconds = 1e-3,
+    .pass_bytes = pass_bytes,
+    .check = check,
+    .variant = {"libc", "runtime"},
+    .cpu_loop = copy_chunk,
+    .gpu_method = GPU_COPY_ENGINE,
+};

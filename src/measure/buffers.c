@@ -1,0 +1,128 @@
+/* Owns the buffers. Mapping and page-locking cost more than measuring, so a case takes over those
+ * of the last one that are just as it would make them; the rest are freed before any is allocated.
+ */
+#include "measure/measure.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* Arrays that start alike in their huge pages compete for the same cache sets and DRAM banks. */
+static const uint64_t skew_bytes = 8 * KIB + 640;
+
+/* All that decides what a buffer is and where its pages lie. No padding, so memcmp can compare. */
+struct recipe {
+    int64_t place_kind, place_index, bytes, step;
+    int64_t ordinal; /* an array keeps its buffer, and an input its contents */
+    int64_t on_kind, on_index, first_thread, threads;
+    int64_t asked[AXIS_COUNT];
+    const struct memory_kind *kind;
+};
+
+struct entry {
+    struct buffer buffer;
+    struct recipe recipe;
+    bool taken;
+    struct entry *next;
+};
+
+static struct entry *entries;
+
+static struct recipe recipe_for(const struct job *job, int array, int part) {
+    const struct place place = place_of(job, side_of(array), part);
+    const int ordinal = array == ARRAY_Z ? 0 : array + has_array(job->kernel, ARRAY_Z);
+    struct recipe recipe = {
+        .place_kind = place.kind,
+        .place_index = place.index,
+        .bytes = (int64_t)(touched_in_part(job, part).count * job->step * job->element_bytes),
+        .ordinal = ordinal,
+        .step = (int64_t)job->step,
+        .on_kind = job->on.kind,
+        .on_index = job->on.index,
+        .first_thread = job->processor.first_thread,
+        .threads = job->processor.threads,
+        .kind = job->memory[side_of(array)][part],
+    };
+    for (enum axis_id axis = 0; axis < AXIS_COUNT; axis++) {
+        recipe.asked[axis] = axes[axis].changes_buffer ? job->asked[axis] : 0;
+    }
+    return recipe;
+}
+
+static struct buffer *take_existing(const struct recipe *recipe) {
+    for (struct entry *entry = entries; entry != NULL; entry = entry->next) {
+        if (!entry->taken && recipe->kind->send_home == NULL &&
+            memcmp(&entry->recipe, recipe, sizeof *recipe) == 0) {
+            entry->taken = true;
+            return &entry->buffer;
+        }
+    }
+    return NULL;
+}
+
+static struct buffer *take_new(const struct job *job, int array, int part, struct error *error) {
+    struct entry *entry = malloc(sizeof *entry);
+    if (entry == NULL) {
+        (void)OUT_OF_MEMORY(error);
+        return NULL;
+    }
+    const struct recipe recipe = recipe_for(job, array, part);
+    *entry = (struct entry){
+        .buffer = {.kind = recipe.kind,
+                   .place = place_of(job, side_of(array), part),
+                   .bytes = recipe.bytes,
+                   .skew = is_gpu(job->on) ? 0 : recipe.ordinal * skew_bytes},
+        .recipe = recipe,
+        .taken = true,
+        .next = entries,
+    };
+    if (!recipe.kind->allocate(&entry->buffer, job, error)) {
+        free(entry);
+        return NULL;
+    }
+    entries = entry;
+    return &entry->buffer;
+}
+
+static void give_up_claims(void) {
+    for (struct entry *entry = entries; entry != NULL; entry = entry->next) {
+        entry->taken = false;
+    }
+}
+
+static void free_unclaimed(void) {
+    for (struct entry **link = &entries; *link != NULL;) {
+        struct entry *entry = *link;
+        if (entry->taken) {
+            link = &entry->next;
+            continue;
+        }
+        *link = entry->next;
+        entry->buffer.kind->release(&entry->buffer);
+        free(entry);
+    }
+}
+
+bool provide_buffers(struct task *tasks, int count, struct error *error) {
+    give_up_claims();
+    for (struct task *task = tasks; task < tasks + count; task++) {
+        FOR_EACH_BUFFER(task->job, array, part) {
+            const struct recipe recipe = recipe_for(task->job, array, part);
+            task->array[array][part] = take_existing(&recipe);
+        }
+    }
+    free_unclaimed();
+    for (struct task *task = tasks; task < tasks + count; task++) {
+        FOR_EACH_BUFFER(task->job, array, part) {
+            struct buffer **buffer = &task->array[array][part];
+            if (*buffer == NULL && (*buffer = take_new(task->job, array, part, error)) == NULL) {
+                return false;
+            }
+        }
+    }
+    return true;
+}
+
+void free_buffers(void) {
+    give_up_claims();
+    free_unclaimed();
+}

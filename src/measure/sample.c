@@ -1,0 +1,109 @@
+/* One timed sample of tasks that start together. */
+#include "measure/measure.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+/* GPUs first: starting them returns at once, and starting the CPU does not. */
+enum { GPU_BATCH, CPU_BATCH, BATCHES };
+
+static const struct executor *executor_of(const struct batch *batch) {
+    return batch->at[0]->task->job->executor;
+}
+
+/* Restores what a sample starts from. */
+static bool reset(struct sample *sample, struct error *error) {
+    const struct job *job = sample->task->job;
+    sample->result = (struct sample_result){0};
+    if (job->kernel->kind->reset != NULL && !job->kernel->kind->reset(sample, error)) {
+        return false;
+    }
+    FOR_EACH_BUFFER(job, array, part) {
+        struct buffer *buffer = sample->task->array[array][part];
+        if (buffer->kind->send_home != NULL && !buffer->kind->send_home(buffer, job, error)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool check(const struct sample *sample, struct error *error) {
+    const struct job *job = sample->task->job;
+    const uint32_t passes = sample->request.passes;
+    if (sample->result.passes != passes) {
+        return FAULT(error, "%s ran %" PRIu64 " of %" PRIu32 " passes", place_text(job->on).text,
+                     sample->result.passes, passes);
+    }
+    sample->task->evidence.passes += passes;
+    sample->task->evidence.last_passes = passes;
+    return job->kernel->kind->check_sample == NULL ||
+           job->kernel->kind->check_sample(sample, error);
+}
+
+static bool try_sample(struct group *group, bool wait, struct timing *timing, struct error *error) {
+    struct batch batches[BATCHES] = {0};
+    bool prepared[BATCHES] = {0};
+    bool ok = true;
+    for (struct sample *sample = group->at; sample < group->at + group->count && ok; sample++) {
+        struct batch *batch = &batches[is_gpu(sample->task->job->on) ? GPU_BATCH : CPU_BATCH];
+        batch->at[batch->count++] = sample;
+        ok = reset(sample, error);
+    }
+    for (int i = 0; i < BATCHES && ok; i++) {
+        if (batches[i].count > 0) {
+            ok = prepared[i] = executor_of(&batches[i])->prepare(&batches[i], error);
+        }
+    }
+    if (wait) {
+        group->wait_for_others();
+    }
+    timing->host_start = now_seconds();
+    for (int i = 0; i < BATCHES && ok; i++) {
+        ok = !prepared[i] || executor_of(&batches[i])->start(&batches[i], error);
+    }
+    for (int j = 0; j < group->count && ok && group->observers != NULL; j++) {
+        const struct job *job = group->at[j].task->job;
+        if (job->executor->observe != NULL) {
+            job->executor->observe(job, &group->observers[j].telemetry);
+        }
+    }
+    double intervals[BATCHES] = {0};
+    for (int i = 0; i < BATCHES; i++) {
+        struct error later;
+        if (prepared[i] &&
+            !executor_of(&batches[i])->finish(&batches[i], &intervals[i], ok ? error : &later)) {
+            ok = false;
+        }
+    }
+    timing->host_end = now_seconds();
+    timing->interval = intervals[GPU_BATCH] + intervals[CPU_BATCH];
+    /* No device's clock sees both kinds of job, so the host's times them together. */
+    if (prepared[GPU_BATCH] && prepared[CPU_BATCH] && !isnan(timing->interval)) {
+        timing->interval = fmax(timing->host_end - timing->host_start, intervals[GPU_BATCH]);
+    }
+    for (int j = 0; j < group->count && ok; j++) {
+        ok = check(&group->at[j], error);
+    }
+    return ok;
+}
+
+bool take_sample(struct group *group, struct timing *timing, struct error *error) {
+    return try_sample(group, group->wait_for_others != NULL, timing, error) &&
+           (!isnan(timing->interval) || try_sample(group, false, timing, error));
+}
+
+uint32_t allowed_passes(const struct task *task, double wanted) {
+    if (moves_pages(task->job)) {
+        return 1;
+    }
+    const uint32_t passes = (uint32_t)fmax(1, fmin(round(wanted), task->max_passes));
+    /* An even number of sign flips would leave `update` where it began. */
+    return task->job->kernel->shape == SHAPE_UPDATE ? (MIN(passes, MAX_UPDATE_PASSES) - 1) | 1
+                                                    : passes;
+}
+
+/* Long enough to hide a sample's start and end, short enough to have many. */
+double sample_seconds(const struct job *job, double pass_seconds) {
+    const double shortest = job->kernel->kind->shortest_sample_seconds;
+    return fmax(fmax(shortest, pass_seconds), fmin(8 * pass_seconds, 10e-3));
+}

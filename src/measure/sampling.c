@@ -1,0 +1,262 @@
+/* The one sampling loop. */
+#include "measure/measure.h"
+
+#include <math.h>
+
+static const double telemetry_load_seconds = 10e-3;
+static const double long_pass_seconds = 20e-3;
+static const double longest_warm_up_seconds = 0.15;
+
+/* After an error this rank runs nothing more, but still meets the others wherever they wait. */
+static void go_on_if(struct measurement *m, bool ok) {
+    m->running = ok ? m->running : 0;
+}
+
+static bool locate_pages(const struct task *task, struct job_samples *samples,
+                         struct error *error) {
+    FOR_EACH_BUFFER(task->job, array, part) {
+        struct buffer *buffer = task->array[array][part];
+        if (buffer->kind->locate != NULL && !buffer->kind->locate(buffer, task->job, error)) {
+            return false;
+        }
+        samples->nodes |= buffer->nodes;
+        if (buffer->page_bytes > 0 &&
+            (samples->page_bytes == 0 || buffer->page_bytes < samples->page_bytes)) {
+            samples->page_bytes = buffer->page_bytes;
+        }
+    }
+    return true;
+}
+
+static bool warm_caches(struct group *group, double pass_seconds, struct error *error) {
+    const struct task *task = group->at[0].task;
+    const struct kernel_kind *kind = task->job->kernel->kind;
+    const double passes = kind->warm_up_passes != NULL ? kind->warm_up_passes(task->job) : 0;
+    group->at[0].request.passes =
+        allowed_passes(task, fmin(passes, longest_warm_up_seconds / pass_seconds));
+    struct timing timing;
+    return passes == 0 || take_sample(group, &timing, error);
+}
+
+static bool tune(struct measurement *m, struct task *task, struct error *error) {
+    struct group group = {.at[0].task = task, .count = 1};
+    if (task->job->twin != NULL) {
+        group.at[group.count++].task = &m->tasks[task->job->twin - m->bench->jobs];
+    }
+    struct estimate estimate = {0};
+    bool ok = choose_variant(&group, &estimate, error) &&
+              warm_caches(&group, estimate.pass_seconds, error);
+    m->warm = estimate.from_trials && estimate.pass_seconds > long_pass_seconds;
+    for (int i = 0; i < group.count; i++) {
+        const ptrdiff_t j = group.at[i].task - m->tasks;
+        m->pass_estimate[j] = estimate.pass_seconds;
+        m->samples.job[j].variant = m->tasks[j].variant;
+        ok = ok && locate_pages(&m->tasks[j], &m->samples.job[j], error);
+    }
+    return ok;
+}
+
+static bool set_up(struct measurement *m, struct error *error) {
+    struct task *const end = m->tasks + m->bench->job_count;
+    for (struct task *task = m->tasks; task < end; task++) {
+        *task = (struct task){.job = &m->bench->jobs[m->opened++]};
+        if (!task->job->executor->open(task, error)) {
+            return false;
+        }
+    }
+    bool ok = provide_buffers(m->tasks, m->bench->job_count, error);
+    for (struct task *task = m->tasks; task < end && ok; task++) {
+        ok = fill_inputs(task, error);
+    }
+    for (struct task *task = m->tasks; task < end && ok; task++) {
+        ok = (task->job->twin != NULL && task->job->slot > 0) || tune(m, task, error);
+    }
+    return ok;
+}
+
+static void gather_tasks(struct measurement *m, struct group *group) {
+    group->count = m->running;
+    group->wait_for_others = NULL;
+    group->observers = NULL;
+    for (int j = 0; j < m->running; j++) {
+        group->at[j] = (struct sample){
+            .task = &m->tasks[j], .request = {.passes = m->samples.job[j].passes, .slices = 1}};
+    }
+}
+
+/* On all ranks at once. A rank with nothing to run has an interval of 0. */
+static struct timing sample_case(struct measurement *m, struct group *group) {
+    struct timing timing;
+    gather_tasks(m, group);
+    group->wait_for_others = m->ranks->barrier;
+    go_on_if(m, take_sample(group, &timing, &m->samples.error));
+    return m->running > 0 ? timing : (struct timing){0, NAN, NAN};
+}
+
+/* Gives every job, on every rank, the passes that fill about the same interval. */
+static void balance_passes(struct measurement *m) {
+    struct {
+        double slowest, minus_fastest, target, crowded, signal;
+    } all = {.minus_fastest = -INFINITY, .signal = *m->signal};
+    for (int j = 0; j < m->running; j++) {
+        const struct job *job = &m->bench->jobs[j];
+        all.crowded += job->processor.oversubscribed && m->ranks->local_count > 1;
+        all.slowest = fmax(all.slowest, m->pass_estimate[j]);
+        all.minus_fastest = fmax(all.minus_fastest, -m->pass_estimate[j]);
+        all.target = fmax(all.target, sample_seconds(job, m->pass_estimate[j]));
+    }
+    AGREE(m->ranks, all);
+    m->samples.stopped_by = (int)all.signal;
+    m->crowded = all.crowded > 0;
+    double target = fmax(all.target, fmin(m->bench->sampling.seconds / 1000, 0.1));
+    /* Passes are whole, so unequal jobs need several each to end close together. */
+    if (all.slowest > -1.05 * all.minus_fastest) {
+        target = fmax(target, fmin(8 * all.slowest, 0.15));
+    }
+    for (int j = 0; j < m->running; j++) {
+        const double whole_passes = fmax(1, round(target / all.slowest)) * all.slowest;
+        m->samples.job[j].passes = allowed_passes(&m->tasks[j], whole_passes / m->pass_estimate[j]);
+    }
+}
+
+void measure_open(struct measurement *m, const struct bench_case *bench, const struct ranks *ranks,
+                  const atomic_int *signal) {
+    *m = (struct measurement){bench, ranks, signal, .samples.error = bench->skip};
+    m->running = can_run(bench) && set_up(m, &m->samples.error) ? bench->job_count : 0;
+    const bool company = ranks->count > 1 || bench->job_count > 1;
+    /* These discarded samples are the warm-up. Jobs slow each other, so in company it takes two. */
+    const int rounds = company ? 2 : !m->warm;
+    balance_passes(m);
+    for (int round = 0; round < rounds && m->samples.stopped_by == 0; round++) {
+        struct group group;
+        (void)sample_case(m, &group);
+        for (int j = 0; j < m->running; j++) {
+            const double seen = fmax(group.at[j].result.seconds, 1e-9) / group.at[j].request.passes;
+            /* One interrupted sample must not make all the others short. */
+            m->pass_estimate[j] = company && round == 0 ? seen : fmin(seen, m->pass_estimate[j]);
+        }
+        balance_passes(m);
+    }
+}
+
+/* The standard error of a median is about the interquartile range over the root of the count. */
+static bool is_steady(const struct job *job, const struct series *series, double elapsed) {
+    /* A CPU shares its memory with whatever else runs, and takes longer to show its median. */
+    const double patience = is_gpu(job->on) ? 0.2 : 0.6;
+    const int count = series->count;
+    const double error = summarise(series->values, count).spread / sqrt(count);
+    return (count >= 9 && error < 0.0005) || (count >= 25 && error < 0.002) || count >= 200 ||
+           (count >= 5 && elapsed > patience) || (count >= 3 && elapsed > 0.75);
+}
+
+static bool wants_more(const struct measurement *m, double elapsed) {
+    const struct sampling *sampling = &m->bench->sampling;
+    for (int j = 0; j < m->running; j++) {
+        const struct series *series = &m->samples.job[j].pass_seconds;
+        if (sampling->samples > 0) {
+            return series->count < sampling->samples;
+        }
+        if (sampling->seconds > 0) {
+            return elapsed < sampling->seconds && series->count < MAX_SAMPLES;
+        }
+        if (!is_steady(&m->bench->jobs[j], series, elapsed)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static void record(struct measurement *m, struct series *series, double value) {
+    go_on_if(m, series_add(series, value) || OUT_OF_MEMORY(&m->samples.error));
+}
+
+/* Ranks that share a processor take turns and each times only its own, so the interval is that of
+ * the whole machine. */
+static double local_interval(const struct ranks *ranks, struct timing mine) {
+    struct timing all[ranks->local_count];
+    ranks->share_locally(&mine, sizeof mine, all);
+    for (int rank = 0; rank < ranks->local_count; rank++) {
+        mine.host_start = fmin(mine.host_start, all[rank].host_start);
+        mine.host_end = fmax(mine.host_end, all[rank].host_end);
+    }
+    return fmax(mine.interval, mine.host_end - mine.host_start);
+}
+
+static void sample_until_done(struct measurement *m) {
+    struct case_samples *samples = &m->samples;
+    const double start = now_seconds();
+    struct {
+        double interval, more, signal;
+    } all = {.more = 1};
+    while (all.more > 0 && samples->stopped_by == 0) {
+        struct group group;
+        const struct timing timing = sample_case(m, &group);
+        record(m, &samples->intervals, timing.interval);
+        for (int j = 0; j < m->running; j++) {
+            const struct sample_result *result = &group.at[j].result;
+            record(m, &samples->job[j].pass_seconds, result->seconds / samples->job[j].passes);
+            samples->job[j].starved += result->starved;
+            samples->job[j].ungated = result->ungated;
+        }
+        all.interval = m->crowded ? local_interval(m->ranks, timing) : timing.interval;
+        all.more = wants_more(m, now_seconds() - start);
+        all.signal = *m->signal;
+        AGREE(m->ranks, all);
+        record(m, &samples->rank_intervals, all.interval);
+        samples->stopped_by = (int)all.signal;
+    }
+}
+
+/* In a sample of its own after the check, so that asking cannot disturb a timed one. */
+static bool read_telemetry_under_load(struct measurement *m, struct error *error) {
+    struct group group;
+    gather_tasks(m, &group);
+    bool wanted = false;
+    for (int j = 0; j < m->running; j++) {
+        const struct job *job = m->tasks[j].job;
+        group.at[j].request.passes =
+            allowed_passes(&m->tasks[j], telemetry_load_seconds / m->pass_estimate[j]);
+        wanted |= job->executor->observe != NULL && job->machine->driver[0] != '\0';
+    }
+    group.observers = m->samples.job;
+    struct timing timing;
+    return !wanted || m->bench->sampling.no_telemetry || take_sample(&group, &timing, error);
+}
+
+static void forget_samples(struct measurement *m) {
+    for (struct job_samples *job = m->samples.job; job < m->samples.job + m->bench->job_count;
+         job++) {
+        series_free(&job->pass_seconds);
+        job->starved = 0;
+        job->wrong.cause = CAUSE_NONE;
+        job->telemetry = (struct telemetry){NAN, NAN, NAN, NAN, NAN, NAN, NAN, "", "", 0, ""};
+    }
+    series_free(&m->samples.intervals);
+    series_free(&m->samples.rank_intervals);
+}
+
+void measure_samples(struct measurement *m) {
+    struct case_samples *samples = &m->samples;
+    forget_samples(m);
+    for (int j = 0; j < m->running; j++) {
+        go_on_if(m, poison_outputs(&m->tasks[j], &samples->error));
+    }
+    /* A GPU's gate would expire while it waited for a rank that is still poisoning. */
+    m->ranks->barrier();
+    sample_until_done(m);
+    if (samples->stopped_by != 0) {
+        return;
+    }
+    for (int j = 0; j < m->running; j++) {
+        (void)check_results(&m->tasks[j], &samples->job[j].wrong);
+    }
+    go_on_if(m, read_telemetry_under_load(m, &samples->error));
+}
+
+void measure_close(struct measurement *m) {
+    forget_samples(m);
+    for (int j = 0; j < m->opened; j++) {
+        m->tasks[j].job->executor->close(&m->tasks[j]);
+    }
+    m->opened = 0;
+}

@@ -1,0 +1,12 @@
+#include "stream.h"
+
+#define NAMES(...) ((const char *const[]){__VA_ARGS__, NULL})
+#define KERNEL_NAME(name, ...) #name,
+static const char *const kernel_names[] = {KERNELS(KERNEL_NAME) OTHER_KERNELS(KERNEL_NAME) NULL};
+
+#define UNWRAP(...) __VA_ARGS__
+#define AXIS(id, fields, fallback_value, ...) \
+    {{UNWRAP fields, .target = AXIS_##id}, fallback_value, .needs = __VA_ARGS__},
+const struct axis axes[AXIS_COUNT] = {
+#include "plan/axis_table.h"
+};

@@ -1,0 +1,53 @@
+/* The steps inside the plan: lists → choices → jobs → sizes. */
+#ifndef POLYSTREAM_CHOICE_H
+#define POLYSTREAM_CHOICE_H
+
+#include "plan/plan.h"
+
+/* One value from each list. */
+struct choice {
+    const struct request *request;
+    const struct option_set *set;
+    const struct value *value[AXIS_COUNT]; /* NULL where the axis applies to none of the jobs */
+    int slot[AXIS_COUNT];                  /* which GPU or node of an `each-` term */
+    bool repeat[AXIS_COUNT];               /* not the list's first value */
+    unsigned varying;                      /* a bit for each axis that has several values */
+};
+
+/* product.c */
+bool for_each_choice(const struct request *request, const struct platform *platform,
+                     bool (*visit)(const struct choice *choice, void *context), void *context);
+/* The chosen number; AUTO where there is none. */
+int64_t chosen(const struct choice *choice, enum axis_id axis);
+/* AXIS_FROM or AXIS_TO, or AXIS_MEMORY if that stands in for it. */
+enum axis_id side_axis(const struct choice *choice, int side);
+/* The side whose GPU runs a copy engine's job that has no --on; -1 for any other case. */
+int copying_side(const struct choice *choice);
+/* Does the axis mean anything to a job of this choice on a CPU, or on a GPU? */
+bool axis_applies(const struct choice *choice, enum axis_id axis, bool on_gpu);
+uint64_t chosen_element_bytes(const struct choice *choice);
+/* How many of a place's terms are of these kinds, a bit each. */
+int count_terms(const struct value *value, unsigned kinds);
+
+/* places.c. The places that the choice names on `axis`, for the job that `runner` runs; `runner` is
+ * NULL when expanding the runners. Empty if it names a peer, and there is only the runner. */
+struct places expand_places(const struct choice *choice, enum axis_id axis,
+                            const struct machine *machine, const struct place *runner);
+/* Does the machine have this processor, or this memory? */
+bool place_exists(struct place place, bool as_memory, const struct machine *machine,
+                  struct error *error);
+
+/* resolve.c settles who runs what where, and touches no device. */
+void resolve_case(const struct choice *choice, const struct platform *platform,
+                  struct bench_case *bench);
+/* sizing.c settles threads and sizes. */
+bool size_case(const struct platform *platform, struct bench_case *bench, struct error *error);
+
+/* budget.c. The largest array, the same for all jobs, with which the case fits; `smallest_free` is
+ * the free space of the smallest memory that it uses. */
+bool largest_array(const struct platform *platform, const struct bench_case *bench, double *bytes,
+                   double *smallest_free, struct error *error);
+bool check_fit(const struct platform *platform, const struct bench_case *bench,
+               struct error *error);
+
+#endif

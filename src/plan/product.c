@@ -1,0 +1,203 @@
+/* The product of a request's lists. It is never stored, since it can have a million choices. */
+#include "plan/choice.h"
+
+struct product {
+    const struct platform *platform;
+    struct choice choice;
+    bool (*visit)(const struct choice *, void *);
+    void *context;
+};
+
+static struct place_pattern default_places[] = {
+    {{{TERM_CPU, 0}}, 1},
+    {{{TERM_EACH_GPU, 0}}, 1},
+    {{{TERM_ALL_GPUS, 0}}, 1},
+};
+static struct value default_runners[] = {
+    {.places = &default_places[0], .text = "cpu"},
+    {.places = &default_places[1], .text = "each-gpu"},
+    {.places = &default_places[2], .text = "all-gpus"},
+};
+#define KERNEL_VALUE(name, ...) {.number = KERNEL_##name},
+static struct value default_kernels[] = {DEFAULT_KERNELS(KERNEL_VALUE)};
+#define AXIS(id, fields, fallback, ...) {.number = (fallback)},
+static struct value fallbacks[] = {
+#include "plan/axis_table.h"
+};
+
+int64_t chosen(const struct choice *choice, enum axis_id axis) {
+    return choice->value[axis] != NULL ? choice->value[axis]->number : AUTO;
+}
+
+enum axis_id side_axis(const struct choice *choice, int side) {
+    const enum axis_id own = side == SIDE_FROM ? AXIS_FROM : AXIS_TO;
+    return choice->set->axis[own].count > 0 ? own : AXIS_MEMORY;
+}
+
+int count_terms(const struct value *value, unsigned kinds) {
+    int count = 0;
+    for (int i = 0; value != NULL && value->places != NULL && i < value->places->count; i++) {
+        count += (kinds >> value->places->term[i].kind & 1) != 0;
+    }
+    return count;
+}
+
+int copying_side(const struct choice *choice) {
+    const bool copies = kernels[chosen(choice, AXIS_KERNEL)].kind->gpu_method == GPU_COPY_ENGINE;
+    for (int side = 0; side < SIDE_COUNT && copies && choice->set->axis[AXIS_ON].count == 0;
+         side++) {
+        if (count_terms(choice->value[side_axis(choice, side)], GPU_TERMS & ~PEER_TERMS) > 0) {
+            return side;
+        }
+    }
+    return -1;
+}
+
+uint64_t chosen_element_bytes(const struct choice *choice) {
+    return chosen(choice, AXIS_TYPE) == TYPE_FLOAT ? sizeof(float) : sizeof(double);
+}
+
+bool axis_applies(const struct choice *choice, enum axis_id axis, bool on_gpu) {
+    const struct kernel *kernel = &kernels[chosen(choice, AXIS_KERNEL)];
+    const unsigned traits =
+        kernel->kind->traits | (on_gpu ? ON_GPU : ON_CPU) |
+        (has_array(kernel, ARRAY_Z) ? WRITES : 0) |
+        (chosen(choice, AXIS_BACKEND) == BACKEND_MANAGED ? MANAGED : UNMANAGED) |
+        (chosen(choice, AXIS_STRIDE) <= (int64_t)chosen_element_bytes(choice) ? DENSE : 0);
+    return (axes[axis].needs & ~traits) == 0;
+}
+
+static struct values values_of(const struct choice *choice, enum axis_id axis) {
+    if (choice->set->axis[axis].count > 0) {
+        return choice->set->axis[axis];
+    }
+    if (axis == AXIS_ON && chosen(choice, AXIS_BACKEND) == AUTO) {
+        return (struct values){default_runners, COUNT_OF(default_runners)};
+    }
+    if (axis == AXIS_ON) {
+        return (struct values){&default_runners[chosen(choice, AXIS_BACKEND) != BACKEND_HOST], 1};
+    }
+    return axis == AXIS_KERNEL ? (struct values){default_kernels, COUNT_OF(default_kernels)}
+                               : (struct values){&fallbacks[axis], 1};
+}
+
+static int slots_of(const struct value *value, const struct machine *machine) {
+    if (count_terms(value, 1 << TERM_EACH_NUMA) > 0) {
+        return MAX(machine->most_nodes, 1);
+    }
+    return count_terms(value, EACH_TERMS) > 0 ? MAX(machine->most_own_gpus, 1) : 1;
+}
+
+/* Does this value reach a job of the choice? A variant reaches only the executor that knows it. */
+static bool value_applies(const struct product *product, enum axis_id axis,
+                          const struct value *value) {
+    if (axis <= AXIS_KERNEL) {
+        return true;
+    }
+    const struct choice *choice = &product->choice;
+    const int gpus = count_terms(choice->value[AXIS_ON], GPU_TERMS);
+    const bool by_places = copying_side(choice) >= 0;
+    const bool has[] = {!by_places && gpus < choice->value[AXIS_ON]->places->count,
+                        by_places || gpus > 0};
+    for (int on_gpu = 0; on_gpu <= 1; on_gpu++) {
+        const struct executor *executor = on_gpu ? product->platform->gpu : product->platform->cpu;
+        if (has[on_gpu] && axis_applies(choice, axis, on_gpu) &&
+            (axis != AXIS_VARIANT || value->text == NULL ||
+             (executor != NULL && executor->knows_variant(value->text)))) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Places nest outside kernels, so a kernel that ignores a list of places takes only its first. */
+static bool repeats_an_earlier_case(const struct choice *choice) {
+    const struct kernel *kernel = &kernels[chosen(choice, AXIS_KERNEL)];
+    bool needed[AXIS_COUNT] = {[AXIS_ON] = copying_side(choice) < 0};
+    for (int side = 0; side < SIDE_COUNT; side++) {
+        needed[side_axis(choice, side)] |= has_side(kernel, side);
+    }
+    for (int axis = AXIS_ON; axis <= AXIS_TO; axis++) {
+        if (choice->repeat[axis] && !needed[axis]) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* The axes on which the bytes of this one size depend. */
+static unsigned axes_that_change(const struct value *size) {
+    unsigned changers = size->unit == UNIT_ELEMENTS ? 1U << AXIS_TYPE : 0;
+    for (enum axis_id axis = 0; axis < AXIS_COUNT && size->number == AUTO; axis++) {
+        changers |= (unsigned)axes[axis].changes_default_size << axis;
+    }
+    return changers;
+}
+
+// NOLINTNEXTLINE(misc-no-recursion): one level per axis
+static bool nest_from(struct product *product, enum axis_id axis) {
+    struct choice *choice = &product->choice;
+    if (axis == AXIS_COUNT) {
+        return product->visit(choice, product->context);
+    }
+    if (axis == AXIS_KERNEL + 1 && repeats_an_earlier_case(choice)) {
+        return true;
+    }
+    const struct values values = values_of(choice, axis);
+    const bool several =
+        values.count > 1 || slots_of(values.at, &product->platform->machine) > 1 ||
+        (axis == AXIS_SIZE && (choice->varying & axes_that_change(values.at)) != 0);
+    choice->varying = (choice->varying & ~(1U << axis)) | (unsigned)several << axis;
+    bool any = false;
+    for (const struct value *value = values.at; value < values.at + values.count; value++) {
+        if (!value_applies(product, axis, value)) {
+            if (axis == AXIS_VARIANT) {
+                continue;
+            }
+            break;
+        }
+        for (int slot = 0; slot < slots_of(value, &product->platform->machine); slot++) {
+            choice->value[axis] = value;
+            choice->slot[axis] = slot;
+            choice->repeat[axis] = any;
+            any = true;
+            if (!nest_from(product, axis + 1)) {
+                return false;
+            }
+        }
+    }
+    choice->value[axis] = NULL;
+    choice->varying &= ~(1U << axis);
+    return any || nest_from(product, axis + 1);
+}
+
+bool for_each_choice(const struct request *request, const struct platform *platform,
+                     bool (*visit)(const struct choice *choice, void *context), void *context) {
+    for (int i = 0; i < request->set_count; i++) {
+        struct product product = {
+            platform, {.request = request, .set = &request->sets[i]}, visit, context};
+        if (!nest_from(&product, 0)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+bool may_use_gpu(const struct request *request) {
+    for (const struct option_set *set = request->sets; set < request->sets + request->set_count;
+         set++) {
+        if (set->axis[AXIS_BACKEND].count == 0 && set->axis[AXIS_ON].count == 0) {
+            return true;
+        }
+        for (int axis = AXIS_BACKEND; axis <= AXIS_TO; axis++) {
+            for (int i = 0; i < set->axis[axis].count; i++) {
+                const struct value *value = &set->axis[axis].at[i];
+                if (axis == AXIS_BACKEND ? value->number != BACKEND_HOST
+                                         : count_terms(value, GPU_TERMS) > 0) {
+                    return true;
+                }
+            }
+        }
+    }
+    return false;
+}

@@ -1,0 +1,239 @@
+/* Figures and totals from samples. */
+#include "results/results.h"
+
+#include <math.h>
+#include <string.h>
+
+static const double noisy_spread = 0.05;
+/* Rated peaks are rounded, and clocks are not exact. */
+static const double peak_slack = 1.02;
+
+static void describe_pages(struct row *row, const struct job *job,
+                           const struct job_samples *samples) {
+    row->page_bytes = samples->page_bytes > 0 ? (double)samples->page_bytes : NAN;
+    for (int n = 0; n < job->machine->node_count; n++) {
+        if ((samples->nodes >> n & 1) != 0) {
+            JOIN(row->memory_nodes, "+", "numa%d", job->machine->nodes[n].index);
+        }
+    }
+    if (job->machine->user_memory_policy && samples->nodes != 0) {
+        NOTE(row, 0, "a memory policy is set, and the pages are on %s", row->memory_nodes);
+    }
+    if (job->machine->pretend_topology && !is_gpu(job->on)) {
+        NOTE(row, 0, "hwloc was given another machine's topology, so nothing was bound");
+    }
+}
+
+static void describe_telemetry(struct row *row, const struct telemetry *telemetry) {
+    row->sm_mhz = telemetry->sm_mhz;
+    row->memory_mhz = telemetry->memory_mhz;
+    row->temperature_c = telemetry->temperature_c;
+    row->power_w = telemetry->power_w;
+    row->ecc_errors = telemetry->ecc_errors;
+    row->pcie_gen = telemetry->pcie_gen;
+    row->pcie_width = telemetry->pcie_width;
+    SET_TEXT(row->throttle_reasons, "%s", telemetry->throttle_reasons);
+    SET_TEXT(row->ecc, "%s", telemetry->ecc);
+    if (telemetry->remarks[0] != '\0') {
+        NOTE(row, telemetry->findings, "%s", telemetry->remarks);
+    }
+}
+
+static void set_figure(struct row *row, double bytes, const struct series *seconds) {
+    const struct summary summary = summarise(seconds->values, seconds->count);
+    row->status = ROW_OK;
+    row->bytes = bytes;
+    row->samples = seconds->count;
+    row->seconds = summary.median;
+    row->gbps = bytes / summary.median / 1e9;
+    row->gbps_best = bytes / summary.least / 1e9;
+    row->gbps_worst = bytes / summary.most / 1e9;
+    row->spread_percent = seconds->count > 1 ? 100 * summary.spread : NAN;
+    row->findings |= summary.spread > noisy_spread ? FOUND(NOISY) : 0;
+}
+
+static double memory_peak(const struct job *job) {
+    return is_gpu(job->on) && !job->in_cache && !has_remote_array(job) && measures_rate(job)
+               ? job->machine->gpus[job->on.index].peak_gbps
+               : NAN;
+}
+
+static void set_peak(struct row *row, struct link_load link, double memory_peak_gbps) {
+    row->peak_gbps = link.bytes > 0 ? link.peak_gbps : memory_peak_gbps;
+    if (link.bytes > 0) {
+        row->link_gbps = link.bytes / row->seconds / 1e9;
+    }
+    row->peak_percent = 100 * judged_gbps(row) / row->peak_gbps;
+    if (row->peak_percent > 100 * peak_slack) {
+        NOTE(row, FOUND(ABOVE_PEAK), "above the %.4g GB/s that the hardware reports as its peak",
+             row->peak_gbps);
+        row->peak_percent = NAN;
+    }
+}
+
+static void set_error_row(struct row *row, const struct error *error) {
+    row->status = error->cause == CAUSE_FAULT ? ROW_FAILED : ROW_SKIPPED;
+    row->findings = 0;
+    SET_TEXT(row->notes, "%s", error->text);
+}
+
+/* Nothing tells where managed pages are, but they cannot have come faster than their link. */
+static bool check_migration(const struct job *job, const struct series *seconds,
+                            struct link_load link, struct error *error) {
+    const double gbps = link.bytes / summarise(seconds->values, seconds->count).median / 1e9;
+    return !moves_pages(job) || !(gbps > link.peak_gbps * peak_slack) ||
+           FAULT(error, "faster than the link's %.4g GB/s, so the pages did not start where asked",
+                 link.peak_gbps);
+}
+
+static void add_figures(struct row *row, const struct job *job, const struct job_samples *samples) {
+    const struct link_load link = busiest_link(job, &(const uint32_t){1}, 1);
+    struct error error = samples->wrong;
+    if (error.cause != CAUSE_NONE || !check_migration(job, &samples->pass_seconds, link, &error)) {
+        set_error_row(row, &error);
+        return;
+    }
+    row->findings = (job->in_cache ? FOUND(IN_CACHE) : 0) |
+                    (job->processor.oversubscribed ? FOUND(OVERSUBSCRIBED) : 0) |
+                    (job->processor.staged ? FOUND(STAGED) : 0);
+    set_figure(row, (double)job->kernel->kind->pass_bytes(job), &samples->pass_seconds);
+    set_peak(row, link, memory_peak(job));
+    row->passes = samples->passes;
+    if (!measures_rate(job)) {
+        row->latency_ns = row->seconds / job->kernel->kind->hops_per_pass * 1e9;
+    }
+    if (2 * samples->starved > samples->pass_seconds.count && !job->processor.oversubscribed) {
+        NOTE(row, FOUND(STARVED),
+             "other work kept the threads off their cores, so the figure is too low");
+    }
+    if (samples->ungated) {
+        NOTE(row, FOUND(UNGATED),
+             "launches could not be queued ahead, so the time includes their cost");
+    }
+    describe_pages(row, job, samples);
+    describe_telemetry(row, &samples->telemetry);
+}
+
+/* Gives a total what the column table says that it takes from this job's row. */
+static void add_to_total(struct row *total, const struct row *row, bool first) {
+    static struct row unknown;
+    if (first) {
+        row_clear(&unknown);
+        *total = unknown;
+        total->context = row->context;
+        total->scope = SCOPE_TOTAL;
+    }
+    FOR_EACH_COLUMN(column) {
+        struct cell rooms[2];
+        char *const field = (char *)total + column->offset;
+        if ((column->uses & SUMMED) != 0) {
+            double *sum = (double *)field;
+            const double added = *(const double *)((const char *)row + column->offset);
+            *sum = isnan(*sum) ? added : isnan(added) ? *sum : *sum + added;
+        } else if ((column->uses & SHARED) != 0) {
+            const bool agreed = first || strcmp(cell_text(total, column, &rooms[0]),
+                                                cell_text(row, column, &rooms[1])) == 0;
+            memcpy(field, (const char *)(agreed ? row : &unknown) + column->offset, column->bytes);
+        }
+    }
+    SET_TEXT(total->timestamp, "%s", row->timestamp);
+    total->findings |= row->findings & FINDINGS_THAT(inherited);
+}
+
+static void finish_total(struct row *total, const struct bench_case *bench,
+                         const struct case_samples *samples, bool all_measured) {
+    SET_TEXT(total->on, "%s", total->joined);
+    describe_beside(total, bench, NULL);
+    /* Where the jobs' places differ, the total names them as they were asked for. */
+    if (has_side(bench->jobs[0].kernel, SIDE_FROM) && total->from[0] == '\0') {
+        SET_TEXT(total->from, "%s", total->context.places[SIDE_FROM]);
+    }
+    if (has_side(bench->jobs[0].kernel, SIDE_TO) && total->to[0] == '\0') {
+        SET_TEXT(total->to, "%s", total->context.places[SIDE_TO]);
+    }
+    if (!all_measured) {
+        set_error_row(total, samples->error.cause != CAUSE_NONE
+                                 ? &samples->error
+                                 : &(struct error){CAUSE_FAULT, "one of its jobs failed"});
+        return;
+    }
+    double bytes = 0;
+    double peak = 0;
+    uint32_t passes[MAX_JOBS];
+    for (int j = 0; j < bench->job_count; j++) {
+        const struct job *job = &bench->jobs[j];
+        passes[j] = samples->job[j].passes;
+        bytes += (double)job->kernel->kind->pass_bytes(job) * passes[j];
+        peak += job->slot > 0 ? 0 : memory_peak(job);
+    }
+    set_figure(total, bytes, &samples->intervals);
+    set_peak(total,
+             has_finding(total, FOUND(IN_CACHE))
+                 ? (struct link_load){0, NAN}
+                 : busiest_link(bench->jobs, passes, bench->job_count),
+             peak);
+}
+
+bool make_rows(const struct run_facts *run, const struct bench_case *bench, int case_number,
+               const struct case_samples *samples, struct rows *rows) {
+    struct row row;
+    struct row total;
+    bool all_measured = true;
+    for (int j = 0; j < bench->job_count; j++) {
+        describe_job(&row, run, bench, &bench->jobs[j]);
+        row.case_ = case_number;
+        SET_TEXT(row.variant, "%s", samples->job[j].variant.name);
+        if (samples->error.cause != CAUSE_NONE) {
+            set_error_row(&row, &samples->error);
+        } else {
+            add_figures(&row, &bench->jobs[j], &samples->job[j]);
+        }
+        all_measured &= is_measured(&row);
+        if (!rows_add(rows, &row, samples->job[j].pass_seconds.values)) {
+            return false;
+        }
+        if (bench->job_count > 1) {
+            add_to_total(&total, &row, j == 0);
+        }
+    }
+    if (bench->job_count < 2) {
+        return true;
+    }
+    finish_total(&total, bench, samples, all_measured);
+    return rows_add(rows, &total, samples->intervals.values);
+}
+
+void rank_total_add(struct rank_total *total, const struct row *row) {
+    if (is_total(row)) {
+        return;
+    }
+    /* Rows that were skipped describe the total only until one was measured. */
+    if (is_measured(row) || total->measured == 0) {
+        add_to_total(&total->row, row,
+                     is_measured(row) ? total->measured == 0 : total->job_rows == 0);
+    }
+    total->job_rows++;
+    total->failed += row->status == ROW_FAILED;
+    if (is_measured(row)) {
+        total->measured++;
+        total->bytes += row->bytes * row->passes;
+    }
+}
+
+void rank_total_finish(struct rank_total *total, const struct series *intervals) {
+    struct row *row = &total->row;
+    row->rank = NAN;
+    SET_TEXT(row->on, "all-ranks");
+    SET_TEXT(row->joined, "all-ranks");
+    SET_TEXT(row->beside, "%s", row->context.whole_case);
+    if (total->failed > 0 || total->measured == 0) {
+        set_error_row(row, total->failed > 0
+                               ? &(struct error){CAUSE_FAULT, "a rank failed"}
+                               : &(struct error){CAUSE_UNAVAILABLE, "no rank could run it"});
+        return;
+    }
+    set_figure(row, total->bytes, intervals);
+    if (total->measured < total->job_rows) {
+        NOTE(row, 0, "%d of %d jobs ran", total->measured, total->job_rows);
+    }
+}

@@ -1,0 +1,65 @@
+/* What can be noted about a row beside its figure. A row's `findings` column has their codes. */
+#ifndef POLYSTREAM_FINDINGS_H
+#define POLYSTREAM_FINDINGS_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* X(id, code, meaning, the rest of struct finding). */
+#define FINDINGS(X)                                                                                \
+    X(IN_CACHE, "in-cache", "under four times the cache, so not the memory's own rate",            \
+      .is_flag = true, .older_words = "in-cache", .inherited = true, .separates = true)            \
+    X(NOISY, "noisy", "the samples disagree by over 5%", .is_flag = true, .older_words = "noisy")  \
+    X(THROTTLED, "throttled", "the GPU lowered its clocks", .is_flag = true,                       \
+      .older_words = "throttled", .inherited = true)                                               \
+    X(OVERSUBSCRIBED, "oversubscribed", "more threads or ranks than cores or GPUs",                \
+      .is_flag = true, .older_words = "oversubscribed", .inherited = true)                         \
+    X(STAGED, "staged", "no peer access, so the copy went through the host", .is_flag = true,      \
+      .older_words = "staged", .inherited = true, .separates = true)                               \
+    X(STARVED, "starved", "other work kept the threads off their cores",                           \
+      .older_words = "other work kept the threads")                                                \
+    X(UNGATED, "ungated", "the time includes the cost of launches",                                \
+      .older_words = "launches could not be queued")                                               \
+    X(ABOVE_PEAK, "above-peak", "the rate is above the hardware's stated peak",                    \
+      .older_words = "reports as its peak")                                                        \
+    X(UNDER_FLOOR, "under-floor", "the figure misses its floor", .older_words = "under the floor", \
+      .status = 4)                                                                                 \
+    X(UNCHECKED, "unchecked", "a floor could not be applied", .older_words = "unchecked by")       \
+    X(POWER_CAP, "power-cap", "a power cap holds the GPU's clocks down",                           \
+      .older_words = "its power cap")                                                              \
+    X(SLOWDOWN, "slowdown", "heat or the hardware holds the GPU's clocks down",                    \
+      .older_words = "slowdown|its temperature|overheating|supply's brake")                        \
+    X(NARROW_LINK, "narrow-link", "the PCIe link has fewer lanes than both its ends allow",        \
+      .older_words = "the link is narrowed")                                                       \
+    X(SLOW_LINK, "slow-link", "the PCIe link runs at a lower generation than it could",            \
+      .older_words = NULL)                                                                         \
+    X(ECC_ERRORS, "ecc-errors", "the GPU's memory has had uncorrected errors",                     \
+      .older_words = "uncorrected ECC")                                                            \
+    X(OTHER_PROCESS, "other-process", "another process is using the GPU",                          \
+      .older_words = "another process")
+
+#define FINDING_INDEX(id, ...) FINDING_##id,
+enum { FINDINGS(FINDING_INDEX) FINDING_COUNT };
+
+typedef uint64_t finding_set;
+#define FOUND(id) ((finding_set)1 << FINDING_##id)
+
+struct finding {
+    const char *code, *meaning;
+    bool is_flag;   /* `notes` starts with its code; the others are put in words there */
+    bool inherited; /* a total has it if one of its jobs does */
+    bool separates; /* a row with it is like only other rows with it */
+    bool spoils;    /* the figure says nothing about the hardware */
+    int status;     /* the exit status that it gives a health check or a run with a floor */
+    /* What shows it in the notes of a file from before the column; | separates alternatives. */
+    const char *older_words;
+};
+
+extern const struct finding findings[FINDING_COUNT];
+
+/* Those for which a bool member is true. */
+#define FINDINGS_THAT(member) findings_with(offsetof(struct finding, member))
+finding_set findings_with(size_t member_offset);
+
+#endif

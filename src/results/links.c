@@ -1,0 +1,127 @@
+/* The links that a pass's bytes cross. */
+#include "results/results.h"
+
+#include <math.h>
+
+enum { MAX_LINKS = MAX_GPUS * MAX_GPUS + 6 * MAX_GPUS };
+
+enum link_kind {
+    BETWEEN_NODES,
+    PCIE_IN,
+    PCIE_OUT,
+    UPLINK_IN, /* of a PCIe switch that several GPUs share */
+    UPLINK_OUT,
+    SWITCH_IN, /* a GPU's port on an NVLink switch */
+    SWITCH_OUT,
+    DIRECT_NVLINK,
+};
+
+struct network {
+    const struct machine *machine;
+    int count;
+    struct link {
+        enum link_kind kind;
+        int one, other;
+        struct link_load load;
+    } links[MAX_LINKS];
+};
+
+static void load_link(struct network *network, enum link_kind kind, int one, int other,
+                      struct link_load load) {
+    struct link *link = network->links;
+    for (; link < network->links + network->count; link++) {
+        if (link->kind == kind && link->one == one && link->other == other) {
+            link->load.bytes += load.bytes;
+            return;
+        }
+    }
+    if (network->count < MAX_LINKS) {
+        network->links[network->count++] = (struct link){kind, one, other, load};
+    }
+}
+
+static void cross_pcie(struct network *network, struct place end, struct place far_end, bool inward,
+                       double bytes) {
+    const struct gpu *gpus = network->machine->gpus;
+    if (!is_gpu(end) || gpus[end.index].shares_host_memory) {
+        return;
+    }
+    const struct gpu *gpu = &gpus[end.index];
+    load_link(network, inward ? PCIE_IN : PCIE_OUT, end.index, 0,
+              (struct link_load){bytes, gpu->host_link_gbps});
+    if (!is_gpu(far_end) || gpus[far_end.index].uplink != gpu->uplink) {
+        load_link(network, inward ? UPLINK_IN : UPLINK_OUT, gpu->uplink, 0,
+                  (struct link_load){bytes, NAN});
+    }
+}
+
+static void send(struct network *network, struct place from, struct place to, double bytes,
+                 bool staged) {
+    if (!are_apart(from, to)) {
+        return;
+    }
+    if (!is_gpu(from) && !is_gpu(to)) {
+        load_link(network, BETWEEN_NODES, from.index, to.index, (struct link_load){bytes, NAN});
+        return;
+    }
+    if (is_gpu(from) && is_gpu(to) && !staged) {
+        const struct gpu *source = &network->machine->gpus[from.index];
+        const struct gpu *target = &network->machine->gpus[to.index];
+        if (source->direct_gbps[to.index] > 0) {
+            load_link(network, DIRECT_NVLINK, from.index, to.index,
+                      (struct link_load){bytes, source->direct_gbps[to.index]});
+            return;
+        }
+        if (source->switch_gbps > 0 && target->switch_gbps > 0) {
+            load_link(network, SWITCH_OUT, from.index, 0,
+                      (struct link_load){bytes, source->switch_gbps});
+            load_link(network, SWITCH_IN, to.index, 0,
+                      (struct link_load){bytes, target->switch_gbps});
+            return;
+        }
+    }
+    cross_pcie(network, from, to, false, bytes);
+    cross_pcie(network, to, from, true, bytes);
+}
+
+static void add_job(struct network *network, const struct job *job, double passes) {
+    const bool pages_come = migrates(job);
+    FOR_EACH_BUFFER(job, array, part) {
+        const double bytes =
+            passes * (double)(touched_in_part(job, part).count * job->element_bytes);
+        const struct place home = place_of(job, side_of(array), part);
+        if (uses_copy_engine(job)) {
+            if (array == ARRAY_A) {
+                send(network, home, place_of(job, SIDE_TO, part), bytes, job->processor.staged);
+            }
+            continue;
+        }
+        if (array != ARRAY_Z || job->kernel->shape == SHAPE_UPDATE || pages_come) {
+            send(network, home, job->on, bytes, false);
+        }
+        if (array == ARRAY_Z && !pages_come) {
+            send(network, job->on, home, bytes, false);
+        }
+    }
+}
+
+struct link_load busiest_link(const struct job *jobs, const uint32_t *passes, int count) {
+    struct network network;
+    network.machine = jobs[0].machine;
+    network.count = 0;
+    for (int j = 0; j < count; j++) {
+        if (!jobs[j].in_cache && measures_rate(&jobs[j])) {
+            add_job(&network, &jobs[j], passes[j]);
+        }
+    }
+    struct link_load busiest = {0, NAN};
+    for (int i = 0; i < network.count; i++) {
+        const struct link_load load = network.links[i].load;
+        if (load.bytes > busiest.bytes) {
+            busiest = load;
+        } else if (load.bytes == busiest.bytes) {
+            busiest.peak_gbps = fmin(busiest.peak_gbps, load.peak_gbps);
+        }
+    }
+    return busiest;
+}
