@@ -2,12 +2,24 @@
 
 import re
 from collections.abc import Callable, Iterable
+from functools import partial
 
 import pandas as pd
 
-from polystream_report.kernels import ARRAYS, DENSE_STRIDE
-from polystream_report.rows import as_dicts, group_ids
-from polystream_report.words import byte_size, counted, plain, short_place, shortened
+from .rows import as_dicts, group_ids
+from .schema import ANY, COLUMNS, KERNELS, KEYS
+from .words import byte_size, counted, plain, short_place, shortened
+
+PLACEMENT = ["scope", "on", "joined", "from", "to", "both_ways"]
+DENSE_STRIDE = {"double": "8", "float": "4"}
+# The key columns that are said in the schema's words.
+OPTIONS = [key for key in KEYS if key not in (*PLACEMENT, "kernel", "size", "stride", "threads")]
+
+
+def _option_phrase(name: str, value: str) -> str:
+    template: str = COLUMNS[name]["phrase"] or f"{name} %s"
+    return re.sub(r"^(1 \w+)s$", r"\1", template % value)
+
 
 # Each aspect of a case, in the order that it is said, and how a value of it is said.
 PHRASES: dict[str, Callable[[str], str]] = {
@@ -21,39 +33,30 @@ PHRASES: dict[str, Callable[[str], str]] = {
     "size": lambda size: byte_size(int(size)) if size.isdecimal() else f"size {size}",
     "wide_stride": lambda stride: f"stride {stride} B",
     "threads": lambda count: counted(int(count), "thread") if count.isdecimal() else count,
-    "bind": lambda bind: f"bind {bind}",
-    "isa": str,
-    "stores": lambda stores: f"{stores} stores",
-    "pages": lambda pages: f"{pages} pages",
-    "blocks": lambda count: counted(int(count), "block") if count.isdecimal() else count,
-    "block_size": lambda size: f"block size {size}",
-    "migrate": str,
-    "advise": lambda advice: f"advise {advice}",
 }
+PHRASES |= {name: partial(_option_phrase, name) for name in OPTIONS if name not in PHRASES}
 ASPECTS = list(PHRASES)
 # A label is for telling runs apart, so it is no part of what matches.
 CASE_ASPECTS = [aspect for aspect in ASPECTS if aspect != "label"]
-UNSAID = {("bind", "spread"), ("advise", "none")}
-OPTIONAL = ["isa", "stores", "pages", "blocks", "block_size"]
-PLACEMENT = ["scope", "on", "joined", "from", "to", "both_ways", "kernel"]
 
 
 def with_aspects(rows: pd.DataFrame) -> pd.DataFrame:
     """Adds aspects that, unlike their columns, do not change with the kernel or the type.
 
     `memory` is empty for a processor's own memory, `company` for a job that ran alone, and
-    `wide_stride` for a dense one. An option left open equals one that does not apply.
+    `wide_stride` for a dense one. An option at its default equals one that does not apply.
     """
     ids = group_ids(rows, PLACEMENT).to_numpy()
     distinct = as_dicts(rows[PLACEMENT].drop_duplicates())
     memory = pd.Series([_memory(row) for row in distinct], dtype=object)
     company = pd.Series([_company(row) for row in distinct], dtype=object)
+    unsaid = {name: ["auto", ANY, COLUMNS[name]["unsaid"]] for name in OPTIONS}
     dense = rows["stride"] == rows["type"].map(DENSE_STRIDE)
     return rows.assign(
         memory=memory.to_numpy()[ids],
         company=company.to_numpy()[ids],
         wide_stride=rows["stride"].where(~dense, ""),
-        **{name: rows[name].where(rows[name] != "auto", "") for name in OPTIONAL},
+        **{name: rows[name].mask(rows[name].isin(unsaid[name]), "") for name in OPTIONS},
     )
 
 
@@ -102,15 +105,13 @@ def shared(rows: pd.DataFrame, aspects: Iterable[str] = ASPECTS) -> str:
 
 
 def _phrase(aspect: str, value: str) -> str:
-    if value in ("", "auto") or (aspect, value) in UNSAID:
-        return ""
-    return plain(PHRASES[aspect](value))
+    return "" if value in ("", "auto") else plain(PHRASES[aspect](value))
 
 
 def natural_order(text: str) -> list[tuple[int, int, str]]:
     """A sort key: kernels in their list's order, and gpu2 before gpu10."""
-    if text in ARRAYS:
-        return [(0, list(ARRAYS).index(text), "")]
+    if text in KERNELS:
+        return [(0, list(KERNELS).index(text), "")]
     return [
         (1, int(part), "") if part.isdecimal() else (2, 0, part)
         for part in re.findall(r"\d{1,18}|\D+", text)

@@ -5,37 +5,39 @@ import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from polystream_report.compare import WORSE, compare, comparison_report
-from polystream_report.errors import ReportError, Status
-from polystream_report.fleet import standings
-from polystream_report.outliers import find_outliers, outlier_report
-from polystream_report.page.document import check_replaceable, write_page
-from polystream_report.plots.choose import choose_pictures
-from polystream_report.plots.draw import FORMATS, draw
-from polystream_report.reading.files import load
-from polystream_report.tables import WRITERS
-from polystream_report.words import counted, plain
+from .compare import WORSE, compare, comparison_report
+from .errors import ReportError, Status
+from .fleet import standings
+from .outliers import find_outliers, outlier_report
+from .page.document import check_replaceable, write_page
+from .plots.chart import FORMATS
+from .plots.choose import choose_pictures
+from .reading.files import load
+from .schema import LIKE
+from .tables import WRITERS
+from .words import counted, plain
 
 STATUSES = """exit status: 0 done; 1 a file could not be read or written; 2 a bad command line;
 3 nothing to compare or judge; 4 something is slower, or failed"""
 FILES_HELP = "CSV or JSON results, or folders of them"
+Action = Callable[[argparse.Namespace], Status]
 
 
-def run_plot(options: argparse.Namespace) -> Status:
+def plot_command(options: argparse.Namespace) -> Status:
     rows = load(options.files).rows
     table = standings(rows, options.tolerance)
     pictures, left_out = choose_pictures(rows, table, options.max_pictures)
     options.output.mkdir(parents=True, exist_ok=True)
     for picture in pictures:
         path = options.output / f"{picture.name}.{options.format}"
-        path.write_bytes(draw(picture, options.format))
+        path.write_bytes(picture.encoded(options.format))
         print(path)
     if left_out:
         complain(f"{counted(left_out, 'more picture')} not drawn; raise --max-pictures")
     return Status.OK
 
 
-def run_html(options: argparse.Namespace) -> Status:
+def html_command(options: argparse.Namespace) -> Status:
     if not options.force:
         check_replaceable(options.output)
     results = load(options.files)
@@ -44,13 +46,13 @@ def run_html(options: argparse.Namespace) -> Status:
     return Status.OK
 
 
-def run_compare(options: argparse.Namespace) -> Status:
+def compare_command(options: argparse.Namespace) -> Status:
     changes = compare(load(options.old).rows, load([options.new]).rows, options.tolerance)
     sys.stdout.write(WRITERS[options.format](comparison_report(changes, options.tolerance)))
     return Status.SLOW if changes["verdict"].isin(WORSE).any() else Status.OK
 
 
-def run_outliers(options: argparse.Namespace) -> Status:
+def outliers_command(options: argparse.Namespace) -> Status:
     table = standings(load(options.files).rows, options.tolerance)
     worst = find_outliers(table)
     sys.stdout.write(WRITERS[options.format](outlier_report(table, worst)))
@@ -78,31 +80,27 @@ def build_parser() -> argparse.ArgumentParser:
     )
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
 
-    def command(
-        name: str, run: Callable[[argparse.Namespace], Status], purpose: str
-    ) -> argparse.ArgumentParser:
+    def command(name: str, action: Action, purpose: str) -> argparse.ArgumentParser:
         added = commands.add_parser(name, help=purpose, description=purpose, epilog=STATUSES)
-        added.set_defaults(run=run)
+        added.set_defaults(action=action)
         added.add_argument(
             "--tolerance",
             type=percentage,
-            default=5.0,
+            default=100 * LIKE["least_shortfall"],
             metavar="PERCENT",
-            help="a smaller shortfall is never called slow (default 5)",
+            help="a smaller shortfall is never called slow (default %(default)g)",
         )
         return added
 
-    plot = command("plot", run_plot, "draw the pictures that suit what varies")
-    html = command("html", run_html, "write one page that works offline")
-    versus = command("compare", run_compare, "show each change between two runs beside its noise")
-    outliers = command("outliers", run_outliers, "name the processors that fall behind their like")
+    plot = command("plot", plot_command, "draw the pictures that suit what varies")
+    html = command("html", html_command, "write one page that works offline")
+    versus = command("compare", compare_command, "show each change beside its noise")
+    outliers = command("outliers", outliers_command, "name the slow processors of a fleet")
 
     for each in (plot, html, outliers):
         each.add_argument("files", nargs="+", type=Path, metavar="FILE", help=FILES_HELP)
     for each in (plot, html):
-        each.add_argument(
-            "--max-pictures", type=count, default=40, metavar="N", help="(default 40)"
-        )
+        each.add_argument("--max-pictures", type=count, default=40, metavar="N", help="default 40")
     for each in (versus, outliers):
         each.add_argument("--format", type=str.lower, choices=WRITERS, default="table")
     plot.add_argument("-o", "--output", type=Path, required=True, metavar="DIR")
@@ -125,7 +123,7 @@ def complain(message: str) -> None:
 def main(arguments: Sequence[str]) -> int:
     options = build_parser().parse_args(arguments)
     try:
-        status: Status = options.run(options)
+        status: Status = options.action(options)
         sys.stdout.flush()
     except ReportError as error:
         complain(str(error))

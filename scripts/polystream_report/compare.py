@@ -3,31 +3,32 @@
 import numpy as np
 import pandas as pd
 
-from polystream_report.cases import CASE_ASPECTS, describe, shared, varying, with_aspects
-from polystream_report.columns import MATCH_ON
-from polystream_report.errors import ReportError, Status
-from polystream_report.rows import group_ids, summarise, worsening
-from polystream_report.tables import Column, Report
-from polystream_report.words import counted, figure, percent
+from .cases import CASE_ASPECTS, describe, shared, varying, with_aspects
+from .errors import NothingToJudge
+from .matching import with_cases
+from .rows import comparable, summarise
+from .schema import ANY, KEYS
+from .tables import Column, Report
+from .words import counted, figure, percent
 
 SAME_PROCESSOR = ["machine", "rank", "pci_address"]
 # What NEW rows are held against, closest first. The last two reach across machines.
 BASELINES = [SAME_PROCESSOR, ["machine"], ["device"], []]
-FROM_OLD = ["value", "gbps", "noise", "over_link", "failures"]
+FROM_OLD = ["value", "gbps", "noise", "over_link", "failures", "spoiled", "apart", "array_bytes"]
 WORSE = ["slower", "failed"]
 
 
 def compare(old: pd.DataFrame, new: pd.DataFrame, tolerance: float) -> pd.DataFrame:
     """NEW's measurements and then those only in OLD, with `change`, `noise` and `verdict`."""
-    ids = group_ids(pd.concat([old[MATCH_ON], new[MATCH_ON]]), MATCH_ON).to_numpy()
-    old = old.assign(case=ids[: len(old)])
-    new = summarise(new.assign(case=ids[len(old) :]), ["case", *SAME_PROCESSOR])
+    both = pd.concat([old.assign(is_new=False), new.assign(is_new=True)], ignore_index=True)
+    both = with_cases(comparable(both), KEYS)
+    old, new = both[~both["is_new"]], summarise(both[both["is_new"]], ["case", *SAME_PROCESSOR])
     baseline, old_unused = _baselines(old, new)
     if baseline.empty:
-        raise ReportError(_why_no_match(old, new), Status.NOTHING_TO_JUDGE)
+        raise NothingToJudge(_why_no_match(old, new))
     changes = _judge(new, baseline, tolerance)
     if changes["change"].isna().all() and not changes["verdict"].isin(WORSE).any():
-        raise ReportError("no matching row was measured in both", Status.NOTHING_TO_JUDGE)
+        raise NothingToJudge("no matching row has a figure to compare in both")
     if old_unused.empty:
         return changes
     gone = summarise(old_unused, ["case", *SAME_PROCESSOR])
@@ -58,23 +59,26 @@ def _baselines(old: pd.DataFrame, new: pd.DataFrame) -> tuple[pd.DataFrame, pd.D
 
 def _judge(new: pd.DataFrame, baseline: pd.DataFrame, tolerance: float) -> pd.DataFrame:
     matched = new.index.isin(baseline.index)
-    old = baseline.astype(float).reindex(new.index)
+    old = baseline.astype({"over_link": float, "spoiled": float}).reindex(new.index)
+    # A size that polystream chose may fit the cache on one side only, which is no change of speed.
+    apart = (old["apart"] != new["apart"]) & (old["array_bytes"] != new["array_bytes"])
     # A link's rate and a whole rate count different bytes. Where one side lacks the link's
     # (its arrays fitted a cache), the whole rates are compared.
     unlike = (old["over_link"] != new["over_link"]) & old["value"].notna() & new["value"].notna()
     before = old["value"].where(~unlike, old["gbps"])
     after = new["value"].where(~unlike, new["gbps"])
-    change = 100 * (after / before - 1)
+    change = 100 * (after / before - 1).mask(apart)
     noises = pd.concat([old["noise"], new["noise"]], axis=1)
     noise = ((noises**2).sum(axis=1, min_count=1) ** 0.5).where(change.notna())
     limit = noise.fillna(0).clip(lower=tolerance)
-    worse = worsening(change, new["unit"]).round(9)
+    worse = change.where(new["unit"] == "ns", -change).round(9)
     verdicts = {
         "failed": (new["failures"] > 0) & ~(old["failures"] > 0),
         "only in new": ~matched,
         "slower": worse > limit,
         "faster": -worse > limit,
         "same": change.notna(),
+        "not comparable": (after.notna() & before.notna()) | new["spoiled"] | (old["spoiled"] > 0),
         "newly measured": after.notna(),
         "newly skipped": before.notna(),
     }
@@ -84,9 +88,9 @@ def _judge(new: pd.DataFrame, baseline: pd.DataFrame, tolerance: float) -> pd.Da
 
 def _why_no_match(old: pd.DataFrame, new: pd.DataFrame) -> str:
     causes = []
-    for name in MATCH_ON:
+    for name in KEYS:
         before, after = sorted(old[name].unique()), sorted(new[name].unique())
-        if not (set(before) & set(after)) - {""} and before != after:
+        if not (set(before) & set(after)) - {""} and before != after and ANY not in before + after:
             sides = [",".join(filter(None, side[:4])) or "none" for side in (before, after)]
             causes.append(f"{name} ({sides[0]} against {sides[1]})")
     message = "no row of OLD matches a row of NEW"
@@ -119,12 +123,9 @@ def comparison_report(changes: pd.DataFrame, tolerance: float) -> Report:
 def _summary(rows: pd.DataFrame, tolerance: float) -> list[str]:
     counts = rows["verdict"].value_counts()
     compared = counted(int(rows["change"].notna().sum()), "row")
-    lines = [
-        (
-            f"{compared} compared: {counts.get('slower', 0):,} slower and "
-            f"{counts.get('faster', 0):,} faster by more than the noise and {tolerance:g}%."
-        )
-    ]
+    slower, faster = counts.get("slower", 0), counts.get("faster", 0)
+    beyond = f"by more than the noise and {tolerance:g}%"
+    lines = [f"{compared} compared: {slower:,} slower and {faster:,} faster {beyond}."]
     others = counts.drop(["same", "slower", "faster"], errors="ignore").sort_index()
     if len(others):
         lines.append(f"Also: {', '.join(f'{count:,} {name}' for name, count in others.items())}.")

@@ -13,6 +13,8 @@ class Status(IntEnum):
 class ReportError(Exception):
     """A fault that the user can mend; the message names its cause."""
 
-    def __init__(self, message: str, status: Status = Status.BAD_FILE) -> None:
-        super().__init__(message)
-        self.status = status
+    status = Status.BAD_FILE
+
+
+class NothingToJudge(ReportError):
+    status = Status.NOTHING_TO_JUDGE

@@ -5,38 +5,39 @@ import re
 import numpy as np
 import pandas as pd
 
-from polystream_report.columns import MATCH_ON
-from polystream_report.rows import as_dicts, group_ids, summarise, worsening
+from .matching import with_cases
+from .rows import as_dicts, comparable, group_ids, summarise
+from .schema import KEYS, LIKE
 
-SMALLEST_GROUP = 3
-# The median absolute deviation of normal scatter is this fraction of its standard deviation.
-MAD_PER_SIGMA = 0.6745
-# Normal scatter passes five deviations once in 3.5 million figures: a large fleet stays quiet.
-SIGMAS = 5
 PLACES = ["on", "joined", "from", "to"]
-PROCESSOR = ["machine", "on", "pci_address"]
-GROUP = ["device", "placement", *(name for name in MATCH_ON if name not in PLACES)]
+PROCESSOR = ["machine", "rank", "on", "pci_address"]
+GROUP = ["device", "placement", "apart", *(key for key in KEYS if key not in (*PLACES, "beside"))]
 
 
 def standings(rows: pd.DataFrame, tolerance: float) -> pd.DataFrame:
-    """One row for each processor and case.
+    """One row for each processor and case, judged by the rule that polystream itself applies.
 
-    `group` numbers the sets of like processors that ran the same case, `typical` is the group's
-    median, `shortfall` the percentage by which the row is worse, and `behind` the verdict.
+    `case` numbers the groups of like processors, `standard` is the group's median, `shortfall`
+    the percentage by which the row is worse, and `behind` the verdict.
     """
-    jobs = rows[rows["scope"] != "total"]  # a total would only repeat its slowest job
+    # A total would only repeat its slowest job.
+    jobs = comparable(rows[rows["scope"] == "job"], "oversubscribed")
     placements = np.array([_placement(row) for row in as_dicts(jobs[PLACES].drop_duplicates())])
     jobs = jobs.assign(placement=placements.astype(object)[group_ids(jobs, PLACES).to_numpy(int)])
-    table = summarise(jobs.assign(group=group_ids(jobs, GROUP)), ["group", *PROCESSOR])
-    by_group = table.groupby("group")
-    table["members"] = by_group["value"].transform("count")
-    table["typical"] = by_group["value"].transform("median")
-    table["shortfall"] = worsening(100 * (table["value"] / table["typical"] - 1), table["unit"])
-    scatter = table["shortfall"].abs().groupby(table["group"]).transform("median") / MAD_PER_SIGMA
+    table = summarise(with_cases(jobs, GROUP), ["case", *PROCESSOR])
+    values, is_latency = table.groupby("case")["value"], table["unit"] == "ns"
+    table["members"] = values.transform("count")
+    # The median of two lies halfway to the faulty one, so there the better is the standard.
+    pair = table["members"] == 2
+    better = values.transform("min").where(is_latency, values.transform("max"))
+    table["standard"] = better.where(pair, values.transform("median"))
+    share = table["value"] / table["standard"]
+    table["shortfall"] = 100 * (1 - share.mask(is_latency, table["standard"] / table["value"]))
+    mad = table["shortfall"].abs().groupby(table["case"]).transform("median").mask(pair, 0)
     # The group's noise and not the row's own, because a faulty processor is often noisy too.
-    noise = by_group["noise"].transform("median")
-    limit = np.fmax(np.fmax(SIGMAS * scatter, noise), tolerance)
-    table["judged"] = (table["members"] >= SMALLEST_GROUP) & table["value"].notna()
+    noise = table.groupby("case")["spread_percent"].transform("median")
+    limit = np.fmax(np.fmax(LIKE["deviations"] * LIKE["sigma_per_mad"] * mad, noise), tolerance)
+    table["judged"] = (table["members"] > 1) & table["value"].notna()
     table["behind"] = table["judged"] & (table["shortfall"] > limit)
     return table
 

@@ -3,13 +3,13 @@
 import numpy as np
 import pandas as pd
 
-from polystream_report.cases import CASE_ASPECTS, describe, with_aspects
-from polystream_report.errors import ReportError, Status
-from polystream_report.fleet import PROCESSOR, SMALLEST_GROUP
-from polystream_report.rows import as_dicts
-from polystream_report.tables import Column, Report
-from polystream_report.telemetry import explanation, usual_telemetry
-from polystream_report.words import counted, figure, percent
+from .cases import CASE_ASPECTS, describe, with_aspects
+from .errors import NothingToJudge
+from .fleet import PROCESSOR
+from .rows import as_dicts
+from .tables import Column, Report
+from .telemetry import explanation, usual_telemetry
+from .words import abridged, counted, figure, percent
 
 
 def find_outliers(table: pd.DataFrame) -> pd.DataFrame:
@@ -22,16 +22,16 @@ def find_outliers(table: pd.DataFrame) -> pd.DataFrame:
     table["cases"] = by_processor.transform("size")
     worst = table[bad].sort_values("badness", ascending=False, kind="stable")
     worst = worst.drop_duplicates(PROCESSOR)
-    usual = usual_telemetry(table[table["group"].isin(worst["group"])])
+    usual = usual_telemetry(table[table["case"].isin(worst["case"])])
     why = [
-        f"failed: {row['failure']}" if row["failures"] else explanation(row, usual[row["group"]])
+        f"failed: {row['failure']}" if row["failures"] else explanation(row, usual[row["case"]])
         for row in as_dicts(worst)
     ]
     return with_aspects(worst.assign(why=why))
 
 
 def outlier_columns(worst: pd.DataFrame) -> list[Column]:
-    change = 100 * (worst["value"] / worst["typical"] - 1)
+    change = 100 * (worst["value"] / worst["standard"] - 1)
     cases = zip(worst["bad_cases"], worst["cases"])
     return [
         Column("machine", worst["machine"].tolist()),
@@ -41,7 +41,7 @@ def outlier_columns(worst: pd.DataFrame) -> list[Column]:
         Column("cases", [f"{bad} of {total}" for bad, total in cases]),
         Column("worst case", describe(worst, [a for a in CASE_ASPECTS if a != "on"]), remark=True),
         Column("measured", [figure(value) for value in worst["value"]], numeric=True),
-        Column("group", [figure(value) for value in worst["typical"]], numeric=True),
+        Column("group", [figure(value) for value in worst["standard"]], numeric=True),
         Column("unit", worst["unit"].tolist()),
         Column("difference", [percent(value, "+") for value in change], numeric=True),
         Column("why", worst["why"].tolist(), remark=True),
@@ -49,30 +49,20 @@ def outlier_columns(worst: pd.DataFrame) -> list[Column]:
 
 
 def outlier_report(table: pd.DataFrame, worst: pd.DataFrame) -> Report:
-    judged = table[table["judged"]]
-    if judged.empty and worst.empty:
-        raise ReportError(
-            f"nothing to judge: no case was measured on {SMALLEST_GROUP} or more like processors "
-            "(for two, use compare)",
-            Status.NOTHING_TO_JUDGE,
+    if worst.empty and not table["judged"].any():
+        raise NothingToJudge(
+            "nothing to judge: no case was measured on two or more like processors"
         )
     found = counted(len(worst), "outlier") if len(worst) else "No outliers"
-    summary = [
-        (
-            f"{found} among {counted(len(table.drop_duplicates(PROCESSOR)), 'processor')} "
-            f"on {counted(table['machine'].nunique(), 'machine')}."
-        )
-    ]
+    processors = counted(len(table.drop_duplicates(PROCESSOR)), "processor")
+    summary = [f"{found} among {processors} on {counted(table['machine'].nunique(), 'machine')}."]
     unjudged = {
-        f"in groups of under {SMALLEST_GROUP}": table["value"].notna() & ~table["judged"],
+        "with no like processor": table["value"].notna() & ~table["judged"],
+        "whose figure says nothing of the hardware": table["spoiled"],
         "skipped": table["status"] == "skipped",
     }
     for reason, rows in unjudged.items():
         if rows.any():
-            names = table.loc[rows, "machine"].unique().tolist()
-            more = f" and {len(names) - 3:,} more" if len(names) > 3 else ""
-            summary.append(
-                f"Not judged: {counted(int(rows.sum()), 'row')} {reason}, "
-                f"from {', '.join(names[:3])}{more}."
-            )
+            names = ", ".join(abridged(table.loc[rows, "machine"].unique().tolist()))
+            summary.append(f"Not judged: {counted(int(rows.sum()), 'row')} {reason}, from {names}.")
     return Report("", outlier_columns(worst), summary)

@@ -2,25 +2,28 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from polystream_report.columns import MEASURED
+from .schema import KERNELS, MEASURED, findings_that
 
 Row = dict[str, Any]
 
 
 def with_figures(rows: pd.DataFrame) -> pd.DataFrame:
     """Adds `machine`, `unit`, `over_link`, and `value`, which is NaN unless measured."""
-    is_latency = rows["kernel"] == "latency"
+    measured = rows["status"].isin(MEASURED)
+    timed = rows["kernel"].isin([name for name in KERNELS if KERNELS[name]["unit"] == "ns"])
+    is_latency = rows["latency_ns"].notna() | (timed & (~measured | (rows["scope"] == "total")))
     rate = rows["link_gbps"].fillna(rows["gbps"])
     rows["machine"] = rows["node"].where(rows["node"] != "", rows["host"])
     rows["unit"] = np.where(is_latency, "ns", "GB/s").astype(object)
     rows["over_link"] = rows["link_gbps"].notna() & ~is_latency
-    rows["value"] = rate.where(~is_latency, rows["latency_ns"]).where(rows["status"].isin(MEASURED))
+    rows["value"] = rate.where(~is_latency, rows["latency_ns"]).where(measured)
     return rows
 
 
@@ -47,6 +50,7 @@ def summarise(rows: pd.DataFrame, keys: Sequence[str]) -> pd.DataFrame:
     samples_spread = rows["spread_percent"].groupby(ids).median()
     summary["value"] = median
     summary["gbps"] = rows["gbps"].groupby(ids).median()
+    summary["spread_percent"] = samples_spread
     summary["noise"] = np.fmax(samples_spread, repeats_spread.where(values.count() > 1))
     summary["failures"] = failed.groupby(ids).sum()
     reasons = rows.loc[failed, "notes"].groupby(ids[failed]).first()
@@ -54,14 +58,31 @@ def summarise(rows: pd.DataFrame, keys: Sequence[str]) -> pd.DataFrame:
     return summary
 
 
-def worsening(change: pd.Series[float], unit: pd.Series[str]) -> pd.Series[float]:
-    """A change in the bad direction: a rate's fall, a latency's rise."""
-    return change.where(unit == "ns", -change)
+def has_finding(rows: pd.DataFrame, *codes: str) -> pd.Series[bool]:
+    return findings_among(rows, codes) != ""
 
 
-def has_flag(rows: pd.DataFrame, flag: str) -> pd.Series[bool]:
-    flagged = [notes for notes in rows["notes"].unique() if flag in notes.split("; ")]
-    return rows["notes"].isin(flagged)
+def findings_among(rows: pd.DataFrame, codes: Sequence[str]) -> pd.Series[str]:
+    """Each row's findings, less those that are not in `codes`."""
+    kept = {
+        cell: " ".join(code for code in codes if code in cell.split())
+        for cell in rows["findings"].unique()
+    }
+    return rows["findings"].map(kept).astype(object)
+
+
+def comparable(rows: pd.DataFrame, *also_spoiling: str) -> pd.DataFrame:
+    """Blanks figures that say nothing of the hardware, and adds the findings that set one apart."""
+    spoiled = has_finding(rows, *findings_that("spoils"), *also_spoiling)
+    return rows.assign(
+        spoiled=spoiled & rows["value"].notna(),
+        apart=findings_among(rows, findings_that("separates")),
+        **{name: rows[name].mask(spoiled) for name in ("value", "gbps", "spread_percent")},
+    )
+
+
+def cache_sizes(cache_levels: str) -> list[tuple[str, float]]:
+    return [(name, float(size)) for name, size in re.findall(r"(L\d)=(\d+)", cache_levels)]
 
 
 def as_dicts(rows: pd.DataFrame) -> list[Row]:

@@ -3,25 +3,23 @@
 import csv
 import io
 import re
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from typing import NamedTuple
 
-from polystream_report.words import plain
+from .words import plain
 
 FORMULA_START = tuple("=+-@'\t\r")
 MARKUP = re.compile(r"[\\`*_\[\]<>|&~$#@!]|(?<=\w):(?=[/\w])")
 
 
-@dataclass(frozen=True)
-class Column:
+class Column(NamedTuple):
     name: str
     cells: Sequence[str]
     numeric: bool = False
     remark: bool = False  # long text, which a terminal gets on a line under its row
 
 
-@dataclass(frozen=True)
-class Report:
+class Report(NamedTuple):
     heading: str
     columns: Sequence[Column]
     summary: Sequence[str]
@@ -80,8 +78,4 @@ def _paragraphs(*paragraphs: str) -> str:
     return "\n\n".join(filter(None, paragraphs)) + "\n"
 
 
-WRITERS: dict[str, Callable[[Report], str]] = {
-    "table": as_text,
-    "markdown": as_markdown,
-    "csv": as_csv,
-}
+WRITERS = {"table": as_text, "markdown": as_markdown, "csv": as_csv}

@@ -1,16 +1,15 @@
 """Says how a slow processor's telemetry differs from its group's."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import pandas as pd
 
-from polystream_report.rows import Row, as_dicts
-from polystream_report.words import byte_size
+from .rows import Row, as_dicts
+from .words import byte_size
 
 
-@dataclass(frozen=True)
-class Gauge:
+class Gauge(NamedTuple):
     column: str
     name: str
     show: Callable[[float], str]
@@ -41,10 +40,10 @@ SETTINGS = {
 
 def usual_telemetry(table: pd.DataFrame) -> dict[int, Row]:
     """For each group, the median of each gauge and the commonest of each setting."""
-    usual = table.groupby("group")[[gauge.column for gauge in GAUGES]].median()
+    usual = table.groupby("case")[[gauge.column for gauge in GAUGES]].median()
     for column in SETTINGS:
-        counts = table.groupby(["group", column]).size().sort_values(kind="stable")
-        commonest = counts.index.to_frame(index=False).groupby("group").last()
+        counts = table.groupby(["case", column]).size().sort_values(kind="stable")
+        commonest = counts.index.to_frame(index=False).groupby("case").last()
         usual[column] = commonest[column]
     return dict(zip(usual.index.tolist(), as_dicts(usual)))
 

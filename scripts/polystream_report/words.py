@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Sequence
 
 CONTROL = re.compile(
     r"[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
@@ -42,6 +43,10 @@ def byte_size(count: float) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def abridged(names: Sequence[str], most: int = 3) -> list[str]:
+    return [*names[:most], f"and {len(names) - most:,} more"] if names[most:] else list(names)
 
 
 def short_place(place: str) -> str:

@@ -6,7 +6,6 @@ from matplotlib.text import Text
 
 from polystream_report.fleet import standings
 from polystream_report.plots.choose import choose_pictures
-from polystream_report.plots.draw import painted
 from polystream_report.reading.files import load
 
 
@@ -18,16 +17,16 @@ def pictures_of(*paths):
 def drawn_words(picture):
     """The box of the whole picture, and each text that reaches it with its own box."""
     words = []
-    with painted(picture) as sheet:
-        for text in sheet.figure.findobj(Text):
+    with picture.painted() as chart:
+        for text in chart.figure.findobj(Text):
 
             def record(renderer, text=text):
                 if text.get_visible() and text.get_text():
                     words.append((text.get_text(), text.get_window_extent(renderer)))
 
             text.draw = record
-        sheet.figure.canvas.draw()
-        return sheet.figure.bbox, words
+        chart.figure.canvas.draw()
+        return chart.figure.bbox, words
 
 
 def layout_faults(picture):

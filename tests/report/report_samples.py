@@ -151,7 +151,8 @@ def cells_of(rows):
         text = "" if value is None else str(value)
         return f"'{text}" if text.startswith(tuple("=+-@'\t\r")) else text
 
-    return [NAMES, *([cell(row[name]) for name in NAMES] for row in rows)]
+    names = list(dict.fromkeys([*NAMES, *(name for row in rows for name in row)]))
+    return [names, *([cell(row.get(name)) for name in names] for row in rows)]
 
 
 def csv_text(cells, **dialect):

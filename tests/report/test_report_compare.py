@@ -122,3 +122,17 @@ def test_names_stay_text_in_each_format(compare):
 @pytest.mark.parametrize("tolerance", ["-1", "nan", "lots", "101"])
 def test_a_bad_tolerance_is_a_bad_command_line(compare, tolerance):
     assert compare([cpu()], [cpu()], "--tolerance", tolerance).status == 2
+
+
+@pytest.mark.parametrize(
+    ("odd", "verdicts_both_ways"),
+    [
+        ({"findings": "starved"}, ["not comparable"] * 2),
+        ({"findings": "in-cache", "array_bytes": 1 << 20}, ["not comparable"] * 2),
+        ({"findings": "staged"}, ["slower", "faster"]),  # the same bytes: peer access was lost
+    ],
+)
+def test_figures_that_are_not_alike_are_not_compared(compare, odd, verdicts_both_ways):
+    usual, other = [cpu("read"), cpu(gbps=100)], [cpu("read"), cpu(gbps=50, **odd)]
+    found = [verdicts(compare(*sides))[1] for sides in ((usual, other), (other, usual))]
+    assert found == verdicts_both_ways

@@ -89,8 +89,42 @@ def test_a_failed_gpu_is_named_and_a_skipped_one_is_mentioned(outliers):
     assert "Not judged: 1 row skipped, from n002." in outcome.out
 
 
-@pytest.mark.parametrize("rows", [fleet(hosts=2, gpus=1), [gpu(scope="total")]])
+@pytest.mark.parametrize("rows", [fleet(hosts=1, gpus=1), [gpu(scope="total")]])
 def test_too_few_to_judge_is_not_a_clean_bill(outliers, rows):
     outcome = outliers(rows)
     assert outcome.status == 3
     assert "nothing to judge" in outcome.err
+
+
+def rates(*figures, **cells):
+    return [gpu(gbps=gbps, host=f"n{n}", **cells) for n, gbps in enumerate(figures)]
+
+
+@pytest.mark.parametrize(
+    ("rows", "slow"),
+    [
+        (rates(100, 50), ["n1"]),
+        (rates(100, 94), ["n1"]),
+        (rates(100, 96), []),
+        (rates(*[100] * 7, 94), ["n7"]),
+        (rates(100, 100, 90, spread_percent=12), []),
+        (rates(100, 100, 90, spread_percent=None), ["n2"]),
+        (rates(103, 100, 100, 97, 80), []),  # five deviations are 22%
+        (rates(103, 100, 100, 97, 75), ["n4"]),
+        ([cpu("latency", 1, latency_ns=ns, host=f"n{ns}") for ns in (100, 106)], ["n106"]),
+        ([cpu("latency", 1, latency_ns=ns, host=f"n{ns}") for ns in (100, 105.2)], []),
+        ([cpu(gbps=100, rank=0), cpu(gbps=50, rank=1)], ["alpha"]),
+    ],
+)
+def test_the_rule_of_like_against_like(outliers, rows, slow):
+    outcome = outliers(rows)
+    assert [machine for machine, _ in named(outcome)] == slow
+    assert outcome.status == (4 if slow else 0)
+
+
+@pytest.mark.parametrize("finding", ["starved", "oversubscribed", "in-cache", "staged"])
+@pytest.mark.parametrize("gbps", [10, 1000])
+def test_some_findings_keep_a_row_out_of_its_group(outliers, finding, gbps):
+    outcome = outliers([*rates(100, 100), gpu(gbps=gbps, findings=finding)], style="table")
+    assert outcome.status == 0
+    assert "Not judged: 1 row" in outcome.out

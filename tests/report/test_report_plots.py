@@ -5,8 +5,6 @@ import pytest
 from report_pictures import layout_faults, pictures_of, words_of
 from report_samples import cache_sweep, cpu, default_run, fleet, gpu, peer_matrix, save, tour
 
-from polystream_report.plots.draw import painted
-
 SKIPPED = {"gbps": None, "link_gbps": None, "status": "skipped", "notes": "no peer access"}
 FAILED = {"gbps": None, "link_gbps": None, "status": "failed", "notes": "element 7 is wrong"}
 
@@ -79,8 +77,8 @@ def test_bars_stand_against_the_peak(pictures):
     picture = pictures(default_run())["kernels-gpu0"]
     wanted = {"alpha · Made-up GPU", "Bandwidth (GB/s)", "peak, 3352 GB/s", "3076 (92%)"}
     assert wanted <= set(words_of(picture))
-    with painted(picture) as sheet:
-        assert [bar.get_width() for bar in sheet.axes.patches] == [
+    with picture.painted() as chart:
+        assert [bar.get_width() for bar in chart.axes.patches] == [
             3000.5 + 15 * n for n in range(9)
         ]
 
@@ -88,13 +86,13 @@ def test_bars_stand_against_the_peak(pictures):
 def test_a_size_curve_counts_all_arrays_and_marks_the_caches(pictures):
     picture = pictures(cache_sweep("triad"))["size-cpu"]
     assert {"L1\n384 KiB", "L2\n8 MiB", "L3\n32 MiB"} <= set(words_of(picture))
-    with painted(picture) as sheet:
-        assert sheet.axes.lines[0].get_xdata()[0] == 3 * 4096
+    with picture.painted() as chart:
+        assert chart.axes.lines[0].get_xdata()[0] == 3 * 4096
 
 
 def test_a_matrix_has_processors_down_and_memories_across(pictures):
-    with painted(pictures(peer_matrix())["matrix-peer-read"]) as sheet:
-        cells = {text.get_position(): text.get_text() for text in sheet.axes.texts}
+    with pictures(peer_matrix())["matrix-peer-read"].painted() as chart:
+        cells = {text.get_position(): text.get_text() for text in chart.axes.texts}
     assert cells[3, 1] == "313.0\n±0.2%"
 
 
@@ -107,10 +105,10 @@ def test_skipped_and_failed_rows_show_as_such(pictures, rows):
     [picture] = pictures([rows[0], rows[1] | SKIPPED, rows[2] | FAILED, *rows[3:]]).values()
     wanted = {"skipped", "failed", "skipped: no peer access", "failed: element 7 is wrong"}
     assert wanted <= set(words_of(picture))
-    with painted(picture) as sheet:
-        assert all(bar.get_width() > 0 for bar in sheet.axes.patches)
+    with picture.painted() as chart:
+        assert all(bar.get_width() > 0 for bar in chart.axes.patches)
         if picture.kind == "size":
-            assert math.isnan(sheet.axes.lines[0].get_ydata()[1])
+            assert math.isnan(chart.axes.lines[0].get_ydata()[1])
 
 
 @pytest.mark.parametrize(

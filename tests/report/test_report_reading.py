@@ -129,9 +129,13 @@ FAULTS = {
     "no figure": (one(gbps=None), "line 3: the row was measured, but its gbps"),
     "unknown status": (one(status="fine"), "status 'fine' is not one of"),
     "rounded size": (one(size="1.07374E+11"), "has lost digits"),
-    "two decimal marks": (one(link_gbps="1,234", seconds="0,5"), "fraction or thousands"),
-    "one column of commas": (one(link_gbps="47,125"), "fraction or thousands"),
-    "text among rows": (one() + "mpirun noticed a signal\n", "line 4: not a result row"),
+    "a doubtful latency": (one(latency_ns="88,125"), "fraction or thousands"),
+    "one column of commas": (one(link_gbps="47,125"), "misread the decimal mark"),
+    "no sign of the decimal mark": (
+        csv_text(cells_of([cpu(gbps=1.234, seconds=None)]), delimiter=";"),
+        "fraction or thousands",
+    ),
+    "a quote that never closes": (one() + '1,"' + "x" * 200_000, "line 4: a quote is never"),
 }
 
 

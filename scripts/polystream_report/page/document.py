@@ -8,25 +8,25 @@ from pathlib import Path
 
 import pandas as pd
 
-from polystream_report.cases import with_aspects
-from polystream_report.errors import ReportError
-from polystream_report.fleet import standings
-from polystream_report.outliers import find_outliers, outlier_columns
-from polystream_report.page import listings
-from polystream_report.page.assets import SCRIPT, STYLE
-from polystream_report.page.markup import bullets, element, table, text
-from polystream_report.page.verdict import headline_figures, judge
-from polystream_report.plots.choose import choose_pictures
-from polystream_report.plots.draw import draw
-from polystream_report.plots.picture import LINK_NOTE, Picture
-from polystream_report.reading.files import Results
-from polystream_report.tables import Column
-from polystream_report.words import counted, shortened
+from ..cases import with_aspects
+from ..errors import ReportError
+from ..fleet import standings
+from ..outliers import find_outliers, outlier_columns
+from ..plots.choose import choose_pictures
+from ..plots.picture import LINK_NOTE, Picture
+from ..reading.files import Results
+from ..tables import Column
+from ..words import abridged, counted, shortened
+from . import listings
+from .markup import bullets, element, table, text
+from .verdict import headline_figures, judge
 
 OPENING = (
     '<!doctype html>\n<html lang="en">\n<head>\n<meta name="generator" content="polystream">\n'
 )
-MOST_SOURCES = 20
+STYLE = Path(__file__).with_name("page.css").read_text(encoding="utf-8")
+SCRIPT = Path(__file__).with_name("sort.js").read_text(encoding="utf-8")
+Columns = Callable[[pd.DataFrame], list[Column]]
 
 
 def check_replaceable(path: Path) -> None:
@@ -99,13 +99,7 @@ def _verdict(results: Results, rows: pd.DataFrame, outliers: pd.DataFrame, most_
     )
 
 
-def _listing(
-    name: str,
-    rows: pd.DataFrame,
-    columns: Callable[[pd.DataFrame], list[Column]],
-    most: int,
-    note: str = "",
-) -> str:
+def _listing(name: str, rows: pd.DataFrame, columns: Columns, most: int, note: str = "") -> str:
     if rows.empty or not most:
         return ""
     if len(rows) > most:
@@ -127,7 +121,7 @@ def _results(name: str, rows: pd.DataFrame, most: int) -> str:
 def _pictures(pictures: list[Picture], left_out: int) -> str:
     images = [
         f'<img alt="{text(picture.title)}" '
-        f'src="data:image/svg+xml;base64,{base64.b64encode(draw(picture, "svg")).decode()}">'
+        f'src="data:image/svg+xml;base64,{base64.b64encode(picture.encoded("svg")).decode()}">'
         for picture in pictures
     ]
     note = f"{counted(left_out, 'more picture')} not drawn; --max-pictures shows more."
@@ -139,7 +133,5 @@ def _pictures(pictures: list[Picture], left_out: int) -> str:
 
 def _sources(results: Results) -> str:
     commands = {run.path: f": {shlex.join(run.command)}" for run in results.runs if run.command}
-    lines = [f"{file.name}{commands.get(file, '')}" for file in results.files[:MOST_SOURCES]]
-    if len(results.files) > MOST_SOURCES:
-        lines.append(f"and {len(results.files) - MOST_SOURCES:,} more")
+    lines = abridged([f"{file.name}{commands.get(file, '')}" for file in results.files], 20)
     return f'<section id="sources" class="quiet"><h2>Sources</h2>{bullets(lines)}</section>'

@@ -1,14 +1,12 @@
 """The columns of the page's tables of machines and of results."""
 
-import re
-
 import pandas as pd
 
-from polystream_report.cases import describe, others
-from polystream_report.fleet import PROCESSOR
-from polystream_report.rows import has_flag
-from polystream_report.tables import Column
-from polystream_report.words import byte_size, figure, percent, short_place
+from ..cases import describe, others
+from ..fleet import PROCESSOR
+from ..rows import cache_sizes, has_finding
+from ..tables import Column
+from ..words import byte_size, figure, percent, short_place
 
 URGENCY = {"failed": 0, "slow": 1, "skipped": 2, "ok": 2}
 OWN_COLUMNS = ("kernel", "on", "size", "label")
@@ -25,9 +23,7 @@ def processors(rows: pd.DataFrame) -> pd.DataFrame:
 
 def processor_columns(rows: pd.DataFrame) -> list[Column]:
     caches = [
-        ", ".join(
-            f"{name} {byte_size(int(size))}" for name, size in re.findall(r"(L\d)=(\d+)", text)
-        )
+        ", ".join(f"{name} {byte_size(size)}" for name, size in cache_sizes(text))
         for text in rows["cache_levels"]
     ]
     links = [
@@ -57,7 +53,7 @@ def faults_first(rows: pd.DataFrame) -> pd.DataFrame:
 
 def result_columns(rows: pd.DataFrame) -> list[Column]:
     of_peak = 100 * rows["value"] / rows["peak_gbps"]
-    of_peak = of_peak.where((rows["unit"] != "ns") & ~has_flag(rows, "in-cache"))
+    of_peak = of_peak.where((rows["unit"] != "ns") & ~has_finding(rows, "in-cache"))
     sizes = rows["array_bytes"].fillna(pd.to_numeric(rows["size"], errors="coerce"))
     several = rows["machine"].nunique() > 1
     return [

@@ -3,8 +3,8 @@
 import html
 from collections.abc import Iterable, Sequence
 
-from polystream_report.tables import Column, filled
-from polystream_report.words import plain
+from ..tables import Column, filled
+from ..words import plain
 
 # Cells longer than this may wrap; shorter ones keep their line.
 LONG_CELL = 32

@@ -1,27 +1,22 @@
 """The page's first words: whether anything is wrong, and the figures that matter most."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import pandas as pd
 
-from polystream_report.cases import natural_order, others
-from polystream_report.fleet import PROCESSOR
-from polystream_report.reading.block import Run
-from polystream_report.rows import as_dicts, has_flag, summarise
-from polystream_report.words import counted, figure
+from ..cases import natural_order, others
+from ..fleet import PROCESSOR
+from ..reading.records import Run
+from ..rows import as_dicts, has_finding, summarise
+from ..schema import FINDINGS
+from ..words import abridged, counted, figure
 
 SIGNALLED = 128
-CAUTIONS = {
-    "noisy": "noisy: the samples did not settle",
-    "throttled": "measured on a throttled GPU",
-    "oversubscribed": "measured on cores or GPUs that were shared",
-}
 ENDINGS = {1: "ended with an error", 3: "could not measure all that was asked"}
 
 
-@dataclass(frozen=True)
-class Verdict:
+class Verdict(NamedTuple):
     level: str  # good, caution or bad
     headline: str
     details: list[str]
@@ -37,9 +32,9 @@ def judge(rows: pd.DataFrame, outliers: pd.DataFrame, runs: Sequence[Run]) -> Ve
     ]
     problems = [f"{counted(int(count), noun)} {what}" for count, noun, what in faults if count]
     cautions = [
-        f"{counted(count, 'row')} {meaning}."
-        for flag, meaning in CAUTIONS.items()
-        if (count := int(has_flag(rows, flag).sum()))
+        f"{counted(count, 'row')} {code}: {finding['meaning']}."
+        for code, finding in FINDINGS.items()
+        if not finding["separates"] and (count := int(has_finding(rows, code).sum()))
     ]
     endings = _endings(runs)
     details = [*endings, *cautions]
@@ -64,7 +59,7 @@ def _endings(runs: Sequence[Run]) -> list[str]:
         if ending:
             files.setdefault(ending, []).append(run.path.name)
     return [
-        f"{counted(len(names), 'run')} {ending} ({', '.join(names[:3])}{', …' * (len(names) > 3)})."
+        f"{counted(len(names), 'run')} {ending} ({', '.join(abridged(names))})."
         for ending, names in files.items()
     ]
 
@@ -75,7 +70,8 @@ def headline_figures(rows: pd.DataFrame) -> list[tuple[str, str]]:
     `rows` has its aspects. Triad is the customary figure; without it, the first kernel stands in.
     """
     alone = rows[(rows["memory"] == "") & (rows["company"] == "") & (rows["wide_stride"] == "")]
-    alone = alone[alone["value"].notna() & (alone["unit"] != "ns") & ~has_flag(alone, "in-cache")]
+    alone = alone[alone["value"].notna() & (alone["unit"] != "ns")]
+    alone = alone[~has_finding(alone, "in-cache")]
     figures = []
     for _, ran in list(alone.groupby("device", sort=False))[:6]:
         kernel = min(

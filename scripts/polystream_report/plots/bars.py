@@ -9,32 +9,21 @@ import pandas as pd
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
-from polystream_report.cases import ASPECTS, others, varying
-from polystream_report.plots.picture import (
-    Picture,
-    absences,
-    batches,
-    groups,
-    identity_less,
-    in_natural_order,
-    local_at_full_width,
-    names_of,
-    slug,
-)
-from polystream_report.plots.sheet import ALARM, COLOURS, INK, MUTED, Sheet, axis_name
-from polystream_report.rows import Row, as_dicts, group_ids
-from polystream_report.words import figure, short_place
+from ..cases import ASPECTS, natural_order, others, varying
+from ..rows import Row, as_dicts, group_ids
+from ..words import figure, short_place
+from .chart import ALARM, COLOURS, INK, MUTED, Chart, axis_name
+from .picture import QUANTITIES, Picture, groups, identity_less, local_at_full_width, names_of, slug
 
 MOST_SERIES = 3
 MOST_BARS = 20
-FLAGS = ("in-cache", "noisy", "throttled", "oversubscribed", "staged")
 SPREAD_NOTE = "Median; the whisker is as long as the interquartile range."
 
 
 def find_bars(points: pd.DataFrame, shown: pd.Series[bool]) -> Iterator[Picture]:
     """`shown` marks the points that other pictures hold."""
     # A kernel that only reads has no `stores`, yet belongs with those that do.
-    setups = group_ids(points, identity_less("kernel", "stores"))
+    setups = group_ids(points, identity_less("kernel", "stores", "beside"))
     remote = points["memory"] != ""
     # A few kernels over a link belong with the other transfers, not in a picture of their own.
     fewest = remote.map({False: 2, True: 4})
@@ -47,7 +36,7 @@ def find_bars(points: pd.DataFrame, shown: pd.Series[bool]) -> Iterator[Picture]
         place = short_place(first["on"])
         usual = first["backend"] in ("host", "device") and not first["memory"]
         name = slug("kernels", place, "" if usual else f"{first['backend']} {first['memory']}")
-        for batch in batches(group, others("kernel"), MOST_SERIES):
+        for batch in groups(group, others("kernel"), MOST_SERIES):
             yield Picture("kernels", name, f"Bandwidth by kernel on {place}", batch, _paint_kernels)
     # Links between GPUs are many times the host's, so they get a scale of their own.
     linked = remote & (points["unit"] != "ns")
@@ -58,7 +47,7 @@ def find_bars(points: pd.DataFrame, shown: pd.Series[bool]) -> Iterator[Picture]
             name, title = "latency", "Latency by case"
         elif group["remote"].iloc[0]:
             name, title = "links", "Bandwidth between places"
-        for batch in batches(group, ASPECTS, MOST_BARS):
+        for batch in groups(group, ASPECTS, MOST_BARS):
             yield Picture(name, name, title, batch, _paint_cases)
 
 
@@ -68,9 +57,9 @@ def _at_defaults(points: pd.DataFrame) -> pd.Series[bool]:
     return left_open.all(axis=1) & local_at_full_width(points)
 
 
-def _paint_kernels(picture: Picture) -> Sheet:
+def _paint_kernels(picture: Picture) -> Chart:
     points = picture.points
-    kernels = in_natural_order(points["kernel"])
+    kernels = sorted(set(points["kernel"]), key=natural_order)
     placed = points.assign(
         category=points["kernel"].map(kernels.index),
         series=group_ids(points, others("kernel")),
@@ -79,18 +68,18 @@ def _paint_kernels(picture: Picture) -> Sheet:
     return _paint(picture, placed, kernels)
 
 
-def _paint_cases(picture: Picture) -> Sheet:
+def _paint_cases(picture: Picture) -> Chart:
     points = picture.points
     names = names_of(points, ASPECTS) if varying(points) else points["kernel"].tolist()
     return _paint(picture, points.assign(category=range(len(points)), series=0), names)
 
 
-def _paint(picture: Picture, points: pd.DataFrame, categories: list[str]) -> Sheet:
+def _paint(picture: Picture, points: pd.DataFrame, categories: list[str]) -> Chart:
     series = points["series"].nunique()
     names = [axis_name(category, lines=3) for category in categories]
     pitch = max(0.22 * series + 0.1, 0.18 * max(n.count("\n") + 1 for n in names) + 0.08)
     caption = picture.caption(without=["on"] if picture.kind == "kernels" else [])
-    sheet = Sheet(picture.title, caption, 0.85 + pitch * len(categories))
+    chart = Chart(picture.title, caption, 0.85 + pitch * len(categories))
     thickness = min(0.8 / series, 0.24 / pitch)
     peaks = points["peak_gbps"].where((points["unit"] != "ns") & points["value"].notna())
     ends = (points["value"] * (1 + points["noise"].fillna(0) / 200)).fillna(0)
@@ -99,34 +88,31 @@ def _paint(picture: Picture, points: pd.DataFrame, categories: list[str]) -> She
     for point, peak in zip(as_dicts(points), peaks):
         number = point["series"]
         y = point["category"] + (number - (series - 1) / 2) * thickness
-        _paint_bar(sheet, point, y, thickness, COLOURS[number], extent)
+        _paint_bar(chart, point, y, thickness, COLOURS[number], extent)
         if series > 1:
-            sheet.legend[point["series_name"]] = Patch(color=COLOURS[number])
+            chart.legend[point["series_name"]] = Patch(color=COLOURS[number])
         if not one_peak and peak > 0:
             span = [y - thickness * 0.6, y + thickness * 0.6]
-            (sheet.legend["peak"],) = sheet.axes.plot([peak, peak], span, color=INK, linewidth=2)
+            (chart.legend["peak"],) = chart.axes.plot([peak, peak], span, color=INK, linewidth=2)
     if one_peak:
-        line = sheet.axes.axvline(peaks.max(), color=INK, linestyle="--", linewidth=1.2)
-        sheet.legend[f"peak, {figure(peaks.max())} GB/s"] = line
-    axes = sheet.axes
+        chart.mark_peak("peak", peaks.max(), chart.axes.axvline)
+    axes = chart.axes
     axes.set_yticks(range(len(names)), names)
-    axes.set_ylim(len(names) - 0.4, -0.6)
-    axes.set_xlim(0, extent * 1.02)
-    axes.set_xlabel("Latency (ns)" if points["unit"].iloc[0] == "ns" else "Bandwidth (GB/s)")
+    axes.set(xlim=(0, extent * 1.02), ylim=(len(names) - 0.4, -0.6))
+    axes.set_xlabel(QUANTITIES[points["unit"].iloc[0]])
     axes.xaxis.set_major_locator(MaxNLocator("auto", steps=[1, 2, 5, 10]))
     axes.tick_params(axis="y", length=0)
     if points["value"].isna().all():
         axes.set_xticks([])
     axes.grid(axis="x")
-    spread = SPREAD_NOTE + (" Percentages are of the peak." if peaks.notna().any() else "")
-    sheet.notes = [spread, *picture.link_notes(), *absences(points)]
-    return sheet
+    chart.notes = [SPREAD_NOTE + (" Percentages are of the peak." if peaks.notna().any() else "")]
+    return chart
 
 
 def _paint_bar(
-    sheet: Sheet, point: Row, y: float, thickness: float, colour: str, extent: float
+    chart: Chart, point: Row, y: float, thickness: float, colour: str, extent: float
 ) -> None:
-    axes, value = sheet.axes, point["value"]
+    axes, value = chart.axes, point["value"]
     if math.isnan(value):
         tone = ALARM if point["status"] == "failed" else MUTED
         axes.text(extent * 0.01, y, point["status"], va="center", color=tone, style="italic")
@@ -136,19 +122,13 @@ def _paint_bar(
         reach = value * point["noise"] / 200
         axes.plot([value - reach, value + reach], [y, y], color=INK, marker="|", linewidth=1)
     # Figures stand in a column beside the axes, where neither whisker nor peak can cross them.
-    axes.text(
-        1.015,
-        y,
-        _figures(point),
-        transform=axes.get_yaxis_transform(),
-        va="center",
-        fontsize=10,
-        color=ALARM if point["failures"] or point["status"] == "slow" else INK,
-    )
+    tone = ALARM if point["failures"] or point["status"] == "slow" else INK
+    beside = axes.get_yaxis_transform()
+    axes.text(1.015, y, _figures(point), transform=beside, va="center", fontsize=10, color=tone)
 
 
 def _figures(point: Row) -> str:
-    flags = [flag for flag in point["notes"].split("; ") if flag in FLAGS]
+    flags = [code for code in point["findings"].split() if code != "unchecked"]
     words = [figure(point["value"])]
     if point["peak_gbps"] > 0 and point["unit"] != "ns" and "in-cache" not in flags:
         words.append(f"({100 * point['value'] / point['peak_gbps']:.0f}%)")

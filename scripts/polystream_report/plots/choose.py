@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
+import numpy as np
 import pandas as pd
 
-from polystream_report.cases import with_aspects
-from polystream_report.plots.bars import find_bars
-from polystream_report.plots.curves import find_curves
-from polystream_report.plots.hosts import find_hosts
-from polystream_report.plots.matrix import find_matrices
-from polystream_report.plots.picture import IDENTITY, Picture, local_at_full_width, slug
-from polystream_report.rows import group_ids, summarise
+from ..cases import with_aspects
+from ..rows import group_ids, summarise
+from .bars import find_bars
+from .curves import find_curves
+from .hosts import find_hosts
+from .matrix import find_matrices
+from .picture import IDENTITY, Picture, local_at_full_width, slug
 
 # More machines than this are a fleet: each model is drawn once, as the median of its hosts.
 MOST_MACHINES = 3
@@ -27,15 +29,19 @@ def choose_pictures(
     curves, on_curve = find_curves(points)
     # A point on a curve may also be a matrix's diagonal.
     matrices, in_matrix = find_matrices(points[~on_curve | local_at_full_width(points)])
-    bars = list(find_bars(points, on_curve | points.index.isin(in_matrix)))
-    kernels = [picture for picture in bars if picture.kind == "kernels"]
-    cases = [picture for picture in bars if picture.kind != "kernels"]
-    pictures = [*kernels, *curves, *matrices, *cases]
+    bars = find_bars(points, on_curve | points.index.isin(in_matrix))
+    pictures = sorted([*curves, *matrices, *bars], key=lambda picture: picture.kind != "kernels")
     if points["machine"].nunique() > 1:
         pictures = [replace(each, name=slug(each.machine, each.name)) for each in pictures]
     pictures = [*find_hosts(standings), *pictures]
-    kept = _fair_share(pictures, most)
-    return _numbered(kept), len(pictures) - len(kept)
+    # The first of every kind is kept before the second of any.
+    by_turn = np.argsort(list(_turns(picture.kind for picture in pictures)), kind="stable")
+    kept = [pictures[position] for position in sorted(by_turn[:most])]
+    # Names hold no underscore, so a numbered one cannot meet another picture's.
+    for position, turn in enumerate(_turns(picture.name for picture in kept)):
+        if turn > 1:
+            kept[position] = replace(kept[position], name=f"{kept[position].name}_{turn}")
+    return kept, len(pictures) - len(kept)
 
 
 def _points(rows: pd.DataFrame) -> pd.DataFrame:
@@ -48,9 +54,8 @@ def _points(rows: pd.DataFrame) -> pd.DataFrame:
 def _fleet_names(rows: pd.DataFrame) -> pd.Series[str]:
     """Machines with the same processors get one name."""
     owned = rows.loc[(rows["device"] != "") & (rows["scope"] != "total"), ["machine", "device"]]
-    devices = (
-        owned.drop_duplicates().sort_values("device").groupby("machine")["device"].agg("+".join)
-    )
+    owned = owned.drop_duplicates().sort_values("device")
+    devices = owned.groupby("machine")["device"].agg("+".join)
     models = devices.reindex(rows["machine"].unique(), fill_value="")
     names: dict[str, str] = {}
     taken: Counter[str] = Counter()
@@ -71,22 +76,9 @@ def _with_threads_filled(rows: pd.DataFrame) -> pd.DataFrame:
     return rows.assign(threads=rows["threads"].where(~lacking, known).fillna(""))
 
 
-def _fair_share(pictures: list[Picture], most: int) -> list[Picture]:
-    """The first of every kind is kept before the second of any."""
+def _turns(names: Iterable[str]) -> Iterator[int]:
+    """For each name, 1 on its first appearance, 2 on its second, and so on."""
     seen: Counter[str] = Counter()
-    turns = []
-    for position, picture in enumerate(pictures):
-        turns.append((seen[picture.kind], position))
-        seen[picture.kind] += 1
-    return [pictures[position] for position in sorted(p for _, p in sorted(turns)[:most])]
-
-
-def _numbered(pictures: list[Picture]) -> list[Picture]:
-    """Names hold no underscore, so a numbered one cannot meet another picture's."""
-    seen: Counter[str] = Counter()
-    numbered = []
-    for picture in pictures:
-        seen[picture.name] += 1
-        name = f"{picture.name}_{seen[picture.name]}".removesuffix("_1")
-        numbered.append(replace(picture, name=name))
-    return numbered
+    for name in names:
+        seen[name] += 1
+        yield seen[name]

@@ -3,31 +3,24 @@
 from __future__ import annotations
 
 import math
-import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from functools import partial
+from typing import NamedTuple
 
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormatter
+from matplotlib.transforms import offset_copy
 
-from polystream_report.cases import others
-from polystream_report.kernels import ARRAYS
-from polystream_report.plots.picture import (
-    Picture,
-    absences,
-    batches,
-    groups,
-    identity_less,
-    names_of,
-    slug,
-)
-from polystream_report.plots.sheet import ALARM, COLOURS, INK, MARKERS, MUTED, Sheet
-from polystream_report.rows import group_ids
-from polystream_report.words import byte_size, figure, short_place
+from ..cases import others
+from ..rows import cache_sizes, group_ids
+from ..schema import KERNELS
+from ..words import byte_size, short_place
+from .chart import ALARM, COLOURS, MARKERS, MUTED, Chart
+from .picture import QUANTITIES, Picture, groups, identity_less, names_of, slug
 
+ARRAYS = {name: kernel["arrays"] for name, kernel in KERNELS.items()}
 MOST_TICKS = 7
 MOST_MARKERS = 60
 SPREAD_NOTE = "Median; the band is as wide as the interquartile range."
@@ -48,8 +41,7 @@ def _is_transfer(points: pd.DataFrame) -> pd.Series[bool]:
     return (points["kernel"] == "memcpy") & (points["from"] != points["to"])
 
 
-@dataclass(frozen=True)
-class Sweep:
+class Sweep(NamedTuple):
     name: str
     aspect: str
     axis: str
@@ -96,27 +88,27 @@ def _pictures(sweep: Sweep, points: pd.DataFrame) -> Iterator[Picture]:
         reach = "transfer" if first["transfer"] else "remote" if first["remote"] else ""
         name = slug(quantity, sweep.name, place, reach)
         title = f"{quantity.title() or 'Bandwidth'} against {sweep.name} on {place}"
-        for batch in batches(group, ["line"], len(COLOURS)):
+        for batch in groups(group, ["line"], len(COLOURS)):
             yield Picture(slug(quantity, sweep.name), name, title, batch, partial(_paint, sweep))
 
 
-def _paint(sweep: Sweep, picture: Picture) -> Sheet:
+def _paint(sweep: Sweep, picture: Picture) -> Chart:
     points = picture.points.assign(series=names_of(picture.points, others(sweep.aspect)))
-    sheet = Sheet(picture.title, picture.caption(without=[sweep.aspect, "on"]), 3.7)
+    chart = Chart(picture.title, picture.caption(without=[sweep.aspect, "on"]), 3.7)
     for number, line in enumerate(groups(points, ["line"])):
-        drawn = _paint_line(sheet.axes, line.sort_values("x"), number)
+        drawn = _paint_line(chart.axes, line.sort_values("x"), number)
         if name := line["series"].iloc[0]:
-            sheet.legend[name] = drawn
-    _mark_absences(sheet, points)
-    _mark_peak(sheet, points)
-    _set_x_axis(sheet.axes, sweep, points)
-    _set_y_axis(sheet.axes, points)
-    sheet.notes = [SPREAD_NOTE, *picture.link_notes(), *absences(points)]
+            chart.legend[name] = drawn
+    _mark_absences(chart, points)
+    _mark_peak(chart, points)
+    _set_x_axis(chart.axes, sweep, points)
+    _set_y_axis(chart.axes, points)
+    chart.notes = [SPREAD_NOTE]
     if sweep is SIZE and points["transfer"].any():
-        sheet.axes.set_xlabel("Bytes copied")
-    elif sweep is SIZE and _mark_caches(sheet.axes, points):
-        sheet.notes.insert(1, "Cache sizes are totals over the cores in use.")
-    return sheet
+        chart.axes.set_xlabel("Bytes copied")
+    elif sweep is SIZE and _mark_caches(chart, points):
+        chart.notes.append("Cache sizes are totals over the cores in use.")
+    return chart
 
 
 def _paint_line(axes: Axes, line: pd.DataFrame, number: int) -> Line2D:
@@ -129,43 +121,31 @@ def _paint_line(axes: Axes, line: pd.DataFrame, number: int) -> Line2D:
     return axes.plot(x, y, color=colour, marker=marker, markersize=4.5, markevery=every)[0]
 
 
-def _mark_absences(sheet: Sheet, points: pd.DataFrame) -> None:
+def _mark_absences(chart: Chart, points: pd.DataFrame) -> None:
     """A stripe from top to bottom: a mark at any one height would read as a figure."""
-    for status, colour, places in (
-        ("skipped", MUTED, points.loc[points["status"] == "skipped", "x"]),
-        ("failed", ALARM, points.loc[points["failures"] > 0, "x"]),
+    stripe = partial(chart.axes.vlines, transform=chart.axes.get_xaxis_transform(), alpha=0.35)
+    for status, colour, dashes, places in (
+        ("skipped", MUTED, (0, (0.4, 0.4)), points.loc[points["status"] == "skipped", "x"]),
+        ("failed", ALARM, "solid", points.loc[points["failures"] > 0, "x"]),
     ):
         if len(places):
-            sheet.legend[status] = sheet.axes.vlines(
-                places.unique(),
-                0,
-                1,
-                transform=sheet.axes.get_xaxis_transform(),
-                color=colour,
-                alpha=0.35,
-                linewidth=7,
-                linestyle="solid" if status == "failed" else (0, (0.4, 0.4)),
-            )
+            chart.legend[status] = stripe(places.unique(), 0, 1, color=colour, lw=7, ls=dashes)
 
 
-def _mark_peak(sheet: Sheet, points: pd.DataFrame) -> None:
+def _mark_peak(chart: Chart, points: pd.DataFrame) -> None:
     over_link = points["over_link"].any()
     peaks = points.loc[points["value"].notna() & (points["over_link"] == over_link), "peak_gbps"]
     if peaks.nunique() == 1 and points["unit"].iloc[0] != "ns":
-        peak = peaks.max()
-        name = f"{'link' if over_link else 'memory'} peak, {figure(peak)} GB/s"
-        sheet.legend[name] = sheet.axes.axhline(peak, color=INK, linestyle="--", linewidth=1.2)
+        name = "link peak" if over_link else "memory peak"
+        chart.mark_peak(name, peaks.max(), chart.axes.axhline)
 
 
-def _mark_caches(axes: Axes, points: pd.DataFrame) -> bool:
+def _mark_caches(chart: Chart, points: pd.DataFrame) -> bool:
     """Marks the levels that are the same for every line, and says whether there were any."""
-    listed = [
-        {(name, float(size)) for name, size in re.findall(r"(L\d)=(\d+)", levels)}
-        for levels in points["cache_levels"].unique()
-        if levels
-    ]
+    listed = [set(cache_sizes(levels)) for levels in points["cache_levels"].unique() if levels]
     if not listed and points["cache_bytes"].nunique() == 1:
         listed = [{("cache", points["cache_bytes"].max())}]
+    axes = chart.axes
     left, right = axes.get_xlim()
     caches = [c for c in set.intersection(*listed or [set()]) if left < c[1] < right]
     last = -1.0
@@ -173,17 +153,9 @@ def _mark_caches(axes: Axes, points: pd.DataFrame) -> bool:
         across = (axes.transScale + axes.transLimits).transform((size, 1))[0]
         crowded = across - last < 0.105
         axes.axvline(size, color=MUTED, linestyle=":", linewidth=1.2)
-        axes.annotate(
-            f"{name}\n{byte_size(size)}",
-            (size, 1),
-            xycoords=axes.get_xaxis_transform(),
-            xytext=(0, 27 if crowded else 2),
-            textcoords="offset points",
-            ha="center",
-            va="bottom",
-            fontsize=9,
-            color=MUTED,
-        )
+        above = offset_copy(axes.get_xaxis_transform(), chart.figure, y=0.375 if crowded else 0.028)
+        words = f"{name}\n{byte_size(size)}"
+        axes.text(size, 1, words, transform=above, ha="center", va="bottom", size=9, color=MUTED)
         last = -1.0 if crowded else across
     return bool(caches)
 
@@ -212,17 +184,17 @@ def _set_x_axis(axes: Axes, sweep: Sweep, points: pd.DataFrame) -> None:
 
 def _set_y_axis(axes: Axes, points: pd.DataFrame) -> None:
     is_latency = points["unit"].iloc[0] == "ns"
-    name = "Latency (ns" if is_latency else "Bandwidth (GB/s"
+    name = QUANTITIES[points["unit"].iloc[0]]
     if points["value"].max() > (20 if is_latency else 100) * points["value"].min():
         axes.set_yscale("log")
         wide = points["value"].max() > 1000 * points["value"].min()
         axes.yaxis.set_major_locator(LogLocator(subs=(1,) if wide else (1, 2, 5)))
         axes.yaxis.set_major_formatter(FuncFormatter(lambda y, _: f"{y:g}"))
         axes.yaxis.set_minor_formatter(NullFormatter())
-        name += ", log scale"
+        name = name.replace(")", ", log scale)")
     elif points["value"].notna().any():
         axes.set_ylim(0, 1.04 * axes.get_ylim()[1])
     else:
         axes.set_yticks([])
-    axes.set_ylabel(f"{name})")
+    axes.set_ylabel(name)
     axes.grid(axis="y")

@@ -11,21 +11,15 @@ import numpy as np
 import pandas as pd
 from matplotlib.colors import Normalize
 
-from polystream_report.plots.picture import (
-    Picture,
-    absences,
-    groups,
-    identity_less,
-    in_natural_order,
-    slug,
-)
-from polystream_report.plots.sheet import ALARM, FAINT, INK, MUTED, Sheet
-from polystream_report.rows import Row, as_dicts, group_ids
-from polystream_report.words import figure, plain, short_place, shortened
+from ..cases import natural_order
+from ..rows import Row, as_dicts, group_ids
+from ..words import figure, plain, short_place, shortened
+from .chart import ALARM, FAINT, INK, MUTED, Chart
+from .picture import QUANTITIES, Picture, groups, identity_less, slug
 
 # Beyond this many rows or columns a figure no longer fits its cell.
 MOST_FIGURES = 16
-PLACE_ASPECTS = ["on", "memory", "company", "threads"]  # threads follow the NUMA node
+PLACE_ASPECTS = ["on", "memory", "company", "beside", "threads"]  # threads follow the NUMA node
 
 
 def find_matrices(points: pd.DataFrame) -> tuple[list[Picture], pd.Index]:
@@ -58,22 +52,15 @@ def _layouts(points: pd.DataFrame) -> Iterator[tuple[str, str, pd.DataFrame]]:
     is_job = points["scope"] != "total"
     # A job among others is another experiment, but both ways has a partner for every cell.
     crowd = points["joined"].where((points["joined"] != on) & (points["both_ways"] != "yes"), "")
-
-    def cells(
-        row: pd.Series[str], column: pd.Series[str], runner: pd.Series[str] | str = ""
-    ) -> pd.DataFrame:
-        return points.assign(row=row, column=column, runner=runner, crowd=crowd)
-
-    one_place = (source == target) | (source == "") | (target == "")
-    yield "Runs on", "Arrays in", cells(on, source.where(source != "", target))[is_job & one_place]
+    points = points.assign(row=on, runner="", crowd=crowd)
+    one_place = is_job & ((source == target) | (source == "") | (target == ""))
     two_places = (source != "") & (target != "")
-    yield "Runs on and reads", "Writes to", cells(on, target)[is_job & two_places & (source == on)]
-    yield (
-        "Runs on and writes",
-        "Reads from",
-        cells(on, source)[is_job & two_places & (target == on)],
-    )
-    yield "From", "To", cells(source, target, on.where(is_job, ""))[two_places]
+    reads, writes = (is_job & two_places & (place == on) for place in (source, target))
+    yield "Runs on", "Arrays in", points.assign(column=source.mask(source == "", target))[one_place]
+    yield "Runs on and reads", "Writes to", points.assign(column=target)[reads]
+    yield "Runs on and writes", "Reads from", points.assign(column=source)[writes]
+    copies = points.assign(row=source, column=target, runner=on.where(is_job, ""))
+    yield "From", "To", copies[two_places]
 
 
 def _matrices(cells: pd.DataFrame) -> Iterator[pd.DataFrame]:
@@ -83,16 +70,12 @@ def _matrices(cells: pd.DataFrame) -> Iterator[pd.DataFrame]:
     keys = [*identity_less(*PLACE_ASPECTS), "runner", "crowd", "scope", "both_ways"]
     cells = cells.assign(grid=group_ids(cells, keys))
     # A processor seen only in its own memory, which no other reached, is no part of the grid.
-    cells = cells[
-        (cells["row"] != cells["column"])
-        | cells.duplicated(["grid", "row"], keep=False)
-        | cells.duplicated(["grid", "column"], keep=False)
-    ]
+    in_row, in_column = (cells.duplicated(["grid", axis], keep=False) for axis in ("row", "column"))
+    cells = cells[(cells["row"] != cells["column"]) | in_row | in_column]
     by_grid = cells.groupby("grid")
     rows, columns = by_grid["row"].transform("nunique"), by_grid["column"].transform("nunique")
-    crossing = (cells["row"] != cells["column"]) & (
-        cells["row"].map(_kind) == cells["column"].map(_kind)
-    )
+    alike = cells["row"].map(_kind) == cells["column"].map(_kind)
+    crossing = alike & (cells["row"] != cells["column"])
     crosses = crossing.groupby(cells["grid"]).transform("any")
     full = by_grid["row"].transform("size") == rows * columns
     for grid in groups(cells[(rows > 1) & (columns > 1) & (crosses | full)], ["grid"]):
@@ -108,16 +91,13 @@ def _all_are(kind: str, cells: pd.DataFrame) -> bool:
     return {_kind(place) for place in {*cells["row"], *cells["column"]}} == {kind}
 
 
-def _paint(row_axis: str, column_axis: str, picture: Picture) -> Sheet:
+def _paint(row_axis: str, column_axis: str, picture: Picture) -> Chart:
     cells = picture.points.sort_values("failures").drop_duplicates(["row", "column"], keep="last")
-    rows, columns = in_natural_order(cells["row"]), in_natural_order(cells["column"])
-    sheet = Sheet(picture.title, picture.caption(["kernel"]), min(6.0, 1.5 + 0.55 * len(rows)))
-    axes = sheet.axes
+    rows, columns = (sorted(set(cells[axis]), key=natural_order) for axis in ("row", "column"))
+    chart = Chart(picture.title, picture.caption(["kernel"]), min(6.0, 1.5 + 0.55 * len(rows)))
+    axes = chart.axes
     values = np.full((len(rows), len(columns)), np.nan)
-    places = (
-        cells["row"].map(rows.index).to_numpy(),
-        cells["column"].map(columns.index).to_numpy(),
-    )
+    places = cells["row"].map(rows.index).to_numpy(), cells["column"].map(columns.index).to_numpy()
     values[places] = cells["value"]
     scale = _scale(cells)
     axes.set_facecolor(FAINT)
@@ -126,11 +106,11 @@ def _paint(row_axis: str, column_axis: str, picture: Picture) -> Sheet:
     side = max(len(rows), len(columns))
     for cell, row, column in zip(as_dicts(cells), *places):
         if side <= MOST_FIGURES or math.isnan(cell["value"]):
-            _label_cell(sheet, cell, (column, row), scale, side)
+            _label_cell(chart, cell, (column, row), scale, side)
     if cells["value"].notna().any():
-        quantity = "Latency (ns)" if cells["unit"].iloc[0] == "ns" else "Bandwidth (GB/s)"
+        quantity = QUANTITIES[cells["unit"].iloc[0]]
         beyond = "max" if cells["value"].max() > (scale.vmax or 0) else "neither"
-        sheet.figure.colorbar(mesh, ax=axes, label=quantity, extend=beyond, fraction=0.06, pad=0.03)
+        chart.figure.colorbar(mesh, ax=axes, label=quantity, extend=beyond, fraction=0.06, pad=0.03)
     every = math.ceil(side / 24)
     upright = len(columns) * max(map(len, columns)) > 36
     axes.set_xticks(range(0, len(columns), every), _names(columns[::every]), rotation=90 * upright)
@@ -140,8 +120,8 @@ def _paint(row_axis: str, column_axis: str, picture: Picture) -> Sheet:
     axes.spines[:].set_visible(False)
     noise = cells["noise"].max()
     spread = f"; the widest interquartile range is {noise:.1f}%" if noise >= 0 else ""
-    sheet.notes = [f"Median{spread}.", *picture.link_notes(), *absences(cells)]
-    return sheet
+    chart.notes = [f"Median{spread}."]
+    return chart
 
 
 def _names(places: list[str]) -> list[str]:
@@ -155,7 +135,7 @@ def _scale(cells: pd.DataFrame) -> Normalize:
     return Normalize(0, (1.15 * links if top > 3 * links else top) or 1)
 
 
-def _label_cell(sheet: Sheet, cell: Row, at: tuple[int, int], scale: Normalize, side: int) -> None:
+def _label_cell(chart: Chart, cell: Row, at: tuple[int, int], scale: Normalize, side: int) -> None:
     failed = cell["failures"] > 0
     if math.isnan(cell["value"]):
         text = (
@@ -169,4 +149,4 @@ def _label_cell(sheet: Sheet, cell: Row, at: tuple[int, int], scale: Normalize, 
             text += f"\n{'some failed' if failed else spread}".rstrip()
         colour = INK if scale(cell["value"]) > 0.6 else "white"
     size = 10 if side <= 6 else 9 if side <= 8 else 7.5
-    sheet.axes.text(*at, text, ha="center", va="center", color=colour, fontsize=size)
+    chart.axes.text(*at, text, ha="center", va="center", color=colour, fontsize=size)

@@ -2,19 +2,25 @@
 
 from __future__ import annotations
 
+import io
 import re
+import warnings
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 
+import matplotlib.style
 import pandas as pd
 
-from polystream_report.cases import ASPECTS, describe, natural_order, others, shared, varying
-from polystream_report.plots.sheet import Sheet
-from polystream_report.rows import as_dicts, group_ids
-from polystream_report.words import plain, shortened
+from ..cases import ASPECTS, describe, others, shared, varying
+from ..rows import as_dicts, group_ids
+from ..schema import MEASURED
+from ..words import plain, shortened
+from .chart import FORMATS, STYLE, Chart
 
 # Points are rows with their repeats summarised; these columns tell them apart.
 IDENTITY = ["machine", *ASPECTS]
+QUANTITIES = {"ns": "Latency (ns)", "GB/s": "Bandwidth (GB/s)"}
 LINK_NOTE = "Where arrays are remote, the rate is that of the link's busier direction."
 
 
@@ -24,7 +30,7 @@ class Picture:
     name: str
     title: str
     points: pd.DataFrame
-    paint: Callable[[Picture], Sheet]
+    paint: Callable[[Picture], Chart]
 
     @property
     def machine(self) -> str:
@@ -36,24 +42,33 @@ class Picture:
         hardware = " · ".join(filter(None, [self.machine, ", ".join(devices[:3])]))
         return [shortened(plain(hardware), 200), shared(self.points, others(*without))]
 
-    def link_notes(self) -> list[str]:
-        return [LINK_NOTE] if self.points["over_link"].any() else []
+    @contextmanager
+    def painted(self) -> Iterator[Chart]:
+        # "default" first, so that a user's matplotlibrc cannot send labels through LaTeX.
+        with matplotlib.style.context(["default", STYLE]), warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Glyph .* missing from")
+            chart = self.paint(self)
+            if self.points["over_link"].any():
+                chart.notes.append(LINK_NOTE)
+            chart.notes += _absences(self.points)
+            chart.lay_out()
+            yield chart
+
+    def encoded(self, file_format: str) -> bytes:
+        with self.painted() as chart, io.BytesIO() as data:
+            chart.figure.savefig(data, format=file_format, metadata=FORMATS[file_format])
+            return data.getvalue()
 
 
 def identity_less(*aspects: str) -> list[str]:
     return ["machine", *others(*aspects)]
 
 
-def groups(points: pd.DataFrame, keys: Sequence[str]) -> Iterator[pd.DataFrame]:
+def groups(points: pd.DataFrame, keys: Sequence[str], most: int = 1) -> Iterator[pd.DataFrame]:
+    """The points, `most` combinations of `keys` at a time."""
     if not points.empty:
-        for _, group in points.groupby(group_ids(points, keys)):
+        for _, group in points.groupby(group_ids(points, keys) // most):
             yield group
-
-
-def batches(points: pd.DataFrame, keys: Sequence[str], most: int) -> Iterator[pd.DataFrame]:
-    """The points, with at most `most` combinations of `keys` at a time."""
-    for _, batch in points.groupby(group_ids(points, keys) // most):
-        yield batch
 
 
 def local_at_full_width(points: pd.DataFrame) -> pd.Series[bool]:
@@ -70,14 +85,12 @@ def names_of(points: pd.DataFrame, aspects: Sequence[str]) -> list[str]:
     return [name or plainest for name in describe(points, differing)]
 
 
-def in_natural_order(names: pd.Series[str]) -> list[str]:
-    return sorted(names.unique().tolist(), key=natural_order)
-
-
-def absences(points: pd.DataFrame) -> list[str]:
+def _absences(points: pd.DataFrame) -> list[str]:
     """Why points have no figure: a line for each of the first few reasons."""
     lines: dict[str, str] = {}
-    for point in as_dicts(points[points["value"].isna()].drop_duplicates(["status", "notes"])):
+    for point in as_dicts(
+        points[~points["status"].isin(MEASURED)].drop_duplicates(["status", "notes"])
+    ):
         line = shortened(plain(f"{point['status']}: {point['notes']}"), 170)
         lines.setdefault(re.sub(r"[\d.]+( [KMGT]iB)?", "", line), line)  # one reason, many sizes
     return list(lines.values())[:3]

@@ -4,51 +4,41 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Iterable
+import sys
 
-from polystream_report.columns import COLUMNS, STATUSES, Kind
+from ..schema import ANY, COLUMNS, STATUSES
 
 PLAIN = re.compile(r"-?\d+(\.\d+)?([eE][-+]?\d{1,2})?")
 # 1.234 and 1,234 are a fraction in one country and a thousand in the next.
 AMBIGUOUS = re.compile(r"[-+]?[1-9]\d{0,2}([.,])\d{3}")
 GENERAL = re.compile(
-    r"(?P<sign>[-+]?)"
+    r"(?P<sign>[-+]?)(?=[.,]?\d)"
     r"(?P<whole>[1-9]\d{0,2}(?P<group>[.,'’ \u00a0\u202f])\d{3}(?:(?P=group)\d{3})*|\d*)"
-    r"(?:(?P<mark>[.,])(?P<fraction>\d*))?"
+    r"(?:(?!(?P=group))(?P<mark>[.,])(?P<fraction>\d*))?"
     r"(?P<exponent>[eE][-+]?\d{1,2})?"
 )
 ROUNDED = re.compile(r"\d[.,](\d*[1-9])0*[eE]\+?(\d{1,2})")
-FIGURES = ("gbps", "link_gbps", "latency_ns")
 YES_OR_NO = {"yes": "yes", "true": "yes", "no": "no", "false": "no", "": ""}
 
 
+def is_number(column: str) -> bool:
+    """A key is always text, since an unknown number (NaN) would not match itself."""
+    return COLUMNS[column]["type"] == "number" and not COLUMNS[column]["key"]
+
+
 def convert(column: str, cell: str, decimal_mark: str) -> str | float:
-    text = cell.strip()
-    kind = COLUMNS[column]
-    if kind is Kind.NUMBER:
-        if column.endswith("_percent"):
-            text = text.removesuffix("%").strip()
-        if column in FIGURES and decimal_mark not in text:
-            # Read as thousands, a stray decimal mark would multiply the very figure judged.
-            decimal_mark = ""
-        return _number(text, decimal_mark) if text else math.nan
-    if kind is Kind.SETTING:
-        return _setting(text.lower(), decimal_mark)
-    if kind is Kind.NAME:
+    text, kind = cell.strip(), COLUMNS[column]["type"]
+    if is_number(column):
+        text = text.removesuffix("%").strip() if column.endswith("_percent") else text
+        # Nothing checks a latency as bytes / seconds checks a rate, so it gets no benefit of doubt.
+        doubtful = column == "latency_ns" and decimal_mark not in text
+        return _number(text, "" if doubtful else decimal_mark) if text else math.nan
+    if kind == "text":
+        # The apostrophe only keeps a spreadsheet from taking the text for a formula.
+        return sys.intern(re.sub(r"^'(?=[-=+@'\t\r])", "", text).replace("\r\n", "\n"))
+    if kind == "name":
         return _name(column, text.lower())
-    return text.replace("\r\n", "\n")
-
-
-def shown_decimal_marks(cells: Iterable[str]) -> set[str]:
-    """The decimal marks in the first few cells that leave no doubt."""
-    marks: list[str] = []
-    for cell in cells:
-        found = GENERAL.fullmatch(cell.strip())
-        if found and found["mark"] and not AMBIGUOUS.fullmatch(cell.strip()):
-            marks.append(found["mark"])
-            if len(marks) == 12:
-                break
-    return set(marks)
+    return _setting(column, text.lower(), decimal_mark)
 
 
 def _number(text: str, decimal_mark: str) -> float:
@@ -62,16 +52,14 @@ def _number(text: str, decimal_mark: str) -> float:
             )
         return float(text.replace(ambiguous[1], "." if ambiguous[1] == decimal_mark else ""))
     found = GENERAL.fullmatch(text)
-    if not found or not (found["whole"] or found["fraction"]):
-        raise ValueError("is not a number")
-    if found["group"] and found["group"] == found["mark"]:
+    if not found:
         raise ValueError("is not a number")
     whole = found["whole"].replace(found["group"] or " ", "")
     return float(f"{found['sign']}{whole}.{found['fraction'] or 0}{found['exponent'] or ''}")
 
 
-def _setting(text: str, decimal_mark: str) -> str:
-    if text in ("", "auto"):
+def _setting(column: str, text: str, decimal_mark: str) -> str:
+    if text in ("", ANY) or text[0].isalpha():
         return text
     if text.endswith("%"):
         return f"{_number(text[:-1].strip(), decimal_mark):g}%"
@@ -82,18 +70,18 @@ def _setting(text: str, decimal_mark: str) -> str:
             "format the column as whole numbers"
         )
     value = _number(text, decimal_mark)
-    if value < 0 or not value.is_integer():
+    if column == "size" and 0 < value < 1:  # a spreadsheet saves 10% as 0.1
+        return f"{100 * value:g}%"
+    if value < 0 or not (value.is_integer() or COLUMNS[column]["type"] == "number"):
         raise ValueError("is not a whole number")
-    return str(int(value))
+    return f"{value:.15g}"
 
 
 def _name(column: str, text: str) -> str:
     if column == "status" and text not in STATUSES:
         raise ValueError(f"is not one of {', '.join(STATUSES)}")
-    if column in ("kernel", "scope") and not text:
+    if column == "scope" and not text:
         raise ValueError("is empty")
-    if column == "both_ways":
-        if text not in YES_OR_NO:
-            raise ValueError("is not yes or no")
-        return YES_OR_NO[text]
-    return text
+    if column == "both_ways" and text not in YES_OR_NO:
+        raise ValueError("is not yes or no")
+    return YES_OR_NO[text] if column == "both_ways" else text

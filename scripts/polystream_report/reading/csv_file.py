@@ -1,118 +1,101 @@
-"""Reads CSV results: titles, headers, empty rows and rows, in any number of joined files."""
-
-from __future__ import annotations
+"""Reads CSV results: titles, headers, rows and footers, in any number of joined files."""
 
 import csv
 import re
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from operator import itemgetter
 from pathlib import Path
 
-from polystream_report.columns import COLUMNS, POSITION
-from polystream_report.errors import ReportError
-from polystream_report.reading.block import BLOCK_ROWS, Block, check_columns, check_version
-from polystream_report.reading.cells import shown_decimal_marks
-from polystream_report.reading.csv_records import SEPARATORS, Record, records
+from ..errors import ReportError
+from .records import ABSENT, USED, Record, check_columns, check_version
 
+SEPARATORS = ",;\t|"
+# Every format has these two columns, in whichever order a spreadsheet left them.
+HEADER = re.compile(rf'(?i)(?!"?\d)(?=.*format[ _-]version).*?\bkernel[ "]*([{SEPARATORS}]|\s*$)')
+# After a file with no last line end, cat leaves the next header in the middle of a line.
+JOINT = re.compile(r'(?i)(?<=[^"\ufeff])(?=\ufeff?"?format[ _-]version\W+timestamp\W+host)')
 VERSION = re.compile(r"\s*\d{1,3}([.,]\d+)?\s*")
-FRACTIONS = itemgetter(POSITION["seconds"], POSITION["gbps"], POSITION["spread_percent"])
+SECONDS = USED.index("seconds")
 
 
 class Section:
-    """One header and the rows under it."""
+    """One header, and how to read the rows under it."""
 
-    def __init__(self, path: Path, header: Record) -> None:
-        self.path = path
-        self.header_line = header.line
-        self.separator = max(SEPARATORS, key=header.text.count)
-        names = [re.sub("[ -]", "_", cell.strip().lower()) for cell in self.split(header)]
-        self.names = names
-        self.version_at = names.index("format_version") if "format_version" in names else 0
-        # A column that the file lacks reads the empty cell added to the end of each row.
-        self.pick = itemgetter(*(names.index(name) if name in names else -1 for name in COLUMNS))
+    def __init__(self, path: Path, header: str, number: int) -> None:
+        self.file, self.where = str(path), f"{path}: line {number}"
+        self.separator = max(SEPARATORS, key=header.count)
+        self.names = [re.sub("[ -]", "_", cell.strip().lower()) for cell in self.cells([header])]
+        self.version_at = [*self.names, "format_version"].index("format_version")
         self.version = ""
-        self.block = Block(path, "line")
+        self.decimal_mark = "." if self.separator == "," else ""
+        # A column that the file lacks is read from the cells that `record` appends.
+        self.pick = itemgetter(*map([*self.names, *ABSENT].index, USED))
+        if not header.endswith(("\r", "\n")):
+            raise ReportError(f"{self.where}: the file is cut off in its header")
 
-    def split(self, record: Record) -> list[str]:
-        if '"' not in record.text:
-            return record.text.split(self.separator)
-        try:
-            return next(csv.reader([record.text], delimiter=self.separator, skipinitialspace=True))
-        except csv.Error as error:
-            raise ReportError(f"{self.path}: line {record.line}: {error}") from error
+    def cells(self, lines: Iterable[str]) -> list[str]:
+        return next(csv.reader(lines, delimiter=self.separator, skipinitialspace=True))
 
-    def add(self, record: Record) -> bool:
-        """Takes the record if it is a result row."""
-        cells = self.split(record)
-        if len(cells) <= self.version_at or not VERSION.fullmatch(cells[self.version_at]):
-            return False
-        if cells[self.version_at] != self.version:
-            self.check_format(cells[self.version_at], record)
-        if len(cells) != len(self.names) or record.text.count('"') % 2:
-            self.fit(cells, record)
-        if "'" in record.text:
-            cells = [cell.removeprefix("'") for cell in cells]
-        cells.append("")
-        self.block.rows.append(self.pick(cells))
-        self.block.positions.append(record.line)
-        return True
-
-    def check_format(self, version: str, record: Record) -> None:
-        # The version comes first: it is the reason when a later format has other columns.
-        check_version(float(version.replace(",", ".")), f"{self.path}: line {record.line}")
-        where = f"{self.path}: line {self.header_line}"
-        check_columns(self.names, where)
-        for name in COLUMNS:
-            if self.names.count(name) > 1:
-                raise ReportError(f"{where}: the column {name} appears twice")
-        self.version = version
-
-    def fit(self, cells: list[str], record: Record) -> None:
-        """Spreadsheets add and drop empty cells at the end of a row; all else is damage."""
-        width = len(self.names)
-        where = f"{self.path}: line {record.line}"
-        if any(cell.strip() for cell in cells[width:]):
+    def record(self, cells: list[str], place: str, ended: bool) -> Record:
+        where, width = f"{self.file}: {place}", len(self.names)
+        version = "".join(cells[self.version_at : self.version_at + 1])
+        if not VERSION.fullmatch(version):
+            raise ReportError(f"{where}: not a result row: {self.separator.join(cells)[:40]!r}")
+        if version != self.version:
+            # The version comes first: it is the reason when a later format has other columns.
+            check_version(float(version.replace(",", ".")), where)
+            check_columns(self.names, self.where)
+            if twice := [name for name in USED if self.names.count(name) > 1]:
+                raise ReportError(f"{self.where}: the column {twice[0]} appears twice")
+            self.version = version
+        # Spreadsheets add and drop empty cells at the end of a row; all else is damage.
+        if "".join(cells[width:]).strip():
             raise ReportError(
                 f"{where}: {len(cells)} cells under a header of {width}; two rows ran together, "
                 "or a cell holds the separator without quotes"
             )
-        only_trimmed = record.ended and len(cells) > self.names.index("status")
-        if (len(cells) < width and not only_trimmed) or record.text.count('"') % 2:
+        if len(cells) < width and not (ended and len(cells) > self.names.index("status")):
             raise ReportError(f"{where}: the row is cut off, at cell {len(cells)} of {width}")
-        cells.extend([""] * (width - len(cells)))
-
-    def take_block(self) -> Block:
-        block, self.block = self.block, Block(self.path, "line")
-        marks = shown_decimal_marks(cell for row in block.rows for cell in FRACTIONS(row))
-        if not marks and self.separator == ",":
-            marks = {"."}
-        block.decimal_mark = marks.pop() if len(marks) == 1 else ""
-        return block
+        used = self.pick([*cells[:width], *[""] * (width - len(cells)), *ABSENT.values()])
+        # 1,234 alone could be either; `seconds` is a fraction, so it shows the row's decimal mark.
+        if mark := re.search("[.,]", used[SECONDS]):
+            self.decimal_mark = mark[0]
+        return (*used, self.file, place, self.decimal_mark)
 
 
-def read_csv(path: Path, lines: Iterable[str]) -> Iterator[Block]:
-    section: Section | None = None
-    stray: Record | None = None  # a title if a header follows, otherwise a fault
-    for record in records(lines):
-        if record.is_header:
-            if section:
-                yield section.take_block()
-            section, stray = Section(path, record), None
-            if not record.ended:
-                raise ReportError(f"{path}: line {record.line}: the file is cut off in its header")
-        elif not record.text.strip(SEPARATORS + '" '):
-            continue
-        elif section is None or not section.add(record):
-            stray = stray or record
-        elif stray:
-            break
-        elif len(section.block.rows) == BLOCK_ROWS:
-            yield section.take_block()
+def read_csv(path: Path, file: Iterable[str]) -> Iterator[Record]:
+    number, last_line = 0, ""
+
+    def counted_lines() -> Iterator[str]:
+        nonlocal number, last_line
+        for line in file:
+            number += 1
+            joined = "timestamp" in line.lower() and (line.count('"') % 2 or not HEADER.match(line))
+            for last_line in JOINT.split(line) if joined else [line]:
+                yield last_line.lstrip("\ufeff")
+
+    section = None
+    lines = counted_lines()
+    for line in lines:
+        place = f"line {number}"
+        try:
+            if HEADER.match(line):
+                section = Section(path, line, number)
+            elif section:
+                # The reader takes more lines when a quoted cell holds a line end.
+                cells = section.cells(chain([line], lines))
+                if not _is_title(cells):
+                    yield section.record(cells, place, last_line.endswith(("\r", "\n")))
+        except csv.Error as error:
+            raise ReportError(f"{path}: {place}: a quote is never closed ({error})") from error
     if section is None:
         raise ReportError(
             f"{path}: not a polystream result: no header with format_version and kernel "
-            "(write results with --format csv or json)"
+            "(write results with --format csv or json, and save them in UTF-8)"
         )
-    if stray:
-        raise ReportError(f"{path}: line {stray.line}: not a result row: {stray.text[:40]!r}")
-    yield section.take_block()
+
+
+def _is_title(cells: list[str]) -> bool:
+    """Titles, footers and empty rows have next to no cells. A cut row starts with its version."""
+    return not (cells and cells[0][:1].isdigit()) and sum(bool(c.strip()) for c in cells) < 3

@@ -1,59 +1,57 @@
 """Finds result files and reads them all into one table."""
 
-from __future__ import annotations
-
 import io
 import re
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from itertools import chain
+from collections.abc import Iterator, Sequence
+from itertools import chain, groupby, islice
+from operator import itemgetter
 from pathlib import Path
+from typing import NamedTuple
 
 import pandas as pd
 
-from polystream_report.errors import ReportError, Status
-from polystream_report.reading.block import BLOCK_ROWS, Block, Run
-from polystream_report.reading.csv_file import read_csv
-from polystream_report.reading.json_file import read_json
-from polystream_report.reading.typed import typed_table
-from polystream_report.rows import with_figures
+from ..errors import NothingToJudge, ReportError
+from ..rows import with_figures
+from ..words import abridged
+from .csv_file import read_csv
+from .json_file import read_json
+from .records import FIELDS, Record, Run
+from .table import typed_table
 
-SUFFIXES = (".csv", ".json")
-MOST_FAULTS_SHOWN = 20
-OPENING_CHARACTERS = 4096
 JSON_OPENING = re.compile(r"\s*(\{|\[\s*[]{[])")
+# Text takes many times the memory of typed columns, and each table costs milliseconds. So records
+# are converted this many at a time, whichever files they come from.
+BATCH = 10_000
 
 
-@dataclass(frozen=True)
-class Results:
+class Results(NamedTuple):
     rows: pd.DataFrame
     runs: list[Run]
     files: list[Path]
 
 
 def load(paths: Sequence[Path]) -> Results:
-    files = find_files(paths)
+    """Names all the bad files at once, so that a fleet's need not be found one at a time."""
+    files = list({file.resolve(): file for path in paths for file in _files_at(path)}.values())
     runs: list[Run] = []
-    try:
-        tables = list(_tables(files, runs))
-    except ReportError as error:
-        raise ReportError(_every_fault(files) or str(error)) from error
+    faults: dict[str, str] = {}
+    records = chain.from_iterable(_read(file, runs, faults) for file in files)
+    tables = []
+    for _, alike in groupby(records, itemgetter(FIELDS.index("decimal_mark"))):
+        while batch := list(islice(alike, BATCH)):
+            tables.append(typed_table(batch, faults))
+    if faults:
+        raise ReportError("\n".join(abridged(sorted(faults.values()), 20)))
     if not tables:
-        names = ", ".join(str(path) for path in paths)
-        raise ReportError(f"{names}: no result rows", Status.NOTHING_TO_JUDGE)
+        raise NothingToJudge(f"{', '.join(map(str, paths))}: no result rows")
     return Results(with_figures(pd.concat(tables, ignore_index=True)), runs, files)
 
 
-def find_files(paths: Sequence[Path]) -> list[Path]:
-    """Each file once, however often it is named."""
-    files: dict[Path, Path] = {}
-    for path in paths:
-        found = sorted(_results_under(path)) if path.is_dir() else [path]
-        if not found:
-            raise ReportError(f"{path}: the folder holds no .csv or .json file")
-        for file in found:
-            files.setdefault(file.resolve(), file)
-    return list(files.values())
+def _files_at(path: Path) -> list[Path]:
+    files = sorted(_results_under(path)) if path.is_dir() else [path]
+    if not files:
+        raise ReportError(f"{path}: the folder holds no .csv or .json file")
+    return files
 
 
 def _results_under(folder: Path) -> Iterator[Path]:
@@ -62,60 +60,25 @@ def _results_under(folder: Path) -> Iterator[Path]:
             continue
         if path.is_dir() and not path.is_symlink():
             yield from _results_under(path)
-        elif path.suffix.lower() in SUFFIXES:
+        elif path.suffix.lower() in (".csv", ".json"):
             yield path
 
 
-def _tables(files: Iterable[Path], runs: list[Run]) -> Iterator[pd.DataFrame]:
-    """Small files share a table: a fleet has thousands, and each table costs milliseconds."""
-    held: list[Block] = []
-    count = 0
-    for file in files:
-        for part in _read_file(file):
-            if isinstance(part, Run):
-                runs.append(part)
-            elif part.rows:
-                if held and (count >= BLOCK_ROWS or part.decimal_mark != held[0].decimal_mark):
-                    yield typed_table(held)
-                    held, count = [], 0
-                held.append(part)
-                count += len(part.rows)
-    if held:
-        yield typed_table(held)
-
-
-def _read_file(path: Path) -> Iterator[Block | Run]:
+def _read(path: Path, runs: list[Run], faults: dict[str, str]) -> Iterator[Record]:
     try:
-        with path.open(encoding="utf-8-sig", newline="") as file:
-            start = file.read(OPENING_CHARACTERS)
+        with path.open(encoding="utf-8-sig", errors="replace", newline="") as file:
+            start = file.read(4096)
             if not start.strip():
                 raise ReportError(f"{path}: the file is empty")
+            if "\0" in start:
+                raise ReportError(f"{path}: not UTF-8 text; save it as CSV in UTF-8")
             if JSON_OPENING.match(start):
-                yield from read_json(path, start + file.read())
+                yield from read_json(path, start + file.read(), runs)
             else:
                 # Pipes cannot seek, so the opening is put back, made up to a whole line.
                 opening = io.StringIO(start + file.readline(), newline="")
                 yield from read_csv(path, chain(opening, file))
-    except UnicodeDecodeError as error:
-        raise ReportError(
-            f"{path}: not UTF-8 text; from a spreadsheet, save it as CSV in UTF-8"
-        ) from error
+    except ReportError as error:
+        faults[str(path)] = str(error)
     except OSError as error:
-        raise ReportError(f"{path}: {error.strerror}") from error
-
-
-def _every_fault(files: Iterable[Path]) -> str:
-    """Names all the bad files at once, so that a fleet's need not be found one run at a time."""
-    faults = []
-    for file in files:
-        if file.exists() and not file.is_file():  # a pipe cannot be read twice
-            return ""
-        try:
-            for _ in _tables([file], []):
-                pass
-        except ReportError as error:
-            faults.append(str(error))
-            if len(faults) == MOST_FAULTS_SHOWN:
-                faults.append("later files were not checked")
-                break
-    return "\n".join(faults)
+        faults[str(path)] = f"{path}: {error.strerror}"

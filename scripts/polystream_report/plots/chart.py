@@ -1,15 +1,14 @@
 """The frame that every picture shares: title, caption, legend, the axes, then notes."""
 
-import io
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from matplotlib.artist import Artist
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
-from polystream_report.words import shortened
+from ..words import figure, shortened
 
 # Okabe and Ito's palette, which readers with any common colour blindness can tell apart.
 COLOURS = ["#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#000000"]
@@ -30,7 +29,14 @@ STYLE: dict[Any, Any] = {
     "axes.spines.right": False,
     "axes.spines.top": False,
     "grid.color": FAINT,
+    "legend.borderaxespad": 0,
+    "legend.borderpad": 0,
+    "legend.columnspacing": 1.4,
+    "legend.fontsize": 10,
+    "legend.frameon": False,
+    "legend.loc": "upper left",
     "pdf.fonttype": 42,
+    "savefig.dpi": 160,
     "svg.fonttype": "none",
     "svg.hashsalt": "polystream",
 }
@@ -39,11 +45,11 @@ STYLE: dict[Any, Any] = {
 WIDTH = 7.0
 MARGIN = 0.14
 LINE = 0.2
-DOTS_PER_INCH = 160
-NO_DATE: dict[str, dict[str, None]] = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
+# Each format, and the metadata that leaves its date out, so that the same rows give the same file.
+FORMATS: dict[str, Any] = {"png": None, "svg": {"Date": None}, "pdf": {"CreationDate": None}}
 
 
-class Sheet:
+class Chart:
     def __init__(self, title: str, caption: Sequence[str], axes_height: float) -> None:
         self.figure = Figure(figsize=(WIDTH, axes_height))
         FigureCanvasAgg(self.figure)
@@ -72,32 +78,18 @@ class Sheet:
         for number, line in enumerate(notes):
             write(line, height - below + LINE * 0.9 * number, fontsize=9, color=MUTED)
         if names:
-            legend = self.figure.legend(
-                list(self.legend.values()),
-                ["name"] * len(names),
-                loc="upper left",
-                bbox_to_anchor=(
-                    MARGIN / WIDTH,
-                    1 - (MARGIN + LINE * (1.7 + len(caption))) / height,
-                ),
-                borderaxespad=0,
-                borderpad=0,
-                columnspacing=1.4,
-                fontsize=10,
-                frameon=False,
-                ncol=columns,
-            )
+            corner = MARGIN / WIDTH, 1 - (MARGIN + LINE * (1.7 + len(caption))) / height
+            keys, blanks = list(self.legend.values()), ["-"] * len(names)
+            legend = self.figure.legend(keys, blanks, bbox_to_anchor=corner, ncol=columns)
             # Set afterwards, since matplotlib drops entries that start with an underscore.
             for text, name in zip(legend.get_texts(), names):
                 text.set_text(name)
             legend.set_in_layout(False)
         self.figure.tight_layout(rect=(0, below / height, 1, 1 - above / height), pad=0.9)
 
-    def encoded(self, file_format: str) -> bytes:
-        data = io.BytesIO()
-        metadata = NO_DATE.get(file_format)
-        self.figure.savefig(data, format=file_format, dpi=DOTS_PER_INCH, metadata=metadata)
-        return data.getvalue()
+    def mark_peak(self, name: str, peak: float, draw: Callable[..., Artist]) -> None:
+        line = draw(peak, color=INK, linestyle="--", linewidth=1.2)
+        self.legend[f"{name}, {figure(peak)} GB/s"] = line
 
 
 def _wrapped(paragraphs: Sequence[str], width: int) -> list[str]:

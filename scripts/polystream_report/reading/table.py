@@ -1,0 +1,62 @@
+"""Records of text into a typed table, converting each distinct cell once."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from ..schema import ANY, FINDINGS, MEASURED
+from .cells import convert, is_number
+from .records import FIELDS, USED, Record
+
+# Users may edit a rate, but not by as much as a lost decimal mark does.
+WIDEST_EDIT = 500
+
+
+def typed_table(records: Sequence[Record], faults: dict[str, str]) -> pd.DataFrame:
+    """The records share a decimal mark. `faults` gains the first fault of each file."""
+    text = dict(zip(FIELDS, np.array(records, dtype=object).T))
+
+    def refuse(rows: pd.Series[bool], cause: str) -> None:
+        for file, place in zip(text["file"][rows], text["place"][rows]):
+            faults.setdefault(file, f"{file}: {place}: {cause}")
+
+    columns = {"file": text["file"].copy()}
+    for name in USED:
+        codes, cells = pd.factorize(text[name])
+        values = np.full(len(cells), np.nan, dtype=float if is_number(name) else object)
+        for code, cell in enumerate(cells):
+            try:
+                values[code] = convert(name, cell, text["decimal_mark"][0])
+            except ValueError as error:
+                refuse(pd.Series(codes == code), f"{name} {cell[:40]!r} {error}")
+        columns[name] = values[codes]
+    table = pd.DataFrame(columns)
+    measured = table["status"].isin(MEASURED)
+    for name, lacking in (
+        ("gbps", ~(table["gbps"] > 0)),
+        ("link_gbps", table["link_gbps"] <= 0),
+        ("latency_ns", table["latency_ns"] <= 0),
+    ):
+        refuse(measured & lacking, f"the row was measured, but its {name} is not above zero")
+    ratio = table["gbps"] * table["seconds"].where(table["seconds"] > 0) * 1e9 / table["bytes"]
+    misread = (ratio > WIDEST_EDIT) | (ratio < 1 / WIDEST_EDIT)
+    refuse(
+        measured & (misread | (table["link_gbps"] > WIDEST_EDIT * table["gbps"])),
+        "its rate is nowhere near bytes / seconds; a spreadsheet may have misread the decimal mark",
+    )
+    notes = table.loc[table["findings"] == ANY, "notes"]
+    table.loc[notes.index, "findings"] = notes.map({n: _older_findings(n) for n in notes.unique()})
+    return table
+
+
+def _older_findings(notes: str) -> str:
+    """Before `findings` was a column, a flag was a whole note and any other finding a sentence."""
+    return " ".join(
+        code
+        for code, finding in FINDINGS.items()
+        if code in notes.split("; ")
+        or (finding["older_words"] not in (None, code) and finding["older_words"] in notes)
+    )
