@@ -5,8 +5,7 @@
  *   struct task    a job while it is measured; valid from the executor's `open` to its `close`
  *   struct sample  one timed execution of a task; valid from `prepare` until `finish` has filled it
  *   struct buffer  owned by src/measure/buffers.c, and may outlive the case that made it */
-#ifndef POLYSTREAM_STREAM_H
-#define POLYSTREAM_STREAM_H
+#pragma once
 
 #include "base/numbers.h"
 #include "kernels/list.h"
@@ -317,5 +316,3 @@ bool moves_pages(const struct job *job);
 bool migrates(const struct job *job);
 /* Brings a task's arrays to its processor under --migrate prefetch; does nothing otherwise. */
 bool prefetch_arrays(const struct task *task, void *stream, struct error *error);
-
-#endif

@@ -1,6 +1,5 @@
 /* The machine as this process sees it: plain data, filled at start-up. */
-#ifndef POLYSTREAM_MACHINE_H
-#define POLYSTREAM_MACHINE_H
+#pragma once
 
 #include "base/error.h"
 
@@ -70,5 +69,3 @@ static inline const struct numa_node *find_node(const struct machine *machine, i
     }
     return NULL;
 }
-
-#endif

@@ -84,6 +84,7 @@ def check_variants(program, variants, sizes, *arguments, **options):
     assert [(row["kernel"], row["type"], int(row["elements"]), row["variant"]) for row in ran] == [
         case for case in cases if has_form(case[0], case[3])
     ]
+    return ran
 
 
 def check_launch_shapes(program):

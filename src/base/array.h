@@ -1,5 +1,4 @@
-#ifndef POLYSTREAM_ARRAY_H
-#define POLYSTREAM_ARRAY_H
+#pragma once
 
 #include <stdbool.h>
 #include <stdlib.h>
@@ -21,5 +20,3 @@ static inline bool make_room(void *items_address, int count, size_t item_bytes) 
     }
     return items != NULL;
 }
-
-#endif

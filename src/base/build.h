@@ -1,8 +1,5 @@
-#ifndef POLYSTREAM_BUILD_H
-#define POLYSTREAM_BUILD_H
+#pragma once
 
 extern const char build_version[];
 extern const char build_commit[];
 extern const char build_compiler[];
-
-#endif

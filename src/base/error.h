@@ -1,6 +1,5 @@
 /* Errors travel up as values. A function that can fail returns false and fills one of these. */
-#ifndef POLYSTREAM_ERROR_H
-#define POLYSTREAM_ERROR_H
+#pragma once
 
 #include "base/text.h"
 
@@ -29,5 +28,3 @@ PRINTF_LIKE(3) void set_error(struct error *error, enum cause cause, const char 
 #define POINTLESS(error, ...) FAIL_WITH(error, CAUSE_POINTLESS, __VA_ARGS__)
 #define UNAVAILABLE(error, ...) FAIL_WITH(error, CAUSE_UNAVAILABLE, __VA_ARGS__)
 #define OUT_OF_MEMORY(error) FAULT(error, "out of memory")
-
-#endif

@@ -1,5 +1,4 @@
-#ifndef POLYSTREAM_NUMBERS_H
-#define POLYSTREAM_NUMBERS_H
+#pragma once
 
 #include <stdint.h>
 #include <sys/param.h> /* MIN and MAX */
@@ -48,5 +47,3 @@ static inline double seconds_on(clockid_t clock) {
 static inline double now_seconds(void) {
     return seconds_on(CLOCK_MONOTONIC);
 }
-
-#endif

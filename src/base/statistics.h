@@ -1,5 +1,4 @@
-#ifndef POLYSTREAM_STATISTICS_H
-#define POLYSTREAM_STATISTICS_H
+#pragma once
 
 #include <stdbool.h>
 
@@ -19,5 +18,3 @@ struct summary {
 
 /* All NaN for no values. The values keep their order. */
 struct summary summarise(const double *values, int count);
-
-#endif

@@ -1,6 +1,5 @@
 /* Files under /proc and /sys. POLYSTREAM_SYSROOT names a folder that stands for /. */
-#ifndef POLYSTREAM_SYSTEM_FILE_H
-#define POLYSTREAM_SYSTEM_FILE_H
+#pragma once
 
 #include "base/text.h"
 
@@ -15,5 +14,3 @@ PRINTF_LIKE(1) FILE *system_open(const char *format, ...);
 /* The number after the word `key`, or the file's first number if `key` is NULL. Closes the file,
  * which may be NULL. `fallback` if there is no such number. */
 double system_number(FILE *file, const char *key, double fallback);
-
-#endif

@@ -1,6 +1,5 @@
 /* Text in fixed buffers. What does not fit is cut off. */
-#ifndef POLYSTREAM_TEXT_H
-#define POLYSTREAM_TEXT_H
+#pragma once
 
 #include <stddef.h>
 #include <stdint.h>
@@ -28,5 +27,3 @@ struct phrase count_text(uint64_t count, const char *noun);
 
 /* Bytes in the UTF-8 character at `text`; 0 if it is not one. */
 int utf8_length(const char *text);
-
-#endif

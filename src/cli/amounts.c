@@ -1,5 +1,5 @@
 /* Numbers with units. */
-#include "cli/values.h"
+#include "cli/options.h"
 
 #include <ctype.h>
 #include <math.h>

@@ -1,7 +1,5 @@
 /* Reading the command line, and laying it over a preset. */
 #include "cli/options.h"
-#include "cli/presets.h"
-#include "cli/values.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -1,7 +1,6 @@
 /* One manual, set in two styles: for the terminal and for man. */
 #include "base/build.h"
-#include "cli/presets.h"
-#include "cli/values.h"
+#include "cli/options.h"
 #include "report/layout.h"
 
 #include <string.h>

@@ -1,6 +1,6 @@
 #include "cli/options.h"
 
-#include "cli/presets.h"
+#include "cli/options.h"
 
 #define FIELD(member) .target = offsetof(struct command, member)
 

@@ -1,6 +1,5 @@
 /* The options. Parsing, --help, the man page and bash completion all come from their tables. */
-#ifndef POLYSTREAM_OPTIONS_H
-#define POLYSTREAM_OPTIONS_H
+#pragma once
 
 #include "report/output.h"
 
@@ -28,8 +27,31 @@ bool parse_command(int argc, char **argv, const struct platform *platform, struc
                    struct error *error);
 void free_command(struct command *command);
 
+/* From an option's text to its values. Messages name the value and what is accepted.
+ * `parse_list` appends the items of a comma-separated list, ranges expanded. */
+bool parse_list(const struct option *option, const char *text, struct values *values,
+                struct error *error);
+void free_values(struct values *values);
+
+bool parse_name(const struct option *option, const char *text, int64_t *index, struct error *error);
+/* A number within the option's bounds: whole unless the option is A_REAL or the unit is percent. */
+bool parse_amount(const struct option *option, const char *text, double *amount, enum unit *unit,
+                  struct error *error);
+bool parse_places(const struct option *option, const char *text, struct place_pattern *pattern,
+                  struct error *error);
+
+/* The words that places are made of, by enum term_kind and ending in NULL. */
+extern const char *const term_names[];
+
+struct preset {
+    const char *purpose;
+    const char *sets[MAX_SETS + 1]; /* command lines, ending in NULL */
+};
+
+/* By the same index; the names end in NULL. */
+extern const char *const preset_names[];
+extern const struct preset presets[];
+
 /* Prints the help, version, man page or completion if the command asks for one, and says whether.
  */
 bool print_document(const struct command *command, FILE *out);
-
-#endif

@@ -1,5 +1,5 @@
 /* Places as they are typed: gpu0, each-numa, cpu+gpu1. */
-#include "cli/values.h"
+#include "cli/options.h"
 
 #include <stdlib.h>
 #include <string.h>

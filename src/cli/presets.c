@@ -1,6 +1,6 @@
 /* What the machine lacks (a GPU, a peer, that many cores) is left out of a preset without a word.
  */
-#include "cli/presets.h"
+#include "cli/options.h"
 
 #define PRESETS(X)                                                                                \
     X(quick, "read, write, copy and triad everywhere, in a few seconds",                          \

@@ -1,7 +1,6 @@
 /* Stopping on a signal. Signals are blocked everywhere and received by one thread, so a repeated
  * signal changes nothing and no handler runs in the middle of a write. */
-#ifndef POLYSTREAM_SIGNALS_H
-#define POLYSTREAM_SIGNALS_H
+#pragma once
 
 #include "base/error.h"
 
@@ -16,5 +15,3 @@ void block_signals(void);
 /* If the process is still there `patience` seconds after a signal (one pass can take minutes),
  * `give_up` is called on another thread. */
 bool watch_signals(double patience, void (*give_up)(int signal), struct error *error);
-
-#endif

@@ -1,5 +1,5 @@
 /* Lists, ranges and names. */
-#include "cli/values.h"
+#include "cli/options.h"
 
 #include "base/array.h"
 

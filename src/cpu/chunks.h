@@ -1,8 +1,7 @@
 /* How a team divides a run. Each thread has its own share of the arrays, and takes it a chunk at a
  * time. One that is done takes chunks of its neighbours' shares: otherwise the slowest core, which
  * may be a small one or share its time, would set the figure for all. */
-#ifndef POLYSTREAM_CHUNKS_H
-#define POLYSTREAM_CHUNKS_H
+#pragma once
 
 #include "base/numbers.h"
 
@@ -32,5 +31,3 @@ typedef void chunk_function(int owner, struct span chunk, void *context);
  * no thread runs ahead, and no chunk comes round again while it is still in a cache. */
 void take_chunks(const struct division *division, int taker, uint32_t pass, chunk_function *work,
                  void *context);
-
-#endif

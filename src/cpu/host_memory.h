@@ -1,6 +1,5 @@
 /* Ordinary host memory, and the parts of it that pinned and managed memory build on. */
-#ifndef POLYSTREAM_HOST_MEMORY_H
-#define POLYSTREAM_HOST_MEMORY_H
+#pragma once
 
 #include "stream.h"
 
@@ -15,5 +14,3 @@ bool host_fill(struct buffer *buffer, const struct job *job, const struct patter
                const struct chase *chase, struct error *error);
 bool host_compare(struct buffer *buffer, const struct job *job, const struct pattern *pattern,
                   struct comparison *comparison, struct error *error);
-
-#endif

@@ -1,6 +1,5 @@
 /* The CPU's inner loops: one set per instruction set, all from cpu_stream.c. */
-#ifndef POLYSTREAM_LOOPS_H
-#define POLYSTREAM_LOOPS_H
+#pragma once
 
 #include "stream.h"
 
@@ -45,5 +44,3 @@ struct loop_set {
 /* NULL if this processor or this build lacks the instruction set. */
 const struct loop_set *loops_for(int isa);
 int widest_isa(void);
-
-#endif

@@ -1,6 +1,5 @@
 /* The threads of a job: how many, where they are bound, and what share each has. */
-#ifndef POLYSTREAM_TEAM_H
-#define POLYSTREAM_TEAM_H
+#pragma once
 
 #include "stream.h"
 
@@ -25,5 +24,3 @@ int steal_domain(const struct member *member);
 
 /* The same share for first touch, the kernel and the check. */
 struct span member_share(const struct member *member, uint64_t elements);
-
-#endif

@@ -1,6 +1,5 @@
 /* Cores, caches and NUMA nodes, through hwloc, within what this process is allowed. */
-#ifndef POLYSTREAM_TOPOLOGY_H
-#define POLYSTREAM_TOPOLOGY_H
+#pragma once
 
 #include "stream.h"
 
@@ -34,5 +33,3 @@ hwloc_obj_t core_of(const struct topology *topology, hwloc_obj_t thread);
 /* Fills the CPU quota and the memory really available, in all and on each node: the least that the
  * system, the enclosing cgroups (v1 or v2) and the resource limits allow. */
 void read_limits(struct machine *machine);
-
-#endif

@@ -1,6 +1,5 @@
 /* The CPU's code variants and their names: ISA-STORES-sSTREAMS-pPREFETCH, or `scalar`. */
-#ifndef POLYSTREAM_CPU_VARIANTS_H
-#define POLYSTREAM_CPU_VARIANTS_H
+#pragma once
 
 #include "cpu/loops.h"
 
@@ -16,5 +15,3 @@ bool cpu_find_loop(const struct task *task, struct cpu_variant *variant, loop_fu
                    struct error *error);
 /* Can this processor give the job the instruction set and stores that it asks for? */
 bool cpu_offers(int64_t isa, int64_t stores, struct error *error);
-
-#endif

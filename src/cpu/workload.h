@@ -1,6 +1,5 @@
 /* A job's passes as calls of its loop, on the chunks that each thread takes. */
-#ifndef POLYSTREAM_WORKLOAD_H
-#define POLYSTREAM_WORKLOAD_H
+#pragma once
 
 #include "cpu/chunks.h"
 #include "cpu/team.h"
@@ -24,5 +23,3 @@ void workload_divide(struct workload *workload, const struct sample *sample);
 /* One thread's part of it. Returns its part of a sum. */
 double workload_run(struct workload *workload, const struct member *member);
 uint64_t workload_passes_done(const struct workload *workload);
-
-#endif

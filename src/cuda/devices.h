@@ -1,6 +1,5 @@
 /* The visible GPUs as the runtime describes them, and how its errors become ours. */
-#ifndef POLYSTREAM_DEVICES_H
-#define POLYSTREAM_DEVICES_H
+#pragma once
 
 #include "stream.h"
 
@@ -22,6 +21,21 @@ void read_link_topology(struct machine *machine);
 /* Call it while the job runs: an idle GPU lowers its clocks and narrows its link. */
 void read_telemetry(const struct job *job, struct telemetry *telemetry);
 
+/* Peer access lasts for one case: without an NVLink switch a GPU can have only eight peers. */
+struct peer_grants {
+    int count;
+    struct {
+        int from, to;
+    } pair[2 * MAX_PARTS];
+};
+
+/* Enables what the job needs and records it in `grants`, also when it fails half-way. */
+bool grant_peers(const struct job *job, struct peer_grants *grants, struct error *error);
+void revoke_peers(struct peer_grants *grants);
+
+/* Does a memcpy between GPUs have to go through the host? */
+bool copy_is_staged(const struct job *job);
+
 extern const struct executor gpu_executor;
 extern const struct memory_kind device_memory, pinned_memory, managed_memory;
 
@@ -30,5 +44,3 @@ bool fill_on_gpu(int gpu, const struct buffer *buffer, const struct pattern *pat
                  const struct chase *chase, struct error *error);
 bool compare_on_gpu(int gpu, const struct buffer *buffer, const struct pattern *pattern,
                     struct comparison *comparison, struct error *error);
-
-#endif

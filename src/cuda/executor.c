@@ -1,6 +1,5 @@
 /* The GPU executor. */
 #include "cuda/devices.h"
-#include "cuda/peers.h"
 #include "cuda/submit.h"
 
 #include <math.h>

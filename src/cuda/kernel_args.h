@@ -1,7 +1,6 @@
 /* The contract between the host code and cuda_stream.cu. Every kernel takes one struct gpu_args by
  * value and is launched through cudaLaunchKernel, so the simulator can run the same bodies. */
-#ifndef POLYSTREAM_KERNEL_ARGS_H
-#define POLYSTREAM_KERNEL_ARGS_H
+#pragma once
 
 #include "kernels/list.h"
 
@@ -83,6 +82,4 @@ const void *gpu_kernel(int kernel, int type, int form);
 const void *gpu_helper(int helper);
 #ifdef __cplusplus
 }
-#endif
-
 #endif

@@ -1,6 +1,5 @@
 /* Turns a job and its variant into kernel launches. */
-#ifndef POLYSTREAM_LAUNCH_H
-#define POLYSTREAM_LAUNCH_H
+#pragma once
 
 #include "cuda/variants.h"
 
@@ -37,5 +36,3 @@ cudaError_t launch_enqueue(struct launch *launch, cudaStream_t stream);
 uint32_t max_queued_passes(const struct job *job);
 /* The touched elements of a part that a sample covers. */
 struct span sample_span(const struct sample *sample, int part);
-
-#endif

@@ -1,4 +1,4 @@
-#include "cuda/peers.h"
+#include "cuda/devices.h"
 
 #include "cuda/devices.h"
 

@@ -1,6 +1,5 @@
 /* Queues the launches or copies of a case's GPU jobs on their streams. */
-#ifndef POLYSTREAM_SUBMIT_H
-#define POLYSTREAM_SUBMIT_H
+#pragma once
 
 #include "cuda/launch.h"
 #include "cuda/timer.h"
@@ -30,5 +29,3 @@ bool submit_in_turn(struct submission *const *work, int count, uint32_t rounds,
  * threads. */
 bool submit_from_threads(struct submission *const *work, int count, struct error *error);
 bool join_submitters(struct submission *const *work, int count, struct error *error);
-
-#endif

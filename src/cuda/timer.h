@@ -3,8 +3,7 @@
  *     timer_arm;  queue up to GATED_LAUNCHES;  timer_open;  queue the rest;  timer_read
  *
  * Run every kernel once before gating it: loading one behind the gate would stall. */
-#ifndef POLYSTREAM_TIMER_H
-#define POLYSTREAM_TIMER_H
+#pragma once
 
 #include <cuda_runtime_api.h>
 #include <stdbool.h>
@@ -43,6 +42,4 @@ cudaError_t timer_read(struct stream_timer *const *timers, int count, double *in
 
 #ifdef __cplusplus
 }
-#endif
-
 #endif

@@ -4,8 +4,7 @@
  *   sparse-B              the same with one element per thread, for strides
  *   staged-B-tT-xN        the same through shared memory: T bytes per input, N blocks per SM
  *   loop-B-xN  loop-B-gG  N blocks per SM, or G in all, walk the arrays; strided-... likewise */
-#ifndef POLYSTREAM_GPU_VARIANTS_H
-#define POLYSTREAM_GPU_VARIANTS_H
+#pragma once
 
 #include "cuda/kernel_args.h"
 #include "stream.h"
@@ -40,5 +39,3 @@ static inline bool can_share_grid(const struct job *job) {
 static inline int loaded_arrays(const struct kernel *kernel) {
     return kernel->inputs + (kernel->shape == SHAPE_UPDATE);
 }
-
-#endif

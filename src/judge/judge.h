@@ -1,6 +1,5 @@
 /* From rows to a verdict. */
-#ifndef POLYSTREAM_JUDGE_H
-#define POLYSTREAM_JUDGE_H
+#pragma once
 
 #include "results/results.h"
 
@@ -109,5 +108,3 @@ void judge_row(struct judge *judge, const struct row *row);
 /* On every rank. `stopped` is the status of a run that did not reach its end, else 0. */
 void judge_run(struct judge *judge, bool dry, int stopped);
 void judge_free(struct judge *judge);
-
-#endif

@@ -1,6 +1,5 @@
 /* The kernel list and the values that kernels work on. Read by C, CUDA and the simulator. */
-#ifndef POLYSTREAM_KERNELS_H
-#define POLYSTREAM_KERNELS_H
+#pragma once
 
 #include <stdint.h>
 
@@ -143,5 +142,3 @@ struct comparison {
     unsigned long long first_wrong; /* touched element within the buffer; all ones if none */
     unsigned long long terms;       /* sum of expected_value(), when comparing initial values */
 };
-
-#endif

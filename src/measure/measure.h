@@ -1,7 +1,6 @@
 /* From a case to its samples. All ranks go through these steps together, also those whose case
  * cannot run. */
-#ifndef POLYSTREAM_MEASURE_H
-#define POLYSTREAM_MEASURE_H
+#pragma once
 
 #include "base/statistics.h"
 #include "plan/plan.h"
@@ -90,5 +89,3 @@ bool check_results(struct task *task, struct error *error);
 bool fill_array(struct task *task, int array, enum content content, struct error *error);
 bool check_array(struct task *task, int array, uint64_t *terms, struct error *error);
 struct chase chase_of(const struct task *task);
-
-#endif

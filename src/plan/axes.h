@@ -1,8 +1,7 @@
 /* Axes: the options that describe a job. Each takes a list, and a run is the product of the lists.
  * An axis's option, default, key column, heading and place in polystream-report's schema all follow
  * from its row in axis_table.h. */
-#ifndef POLYSTREAM_AXES_H
-#define POLYSTREAM_AXES_H
+#pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -97,5 +96,3 @@ extern const struct axis axes[AXIS_COUNT];
 static inline const char *value_name(enum axis_id axis, int64_t number) {
     return axes[axis].option.names[number];
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* The steps inside the plan: lists → choices → jobs → sizes. */
-#ifndef POLYSTREAM_CHOICE_H
-#define POLYSTREAM_CHOICE_H
+#pragma once
 
 #include "plan/plan.h"
 
@@ -49,5 +48,3 @@ bool largest_array(const struct platform *platform, const struct bench_case *ben
                    double *smallest_free, struct error *error);
 bool check_fit(const struct platform *platform, const struct bench_case *bench,
                struct error *error);
-
-#endif

@@ -1,6 +1,5 @@
 /* From a request to its cases. They are made one at a time, and are the same on every rank. */
-#ifndef POLYSTREAM_PLAN_H
-#define POLYSTREAM_PLAN_H
+#pragma once
 
 #include "plan/request.h"
 #include "ranks/ranks.h"
@@ -41,5 +40,3 @@ bool make_plan(struct plan *plan, const struct request *request, const struct pl
 /* The case is valid until `visit` returns. Stops, and returns false, when `visit` does. */
 bool for_each_case(const struct plan *plan, bool (*visit)(const struct bench_case *, void *),
                    void *context);
-
-#endif

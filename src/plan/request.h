@@ -1,6 +1,5 @@
 /* What the user asked for, before it meets a machine. */
-#ifndef POLYSTREAM_REQUEST_H
-#define POLYSTREAM_REQUEST_H
+#pragma once
 
 #include "stream.h"
 
@@ -75,5 +74,3 @@ struct request {
     int set_count;
     bool lock_memory, dry_run;
 };
-
-#endif

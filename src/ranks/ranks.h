@@ -1,7 +1,6 @@
 /* How a process waits for and agrees with the others of its run. Every rank makes the same calls.
  * The Makefile links single.c or mpi.c. */
-#ifndef POLYSTREAM_RANKS_H
-#define POLYSTREAM_RANKS_H
+#pragma once
 
 #include "stream.h"
 
@@ -33,5 +32,3 @@ void ranks_finish(void);
 
 /* Names this machine, and divides its cores and GPUs among the ranks on it. */
 bool share_machine(struct machine *machine, const struct ranks *ranks, struct error *error);
-
-#endif

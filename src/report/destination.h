@@ -1,6 +1,5 @@
 /* Standard output or a file, written in whole chunks so that a killed run leaves no partial row. */
-#ifndef POLYSTREAM_DESTINATION_H
-#define POLYSTREAM_DESTINATION_H
+#pragma once
 
 #include "base/error.h"
 
@@ -31,5 +30,3 @@ bool destination_write(struct destination *destination, const char *data, size_t
                        header_reader *continue_file, struct error *error);
 /* Without `keep`, a draft is thrown away. */
 bool destination_close(struct destination *destination, bool keep, struct error *error);
-
-#endif

@@ -1,7 +1,6 @@
 /* A way of writing rows. Each function is optional, and writes to a buffer that reaches its
  * destination whole. */
-#ifndef POLYSTREAM_FORMAT_H
-#define POLYSTREAM_FORMAT_H
+#pragma once
 
 #include "judge/judge.h"
 
@@ -21,5 +20,3 @@ struct format {
 };
 
 extern const struct format table_format, fleet_format, csv_format, json_format, prometheus_format;
-
-#endif

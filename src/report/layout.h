@@ -1,6 +1,5 @@
 /* What the tables for people have in common: figures, headings and footnotes. */
-#ifndef POLYSTREAM_LAYOUT_H
-#define POLYSTREAM_LAYOUT_H
+#pragma once
 
 #include "report/format.h"
 
@@ -44,5 +43,3 @@ void write_matrices(FILE *out);
 void write_outliers(FILE *out, const struct comparison_set *like);
 /* `write_error` is NULL unless the results could not be written. */
 void write_health(FILE *out, const struct verdict *verdict, const char *write_error);
-
-#endif

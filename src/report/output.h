@@ -1,7 +1,6 @@
 /* Where a run's results go: the chosen format to a file or standard output, the table beside a
  * file, and progress and complaints to standard error. Used on rank 0 only. */
-#ifndef POLYSTREAM_OUTPUT_H
-#define POLYSTREAM_OUTPUT_H
+#pragma once
 
 #include "report/format.h"
 
@@ -34,5 +33,3 @@ void list_case(const struct bench_case *bench, int number, int total);
 
 /* "polystream: ..." on standard error. */
 void say(const char *text);
-
-#endif

@@ -1,6 +1,5 @@
 /* A row of results, and the column table from which every format is written and read. */
-#ifndef POLYSTREAM_COLUMNS_H
-#define POLYSTREAM_COLUMNS_H
+#pragma once
 
 #include "plan/request.h"
 
@@ -186,5 +185,3 @@ struct row *rows_next(const struct rows *rows, const struct row *row);
     for (struct row *row = rows_next(rows, NULL); (row) != NULL; (row) = rows_next(rows, row))
 int sample_count(const struct row *row);
 const double *samples_of(const struct row *row);
-
-#endif

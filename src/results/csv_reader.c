@@ -95,6 +95,22 @@ static bool cut_cell(struct csv_reader *csv, char **cell, char *ending, struct e
     return true;
 }
 
+/* After a file with no last line end, cat leaves the next header at the end of a row. The row then
+ * moves up by the byte that ended the line before it, which makes room for its own line end. */
+static void split_off_header(struct csv_reader *csv) {
+    char *header = memmem(csv->rest, strcspn(csv->rest, "\r\n"), "format_version,timestamp", 24);
+    int quotes = 0;
+    for (const char *letter = csv->rest; header != NULL && letter < header; letter++) {
+        quotes += *letter == '"';
+    }
+    if (header != NULL && csv->separator != 0 && isdigit((unsigned char)*csv->rest) &&
+        quotes % 2 == 0) {
+        memmove(csv->rest - 1, csv->rest, header - csv->rest);
+        csv->rest--;
+        header[-1] = '\n';
+    }
+}
+
 bool csv_next(struct csv_reader *csv, struct record *record, bool *is_header, struct error *error) {
     record->count = record->filled = 0;
     while (*csv->rest != '\0') {
@@ -102,6 +118,7 @@ bool csv_next(struct csv_reader *csv, struct record *record, bool *is_header, st
         if (strncmp(csv->rest, byte_order_mark, strlen(byte_order_mark)) == 0) {
             csv->rest += strlen(byte_order_mark);
         }
+        split_off_header(csv);
         const char separator = header_separator(csv);
         *is_header = separator != 0;
         if (*is_header) {

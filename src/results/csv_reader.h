@@ -1,6 +1,5 @@
 /* A CSV file as a spreadsheet may have saved it. */
-#ifndef POLYSTREAM_CSV_READER_H
-#define POLYSTREAM_CSV_READER_H
+#pragma once
 
 #include "base/error.h"
 
@@ -30,5 +29,3 @@ bool csv_next(struct csv_reader *csv, struct record *record, bool *is_header, st
 
 /* A number whose decimal mark is `decimal`, perhaps with its thousands grouped. */
 bool csv_number(const char *text, char decimal, double *number);
-
-#endif

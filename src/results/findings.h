@@ -1,6 +1,5 @@
 /* What can be noted about a row beside its figure. A row's `findings` column has their codes. */
-#ifndef POLYSTREAM_FINDINGS_H
-#define POLYSTREAM_FINDINGS_H
+#pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -9,14 +8,13 @@
 /* X(id, code, meaning, the rest of struct finding). */
 #define FINDINGS(X)                                                                                \
     X(IN_CACHE, "in-cache", "under four times the cache, so not the memory's own rate",            \
-      .is_flag = true, .older_words = "in-cache", .inherited = true, .separates = true)            \
-    X(NOISY, "noisy", "the samples disagree by over 5%", .is_flag = true, .older_words = "noisy")  \
-    X(THROTTLED, "throttled", "the GPU lowered its clocks", .is_flag = true,                       \
-      .older_words = "throttled", .inherited = true)                                               \
+      .is_flag = true, .inherited = true, .separates = true)                                       \
+    X(NOISY, "noisy", "the samples disagree by over 5%", .is_flag = true)                          \
+    X(THROTTLED, "throttled", "the GPU lowered its clocks", .is_flag = true, .inherited = true)    \
     X(OVERSUBSCRIBED, "oversubscribed", "more threads or ranks than cores or GPUs",                \
-      .is_flag = true, .older_words = "oversubscribed", .inherited = true)                         \
+      .is_flag = true, .inherited = true)                                                          \
     X(STAGED, "staged", "no peer access, so the copy went through the host", .is_flag = true,      \
-      .older_words = "staged", .inherited = true, .separates = true)                               \
+      .inherited = true, .separates = true)                                                        \
     X(STARVED, "starved", "other work kept the threads off their cores",                           \
       .older_words = "other work kept the threads")                                                \
     X(UNGATED, "ungated", "the time includes the cost of launches",                                \
@@ -52,7 +50,8 @@ struct finding {
     bool separates; /* a row with it is like only other rows with it */
     bool spoils;    /* the figure says nothing about the hardware */
     int status;     /* the exit status that it gives a health check or a run with a floor */
-    /* What shows it in the notes of a file from before the column; | separates alternatives. */
+    /* What shows it in the notes of a file from before the column, if it is no flag; | separates
+     * alternatives. */
     const char *older_words;
 };
 
@@ -61,5 +60,3 @@ extern const struct finding findings[FINDING_COUNT];
 /* Those for which a bool member is true. */
 #define FINDINGS_THAT(member) findings_with(offsetof(struct finding, member))
 finding_set findings_with(size_t member_offset);
-
-#endif

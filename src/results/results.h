@@ -1,6 +1,5 @@
 /* From a case's samples to its rows, and from saved files back to rows. */
-#ifndef POLYSTREAM_RESULTS_H
-#define POLYSTREAM_RESULTS_H
+#pragma once
 
 #include "measure/measure.h"
 #include "results/columns.h"
@@ -59,5 +58,3 @@ struct phrase row_description(const struct row *row);
  * columns that floors need are read. `take` returns false if it is out of memory. */
 bool read_saved_rows(const char *path, size_t most_bytes, bool (*take)(const struct row *, void *),
                      void *context, struct error *error);
-
-#endif

@@ -135,7 +135,10 @@ static finding_set findings_in_notes(const char *notes) {
     finding_set found = 0;
     for (int i = 0; i < FINDING_COUNT; i++) {
         char words[128];
-        SET_TEXT(words, "%s", findings[i].older_words != NULL ? findings[i].older_words : "");
+        SET_TEXT(words, "%s",
+                 findings[i].older_words != NULL ? findings[i].older_words
+                 : findings[i].is_flag           ? findings[i].code
+                                                 : "");
         for (char *rest = words; rest != NULL && *rest != '\0';) {
             found |= (finding_set)(strcasestr(notes, strsep(&rest, "|")) != NULL) << i;
         }

@@ -20,7 +20,7 @@ def test_every_option_and_preset_is_documented(polystream):
 
 def test_the_columns_are_documented_in_order(polystream):
     row = polystream.rows("--on", "cpu", "--kernel", "read", "--size", "4K", "--samples", "1")[0]
-    table = (DOCS / "results.md").read_text().split("## Columns")[1].split("## Flags")[0]
+    table = (DOCS / "results.md").read_text().split("## Columns")[1].split("## Findings")[0]
     assert re.findall(r"^\| `(\w+)`", table, re.MULTILINE) == list(row)
 
 

@@ -1,6 +1,6 @@
 """--min-gbps and --min-peak. A slow sample here is a jump of the clock, so no test waits."""
 
-from cpu_runs import ONE_ROW, TINY, column, flags, needs_two_cpus
+from cpu_runs import ONE_ROW, TINY, column, flags, synthetic, sysroot
 
 # Far under any real rate, and far over that of a sample that the fault has slowed.
 FLOOR = ("--min-gbps", "0.0001")
@@ -52,8 +52,9 @@ def test_time_spent_off_the_cores_is_named(faulty):
     assert "kept the threads off their cores" in row["notes"]
 
 
-@needs_two_cpus
-def test_one_busy_core_is_named_though_the_others_do_its_work(faulty):
+def test_one_busy_core_is_named_though_the_others_do_its_work(faulty, tmp_path):
+    two_cores = {**synthetic("package:1 core:2 pu:1"), **sysroot(tmp_path)}
     shape = ("--kernel", "read", "--size", "64M", "--threads", 2, "--samples", 3)
-    (row,) = faulty.rows("--on", "cpu", *shape, env={"FAULT": "busy-core"})
-    assert "kept the threads off their cores" in row["notes"] or "oversubscribed" in row["notes"]
+    (row,) = faulty.rows("--on", "cpu", *shape, env={**two_cores, "FAULT": "busy-core"})
+    assert "kept the threads off their cores" in row["notes"]
+    assert "starved" in row["findings"].split()

@@ -248,9 +248,13 @@ def test_a_total_of_ranks_that_share_a_processor_says_so(gpus, tmp_path):
 
 def test_ranks_that_take_turns_on_a_core_do_not_add_up(cpus):
     one_core = f"taskset -pc {min(os.sched_getaffinity(0))} $$ > /dev/null"
-    case = ("--on", "cpu", "--kernel", "read", "--size", "16K", "--samples", 5, "--csv")
-    *ranks, total = cpus(4, *case, on_rank=dict.fromkeys(range(4), one_core)).rows
-    assert float(total["gbps"]) < 2 * max(float(row["gbps_best"]) for row in ranks)
+    case = ("--on", "cpu", "--kernel", "read", "--size", "16K", "--samples", 5, "--format", "json")
+    *ranks, total = cpus(4, *case, on_rank=dict.fromkeys(range(4), one_core)).json["rows"]
+    # A rank times only its own turn. The machine's clock, which all share, runs through all turns,
+    # so it is strictly longer than any of them.
+    for sample, interval in enumerate(total["sample_seconds"]):
+        turns = [row["sample_seconds"][sample] * row["passes"] for row in ranks]
+        assert interval > max(turns) * (1 + 1e-6)
 
 
 def test_ranks_of_one_node_need_one_expect_file(gpus, program, tmp_path):

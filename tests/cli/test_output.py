@@ -95,7 +95,7 @@ def test_prometheus_has_each_series_once(polystream):
     found = metrics(result.stdout)
     for samples in found.values():
         assert len({str(sample.labels) for sample in samples}) == len(samples)
-    variants = {sample.labels.get("variant") for sample in found["polystream_gbps"]}
+    variants = {sample.labels.get("asked_variant") for sample in found["polystream_gbps"]}
     assert variants == {"scalar", "portable-normal-s1-p0", None}
     assert {(s.labels["from"], s.value) for s in found["polystream_ok"]} == {
         ("cpu", 1),

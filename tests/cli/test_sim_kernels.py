@@ -26,7 +26,9 @@ def test_every_form_verifies_on_split_arrays(sim):
 
 
 def test_every_form_repeats_passes_beyond_the_cache(sim):
-    checks.check_variants(machine(sim, L2="1K", SMS=1, MEMORY_GBPS=9), ["tile-32"], (70001,))
+    program = machine(sim, L2="1K", SMS=1, MEMORY_GBPS=9)
+    rows = checks.check_variants(program, ["tile-32"], (70001,))
+    assert all(int(row["passes"]) > 1 and "in-cache" not in flags(row) for row in rows)
 
 
 def test_launch_shapes_down_to_one_thread(sim):

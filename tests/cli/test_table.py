@@ -49,8 +49,15 @@ def test_a_heading_holds_what_is_constant_and_a_line_the_figures(polystream, tmp
 def test_a_line_names_what_varies(polystream):
     lists = ("--type", "float,double", "--stores", "normal,auto", "--bind", "spread,close")
     table = polystream(*ONE_ROW, *lists, "--size", "1MB", "--label", "long " * 50).stdout
-    assert "float, close, normal stores, 1000 kB" in table
+    assert "float, bind close, normal stores, 1000 kB" in table
     assert max(map(len, table.splitlines())) <= 80
+
+
+def test_a_heading_names_every_option_that_was_set(polystream):
+    chosen = ("--stores", "normal", "--bind", "close", "--isa", "portable", "--kernel", "copy")
+    for sizes, env in (("4K..8K",), None), (("4K", *MATRIX[-4:]), nodes(2)):
+        table = " ".join(polystream(*BRIEF[2:], *chosen, "--size", *sizes, env=env).stdout.split())
+        assert "bind close, portable, normal stores" in table
 
 
 def test_latency_is_in_nanoseconds(polystream, tmp_path):

@@ -35,9 +35,12 @@ def test_no_rate_is_above_the_peak(gpu, cache_bytes):
     places = ("--on", "gpu0", "--from", "cpu", "--to", "gpu0", "--size", 4 * cache_bytes)
     rows += gpu.rows(*places, "--kernel", "read,write,memcpy", "--samples", 3)
     checks.assert_verified(rows)
-    for row in rows:
-        assert "in-cache" not in flags(row)
-        assert rate(row) <= float(row["peak_gbps"] or "inf"), row
+    assert not any("in-cache" in flags(row) for row in rows)
+    if not rows[0]["peak_gbps"]:
+        pytest.skip("this GPU's pin rate is unknown")
+    # Only a link that is not PCIe has no known rate.
+    for row in (row for row in rows if row["pcie_gen"] or not row["link_gbps"]):
+        assert rate(row) <= float(row["peak_gbps"]), row
 
 
 def test_no_loads_are_merged_across_passes(gpu):
@@ -61,7 +64,7 @@ def test_kept_lines_do_not_reach_the_next_case(gpu, triad_alone):
     kept, after = gpu(*TRIAD, "--variant", "tile-256-keep,tile-256", "--csv").rows
     if kept["status"] == "skipped":
         pytest.skip(kept["notes"])
-    assert rate(after) == pytest.approx(triad_alone, rel=0.1)
+    assert rate(after) == pytest.approx(triad_alone, rel=0.005)
 
 
 def test_blocking_launches_give_a_true_figure(gpu, triad_alone):

@@ -1,6 +1,5 @@
 /* Short ways to use the simulator. Each ends the process if a call fails. */
-#ifndef SIM_SELFTEST_KIT_H
-#define SIM_SELFTEST_KIT_H
+#pragma once
 
 #include "cuda/kernel_args.h"
 #include "cuda/timer.h"
@@ -36,5 +35,3 @@ struct gpu_tally job_tally(struct job *job);
 double jobs_time(struct job *jobs, int count);
 /* The rate at which one array's bytes passed. */
 double job_gbps(struct job *job);
-
-#endif

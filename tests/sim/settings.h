@@ -1,7 +1,6 @@
 /* The simulated machine, as the SIM_* environment variables describe it (see README.md).
  * The runtime and the fake NVML each hold a copy. GPUs are numbered physically. */
-#ifndef SIM_SETTINGS_H
-#define SIM_SETTINGS_H
+#pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -73,5 +72,3 @@ static inline bool sim_has(enum feature feature) {
 static inline bool sim_are_peers(int gpu, int other) {
     return gpu != other && !sim_has(FEATURE_MIG) && (sim_settings()->peers[gpu] >> other & 1) != 0;
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* The kernels as the manual defines them, written out apart from src/kernels/list.h. */
-#ifndef POLYSTREAM_REFERENCE_H
-#define POLYSTREAM_REFERENCE_H
+#pragma once
 
 #include "kernels/list.h"
 
@@ -38,5 +37,3 @@ static inline double reference(int kernel, double s, const double *v) {
         return NAN;
     }
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* cmocka, and the headers that it needs first. */
-#ifndef POLYSTREAM_UNIT_H
-#define POLYSTREAM_UNIT_H
+#pragma once
 
 #include <setjmp.h>
 #include <stdarg.h>
@@ -10,5 +9,3 @@
 #include <cmocka.h>
 
 #define TEST(name) static void name(__attribute__((unused)) void **state)
-
-#endif

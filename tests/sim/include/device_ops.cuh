@@ -1,7 +1,6 @@
 // Stands in for src/cuda/device/device_ops.cuh, so that a host compiler builds the real kernel
 // bodies. The threads of a block run one after another, from 0, each to its end.
-#ifndef SIM_DEVICE_OPS_CUH
-#define SIM_DEVICE_OPS_CUH
+#pragma once
 
 #include "cuda/kernel_args.h"
 #include "sim_kernel.h"
@@ -98,5 +97,3 @@ DEVICE void stage_wait() {
         sim_stage_wait();
     }
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* What a kernel body, compiled for the host, shares with the simulator that runs it. */
-#ifndef SIM_KERNEL_H
-#define SIM_KERNEL_H
+#pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -69,6 +68,4 @@ static inline char *sim_access(const void *address, size_t bytes, bool writes) {
 
 #ifdef __cplusplus
 }
-#endif
-
 #endif

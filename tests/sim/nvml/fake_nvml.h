@@ -1,6 +1,5 @@
 /* The part of NVML's binary interface that the fake library offers. Enums are passed as int. */
-#ifndef SIM_FAKE_NVML_H
-#define SIM_FAKE_NVML_H
+#pragma once
 
 enum nvml_status {
     NVML_SUCCESS = 0,
@@ -63,5 +62,3 @@ int nvmlDeviceGetNvLinkVersion(nvml_handle device, unsigned link, unsigned *vers
 int nvmlDeviceGetNvLinkRemoteDeviceType(nvml_handle device, unsigned link, unsigned *type);
 int nvmlDeviceGetNvLinkRemotePciInfo_v2(nvml_handle device, unsigned link, struct nvml_pci *pci);
 #pragma GCC visibility pop
-
-#endif

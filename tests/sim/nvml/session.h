@@ -1,6 +1,5 @@
 /* What the fake NVML's queries share. */
-#ifndef SIM_NVML_SESSION_H
-#define SIM_NVML_SESSION_H
+#pragma once
 
 #include "../activity.h"
 #include "../settings.h"
@@ -18,5 +17,3 @@ enum activity device_activity(nvml_handle device);
 static inline bool is_loaded(nvml_handle device) {
     return device_activity(device) == ACTIVITY_WORK_QUEUED;
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* Every range of addresses that the runtime knows. */
-#ifndef SIM_ALLOCATIONS_H
-#define SIM_ALLOCATIONS_H
+#pragma once
 
 #include "../include/sim_kernel.h"
 #include "runtime.h"
@@ -35,5 +34,3 @@ bool allocation_holds(const struct allocation *allocation, const void *address, 
 bool address_is_stray(const void *address);
 /* Where the simulator finds the byte, without a migration or a charge. */
 char *backing_of(const void *address);
-
-#endif

@@ -1,6 +1,5 @@
 /* What work costs in virtual time, and how concurrent work shares memories and links. */
-#ifndef SIM_COST_H
-#define SIM_COST_H
+#pragma once
 
 #include "runtime.h"
 
@@ -38,5 +37,3 @@ void cost_stretch(struct cost *cost, double factor);
 
 /* Sets every flow's rate. */
 void share_resources(struct flow *flows, int count);
-
-#endif

@@ -1,6 +1,5 @@
 /* The fault that SIM_FAULT asks for. */
-#ifndef SIM_FAULTS_H
-#define SIM_FAULTS_H
+#pragma once
 
 #include "queue.h"
 
@@ -27,5 +26,3 @@ static inline bool fault_drops_write(enum fault fault, bool to_peer) {
 static inline bool fault_hits_element(enum fault fault) {
     return fault == FAULT_CORRUPT || fault == FAULT_SKIP || fault == FAULT_NAN;
 }
-
-#endif

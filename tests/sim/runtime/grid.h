@@ -1,10 +1,7 @@
 /* Runs a kernel body over its grid, checking each access. */
-#ifndef SIM_GRID_H
-#define SIM_GRID_H
+#pragma once
 
 #include "queue.h"
 
 /* Leaves what the kernel did in sim_running, and the migrations that it caused in its cost. */
 void grid_run(struct operation *operation, enum fault fault);
-
-#endif

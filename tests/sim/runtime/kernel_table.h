@@ -1,6 +1,5 @@
 /* The kernels of cuda_stream.cu, and their state on each GPU. */
-#ifndef SIM_KERNEL_TABLE_H
-#define SIM_KERNEL_TABLE_H
+#pragma once
 
 #include "runtime.h"
 
@@ -20,5 +19,3 @@ struct kernel {
 
 /* Loads it on the current GPU if need be. NULL if it is no kernel. */
 struct kernel *kernel_load(const void *function);
-
-#endif

@@ -1,6 +1,5 @@
 /* Which GPU has been given access to which. */
-#ifndef SIM_PEERS_H
-#define SIM_PEERS_H
+#pragma once
 
 enum peer_access {
     PEER_OFF,
@@ -9,5 +8,3 @@ enum peer_access {
 };
 
 enum peer_access peer_access(int gpu, int owner);
-
-#endif

@@ -1,6 +1,5 @@
 /* The limits of a simulated multiprocessor. */
-#ifndef SIM_PROPERTIES_H
-#define SIM_PROPERTIES_H
+#pragma once
 
 #include <stddef.h>
 
@@ -15,5 +14,3 @@ enum {
 
 size_t sm_shared_bytes(void);
 size_t reserved_shared_bytes(void);
-
-#endif

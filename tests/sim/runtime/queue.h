@@ -1,7 +1,6 @@
 /* Streams as queues. Nothing runs until a call has to wait for it; virtual time passes only then,
  * for all streams at once. */
-#ifndef SIM_QUEUE_H
-#define SIM_QUEUE_H
+#pragma once
 
 #include "cost.h"
 
@@ -83,5 +82,3 @@ void queue_wait_for_gpu(int gpu); /* NO_GPU for all */
  * host threads still overlap in virtual time. */
 void queue_run_ahead(struct mark mark);
 void queue_require_open_gates(void);
-
-#endif

@@ -1,6 +1,5 @@
 /* What fills each GPU's memory, and where each page of managed memory is. */
-#ifndef SIM_RESIDENCY_H
-#define SIM_RESIDENCY_H
+#pragma once
 
 #include "allocations.h"
 #include "cost.h"
@@ -41,5 +40,3 @@ void pages_hide_from_host(void);
 /* Call after each operation. A kernel's threads run one after another here, and evicting among
  * them would move a page once per thread. */
 void residency_evict(struct cost *cost);
-
-#endif

@@ -1,7 +1,6 @@
 /* What every runtime call shares: one lock, the calling thread's device and error, violations.
  * Inside the simulator a GPU is its physical index; `device` is the caller's CUDA index. */
-#ifndef SIM_RUNTIME_H
-#define SIM_RUNTIME_H
+#pragma once
 
 #include "../settings.h"
 
@@ -33,5 +32,3 @@ bool sim_is_broken(void);
 
 _Noreturn void sim_violation(const char *format, ...) __attribute__((format(printf, 1, 2)));
 void sim_sleep(double seconds);
-
-#endif

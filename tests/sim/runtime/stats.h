@@ -1,6 +1,5 @@
 /* What the process did, for the file that SIM_STATS names, and what it still holds. */
-#ifndef SIM_STATS_H
-#define SIM_STATS_H
+#pragma once
 
 #include <stdint.h>
 
@@ -45,5 +44,3 @@ extern struct sim_held sim_held;
 static inline void raise_to(uint64_t *record, uint64_t value) {
     *record = value > *record ? value : *record;
 }
-
-#endif
