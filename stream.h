@@ -148,6 +148,7 @@ struct kernel_kind {
     bool steps_by_line; /* its default stride is a cache line, and a last partial step is unused */
     enum content input; /* what its inputs are filled with */
     double shortest_sample_seconds;
+    uint64_t spare_bytes; /* that it uses beyond the end of z */
     uint64_t (*pass_bytes)(const struct job *job);
     /* Optional: the passes that the caches need to settle. */
     double (*warm_up_passes)(const struct job *job);

@@ -2,12 +2,16 @@
 #pragma once
 
 #include "base/error.h"
+#include "results/findings.h"
 
 #include <stdint.h>
 
 enum { MAX_GPUS = 32, MAX_NODES = 64, MAX_THREADS = 4096, CACHE_LEVELS = 4, NO_NODE = -1 };
 
+enum node_kind { NODE_DRAM, NODE_HBM, NODE_CXL, NODE_GPU, NODE_EMPTY };
+
 struct numa_node {
+    enum node_kind kind;
     int index; /* the operating system's number */
     int cores; /* that this process may use */
     uint64_t total_bytes, available_bytes;
@@ -30,7 +34,9 @@ struct gpu {
     double switch_gbps;           /* to an NVLink switch; 0 without one */
     double direct_gbps[MAX_GPUS]; /* NVLinks straight to that GPU; 0 without any */
     bool reaches[MAX_GPUS];       /* peer access */
-    int seen_by, given_to;        /* how many ranks see it, and have it in their share */
+    finding_set findings;         /* what is wrong with it before anything has run */
+    char remarks[160];
+    int seen_by, given_to; /* how many ranks see it, and have it in their share */
 };
 
 struct machine {
@@ -54,6 +60,11 @@ struct machine {
     struct gpu gpus[MAX_GPUS];
     int gpu_count;
     struct error no_gpu; /* why gpu_count is 0 */
+    /* GPUs that the driver has and this process may use, but that CUDA does not offer. */
+    struct lost_gpu {
+        char pci_address[16], reason[200];
+    } lost_gpus[MAX_GPUS];
+    int lost_gpu_count;
     char driver[32];
     int first_own_gpu, own_gpus; /* this rank's share */
 

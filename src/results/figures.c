@@ -112,6 +112,10 @@ static void add_figures(struct row *row, const struct job *job, const struct job
     }
     describe_pages(row, job, samples);
     describe_telemetry(row, &samples->telemetry);
+    const struct gpu *gpu = is_gpu(job->on) ? &job->machine->gpus[job->on.index] : NULL;
+    if (gpu != NULL && gpu->findings != 0) {
+        NOTE(row, gpu->findings, "%s", gpu->remarks);
+    }
 }
 
 /* Gives a total what the column table says that it takes from this job's row. */

@@ -32,6 +32,7 @@
       .older_words = "the link is narrowed")                                                       \
     X(SLOW_LINK, "slow-link", "the PCIe link runs at a lower generation than it could",            \
       .older_words = NULL)                                                                         \
+    X(NVLINKS_DOWN, "nvlinks-down", "fewer NVLinks are up than should be", .status = 4)            \
     X(ECC_ERRORS, "ecc-errors", "the GPU's memory has had uncorrected errors",                     \
       .older_words = "uncorrected ECC")                                                            \
     X(OTHER_PROCESS, "other-process", "another process is using the GPU",                          \
