@@ -132,6 +132,13 @@ struct progress {
     struct rank_total total;
 };
 
+static void note_progress(const struct bench_case *bench, const struct progress *progress,
+                          double elapsed) {
+    if (ranks.rank == 0 && bench->job_count > 0) {
+        show_progress(bench, progress->case_number, plan.case_count, elapsed);
+    }
+}
+
 static bool has_status(const struct rows *rows, int wanted) {
     bool any = false;
     FOR_EACH_ROW(row, rows) {
@@ -141,12 +148,22 @@ static bool has_status(const struct rows *rows, int wanted) {
 }
 
 static struct rows try_case(struct measurement *measurement, struct progress *progress) {
+    const struct case_samples *samples = &measurement->samples;
     struct rows rows = {0};
-    measure_samples(measurement);
-    if (measurement->samples.stopped_by == 0) {
-        progress->unwritten |= !make_rows(&facts, measurement->bench, progress->case_number,
-                                          &measurement->samples, &rows);
-        floors_apply(&judge.floors, &rows);
+    measure_start(measurement);
+    while (measure_stretch(measurement)) {
+        free(rows.data);
+        rows = (struct rows){0};
+        progress->unwritten |=
+            !make_rows(&facts, measurement->bench, progress->case_number, samples, &rows);
+        if (!samples->unfinished) {
+            floors_apply(&judge.floors, &rows);
+        }
+        if (!samples->unfinished || samples->stopped_by != 0) {
+            break;
+        }
+        output_hold(&rows);
+        note_progress(measurement->bench, progress, measurement->elapsed);
     }
     return rows;
 }
@@ -156,9 +173,11 @@ static struct rows try_case(struct measurement *measurement, struct progress *pr
 static struct rows measure_case(struct measurement *measurement, struct progress *progress) {
     struct rows rows = try_case(measurement, progress);
     const bool slow = has_status(&rows, ROW_SLOW) && !has_status(&rows, ROW_FAILED);
-    if (most_on_any_rank(&ranks, slow) > 0) {
+    if (most_on_any_rank(&ranks, slow) > 0 && measurement->samples.stopped_by == 0) {
+        output_hold(&rows);
         struct rows second = try_case(measurement, progress);
-        const bool replace = slow || has_status(&second, ROW_FAILED);
+        const bool replace =
+            (slow && measurement->samples.stopped_by == 0) || has_status(&second, ROW_FAILED);
         free(replace ? rows.data : second.data);
         rows = replace ? second : rows;
     }
@@ -177,13 +196,13 @@ static void report_rows(const void *data, size_t bytes, void *context) {
     }
 }
 
-static void report_case(const struct rows *rows, const struct series *rank_intervals,
+static void report_case(const struct rows *rows, const struct sample_log *rank_intervals,
                         struct progress *progress) {
     progress->total = (struct rank_total){.job_rows = 0};
     ranks.gather(rows->data, rows->bytes, report_rows, progress);
     if (progress->total.job_rows > 0 && !progress->unwritten) {
         rank_total_finish(&progress->total, rank_intervals);
-        progress->unwritten = !output_row(&progress->total.row, rank_intervals->values);
+        progress->unwritten = !output_row(&progress->total.row, rank_intervals->kept.values);
     }
     progress->unwritten |= ranks.rank == 0 && !output_end_case();
 }
@@ -199,19 +218,20 @@ static bool run_case(const struct bench_case *bench, void *context) {
         return any.unwritten == 0 && any.signal == 0;
     }
     progress->case_number++;
-    if (ranks.rank == 0 && bench->job_count > 0) {
-        (command.request.dry_run ? list_case : show_progress)(bench, progress->case_number,
-                                                              plan.case_count);
-    }
     if (command.request.dry_run) {
+        if (ranks.rank == 0 && bench->job_count > 0) {
+            list_case(bench, progress->case_number);
+        }
         judge_case(&judge, bench, &bench->skip);
         return true;
     }
     static struct measurement measurement; /* too large for a stack */
+    note_progress(bench, progress, 0);
     measure_open(&measurement, bench, &ranks, &stop_signal);
     const struct rows rows = measure_case(&measurement, progress);
     progress->stopped_by = measurement.samples.stopped_by;
-    if (progress->stopped_by == 0) {
+    output_hold(&(struct rows){0});
+    if (most_on_any_rank(&ranks, rows.bytes > 0) > 0) {
         judge_case(&judge, bench, &measurement.samples.error);
         report_case(&rows, &measurement.samples.rank_intervals, progress);
     }
@@ -239,7 +259,7 @@ int main(int argc, char **argv) {
     free_buffers();
     judge_free(&judge);
     free_command(&command);
-    if ((fflush(stdout) != 0 || ferror(stdout)) && command.output.path == NULL) {
+    if ((fflush(stdout) != 0 || ferror(stdout)) && !output_has_file()) {
         fprintf(stderr, "polystream: cannot write standard output: %s\n", strerror(errno));
         status = STATUS_FAILED;
     }

@@ -13,7 +13,7 @@
 #include "plan/axes.h"
 #include "results/findings.h"
 
-enum { MAX_JOBS = 64, MAX_VARIANTS = 64 };
+enum { MAX_JOINED = 64, MAX_JOBS = 2 * MAX_JOINED, MAX_VARIANTS = 64 };
 
 struct kernel {
     const char *name, *alias, *expression;
@@ -31,16 +31,22 @@ struct place {
 };
 
 struct places {
-    struct place at[MAX_GPUS];
+    struct place at[MAX_JOINED];
     int count;
+    bool too_many; /* the rest were left out */
 };
 
 /* The part of a processor that a job has to itself. */
 struct processor {
     int first_thread, threads; /* in the order of --bind; both 0 on a GPU */
+    int small_threads;         /* on small cores */
     bool oversubscribed, staged;
-    uint64_t cache_bytes[CACHE_LEVELS]; /* in use, per level */
-    uint64_t last_cache_bytes, line_bytes;
+    uint64_t cache_bytes[CACHE_LEVELS];    /* in use, per level */
+    uint64_t last_cache_bytes, line_bytes; /* less other ranks' part of that cache */
+    int times_cache;             /* a pass that touches fewer times that cache gains from it */
+    uint64_t memory_cache_bytes; /* in front of its threads' own nodes */
+    double near_bytes; /* what those nodes can hold while each share lies on its thread's; 0 on a
+                          GPU */
     uint64_t level_off_bytes; /* per array: larger ones give the same rate */
 };
 
@@ -71,7 +77,7 @@ struct job {
     struct processor processor;
     uint64_t elements;
     uint64_t step; /* elements from one touched element to the next */
-    bool in_cache;
+    bool in_cache, in_memory_cache;
 };
 
 struct buffer {
@@ -84,7 +90,8 @@ struct buffer {
     struct pattern input; /* what it held as an input of the last case, if that verified */
     /* Valid after `locate`: */
     uint64_t page_bytes; /* 0 if unknown */
-    uint64_t nodes;      /* a bit for each entry of machine.nodes that holds some of it */
+    struct node_set nodes;
+    bool misplaced; /* some pages are not on the node that they belong on */
 };
 
 struct variant {
@@ -236,6 +243,8 @@ struct core_mask {
 };
 struct core_mask cpu_allowed_cores(void);
 void cpu_keep_share(struct machine *machine, int share, int shares);
+/* Counts another rank of this machine in the caches and nodes of its cores. */
+void cpu_count_rank(struct machine *machine, const struct core_mask *cores);
 
 /* --lock-clocks. The keeper is a process that restores the clocks when this one ends, however it
  * ends; start it before any thread. `mhz` is AUTO for the highest clock. */

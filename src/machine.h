@@ -6,18 +6,43 @@
 
 #include <stdint.h>
 
-enum { MAX_GPUS = 32, MAX_NODES = 64, MAX_THREADS = 4096, CACHE_LEVELS = 4, NO_NODE = -1 };
+/* Linux has at most 1024 NUMA nodes. */
+enum { MAX_GPUS = 32, MAX_NODES = 1024, MAX_THREADS = 4096, CACHE_LEVELS = 4, NO_NODE = -1 };
 
-enum node_kind { NODE_DRAM, NODE_HBM, NODE_CXL, NODE_GPU, NODE_EMPTY };
+/* By the operating system's numbers. */
+struct node_set {
+    uint64_t word[MAX_NODES / 64];
+};
+
+static inline void add_node(struct node_set *set, int index) {
+    set->word[index / 64] |= (uint64_t)1 << index % 64;
+}
+
+static inline bool has_node(const struct node_set *set, int index) {
+    return (set->word[index / 64] >> index % 64 & 1) != 0;
+}
+
+/* NODE_UNNAMED has no cores, and the firmware does not say whether it is HBM or CXL. */
+enum node_kind { NODE_DRAM, NODE_HBM, NODE_CXL, NODE_NVM, NODE_UNNAMED, NODE_GPU, NODE_EMPTY };
+static const char *const node_kind_names[] = {
+    "DRAM", "HBM", "CXL memory", "persistent memory", "HBM or CXL memory", "GPU memory", "empty"};
 
 struct numa_node {
     enum node_kind kind;
-    int index; /* the operating system's number */
-    int cores; /* that this process may use */
+    int index;              /* the operating system's number */
+    bool has_cores;         /* whether or not this process may use them */
+    int cores, ranks;       /* its cores that this process may use, and the ranks that have any */
+    struct node_set beside; /* for one without cores, the nodes whose cores are nearest */
     uint64_t total_bytes, available_bytes;
+    uint64_t cache_bytes; /* of a cache on the memory's side, such as HBM in front of DRAM */
     bool memory_allowed;
     bool outside_policy; /* numactl -m keeps unplaced arrays off it */
 };
+
+/* A GPU's memory can be a node too, but is used only by name. */
+static inline bool has_host_memory(const struct numa_node *node) {
+    return node != NULL && node->kind < NODE_GPU && node->memory_allowed;
+}
 
 /* Rates are GB/s in one direction, NaN if unknown. */
 struct gpu {
@@ -47,10 +72,8 @@ struct machine {
     double cpu_quota;            /* in cores; infinite without one */
     bool cores_shared;           /* with another rank */
     bool pretend_topology;       /* hwloc was given another machine's */
-    struct {
-        uint64_t bytes;
-        int count;
-    } cache[CACHE_LEVELS];
+    int small_cores, cores_without_node;
+    char caches[200]; /* in words */
     struct numa_node nodes[MAX_NODES];
     int node_count;
     bool user_memory_policy; /* numactl or the like has set one */

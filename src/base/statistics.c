@@ -3,6 +3,7 @@
 #include "base/array.h"
 
 #include <math.h>
+#include <stddef.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -36,14 +37,42 @@ static double quantile(const double *sorted, int count, double share) {
 struct summary summarise(const double *values, int count) {
     double *sorted = count > 0 ? malloc(count * sizeof *sorted) : NULL;
     if (sorted == NULL) {
-        return (struct summary){NAN, NAN, NAN, NAN};
+        return (struct summary){NAN, NAN, NAN, NAN, NAN, NAN};
     }
     memcpy(sorted, values, count * sizeof *sorted);
     qsort(sorted, count, sizeof *sorted, ascending);
-    const double median = quantile(sorted, count, 0.5);
-    const struct summary summary = {
-        sorted[0], median, sorted[count - 1],
-        (quantile(sorted, count, 0.75) - quantile(sorted, count, 0.25)) / median};
+    struct summary summary = {sorted[0],
+                              quantile(sorted, count, 0.25),
+                              quantile(sorted, count, 0.5),
+                              quantile(sorted, count, 0.75),
+                              sorted[count - 1],
+                              0};
+    summary.spread = (summary.upper_quartile - summary.lower_quartile) / summary.median;
     free(sorted);
+    return summary;
+}
+
+bool log_add(struct sample_log *log, double value, int most_kept) {
+    log->least = log->count > 0 ? fmin(log->least, value) : value;
+    log->most = log->count > 0 ? fmax(log->most, value) : value;
+    if (log->kept.count == most_kept && log->count % ((int64_t)1 << log->halvings) == 0) {
+        log->kept.count = (most_kept + 1) / 2;
+        log->halvings++;
+        for (ptrdiff_t i = 0; i < log->kept.count; i++) {
+            log->kept.values[i] = log->kept.values[2 * i];
+        }
+    }
+    return log->count++ % ((int64_t)1 << log->halvings) != 0 || series_add(&log->kept, value);
+}
+
+void log_free(struct sample_log *log) {
+    series_free(&log->kept);
+    *log = (struct sample_log){.count = 0};
+}
+
+struct summary summarise_log(const struct sample_log *log) {
+    struct summary summary = summarise(log->kept.values, log->kept.count);
+    summary.least = log->least;
+    summary.most = log->most;
     return summary;
 }

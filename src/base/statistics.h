@@ -1,6 +1,7 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stdint.h>
 
 struct series {
     double *values;
@@ -12,9 +13,23 @@ bool series_add(struct series *series, double value);
 void series_free(struct series *series);
 
 struct summary {
-    double least, median, most;
+    double least, lower_quartile, median, upper_quartile, most;
     double spread; /* the interquartile range over the median */
 };
 
 /* All NaN for no values. The values keep their order. */
 struct summary summarise(const double *values, int count);
+
+/* Values as they come, in bounded memory: past the bound it keeps every second, then every fourth.
+ */
+struct sample_log {
+    struct series kept;
+    int64_t count;
+    int halvings;
+    double least, most;
+};
+
+bool log_add(struct sample_log *log, double value, int most_kept);
+void log_free(struct sample_log *log);
+/* The extremes are those of all values, and the rest that of the kept ones. */
+struct summary summarise_log(const struct sample_log *log);

@@ -17,7 +17,7 @@ void text_join(char *buffer, size_t size, const char *separator, const char *for
 
 /* Returned by value, so that it can be an argument: printf("%s", byte_text(n).text). */
 struct phrase {
-    char text[200];
+    char text[600]; /* holds a join of 64 NUMA nodes */
 };
 
 /* "512 MiB", "640 MB", "1.91 GiB". */

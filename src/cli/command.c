@@ -35,6 +35,12 @@ static bool apply(const struct option *option, const char *text, struct command 
         return parse_list(option, text, &command->typed.axis[option->target], error);
     }
     void *field = (char *)command + option->target;
+    if (field == command->output.at) {
+        if (command->output.count == MAX_OUTPUTS) {
+            return INVALID(error, "--output is given more often than the limit of %d", MAX_OUTPUTS);
+        }
+        field = (void *)&command->output.at[command->output.count++].path;
+    }
     double amount = AUTO;
     enum unit unit = UNIT_BYTES;
     switch (option->kind) {
@@ -202,7 +208,7 @@ static bool check_combinations(struct command *command, struct error *error) {
     }
     command->floors.tolerance = isnan(command->floors.tolerance) ? 10 : command->floors.tolerance;
     command->output.format = command->csv ? FORMAT_CSV : command->output.format;
-    return settle_format(&command->output, error);
+    return settle_outputs(&command->output, command->floors.expect, error);
 }
 
 bool parse_command(int argc, char **argv, const struct platform *platform, struct command *command,

@@ -16,8 +16,10 @@ static const char summary[] =
 
 static const char *const introduction[] = {
     "With no options: the nine kernels from read to hexad on all allowed cores, then on each GPU, "
-    "then on all GPUs together. Every figure is the median of timed samples whose results were "
-    "checked. GB is 10^9 bytes, and reads and writes both count.",
+    "then on all GPUs together. Every figure is the median of timed samples. Each pass is counted "
+    "and each sum is checked. Of a kernel that stores, every element of the last pass is checked, "
+    "and so again every two seconds in a long case. GB is 10^9 bytes, and reads and writes both "
+    "count.",
     "A LIST is separated by commas, and a run is the product of its lists. 4K..1G doubles; "
     "4K..1G:x4 and 1..16:+1 set the step. K, M, G and KiB are binary; kB, MB and GB are decimal.",
 };

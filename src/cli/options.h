@@ -52,6 +52,10 @@ struct preset {
 extern const char *const preset_names[];
 extern const struct preset presets[];
 
+/* Gives each output its format, and refuses combinations that would lose results. */
+extern const char *const format_names[];
+bool settle_outputs(struct output_options *options, const char *expect, struct error *error);
+
 /* Prints the help, version, man page or completion if the command asks for one, and says whether.
  */
 bool print_document(const struct command *command, FILE *out);

@@ -6,7 +6,7 @@
     X(quick, "read, write, copy and triad everywhere, in a few seconds",                          \
       "--kernel read,write,copy,triad --samples 5")                                               \
     X(cache, "the read rate at every size, on the CPU and each GPU",                              \
-      "--on cpu --kernel read --size 4K..1G", "--on each-gpu --kernel read --size 16K..2G")       \
+      "--on cpu --kernel read --size 4K..256G", "--on each-gpu --kernel read --size 16K..2G")     \
     X(threads, "the rate from one thread to all cores",                                           \
       "--on cpu --kernel read,triad --threads 1,2,3,4,6,8,12,16,24,32,48,64,96,128,192,256,auto") \
     X(numa, "every NUMA node's cores against every node's memory",                                \
@@ -30,7 +30,8 @@
       "--backend managed --on cpu --memory each-gpu --kernel read --migrate fault,prefetch",      \
       "--backend managed --memory each-peer --kernel read --migrate fault,prefetch")              \
     X(latency, "latency at every size, and from each GPU to the host and its peers",              \
-      "--on cpu --kernel latency --size 4K..1G", "--on each-gpu --kernel latency --size 16K..1G", \
+      "--on cpu --kernel latency --size 4K..256G",                                                \
+      "--on each-gpu --kernel latency --size 16K..1G",                                            \
       "--on each-gpu --kernel latency --from cpu",                                                \
       "--on each-gpu --kernel latency --from each-peer")                                          \
     X(health, "each NUMA node, GPU and link, with a one-line verdict",                            \

@@ -67,8 +67,9 @@ static bool describe(struct job *job, struct error *error) {
     if (!team_describe(job, error)) {
         return false;
     }
-    /* An adaptive last-level cache still serves a tenth of an array eight times its size. A few
-     * threads under a huge cache cannot afford more than the four times of `in-cache`. */
+    /* An adaptive last-level cache keeps part of an array that is far larger than itself: at four
+     * times its size, `read` is still an eighth too fast. */
+    job->processor.times_cache = 16;
     job->processor.level_off_bytes = MAX(
         512 * MIB, MIN(16 * job->processor.last_cache_bytes, 256 * MIB * job->processor.threads));
     return cpu_offers(job->asked[AXIS_ISA], job->asked[AXIS_STORES], error);

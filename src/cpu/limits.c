@@ -95,51 +95,67 @@ static void apply_resource_limit(struct machine *machine, int resource, const ch
     }
 }
 
-static uint64_t node_available_bytes(const struct machine *machine, const struct numa_node *node) {
+static double node_available_bytes(const struct machine *machine, const struct numa_node *node) {
     if (!node->memory_allowed) {
         return 0;
     }
-    if (machine->node_count == 1 || machine->pretend_topology) {
-        return node->total_bytes;
+    /* MemAvailable says it better, unless that counts nodes which hwloc hides, as it can a GPU's.
+     */
+    const double system_bytes = number_in("/proc", "meminfo", "MemTotal:", 0) * KIB;
+    if (machine->pretend_topology ||
+        (machine->node_count == 1 && system_bytes < 1.05 * (double)node->total_bytes)) {
+        return (double)node->total_bytes;
     }
     char folder[64];
     SET_TEXT(folder, "/sys/devices/system/node/node%d", node->index);
     const double kib = number_in(folder, "meminfo", "MemFree:", (double)node->total_bytes / KIB) +
                        number_in(folder, "meminfo", "Inactive(file):", 0) +
                        number_in(folder, "meminfo", "Active(file):", 0);
-    return (uint64_t)(kib * KIB * usable_share);
+    return kib * KIB * usable_share;
 }
 
-/* A cpuset or numactl -m can confine a process to less than the machine's free memory. */
-static void apply_node_limit(struct machine *machine) {
+/* A cpuset or numactl -m can confine a process to some nodes, and MemAvailable counts those of
+ * GPUs. */
+static void apply_nodes(struct machine *machine) {
     double reachable = 0;
+    double host = 0;
+    double on_gpus = 0;
     bool confined = false;
-    for (const struct numa_node *node = machine->nodes; node < machine->nodes + machine->node_count;
+    for (struct numa_node *node = machine->nodes; node < machine->nodes + machine->node_count;
          node++) {
-        if (node->memory_allowed && !node->outside_policy) {
-            reachable += (double)node_available_bytes(machine, node);
-        } else {
-            confined |= node->total_bytes > 0;
+        const double available = node_available_bytes(machine, node);
+        node->available_bytes = (uint64_t)available;
+        if (node->kind == NODE_GPU) {
+            on_gpus += available;
+            continue;
         }
+        host += (double)node->total_bytes;
+        reachable += node->outside_policy ? 0 : available;
+        confined |= node->total_bytes > 0 && (node->outside_policy || !node->memory_allowed);
     }
-    if (confined) {
-        limit_memory(machine, reachable, "the allowed NUMA nodes");
+    const double available = number_in("/proc", "meminfo", "MemAvailable:", INFINITY) * KIB;
+    const bool counts_gpus =
+        number_in("/proc", "meminfo", "MemTotal:", available / KIB) * KIB > host;
+    limit_memory(machine, available - (counts_gpus ? on_gpus : 0), "free memory");
+    if (host > 0) { /* some firmware gives its nodes no size */
+        limit_memory(machine, reachable,
+                     confined ? "the allowed NUMA nodes" : "the free memory of its NUMA nodes");
     }
 }
 
 void read_limits(struct machine *machine) {
     machine->cpu_quota = INFINITY;
     machine->available_bytes = UINT64_MAX;
-    limit_memory(machine, number_in("/proc", "meminfo", "MemAvailable:", INFINITY) * KIB,
-                 "free memory");
+    apply_nodes(machine);
     apply_cgroups(machine);
-    apply_node_limit(machine);
     apply_resource_limit(machine, RLIMIT_AS, "VmSize:", "ulimit -v");
     apply_resource_limit(machine, RLIMIT_DATA, "VmData:", "ulimit -d");
-    for (int i = 0; i < machine->node_count; i++) {
-        struct numa_node *node = &machine->nodes[i];
-        const uint64_t on_node = node_available_bytes(machine, node);
-        node->available_bytes = machine->node_count == 1 ? machine->available_bytes
-                                                         : MIN(on_node, machine->available_bytes);
+    for (struct numa_node *node = machine->nodes; node < machine->nodes + machine->node_count;
+         node++) {
+        if (node->kind != NODE_GPU) {
+            node->available_bytes = machine->node_count == 1
+                                        ? machine->available_bytes
+                                        : MIN(node->available_bytes, machine->available_bytes);
+        }
     }
 }

@@ -2,7 +2,6 @@
 
 #include "cpu/chunks.h"
 #include "cpu/loops.h"
-#include "cpu/topology.h"
 
 #include <math.h>
 #include <omp.h>
@@ -12,18 +11,14 @@
 /* Assumed where hwloc knows no cache, so that default arrays are still large. */
 static const uint64_t assumed_cache_bytes = 32 * MIB;
 
-static bool serves(const struct job *job, const struct hardware_thread *thread) {
-    return job->on.kind != PLACE_NUMA || thread->node == job->on.index;
-}
-
 /* The hardware threads that a job may use, in the order in which it takes them. */
-static int list_hardware_threads(const struct job *job, const struct hardware_thread **order) {
+static int list_usable(const struct job *job, const struct hardware_thread **usable) {
     const struct hardware_thread *all =
         topology()->order[job->asked[AXIS_BIND] == BIND_CLOSE ? BIND_CLOSE : BIND_SPREAD];
     int count = 0;
     for (int i = 0; i < topology()->count; i++) {
-        if (serves(job, &all[i])) {
-            order[count++] = &all[i];
+        if (job->on.kind != PLACE_NUMA || all[i].node == job->on.index) {
+            usable[count++] = &all[i];
         }
     }
     return count;
@@ -39,40 +34,75 @@ static int default_bind(void) {
 
 static int default_threads(const struct job *job) {
     const struct machine *machine = job->machine;
-    const char *setting = getenv("OMP_NUM_THREADS");
-    /* An unset variable in a job script leaves it empty; the runtime would then ignore the quota.
-     */
-    if (!is_gpu(job->on) && setting != NULL && strtol(setting, NULL, 10) > 0) {
-        return MIN(omp_get_max_threads(), MAX_THREADS);
-    }
+    const int runners = MAX(job->cpu_runners, 1);
     const int cores =
         job->on.kind == PLACE_NUMA ? find_node(machine, job->on.index)->cores : machine->cores;
-    return (int)fmax(1, fmin(cores, machine->cpu_quota / MAX(job->cpu_runners, 1)));
+    const char *setting = getenv("OMP_NUM_THREADS");
+    /* An unset variable in a job script leaves it empty, which must not count as a setting. */
+    if (is_gpu(job->on) || setting == NULL || strtol(setting, NULL, 10) <= 0) {
+        return (int)fmax(1, fmin(cores, machine->cpu_quota / runners));
+    }
+    /* The variable is meant for the whole process, so one node is not given the others' part. */
+    const int all = MIN(omp_get_max_threads(), MAX_THREADS);
+    return MAX(1, MIN(all / runners, MAX(cores, all * cores / machine->cores)));
 }
 
-static void count_caches(struct processor *processor, const struct hardware_thread *const *order,
-                         int first, int used, int usable) {
-    /* Marks a cache as counted without a search: userdata holds the number of this count. */
-    static uintptr_t counts;
-    void *const stamp = (void *)++counts; // NOLINT(performance-no-int-to-ptr)
-    for (int i = 0; i < used; i++) {
-        const struct hardware_thread *thread = order[(first + i) % usable];
+static int by_node(const void *left, const void *right) {
+    const struct hardware_thread *one = *(const struct hardware_thread *const *)left;
+    const struct hardware_thread *other = *(const struct hardware_thread *const *)right;
+    return one->node != other->node ? one->node - other->node : (one > other) - (one < other);
+}
+
+int place_team(const struct job *job, const struct hardware_thread **threads) {
+    static const struct hardware_thread *usable[MAX_THREADS];
+    const int usable_count = list_usable(job, usable);
+    const int count = is_gpu(job->on) ? MIN(default_threads(job), omp_get_thread_limit())
+                                      : job->processor.threads;
+    for (int i = 0; i < count; i++) {
+        threads[i] = usable[(job->processor.first_thread + i) % usable_count];
+    }
+    qsort((void *)threads, count, sizeof(const struct hardware_thread *), by_node);
+    return count;
+}
+
+static void count_caches(struct processor *processor, const struct hardware_thread *const *threads,
+                         int count) {
+    uint64_t own_bytes[CACHE_LEVELS] = {0};
+    start_counting_caches();
+    for (int i = 0; i < count; i++) {
         for (int level = 0; level < CACHE_LEVELS; level++) {
-            hwloc_obj_t cache = thread->cache[level];
-            if (cache != NULL && cache->userdata != stamp) {
-                cache->userdata = stamp;
+            hwloc_obj_t cache = threads[i]->cache[level];
+            if (is_new_cache(cache)) {
                 processor->cache_bytes[level] += cache->attr->cache.size;
                 processor->line_bytes = MAX(processor->line_bytes, cache->attr->cache.linesize);
+                /* Ranks run each case together, so their arrays compete for a cache they share. */
+                own_bytes[level] += cache->attr->cache.size / threads[i]->ranks_in_cache[level];
             }
         }
     }
     /* With many cores, private caches can add up to more than the shared one. */
     for (int level = 0; level < CACHE_LEVELS; level++) {
-        processor->last_cache_bytes =
-            MAX(processor->last_cache_bytes, processor->cache_bytes[level]);
+        processor->last_cache_bytes = MAX(processor->last_cache_bytes, own_bytes[level]);
     }
     if (processor->last_cache_bytes == 0) {
         processor->last_cache_bytes = assumed_cache_bytes;
+    }
+}
+
+/* `threads` are in the order of their nodes. */
+static void count_near_memory(struct processor *processor, const struct machine *machine,
+                              const struct hardware_thread *const *threads, int count) {
+    processor->near_bytes = INFINITY;
+    for (int first = 0, end = 1; first < count; first = end++) {
+        while (end < count && threads[end]->node == threads[first]->node) {
+            end++;
+        }
+        const struct numa_node *node = find_node(machine, threads[first]->node);
+        if (node != NULL && has_host_memory(node)) {
+            const double room = (double)node->available_bytes / MAX(node->ranks, 1);
+            processor->near_bytes = fmin(processor->near_bytes, room * count / (end - first));
+            processor->memory_cache_bytes += node->cache_bytes;
+        }
     }
 }
 
@@ -80,15 +110,19 @@ bool team_describe(struct job *job, struct error *error) {
     if (job->asked[AXIS_BIND] == AUTO) {
         job->asked[AXIS_BIND] = default_bind();
     }
-    const struct hardware_thread *order[MAX_THREADS];
-    const int usable = list_hardware_threads(job, order);
+    static const struct hardware_thread *team[MAX_THREADS];
+    const int usable = list_usable(job, team);
     if (usable == 0) {
         return UNAVAILABLE(error, "%s has no CPUs that this process may use",
                            place_text(job->on).text);
     }
-    int threads =
-        job->asked[AXIS_THREADS] > 0 ? (int)job->asked[AXIS_THREADS] : default_threads(job);
-    threads = MIN(threads, MAX(omp_get_thread_limit() / job->cpu_runners, 1));
+    const int limit = MAX(omp_get_thread_limit() / job->cpu_runners, 1);
+    if (job->asked[AXIS_THREADS] > limit) {
+        return UNAVAILABLE(error, "OMP_THREAD_LIMIT allows only %s",
+                           count_text(omp_get_thread_limit(), "thread").text);
+    }
+    int threads = job->asked[AXIS_THREADS] > 0 ? (int)job->asked[AXIS_THREADS]
+                                               : MIN(default_threads(job), limit);
     if (threads < job->slots) {
         return UNAVAILABLE(error, "--both-ways needs two threads");
     }
@@ -101,64 +135,54 @@ bool team_describe(struct job *job, struct error *error) {
                                 threads * job->cpu_runners > job->machine->cpu_quota;
     processor->line_bytes = LINE_BYTES;
     /* Unbound threads wander over every cache. */
-    count_caches(processor, order, processor->first_thread,
-                 job->asked[AXIS_BIND] == BIND_NONE ? usable : MIN(processor->threads, usable),
-                 usable);
+    const bool bound = job->asked[AXIS_BIND] != BIND_NONE;
+    count_caches(processor, team, bound ? place_team(job, team) : usable);
+    count_near_memory(processor, job->machine, team, place_team(job, team));
+    for (int i = 0; i < processor->threads && bound; i++) {
+        processor->small_threads += team[i]->is_small;
+    }
     return true;
 }
 
-static int team_size(const struct job *job) {
-    return is_gpu(job->on) ? MIN(default_threads(job), omp_get_thread_limit())
-                           : job->processor.threads;
-}
-
-/* Where a bound thread runs; NULL if its job has none. */
-static const struct hardware_thread *hardware_thread_of(const struct member *member) {
-    const struct hardware_thread *order[MAX_THREADS];
-    const int usable = list_hardware_threads(member->job, order);
-    return usable > 0 ? order[(member->job->processor.first_thread + member->index) % usable]
-                      : NULL;
-}
-
-static bool bind_thread(const struct member *member) {
-    hwloc_const_cpuset_t where = NULL;
-    hwloc_bitmap_t node = NULL;
-    if (member->job->asked[AXIS_BIND] == BIND_NONE) {
-        const struct hardware_thread *order[MAX_THREADS];
-        const int usable = list_hardware_threads(member->job, order);
-        where = node = hwloc_bitmap_alloc();
-        for (int i = 0; i < usable; i++) {
-            hwloc_bitmap_or(node, node, order[i]->object->cpuset);
+static bool bind_thread(const struct member *member, const struct hardware_thread *thread) {
+    const struct job *job = member->job;
+    hwloc_bitmap_t any = job->asked[AXIS_BIND] == BIND_NONE ? hwloc_bitmap_alloc() : NULL;
+    for (int i = 0; i < topology()->count && any != NULL; i++) {
+        const struct hardware_thread *other = &topology()->order[BIND_CLOSE][i];
+        if (job->on.kind != PLACE_NUMA || other->node == job->on.index) {
+            hwloc_bitmap_or(any, any, other->object->cpuset);
         }
-    } else {
-        const struct hardware_thread *thread = hardware_thread_of(member);
-        where = thread != NULL ? thread->object->cpuset : topology()->allowed;
     }
-    const bool bound = hwloc_set_cpubind(topology()->hwloc, where, HWLOC_CPUBIND_THREAD) == 0;
-    hwloc_bitmap_free(node);
+    const bool bound =
+        hwloc_set_cpubind(topology()->hwloc, any != NULL ? any : thread->object->cpuset,
+                          HWLOC_CPUBIND_THREAD) == 0;
+    hwloc_bitmap_free(any);
     return bound;
 }
 
 bool team_run(const struct job *const *jobs, int count,
               void (*work)(const struct member *member, void *context), void *context,
               struct error *error) {
+    /* Worked out here and not in the threads, whose stacks OMP_STACKSIZE may make tiny. */
+    static const struct hardware_thread *threads[MAX_JOBS * MAX_THREADS];
+    int sizes[MAX_JOBS] = {0};
     int wanted = 0;
     for (int j = 0; j < count; j++) {
-        wanted += team_size(jobs[j]);
+        wanted += sizes[j] = place_team(jobs[j], threads + wanted);
     }
     int started = 0;
     int unbound = 0;
     omp_set_dynamic(0);
 #pragma omp parallel num_threads(wanted) reduction(+ : started, unbound)
     {
-        struct member member = {jobs[0], 0, omp_get_thread_num(), team_size(jobs[0])};
+        struct member member = {jobs[0], 0, omp_get_thread_num(), sizes[0]};
         while (member.index >= member.count) {
             member.index -= member.count;
             member.job = jobs[++member.job_index];
-            member.count = team_size(member.job);
+            member.count = sizes[member.job_index];
         }
         started = 1;
-        unbound = !bind_thread(&member);
+        unbound = !bind_thread(&member, threads[omp_get_thread_num()]);
         if (omp_get_num_threads() == wanted) {
             work(&member, context);
         }
@@ -179,11 +203,27 @@ int steal_domain(const struct member *member) {
     if (job->asked[AXIS_BIND] == BIND_NONE) {
         return job->machine->node_count == 1 ? 0 : NO_STEALING;
     }
-    const struct hardware_thread *thread = hardware_thread_of(member);
-    return thread != NULL ? thread->node : NO_STEALING;
+    static const struct hardware_thread *team[MAX_THREADS];
+    (void)place_team(job, team);
+    return team[member->index]->node;
 }
 
 struct span member_share(const struct member *member, uint64_t elements) {
     return share_of((struct span){0, elements}, member->index, member->count,
                     LINE_BYTES / member->job->element_bytes);
+}
+
+int list_node_ranges(const struct job *job, uint64_t bytes, struct node_range *ranges) {
+    static const struct hardware_thread *team[MAX_THREADS];
+    const uint64_t step_bytes = job->step * job->element_bytes;
+    struct member member = {.job = job, .count = place_team(job, team)};
+    int count = 0;
+    for (; member.index < member.count; member.index++) {
+        const struct span share = member_share(&member, bytes / step_bytes);
+        if (count == 0 || ranges[count - 1].node != team[member.index]->node) {
+            ranges[count++].node = team[member.index]->node;
+        }
+        ranges[count - 1].end = (share.first + share.count) * step_bytes;
+    }
+    return count;
 }

@@ -1,10 +1,22 @@
 /* The threads of a job: how many, where they are bound, and what share each has. */
 #pragma once
 
-#include "stream.h"
+#include "cpu/topology.h"
 
 /* Settles a CPU job's thread count and binding, and the caches that those threads use. */
 bool team_describe(struct job *job, struct error *error);
+
+/* Where each of a job's threads is bound, and how many there are. They come node by node, so that
+ * the shares of one node are one stretch of each array. */
+int place_team(const struct job *job, const struct hardware_thread **threads);
+
+/* Those stretches, in an array of so many bytes. There is room for one more than there are nodes.
+ */
+struct node_range {
+    int node;
+    uint64_t end;
+};
+int list_node_ranges(const struct job *job, uint64_t bytes, struct node_range *ranges);
 
 struct member {
     const struct job *job;

@@ -13,25 +13,32 @@ hwloc_obj_t core_of(const struct topology *topology, hwloc_obj_t thread) {
     return core != NULL ? core : thread;
 }
 
-static struct hardware_thread describe(hwloc_obj_t object) {
-    struct hardware_thread thread = {.object = object, .node = NO_NODE};
+static struct hardware_thread describe(const struct topology *topology, hwloc_obj_t object) {
+    hwloc_obj_t home = home_node_of(object);
+    struct hardware_thread thread = {.object = object,
+                                     .ranks_in_cache = {1, 1, 1, 1},
+                                     .node = home != NULL ? (int)home->os_index : NO_NODE,
+                                     .is_small =
+                                         hwloc_bitmap_isset(topology->small, object->os_index)};
     for (hwloc_obj_t above = object; above != NULL; above = above->parent) {
-        if (hwloc_obj_type_is_dcache(above->type) && above->attr->cache.depth <= CACHE_LEVELS) {
+        if (hwloc_obj_type_is_dcache(above->type) && above->attr->cache.depth <= CACHE_LEVELS &&
+            !is_memory_side(above)) {
             thread.last_cache = thread.cache[above->attr->cache.depth - 1] = above;
-        }
-        /* Nodes without CPUs (HBM, CXL) hang beside the cores' own node, after it. */
-        if (thread.node == NO_NODE && above->memory_first_child != NULL) {
-            thread.node = hwloc_bitmap_first(above->memory_first_child->nodeset);
         }
     }
     return thread;
 }
 
+/* Threads of a later tier are used only once those of the earlier ones all are. */
+static int tier_of(const struct hardware_thread *thread) {
+    return 2 * thread->sibling + thread->is_small;
+}
+
 static int by_rank(const void *left, const void *right) {
     const struct ranked_thread *one = left;
     const struct ranked_thread *other = right;
-    if (one->thread.sibling != other->thread.sibling) {
-        return one->thread.sibling - other->thread.sibling;
+    if (tier_of(&one->thread) != tier_of(&other->thread)) {
+        return tier_of(&one->thread) - tier_of(&other->thread);
     }
     return one->rank != other->rank ? one->rank - other->rank : one->position - other->position;
 }
@@ -56,7 +63,7 @@ static void deal(const struct hardware_thread *from, struct hardware_thread *to,
         ranked[i] = (struct ranked_thread){from[i], 0, i};
         for (int before = 0; before < i; before++) {
             ranked[i].rank +=
-                from[before].sibling == from[i].sibling && together(&from[before], &from[i]);
+                tier_of(&from[before]) == tier_of(&from[i]) && together(&from[before], &from[i]);
         }
     }
     qsort(ranked, count, sizeof *ranked, by_rank);
@@ -73,7 +80,7 @@ void order_threads(struct topology *topology) {
     while (count < MAX_THREADS &&
            (object = hwloc_get_next_obj_inside_cpuset_by_type(topology->hwloc, topology->allowed,
                                                               HWLOC_OBJ_PU, object)) != NULL) {
-        close[count] = describe(object);
+        close[count] = describe(topology, object);
         if (count > 0 && core_of(topology, close[count - 1].object) == core_of(topology, object)) {
             close[count].sibling = close[count - 1].sibling + 1;
         }

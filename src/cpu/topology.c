@@ -1,12 +1,9 @@
 #include "cpu/topology.h"
 
-#include "base/system_file.h"
-
 #include <errno.h>
 #include <omp.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/utsname.h>
 
 static struct topology loaded;
 
@@ -36,30 +33,41 @@ static void restrict_to_inherited_mask(void) {
     hwloc_bitmap_free(inherited);
 }
 
-static void read_memory_policy(struct machine *machine) {
-    hwloc_bitmap_t nodes = hwloc_bitmap_alloc();
-    hwloc_membind_policy_t policy = HWLOC_MEMBIND_DEFAULT;
-    const bool known = hwloc_get_membind(loaded.hwloc, nodes, &policy,
-                                         HWLOC_MEMBIND_THREAD | HWLOC_MEMBIND_BYNODESET) == 0;
-    const bool bound = known && policy == HWLOC_MEMBIND_BIND;
-    machine->user_memory_policy = bound || (known && policy == HWLOC_MEMBIND_INTERLEAVE);
-    for (int n = 0; n < machine->node_count && bound; n++) {
-        machine->nodes[n].outside_policy = !hwloc_bitmap_isset(nodes, machine->nodes[n].index);
-    }
-    hwloc_bitmap_free(nodes);
+/* A cache's userdata holds the number of the last count that met it, which saves a search. */
+static uintptr_t count_number;
+
+void start_counting_caches(void) {
+    count_number++;
 }
 
-static void list_nodes(struct machine *machine) {
-    hwloc_const_nodeset_t all = hwloc_topology_get_topology_nodeset(loaded.hwloc);
-    for (int index = hwloc_bitmap_first(all); index >= 0 && machine->node_count < MAX_NODES;
-         index = hwloc_bitmap_next(all, index)) {
-        hwloc_obj_t node = hwloc_get_numanode_obj_by_os_index(loaded.hwloc, index);
-        machine->nodes[machine->node_count++] = (struct numa_node){
-            .index = index,
-            .total_bytes = node->attr->numanode.local_memory,
-            .memory_allowed =
-                hwloc_bitmap_isset(hwloc_topology_get_allowed_nodeset(loaded.hwloc), index),
-        };
+bool is_new_cache(hwloc_obj_t cache) {
+    const bool is_new = cache != NULL && (uintptr_t)cache->userdata != count_number;
+    if (is_new) {
+        cache->userdata = (void *)count_number; // NOLINT(performance-no-int-to-ptr)
+    }
+    return is_new;
+}
+
+/* "L2 10 x 512 KiB + 10 x 2 MiB" */
+static void describe_caches(struct machine *machine, int level) {
+    for (uint64_t shown = 0;;) {
+        uint64_t next = UINT64_MAX;
+        int count = 0;
+        start_counting_caches();
+        for (int i = 0; i < loaded.count; i++) {
+            hwloc_obj_t cache = loaded.order[BIND_CLOSE][i].cache[level];
+            if (is_new_cache(cache) && cache->attr->cache.size > shown &&
+                cache->attr->cache.size <= next) {
+                count = cache->attr->cache.size < next ? 1 : count + 1;
+                next = cache->attr->cache.size;
+            }
+        }
+        if (count == 0) {
+            return;
+        }
+        JOIN(machine->caches, shown == 0 ? ", " : " ", shown == 0 ? "L%d" : "+", level + 1);
+        APPEND(machine->caches, " %d x %s", count, byte_text(next).text);
+        shown = next;
     }
 }
 
@@ -67,46 +75,25 @@ static void list_nodes(struct machine *machine) {
 static void take_stock(struct machine *machine) {
     order_threads(&loaded);
     machine->hardware_threads = loaded.count;
-    machine->cores = 0;
-    memset(machine->cache, 0, sizeof machine->cache);
-    for (int n = 0; n < machine->node_count; n++) {
-        machine->nodes[n].cores = 0;
+    machine->cores = machine->small_cores = machine->cores_without_node = 0;
+    for (struct numa_node *node = machine->nodes; node < machine->nodes + machine->node_count;
+         node++) {
+        node->cores = 0;
+        for (int i = 0; i < loaded.count; i++) {
+            const struct hardware_thread *thread = &loaded.order[BIND_CLOSE][i];
+            node->cores += thread->sibling == 0 && thread->node == node->index;
+        }
+        node->ranks = node->cores > 0;
     }
-    hwloc_obj_t previous[CACHE_LEVELS] = {0};
-    for (; machine->cores < loaded.count; machine->cores++) {
-        const struct hardware_thread *thread = &loaded.order[BIND_CLOSE][machine->cores];
-        if (thread->sibling > 0) {
-            break;
-        }
-        for (int n = 0; n < machine->node_count; n++) {
-            machine->nodes[n].cores += machine->nodes[n].index == thread->node;
-        }
-        for (int level = 0; level < CACHE_LEVELS; level++) {
-            if (thread->cache[level] != NULL && thread->cache[level] != previous[level]) {
-                previous[level] = thread->cache[level];
-                machine->cache[level].bytes = thread->cache[level]->attr->cache.size;
-                machine->cache[level].count++;
-            }
-        }
+    for (const struct hardware_thread *thread = loaded.order[BIND_CLOSE];
+         machine->cores < loaded.count && thread->sibling == 0; thread++) {
+        machine->cores++;
+        machine->small_cores += thread->is_small;
+        machine->cores_without_node += thread->node == NO_NODE;
     }
-}
-
-static void name_processor(struct machine *machine) {
-    hwloc_obj_t package = hwloc_get_obj_by_type(loaded.hwloc, HWLOC_OBJ_PACKAGE, 0);
-    const char *model = package != NULL ? hwloc_obj_get_info_by_name(package, "CPUModel") : NULL;
-    struct utsname system;
-    (void)uname(&system);
-    SET_TEXT(machine->cpu_name, "%s", model != NULL ? model : system.machine);
-    for (size_t end = strlen(machine->cpu_name); end > 0 && machine->cpu_name[end - 1] == ' ';) {
-        machine->cpu_name[--end] = '\0';
-    }
-    /* Hypervisors give every generation one name, such as "AMD EPYC". */
-    if (model != NULL && strpbrk(model, "0123456789") == NULL) {
-        const char *family = hwloc_obj_get_info_by_name(package, "CPUFamilyNumber");
-        const char *number = hwloc_obj_get_info_by_name(package, "CPUModelNumber");
-        if (family != NULL && number != NULL) {
-            APPEND(machine->cpu_name, " (family %s model %s)", family, number);
-        }
+    machine->caches[0] = '\0';
+    for (int level = 0; level < CACHE_LEVELS; level++) {
+        describe_caches(machine, level);
     }
 }
 
@@ -114,15 +101,24 @@ bool topology_load(struct machine *machine, struct error *error) {
     /* Nodes without memory count as disallowed, and their cores would lose their node. */
     if (hwloc_topology_init(&loaded.hwloc) != 0 ||
         hwloc_topology_set_flags(loaded.hwloc, HWLOC_TOPOLOGY_FLAG_INCLUDE_DISALLOWED) != 0 ||
+        hwloc_topology_set_type_filter(loaded.hwloc, HWLOC_OBJ_MEMCACHE,
+                                       HWLOC_TYPE_FILTER_KEEP_ALL) != 0 ||
         hwloc_topology_load(loaded.hwloc) != 0) {
         return FAULT(error, "hwloc cannot read this machine's topology: %s", strerror(errno));
     }
     loaded.allowed = hwloc_bitmap_dup(hwloc_topology_get_allowed_cpuset(loaded.hwloc));
     machine->pretend_topology = !hwloc_topology_is_thissystem(loaded.hwloc);
-    list_nodes(machine);
+    find_small_cores(loaded.small = hwloc_bitmap_alloc());
+    if (!list_nodes(machine, error)) {
+        return false;
+    }
     if (!machine->pretend_topology) {
         restrict_to_inherited_mask();
         read_memory_policy(machine);
+    }
+    if (hwloc_bitmap_last(loaded.allowed) >= MAX_THREADS) {
+        return UNAVAILABLE(error, "hardware thread %d is past the limit of %d; use taskset",
+                           hwloc_bitmap_last(loaded.allowed), MAX_THREADS);
     }
     take_stock(machine);
     name_processor(machine);
@@ -132,7 +128,7 @@ bool topology_load(struct machine *machine, struct error *error) {
 struct core_mask cpu_allowed_cores(void) {
     struct core_mask mask = {{0}};
     for (int i = 0; i < loaded.count; i++) {
-        const unsigned index = loaded.order[BIND_CLOSE][i].object->os_index % MAX_THREADS;
+        const unsigned index = loaded.order[BIND_CLOSE][i].object->os_index;
         mask.word[index / 64] |= (uint64_t)1 << index % 64;
     }
     return mask;
@@ -147,4 +143,27 @@ void cpu_keep_share(struct machine *machine, int share, int shares) {
     hwloc_bitmap_and(loaded.allowed, loaded.allowed, kept);
     hwloc_bitmap_free(kept);
     take_stock(machine);
+}
+
+void cpu_count_rank(struct machine *machine, const struct core_mask *cores) {
+    hwloc_bitmap_t theirs = hwloc_bitmap_alloc();
+    for (int word = 0; word < COUNT_OF(cores->word); word++) {
+        hwloc_bitmap_set_ith_ulong(theirs, word, cores->word[word]);
+    }
+    for (int i = 0; i < BIND_NONE * loaded.count; i++) {
+        struct hardware_thread *thread = &loaded.order[i % BIND_NONE][i / BIND_NONE];
+        for (int level = 0; level < CACHE_LEVELS; level++) {
+            thread->ranks_in_cache[level] +=
+                thread->cache[level] != NULL &&
+                hwloc_bitmap_intersects(thread->cache[level]->cpuset, theirs);
+        }
+    }
+    for (struct numa_node *node = machine->nodes; node < machine->nodes + machine->node_count;
+         node++) {
+        node->ranks +=
+            node->has_cores &&
+            hwloc_bitmap_intersects(
+                hwloc_get_numanode_obj_by_os_index(loaded.hwloc, node->index)->cpuset, theirs);
+    }
+    hwloc_bitmap_free(theirs);
 }

@@ -34,7 +34,9 @@ static bool matches(const struct expectation *expected, const struct row *row) {
 static bool expect_row(const struct row *row, void *context) {
     struct floors *floors = context;
     /* The total of all ranks depends on how many there were. */
-    if (!is_measured(row) || strcmp(row->on, "all-ranks") == 0) {
+    floors->has_file |= is_measured(row);
+    if (!is_measured(row) || has_finding(row, FINDINGS_THAT(spoils)) ||
+        strcmp(row->on, "all-ranks") == 0) {
         return true;
     }
     if (!MAKE_ROOM(floors->expected, floors->expected_count)) {
@@ -46,8 +48,7 @@ static bool expect_row(const struct row *row, void *context) {
                                   .beside = strdup(row->beside),
                                   .asked_variant = strdup(row->asked[AXIS_VARIANT]),
                                   .variant = strdup(row->variant),
-                                  .gbps = judged_gbps(row),
-                                  .in_cache = has_finding(row, FOUND(IN_CACHE))};
+                                  .gbps = judged_gbps(row)};
     return added->key != NULL && added->description != NULL && added->beside != NULL &&
            added->asked_variant != NULL && added->variant != NULL;
 }
@@ -63,10 +64,12 @@ bool floors_load(struct floors *floors, const struct floor_options *options, str
         return true;
     }
     if (!read_saved_rows(options->expect, most_file_bytes, expect_row, floors, error) ||
-        !(floors->expected_count > 0 || INVALID(error, "it has no measured row"))) {
+        !(floors->has_file || INVALID(error, "it has no measured row"))) {
         return FAIL_WITH(error, error->cause, "--expect %.150s: %s", options->expect, error->text);
     }
-    qsort(floors->expected, floors->expected_count, sizeof *floors->expected, by_key);
+    if (floors->expected_count > 0) {
+        qsort(floors->expected, floors->expected_count, sizeof *floors->expected, by_key);
+    }
     return true;
 }
 
@@ -82,8 +85,7 @@ void floors_free(struct floors *floors) {
 }
 
 bool has_floors(const struct floors *floors) {
-    return floors->options.min_gbps > 0 || floors->options.min_peak > 0 ||
-           floors->expected_count > 0;
+    return floors->options.min_gbps > 0 || floors->options.min_peak > 0 || floors->has_file;
 }
 
 /* The median of the file's matching rows, as from several good nodes; NaN if it has none. */
@@ -92,17 +94,16 @@ static double expected_gbps(struct floors *floors, struct row *row) {
     const struct expectation wanted = {.key = key.text};
     struct expectation *const end = floors->expected + floors->expected_count;
     struct expectation *at =
-        bsearch(&wanted, floors->expected, floors->expected_count, sizeof *at, by_key);
+        floors->expected_count == 0
+            ? NULL
+            : bsearch(&wanted, floors->expected, floors->expected_count, sizeof *at, by_key);
     while (at != NULL && at > floors->expected && by_key(at - 1, &wanted) == 0) {
         at--;
     }
-    /* With little memory free, the size that the program chooses can fit in the cache. */
-    const bool shrank =
-        has_finding(row, FOUND(IN_CACHE)) && strcmp(row->asked[AXIS_SIZE], "auto") == 0;
     const char *lack = "the file has no such row";
     struct series rates = {0};
     for (; at != NULL && at < end && by_key(at, &wanted) == 0; at++) {
-        if (matches(at, row) && shrank && !at->in_cache) {
+        if (matches(at, row) && has_finding(row, FOUND(SHRUNK))) {
             lack = "the file's row is not in-cache";
         } else if (matches(at, row)) {
             at->met = series_add(&rates, at->gbps);
@@ -129,7 +130,7 @@ static double floor_of(struct floors *floors, struct row *row) {
         floor = fmax(floor, row->peak_gbps * options->min_peak / 100);
         floors->peak_checked = true;
     }
-    return floors->expected_count == 0
+    return !floors->has_file
                ? floor
                : fmax(floor, expected_gbps(floors, row) * (1 - options->tolerance / 100));
 }

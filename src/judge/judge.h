@@ -25,7 +25,6 @@ struct expectation {
     /* The two keys on which a row of an older file matches several values, and what it ran. */
     char *beside, *asked_variant, *variant;
     double gbps;
-    bool in_cache;
     bool met; /* this run has the row, however fast */
 };
 
@@ -33,6 +32,7 @@ struct floors {
     struct floor_options options;
     struct expectation *expected; /* sorted by key */
     int expected_count;
+    bool has_file; /* with measured rows, even if none of them can serve as a reference */
     bool rate_checked, peak_checked;
 };
 

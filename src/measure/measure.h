@@ -9,13 +9,16 @@
 
 struct job_samples {
     struct variant variant;
-    uint32_t passes;            /* per sample */
-    struct series pass_seconds; /* per sample */
-    int starved;                /* samples */
+    uint32_t passes;                /* per sample */
+    struct sample_log pass_seconds; /* per sample */
+    int starved;                    /* samples */
     bool ungated;
     struct error wrong; /* what the check found */
     struct telemetry telemetry;
-    uint64_t page_bytes, nodes; /* of its host arrays, as in struct buffer */
+    /* Of its host arrays, as in struct buffer: */
+    uint64_t page_bytes;
+    struct node_set nodes;
+    bool misplaced;
 };
 
 /* What this stage hands on. */
@@ -23,7 +26,8 @@ struct case_samples {
     struct error error; /* what kept the whole case from running, or stopped it */
     int stopped_by;     /* a signal, once all ranks know of it */
     struct job_samples job[MAX_JOBS];
-    struct series intervals, rank_intervals; /* of this rank's jobs; the longest of all ranks */
+    bool unfinished;                             /* more samples were wanted than these */
+    struct sample_log intervals, rank_intervals; /* of this rank's jobs; the longest of all ranks */
 };
 
 struct measurement {
@@ -36,15 +40,20 @@ struct measurement {
     int opened;
     int running; /* all the tasks, or none once there is an error */
     double pass_estimate[MAX_JOBS];
+    double start,
+        elapsed;  /* of the sampling on the host's clock, and from there to its last sample */
     bool warm;    /* the search was warm-up enough for a job that runs alone */
     bool crowded; /* somewhere, ranks share a core or a GPU */
 };
 
-/* sampling.c. Opening allocates, fills, searches and warms up. Taking the samples poisons, samples
- * and checks, and may be repeated. */
+/* sampling.c. Opening allocates, fills, searches and warms up. Sampling goes in stretches, each of
+ * which poisons, samples for up to a few seconds and checks, until the samples are no longer
+ * unfinished or a signal stops them. It may be started again. */
 void measure_open(struct measurement *measurement, const struct bench_case *bench,
                   const struct ranks *ranks, const atomic_int *signal);
-void measure_samples(struct measurement *measurement);
+void measure_start(struct measurement *measurement);
+/* False if a signal came so soon that the samples are dropped unchecked. */
+bool measure_stretch(struct measurement *measurement);
 void measure_close(struct measurement *measurement);
 
 /* sample.c. Tasks that start together, each with what is asked of it. */

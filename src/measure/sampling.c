@@ -5,6 +5,12 @@
 
 static const double telemetry_load_seconds = 10e-3;
 static const double long_pass_seconds = 20e-3;
+/* A later pass overwrites what an earlier one stored wrongly, so a long case is checked this often.
+ */
+static const double stretch_seconds = 2;
+/* A signal that comes after this much sampling leaves a row. */
+static const double worth_keeping_seconds = 1;
+enum { MOST_TIMED_SAMPLES_KEPT = 8192 };
 static const double longest_warm_up_seconds = 0.15;
 
 /* After an error this rank runs nothing more, but still meets the others wherever they wait. */
@@ -19,7 +25,10 @@ static bool locate_pages(const struct task *task, struct job_samples *samples,
         if (buffer->kind->locate != NULL && !buffer->kind->locate(buffer, task->job, error)) {
             return false;
         }
-        samples->nodes |= buffer->nodes;
+        for (int word = 0; word < COUNT_OF(buffer->nodes.word); word++) {
+            samples->nodes.word[word] |= buffer->nodes.word[word];
+        }
+        samples->misplaced |= buffer->misplaced;
         if (buffer->page_bytes > 0 &&
             (samples->page_bytes == 0 || buffer->page_bytes < samples->page_bytes)) {
             samples->page_bytes = buffer->page_bytes;
@@ -152,12 +161,15 @@ static bool is_steady(const struct job *job, const struct series *series, double
 static bool wants_more(const struct measurement *m, double elapsed) {
     const struct sampling *sampling = &m->bench->sampling;
     for (int j = 0; j < m->running; j++) {
-        const struct series *series = &m->samples.job[j].pass_seconds;
+        const struct series *series = &m->samples.job[j].pass_seconds.kept;
+        if (m->samples.job[j].wrong.cause != CAUSE_NONE) {
+            return false;
+        }
         if (sampling->samples > 0) {
             return series->count < sampling->samples;
         }
         if (sampling->seconds > 0) {
-            return elapsed < sampling->seconds && series->count < MAX_SAMPLES;
+            return elapsed < sampling->seconds;
         }
         if (!is_steady(&m->bench->jobs[j], series, elapsed)) {
             return true;
@@ -166,8 +178,9 @@ static bool wants_more(const struct measurement *m, double elapsed) {
     return false;
 }
 
-static void record(struct measurement *m, struct series *series, double value) {
-    go_on_if(m, series_add(series, value) || OUT_OF_MEMORY(&m->samples.error));
+static void record(struct measurement *m, struct sample_log *log, double value) {
+    const int most_kept = m->bench->sampling.seconds > 0 ? MOST_TIMED_SAMPLES_KEPT : MAX_SAMPLES;
+    go_on_if(m, log_add(log, value, most_kept) || OUT_OF_MEMORY(&m->samples.error));
 }
 
 /* Ranks that share a processor take turns and each times only its own, so the interval is that of
@@ -182,13 +195,14 @@ static double local_interval(const struct ranks *ranks, struct timing mine) {
     return fmax(mine.interval, mine.host_end - mine.host_start);
 }
 
-static void sample_until_done(struct measurement *m) {
+/* Returns the seconds since the start of the sampling, as all ranks agree on them. */
+static double sample_stretch(struct measurement *m) {
     struct case_samples *samples = &m->samples;
-    const double start = now_seconds();
+    double timed = 0;
     struct {
-        double interval, more, signal;
-    } all = {.more = 1};
-    while (all.more > 0 && samples->stopped_by == 0) {
+        double interval, more, signal, elapsed;
+    } all = {0};
+    do {
         struct group group;
         const struct timing timing = sample_case(m, &group);
         record(m, &samples->intervals, timing.interval);
@@ -199,12 +213,17 @@ static void sample_until_done(struct measurement *m) {
             samples->job[j].ungated = result->ungated;
         }
         all.interval = m->crowded ? local_interval(m->ranks, timing) : timing.interval;
-        all.more = wants_more(m, now_seconds() - start);
+        all.elapsed = now_seconds() - m->start;
+        all.more = wants_more(m, all.elapsed);
         all.signal = *m->signal;
         AGREE(m->ranks, all);
         record(m, &samples->rank_intervals, all.interval);
         samples->stopped_by = (int)all.signal;
-    }
+        samples->unfinished = all.more > 0;
+        timed += all.interval;
+    } while (samples->unfinished && samples->stopped_by == 0 &&
+             fmax(timed, all.elapsed - m->elapsed) < stretch_seconds);
+    return all.elapsed;
 }
 
 /* In a sample of its own after the check, so that asking cannot disturb a timed one. */
@@ -216,6 +235,8 @@ static bool read_telemetry_under_load(struct measurement *m, struct error *error
         const struct job *job = m->tasks[j].job;
         group.at[j].request.passes =
             allowed_passes(&m->tasks[j], telemetry_load_seconds / m->pass_estimate[j]);
+        m->samples.job[j].telemetry =
+            (struct telemetry){NAN, NAN, NAN, NAN, NAN, NAN, NAN, "", "", 0, ""};
         wanted |= job->executor->observe != NULL && job->machine->driver[0] != '\0';
     }
     group.observers = m->samples.job;
@@ -226,31 +247,39 @@ static bool read_telemetry_under_load(struct measurement *m, struct error *error
 static void forget_samples(struct measurement *m) {
     for (struct job_samples *job = m->samples.job; job < m->samples.job + m->bench->job_count;
          job++) {
-        series_free(&job->pass_seconds);
+        log_free(&job->pass_seconds);
         job->starved = 0;
         job->wrong.cause = CAUSE_NONE;
-        job->telemetry = (struct telemetry){NAN, NAN, NAN, NAN, NAN, NAN, NAN, "", "", 0, ""};
     }
-    series_free(&m->samples.intervals);
-    series_free(&m->samples.rank_intervals);
+    log_free(&m->samples.intervals);
+    log_free(&m->samples.rank_intervals);
 }
 
-void measure_samples(struct measurement *m) {
-    struct case_samples *samples = &m->samples;
+void measure_start(struct measurement *m) {
     forget_samples(m);
+    m->start = NAN;
+    m->elapsed = 0;
+}
+
+bool measure_stretch(struct measurement *m) {
+    struct case_samples *samples = &m->samples;
     for (int j = 0; j < m->running; j++) {
         go_on_if(m, poison_outputs(&m->tasks[j], &samples->error));
     }
     /* A GPU's gate would expire while it waited for a rank that is still poisoning. */
     m->ranks->barrier();
-    sample_until_done(m);
-    if (samples->stopped_by != 0) {
-        return;
+    m->start = isnan(m->start) ? now_seconds() : m->start;
+    m->elapsed = samples->stopped_by == 0 ? sample_stretch(m) : 0;
+    if (samples->stopped_by != 0 && m->elapsed < worth_keeping_seconds) {
+        return false;
     }
     for (int j = 0; j < m->running; j++) {
-        (void)check_results(&m->tasks[j], &samples->job[j].wrong);
+        if (samples->job[j].wrong.cause == CAUSE_NONE) {
+            (void)check_results(&m->tasks[j], &samples->job[j].wrong);
+        }
     }
     go_on_if(m, read_telemetry_under_load(m, &samples->error));
+    return true;
 }
 
 void measure_close(struct measurement *m) {

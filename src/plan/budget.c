@@ -50,13 +50,14 @@ static bool charge_place(struct ledger *ledger, const struct platform *platform,
         charge(ledger, FIRST_GPU + place.index, bytes, free / sharers);
         return true;
     }
-    charge(ledger, HOST, bytes, (double)machine->available_bytes / machine->local_ranks);
-    if (place.kind == PLACE_NUMA) {
-        const struct numa_node *node = find_node(machine, place.index);
-        /* Ranks usually keep to the node of their cores, so the nodes divide the ranks. */
-        const int sharers = same_place(place, job->on)
-                                ? (int)divide_up(machine->local_ranks, machine->node_count)
-                                : machine->local_ranks;
+    const struct numa_node *node =
+        place.kind == PLACE_NUMA ? find_node(machine, place.index) : NULL;
+    if (node == NULL || node->kind != NODE_GPU) {
+        charge(ledger, HOST, bytes, (double)machine->available_bytes / machine->local_ranks);
+    }
+    if (node != NULL) {
+        /* Ranks take the same runner at the same time, and only those with cores there can. */
+        const int sharers = same_place(place, job->on) ? MAX(node->ranks, 1) : machine->local_ranks;
         charge(ledger, FIRST_NODE + (int)(node - machine->nodes), bytes,
                (double)node->available_bytes / sharers);
     }

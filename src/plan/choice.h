@@ -32,6 +32,13 @@ int count_terms(const struct value *value, unsigned kinds);
  * NULL when expanding the runners. Empty if it names a peer, and there is only the runner. */
 struct places expand_places(const struct choice *choice, enum axis_id axis,
                             const struct machine *machine, const struct place *runner);
+/* Is the choice's slot of `each-numa` a node that should make no row? A preset leaves out those
+ * that cannot play the role. A typed list gives the reason instead, except for GPUs' and empty
+ * nodes. */
+bool lists_useless_node(const struct choice *choice, enum axis_id axis,
+                        const struct machine *machine);
+/* The runners nearest to a node that has no cores. */
+struct places cores_beside(const struct machine *machine, const struct numa_node *memory);
 /* Does the machine have this processor, or this memory? */
 bool place_exists(struct place place, bool as_memory, const struct machine *machine,
                   struct error *error);
@@ -41,6 +48,8 @@ void resolve_case(const struct choice *choice, const struct platform *platform,
                   struct bench_case *bench);
 /* sizing.c settles threads and sizes. */
 bool size_case(const struct platform *platform, struct bench_case *bench, struct error *error);
+/* A preset's sweep on the CPU goes on past 1 GiB only until it has left the cache. */
+bool is_optional_size(const struct bench_case *bench);
 
 /* budget.c. The largest array, the same for all jobs, with which the case fits; `smallest_free` is
  * the free space of the smallest memory that it uses. */

@@ -2,13 +2,10 @@
 #include "plan/choice.h"
 
 static void add(struct places *places, int kind, int index) {
-    if (places->count < COUNT_OF(places->at)) {
+    places->too_many |= places->count == COUNT_OF(places->at);
+    if (!places->too_many) {
         places->at[places->count++] = (struct place){kind, index};
     }
-}
-
-static bool has_memory(const struct numa_node *node) {
-    return node != NULL && node->total_bytes > 0 && node->memory_allowed;
 }
 
 static struct place local_memory(int64_t backend, const struct machine *machine,
@@ -17,7 +14,7 @@ static struct place local_memory(int64_t backend, const struct machine *machine,
         return runner;
     }
     const bool on_its_node = runner.kind == PLACE_NUMA && !machine->user_memory_policy &&
-                             has_memory(find_node(machine, runner.index));
+                             has_host_memory(find_node(machine, runner.index));
     return on_its_node ? runner : (struct place){PLACE_CPU, 0};
 }
 
@@ -68,7 +65,7 @@ struct places expand_places(const struct choice *choice, enum axis_id axis,
         case TERM_ALL_NUMA:
             for (const struct numa_node *node = machine->nodes;
                  node < machine->nodes + machine->node_count; node++) {
-                if (runner == NULL ? node->cores > 0 : has_memory(node)) {
+                if (runner == NULL ? node->cores > 0 : has_host_memory(node)) {
                     add(&places, PLACE_NUMA, node->index);
                 }
             }
@@ -84,6 +81,35 @@ struct places expand_places(const struct choice *choice, enum axis_id axis,
         }
     }
     return places;
+}
+
+bool lists_useless_node(const struct choice *choice, enum axis_id axis,
+                        const struct machine *machine) {
+    if (count_terms(choice->value[axis], 1 << TERM_EACH_NUMA) == 0) {
+        return false;
+    }
+    const bool typed = choice->value[axis]->typed > 0;
+    if (choice->slot[axis] >= machine->node_count) {
+        return !typed;
+    }
+    const struct numa_node *node = &machine->nodes[choice->slot[axis]];
+    const bool suits = axis == AXIS_ON ? node->cores > 0 : has_host_memory(node);
+    return !suits && (!typed || (node->kind >= NODE_GPU && !node->has_cores));
+}
+
+struct places cores_beside(const struct machine *machine, const struct numa_node *memory) {
+    struct places places = {.count = 0};
+    int cores = 0;
+    for (const struct numa_node *node = machine->nodes; node < machine->nodes + machine->node_count;
+         node++) {
+        if (node->cores > 0 && has_node(&memory->beside, node->index)) {
+            add(&places, PLACE_NUMA, node->index);
+            cores += node->cores;
+        }
+    }
+    return cores == 0 || cores == machine->cores
+               ? (struct places){.at = {{PLACE_CPU, 0}}, .count = 1}
+               : places;
 }
 
 _Static_assert((int)TERM_CPU == PLACE_CPU && (int)TERM_NUMA == PLACE_NUMA &&
@@ -112,7 +138,7 @@ bool place_exists(struct place place, bool as_memory, const struct machine *mach
     if (node == NULL) {
         return UNAVAILABLE(error, "there is no numa%d; --list shows the nodes", place.index);
     }
-    return !as_memory || has_memory(node) ||
+    return !as_memory || (node->total_bytes > 0 && node->memory_allowed) ||
            UNAVAILABLE(error, "numa%d has no memory%s", place.index,
                        node->total_bytes > 0 ? " that this process may use" : "");
 }

@@ -23,6 +23,9 @@ static bool count_choice(const struct choice *choice, void *context) {
 static bool survey_choice(const struct choice *choice, void *context) {
     struct survey *survey = context;
     resolve_case(choice, survey->plan->platform, &bench);
+    if (is_optional_size(&bench)) {
+        (void)size_case(survey->plan->platform, &bench, &bench.skip);
+    }
     for (int j = 0; j < bench.job_count && can_run(&bench); j++) {
         if (is_gpu(bench.jobs[j].on)) {
             survey->plan->runs_on_gpu[bench.jobs[j].on.index] = true;

@@ -25,7 +25,7 @@ struct place_pattern {
     struct term {
         enum term_kind kind;
         int index;
-    } term[MAX_GPUS];
+    } term[MAX_JOINED];
     int count;
 };
 

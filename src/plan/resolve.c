@@ -27,6 +27,9 @@ static bool is_unasked_and_lacking(const struct choice *choice, const struct mac
     bool gpu_typed = gpus_needed > 0 && is_typed(choice, AXIS_BACKEND);
     for (enum axis_id axis = AXIS_ON; axis <= AXIS_TO; axis++) {
         const struct value *value = choice->value[axis];
+        if (uses_axis(choice, axis) && lists_useless_node(choice, axis, machine)) {
+            return true;
+        }
         if (!uses_axis(choice, axis) || count_terms(value, GPU_TERMS) == 0) {
             continue;
         }
@@ -115,21 +118,29 @@ static struct places find_runners(const struct choice *choice, const struct mach
         }
         runners.count = 1;
     }
+    /* A preset reads HBM or CXL memory from the cores beside it, since others would measure their
+     * link. */
+    const struct value *memory = choice->value[AXIS_MEMORY];
+    if (!is_typed(choice, AXIS_ON) && runners.at[0].kind == PLACE_CPU && memory->typed == 0 &&
+        count_terms(memory, 1 << TERM_EACH_NUMA) > 0 &&
+        !machine->nodes[choice->slot[AXIS_MEMORY]].has_cores) {
+        return cores_beside(machine, &machine->nodes[choice->slot[AXIS_MEMORY]]);
+    }
     return runners;
 }
 
 /* Returns whether some runner was left out for having no peer but itself. */
 static bool add_jobs(struct bench_case *bench, const struct choice *choice,
-                     const struct platform *platform) {
-    const struct places runners = find_runners(choice, &platform->machine);
+                     const struct platform *platform, const struct places *runners) {
     bool peerless = false;
-    for (const struct place *on = runners.at; on < runners.at + runners.count; on++) {
+    for (const struct place *on = runners->at; on < runners->at + runners->count; on++) {
         struct places side[SIDE_COUNT];
         bool lacks_peer = false;
         for (int s = 0; s < SIDE_COUNT; s++) {
             side[s] = expand_places(choice, side_axis(choice, s), &platform->machine, on);
             if (side[s].count == 0) {
-                side[s] = (struct places){{{PLACE_GPU, uses_side(choice, s) ? -1 : on->index}}, 1};
+                side[s] = (struct places){
+                    .at = {{PLACE_GPU, uses_side(choice, s) ? -1 : on->index}}, .count = 1};
                 lacks_peer |= uses_side(choice, s);
             }
         }
@@ -304,8 +315,11 @@ void resolve_case(const struct choice *choice, const struct platform *platform,
         return;
     }
     struct error *skip = &bench->skip;
-    const bool peerless = add_jobs(bench, choice, platform);
-    bool ok = check_runners(bench, skip);
+    const struct places runners = find_runners(choice, &platform->machine);
+    const bool peerless = add_jobs(bench, choice, platform, &runners);
+    bool ok = check_runners(bench, skip) &&
+              (!runners.too_many ||
+               UNAVAILABLE(skip, "a join can have at most %d processors", MAX_JOINED));
     const int forward = bench->job_count;
     for (int j = 0; j < forward && ok; j++) {
         ok = check_possible(&bench->jobs[j], skip);
@@ -320,8 +334,8 @@ void resolve_case(const struct choice *choice, const struct platform *platform,
         add_reverse(bench, &bench->jobs[j]);
     }
     const int side = copying_side(choice);
-    const struct value *runners = choice->value[side < 0 ? AXIS_ON : side_axis(choice, side)];
-    note_company(bench, count_terms(runners, 1 << TERM_GPU) > 0);
+    const struct value *named = choice->value[side < 0 ? AXIS_ON : side_axis(choice, side)];
+    note_company(bench, count_terms(named, 1 << TERM_GPU) > 0);
     for (int j = 0; j < bench->job_count && ok; j++) {
         ok = find_memory(platform, &bench->jobs[j], skip);
     }

@@ -3,6 +3,7 @@
 
 #include <math.h>
 
+/* On any processor, each array must be this many times the last-level cache. */
 enum { TIMES_CACHE = 4 };
 
 /* A default leaves room for whatever else runs on the machine. */
@@ -25,11 +26,18 @@ static bool is_transfer(const struct job *job) {
 }
 
 static double out_of_cache_bytes(const struct job *job) {
-    return TIMES_CACHE * (double)job->processor.last_cache_bytes * bytes_per_touched_byte(job);
+    const double times =
+        fmax(TIMES_CACHE, (double)job->processor.times_cache / array_count(job->kernel));
+    return times * (double)job->processor.last_cache_bytes * bytes_per_touched_byte(job);
 }
 
 /* Where memory allows, every kernel gets the size that the widest one can have. */
 static uint64_t default_bytes(const struct job *job, double largest) {
+    /* Beyond what their own nodes hold, threads would get remote pages. */
+    if (job->processor.near_bytes > 0 && !job->machine->user_memory_policy &&
+        place_of(job, !has_side(job->kernel, SIDE_FROM), 0).kind == PLACE_CPU) {
+        largest = fmin(largest, job->processor.near_bytes / array_count(job->kernel));
+    }
     const double limit = largest * default_share_of_free;
     const double needed = out_of_cache_bytes(job);
     double bytes = fmin((double)job->processor.level_off_bytes,
@@ -44,6 +52,26 @@ static uint64_t default_bytes(const struct job *job, double largest) {
     const uint64_t whole = MAX((uint64_t)bytes / unit, 1) * unit;
     return MAX(bytes >= needed && (double)whole < needed ? whole + unit : whole,
                job->step * job->element_bytes);
+}
+
+/* Such a cache is direct-mapped, and still serves much of what is up to twice its size. */
+static bool fits_memory_cache(const struct job *job) {
+    uint64_t cache_bytes = 0;
+    const struct places *places = &job->side[!has_side(job->kernel, SIDE_FROM)];
+    for (const struct place *place = places->at; place < places->at + places->count; place++) {
+        cache_bytes += place->kind == PLACE_NUMA
+                           ? find_node(job->machine, place->index)->cache_bytes
+                       : place->kind == PLACE_CPU ? job->processor.memory_cache_bytes
+                                                  : 0;
+    }
+    return !job->in_cache && !is_gpu(job->on) &&
+           footprint_bytes(job) * job->machine->local_ranks < 2 * cache_bytes;
+}
+
+bool is_optional_size(const struct bench_case *bench) {
+    const struct value *size = bench->value[AXIS_SIZE];
+    return can_run(bench) && !is_gpu(bench->jobs->on) && size->typed == 0 &&
+           size->number > (int64_t)GIB;
 }
 
 static bool size_job(struct job *job, double largest, double smallest_free, struct error *error) {
@@ -65,6 +93,7 @@ static bool size_job(struct job *job, double largest, double smallest_free, stru
                          byte_text(array_bytes(job)).text);
     }
     job->in_cache = (double)array_bytes(job) < out_of_cache_bytes(job) && !is_transfer(job);
+    job->in_memory_cache = fits_memory_cache(job);
     return true;
 }
 
@@ -75,6 +104,14 @@ bool size_case(const struct platform *platform, struct bench_case *bench, struct
         follows_free_memory |= job->asked[AXIS_SIZE] <= 0;
         if (!job->executor->describe(job, error)) {
             return false;
+        }
+    }
+    if (is_optional_size(bench)) {
+        struct job half = bench->jobs[0];
+        half.asked[AXIS_SIZE] /= 2;
+        if (size_job(&half, 0, 0, error) && !half.in_cache) {
+            bench->job_count = 0;
+            return true;
         }
     }
     double largest = 0;

@@ -82,6 +82,7 @@ static void count_sharers(struct machine *machine, const struct ranks *ranks,
         if (other == mine) {
             continue;
         }
+        cpu_count_rank(machine, &other->cores);
         for (int word = 0; word < COUNT_OF(mine->cores.word); word++) {
             machine->cores_shared |= (mine->cores.word[word] & other->cores.word[word]) != 0;
         }

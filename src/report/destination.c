@@ -26,6 +26,20 @@ static int open_apart(const char *path, int flags) {
     return apart;
 }
 
+/* A rename would replace a symbolic link, and not the file that it names, which need not exist yet.
+ */
+static void follow_links(const char *path, char *target) {
+    enum { MOST_LINKS = 40 };
+    (void)snprintf(target, PATH_MAX, "%s", path);
+    char next[PATH_MAX];
+    ssize_t length = 0;
+    for (int i = 0; i < MOST_LINKS && (length = readlink(target, next, sizeof next - 1)) > 0; i++) {
+        const char *slash = strrchr(target, '/');
+        target[next[0] != '/' && slash != NULL ? slash + 1 - target : 0] = '\0';
+        text_join(target, PATH_MAX, "", "%.*s", (int)length, next);
+    }
+}
+
 bool destination_open(struct destination *destination, const char *path, enum opening opening,
                       bool atomic, struct error *error) {
     *destination =
@@ -36,24 +50,42 @@ bool destination_open(struct destination *destination, const char *path, enum op
     struct stat status;
     const bool exists = stat(path, &status) == 0;
     destination->is_file = !exists || S_ISREG(status.st_mode);
+    destination->is_new = !exists && !atomic;
     int flags = O_WRONLY;
     if (destination->is_file) {
         if (exists && opening == OPEN_NEW) {
             return FAULT(error, "%s exists; give --force to overwrite it%s", path,
                          atomic ? "" : ", or --append to add to a CSV");
         }
-        static const int by_opening[] = {O_WRONLY | O_EXCL, O_WRONLY | O_TRUNC, O_RDWR | O_APPEND};
-        flags = O_CREAT | by_opening[atomic ? OPEN_OVER : opening];
+        static const int by_opening[] = {O_WRONLY | O_EXCL, O_WRONLY, O_RDWR | O_APPEND};
+        flags = O_CREAT | (atomic ? O_WRONLY | O_TRUNC | O_NOFOLLOW : by_opening[opening]);
         if (atomic) {
-            SET_TEXT(destination->draft, "%s.%ld.tmp", path, (long)getpid());
-            flags |= O_NOFOLLOW;
+            follow_links(path, destination->target);
+            SET_TEXT(destination->draft, "%s.%ld.tmp", destination->target, (long)getpid());
         }
     } else if (opening == OPEN_APPEND) {
         return FAULT(error, "cannot append to %s: it is not a regular file", path);
     }
-    destination->descriptor =
-        open_apart(destination->draft[0] != '\0' ? destination->draft : path, flags);
+    const bool drafts = destination->draft[0] != '\0';
+    destination->descriptor = open_apart(drafts ? destination->draft : path, flags);
+    if (drafts && destination->descriptor >= 0) {
+        /* Metrics are read by a collector that runs as another user, whatever our umask is. */
+        (void)fchmod(destination->descriptor, 0644);
+    }
     return destination->descriptor >= 0 || system_fault(destination, "write", error);
+}
+
+bool destination_start(const struct destination *destination, struct error *error) {
+    return !destination->is_file || destination->opening != OPEN_OVER ||
+           ftruncate(destination->descriptor, 0) == 0 || system_fault(destination, "write", error);
+}
+
+void destination_abandon(struct destination *destination) {
+    (void)destination_close(destination, false, &(struct error){0});
+    /* Another process may have begun to append to a file that this one made. */
+    if (destination->is_new && destination->opening != OPEN_APPEND) {
+        (void)unlink(destination->path);
+    }
 }
 
 /* A chunk that does not fit is taken back, so the file still ends with a whole row. */
@@ -128,7 +160,7 @@ bool destination_close(struct destination *destination, bool keep, struct error 
     /* Network file systems report a full disk only now. */
     bool ok = close(destination->descriptor) == 0 || system_fault(destination, "write", error);
     if (destination->draft[0] != '\0') {
-        ok = ok && (!keep || rename(destination->draft, destination->path) == 0 ||
+        ok = ok && (!keep || rename(destination->draft, destination->target) == 0 ||
                     system_fault(destination, "replace", error));
         (void)unlink(destination->draft);
     }

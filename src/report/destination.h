@@ -15,14 +15,17 @@ struct destination {
     int descriptor;
     const char *path; /* NULL for standard output */
     enum opening opening;
-    bool is_file;
+    bool is_file, is_new;
     long provisional_bytes; /* at the end of the file; the next write replaces them */
-    char draft[PATH_MAX];   /* if set, written instead, and renamed to `path` at the end */
+    char draft[PATH_MAX], target[PATH_MAX]; /* if set, the first is written and then renamed */
 };
 
 /* `atomic`: a reader sees the old file or the whole new one, never a part. */
 bool destination_open(struct destination *destination, const char *path, enum opening opening,
                       bool atomic, struct error *error);
+/* Opening changes no file's contents; one of these follows. */
+bool destination_start(const struct destination *destination, struct error *error);
+void destination_abandon(struct destination *destination);
 /* `continue_file` comes with a header. When appending, that is written only to an empty file, and
  * the start of any other is given to the function. */
 typedef bool header_reader(const char *start);

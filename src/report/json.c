@@ -62,6 +62,7 @@ static void write_machine(FILE *out, const struct machine *machine) {
     fputs(", \"numa_nodes\": [", out);
     for (int i = 0; i < machine->node_count; i++) {
         number_member(out, i > 0 ? ", {" : "{", "index", machine->nodes[i].index);
+        text_member(out, ", ", "kind", node_kind_names[machine->nodes[i].kind]);
         number_member(out, ", ", "cores", machine->nodes[i].cores);
         number_member(out, ", ", "memory_bytes", (double)machine->nodes[i].total_bytes);
         fputc('}', out);
@@ -103,7 +104,7 @@ static bool write_row(FILE *out, const struct row *row, const double *samples) {
         before = ", ";
     }
     fputs(", \"sample_seconds\": [", out);
-    for (int i = 0; i < sample_count(row); i++) {
+    for (int i = 0; i < row->context.kept_samples; i++) {
         fprintf(out, "%s%.9g", i > 0 ? ", " : "", samples[i]);
     }
     fputs("]}", out);

@@ -6,33 +6,62 @@
 
 enum { INDENT = 8 };
 
+static void list_node(const struct machine *machine, const struct numa_node *node) {
+    char text[400];
+    SET_TEXT(text, "%s, %s", count_text(node->cores, "core").text,
+             node->kind == NODE_EMPTY ? "no memory" : byte_text(node->total_bytes).text);
+    if (node->kind != NODE_EMPTY) {
+        APPEND(text, " of %s, %s available", node_kind_names[node->kind],
+               byte_text(node->available_bytes).text);
+    }
+    if (node->cache_bytes > 0) {
+        APPEND(text, ", behind a memory-side cache of %s", byte_text(node->cache_bytes).text);
+    }
+    const char *lead = ", beside";
+    for (const struct numa_node *other = machine->nodes;
+         other < machine->nodes + machine->node_count && !node->has_cores; other++) {
+        if (has_node(&node->beside, other->index)) {
+            APPEND(text, "%s numa%d", lead, other->index);
+            lead = " and";
+        }
+    }
+    write_wrapped(stdout, place_text((struct place){PLACE_NUMA, node->index}).text, INDENT, text);
+}
+
 static void list_cpu(const struct machine *machine) {
     char text[400];
     SET_TEXT(text, "%s, %s and %s allowed", machine->cpu_name,
              count_text(machine->cores, "core").text,
              count_text(machine->hardware_threads, "thread").text);
+    if (machine->small_cores > 0) {
+        APPEND(text, ", %d fast cores and %d small ones", machine->cores - machine->small_cores,
+               machine->small_cores);
+    }
+    if (machine->cores_without_node > 0) {
+        APPEND(text, ", %d cores in no NUMA node", machine->cores_without_node);
+    }
     if (isfinite(machine->cpu_quota)) {
         APPEND(text, ", a quota of %.3g cores", machine->cpu_quota);
     }
     write_wrapped(stdout, "cpu", INDENT, text);
     write_wrapped(stdout, "vectors", INDENT, machine->isas);
-    text[0] = '\0';
-    for (int level = 0; level < CACHE_LEVELS; level++) {
-        if (machine->cache[level].count > 0) {
-            JOIN(text, ", ", "L%d %d x %s", level + 1, machine->cache[level].count,
-                 byte_text(machine->cache[level].bytes).text);
-        }
-    }
-    write_wrapped(stdout, "caches", INDENT, text[0] != '\0' ? text : "unknown");
+    write_wrapped(stdout, "caches", INDENT,
+                  machine->caches[0] != '\0' ? machine->caches : "unknown");
     SET_TEXT(text, "%s available, by %s", byte_text(machine->available_bytes).text,
              machine->memory_limit);
     write_wrapped(stdout, "memory", INDENT, text);
+    char empty[6 * MAX_NODES] = "";
     for (const struct numa_node *node = machine->nodes; node < machine->nodes + machine->node_count;
          node++) {
-        SET_TEXT(text, "%s, %s, %s available", count_text(node->cores, "core").text,
-                 byte_text(node->total_bytes).text, byte_text(node->available_bytes).text);
-        write_wrapped(stdout, place_text((struct place){PLACE_NUMA, node->index}).text, INDENT,
-                      text);
+        if (node->kind == NODE_EMPTY && !node->has_cores) {
+            JOIN(empty, ", ", "%d", node->index);
+        } else {
+            list_node(machine, node);
+        }
+    }
+    if (empty[0] != '\0') {
+        APPEND(empty, " are empty: they have no cores and no memory");
+        write_wrapped(stdout, "nodes", INDENT, empty);
     }
 }
 
@@ -87,8 +116,7 @@ void list_machine(const struct machine *machine) {
     }
 }
 
-void list_case(const struct bench_case *bench, int number, int total) {
-    (void)total;
+void list_case(const struct bench_case *bench, int number) {
     const struct job *job = bench->jobs;
     static const char line[] = "%-6s %-7s %-7s %-9s %-7s %-7s %10s %10s";
     if (number == 1) {
@@ -106,6 +134,12 @@ void list_case(const struct bench_case *bench, int number, int total) {
     struct phrase remarks = settings_text(bench, job, VARIED);
     if (bench->both_ways) {
         JOIN(remarks.text, ", ", "both ways");
+    }
+    const struct phrase cores = cores_text(job);
+    JOIN(remarks.text, cores.text[0] != '\0' ? ", " : "", "%s", cores.text);
+    if (job->in_cache ? job->asked[AXIS_SIZE] == AUTO : job->in_memory_cache) {
+        JOIN(remarks.text, ", ", "%s",
+             findings[job->in_cache ? FINDING_SHRUNK : FINDING_MEMORY_CACHE].meaning);
     }
     printf("%s%s%s%s\n", remarks.text[0] != '\0' ? "  " : "", remarks.text,
            can_run(bench) ? "" : "  skipped: ", can_run(bench) ? "" : bench->skip.text);

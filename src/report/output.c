@@ -7,51 +7,26 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 #include <unistd.h>
-
-const char *const format_names[] = {"table", "csv", "json", "prometheus", NULL};
-static const char *const extensions[] = {".txt", ".csv", ".json", ".prom"};
 
 enum event { BEGIN, ROW, END_CASE, END };
 
 static struct channel {
     const struct format *format;
     struct destination destination;
-    bool is_extra; /* the table beside a file: losing it must not cost the results */
-    bool echoes;   /* a table in a file is shown too */
     struct error error;
-} channels[2];
+    struct error refusal; /* of a row that the file had no room for */
+} channels[MAX_OUTPUTS], screen;
 static atomic_int channel_count;
 
-/* The extra table has a lock of its own, so that a file can be completed while it is stuck. */
+/* The table beside files is an extra: losing it must not cost the results. It has a lock of its
+ * own, so that files can be completed while it is stuck. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static pthread_mutex_t extra_lock = PTHREAD_MUTEX_INITIALIZER;
+static pthread_mutex_t screen_lock = PTHREAD_MUTEX_INITIALIZER;
 static const struct run_facts *facts;
-static bool table_on_screen, progress_shown;
-static struct error refusal; /* of the first row that a file had no room for */
-
-bool settle_format(struct output_options *options, struct error *error) {
-    if (options->path != NULL && strcmp(options->path, "-") == 0) {
-        options->path = NULL;
-    }
-    const char *extension = options->path != NULL ? strrchr(options->path, '.') : NULL;
-    for (int i = 0; i < COUNT_OF(extensions) && options->format == AUTO && extension != NULL; i++) {
-        options->format = strcasecmp(extension, extensions[i]) == 0 ? i : AUTO;
-    }
-    if (options->format == AUTO && options->path != NULL) {
-        return INVALID(
-            error,
-            "--output '%.200s': expected a name ending in .csv, .json, .prom or .txt, or --format",
-            options->path);
-    }
-    options->format = options->format == AUTO ? FORMAT_TABLE : options->format;
-    if (options->append &&
-        (options->path == NULL || options->format != FORMAT_CSV || options->force)) {
-        return INVALID(error, "--append needs a CSV file as --output, and no --force");
-    }
-    return true;
-}
+static bool has_file, table_on_screen, progress_shown;
+static const struct channel *echoed; /* a table in a file is shown too */
+static struct rows held;
 
 static void clear_progress(void) {
     if (progress_shown) {
@@ -65,74 +40,109 @@ void say(const char *text) {
     fprintf(stderr, "polystream: %s\n", text);
 }
 
-static bool render(const struct format *format, FILE *out, enum event event, const struct row *row,
-                   const double *samples, const struct verdict *verdict) {
+struct chunk {
+    char *text;
+    size_t bytes;
+    long provisional_bytes; /* the last of them */
+};
+
+static bool render(const struct format *format, enum event event, const struct row *row,
+                   const double *samples, const struct verdict *verdict, struct chunk *chunk) {
+    FILE *out = open_memstream(&chunk->text, &chunk->bytes);
+    if (out == NULL) {
+        return false;
+    }
+    bool ok = true;
     if (event == BEGIN && format->begin != NULL) {
         format->begin(out, facts);
+    } else if (event == ROW) {
+        ok = format->row(out, row, samples);
+    } else if (event == END_CASE && format->end_case != NULL) {
+        ok = format->end_case(out);
     } else if (event == END && format->end != NULL) {
         format->end(out, verdict);
     }
-    return event == ROW ? format->row(out, row, samples)
-                        : event != END_CASE || format->end_case == NULL || format->end_case(out);
-}
-
-/* Lets a file be read however the run ends: when one rank leaves, a launcher may kill the others.
- * Returns the bytes added. */
-static long add_provisional_end(const struct channel *channel, FILE *out) {
-    static const struct verdict killed = {.status = STATUS_SIGNAL + SIGKILL};
-    const long before = ftell(out);
-    if (channel->format->needs_end && channel->destination.is_file) {
-        channel->format->end(out, &killed);
+    /* An end lets a file be read however the run ends: when one rank leaves, a launcher may kill
+     * the others. */
+    if (format->needs_end && event != END) {
+        static const struct verdict killed = {.status = STATUS_SIGNAL + SIGKILL};
+        const long before = ftell(out);
+        format->end(out, &killed);
+        chunk->provisional_bytes = ftell(out) - before;
     }
-    return ftell(out) - before;
+    return fclose(out) == 0 && ok;
 }
 
-static void emit_to(struct channel *channel, enum event event, const struct row *row,
+static bool has_room_for(struct channel *channel, const struct row *row) {
+    const struct column *lacking =
+        channel->format->key_without_room != NULL ? channel->format->key_without_room(row) : NULL;
+    return lacking == NULL ||
+           FAULT(&channel->refusal,
+                 "%s is from before the column %s, so rows that need it were not added",
+                 channel->destination.path, lacking->name);
+}
+
+static bool takes(const struct channel *channel, enum event event) {
+    /* The end of a full file fits where the provisional one stood. */
+    return channel->error.cause == CAUSE_NONE ||
+           (event == END && channel->format->needs_end && channel->destination.is_file);
+}
+
+static void deliver(struct channel *channel, enum event event, const struct chunk *chunk) {
+    struct destination *destination = &channel->destination;
+    const long provisional = destination->is_file ? chunk->provisional_bytes : 0;
+    const size_t bytes = chunk->bytes - chunk->provisional_bytes + provisional;
+    struct error later;
+    const bool written = destination_write(
+        destination, chunk->text, bytes, event == BEGIN ? channel->format->continue_file : NULL,
+        channel->error.cause == CAUSE_NONE ? &channel->error : &later);
+    destination->provisional_bytes = written ? provisional : 0;
+    if (channel == echoed) {
+        fwrite(chunk->text, 1, bytes, stdout);
+        (void)fflush(stdout);
+    }
+}
+
+/* A writer keeps state between rows, so it sees each event once, for all the outputs of its format.
+ */
+static void emit_to(struct channel *first, int count, enum event event, const struct row *row,
                     const double *samples, const struct verdict *verdict) {
-    const struct column *lacking = event == ROW && channel->format->key_without_room != NULL
-                                       ? channel->format->key_without_room(row)
-                                       : NULL;
-    if (lacking != NULL) {
-        set_error(
-            &refusal, CAUSE_FAULT,
-            "%s is from before the column %s, so it cannot hold %s and was not given such rows",
-            channel->destination.path, lacking->name, row_description(row).text);
-        return;
-    }
-    char *chunk = NULL;
-    size_t bytes = 0;
-    FILE *out = channel->error.cause == CAUSE_NONE ? open_memstream(&chunk, &bytes) : NULL;
-    const bool rendered = out != NULL && render(channel->format, out, event, row, samples, verdict);
-    const long provisional = rendered && event != END ? add_provisional_end(channel, out) : 0;
-    if (out != NULL && fclose(out) == 0 && rendered) {
-        clear_progress();
-        (void)destination_write(&channel->destination, chunk, bytes,
-                                event == BEGIN ? channel->format->continue_file : NULL,
-                                &channel->error);
-        channel->destination.provisional_bytes = provisional;
-        if (channel->echoes) {
-            fwrite(chunk, 1, bytes, stdout);
-            (void)fflush(stdout);
+    for (struct channel *leader = first; leader < first + count; leader++) {
+        const struct channel *earlier = first;
+        while (earlier->format != leader->format) {
+            earlier++;
         }
-    } else if (channel->error.cause == CAUSE_NONE) {
-        (void)OUT_OF_MEMORY(&channel->error);
+        if (earlier != leader || (event == ROW && !has_room_for(leader, row))) {
+            continue;
+        }
+        struct chunk chunk = {0};
+        const bool rendered = render(leader->format, event, row, samples, verdict, &chunk);
+        clear_progress();
+        for (struct channel *channel = leader; channel < first + count; channel++) {
+            if (channel->format == leader->format && takes(channel, event) &&
+                (rendered || OUT_OF_MEMORY(&channel->error))) {
+                deliver(channel, event, &chunk);
+            }
+        }
+        free(chunk.text);
     }
-    free(chunk);
 }
 
-/* False once the results themselves cannot be written. */
+/* False once no output takes the results any more. */
 static bool emit(enum event event, const struct row *row, const double *samples) {
+    bool any_sound = false;
     pthread_mutex_lock(&lock);
-    if (channel_count > 0) {
-        emit_to(&channels[0], event, row, samples, NULL);
+    emit_to(channels, channel_count, event, row, samples, NULL);
+    for (const struct channel *channel = channels; channel < channels + channel_count; channel++) {
+        any_sound |= channel->error.cause == CAUSE_NONE;
     }
     pthread_mutex_unlock(&lock);
-    pthread_mutex_lock(&extra_lock);
-    if (channel_count > 1) {
-        emit_to(&channels[1], event, row, samples, NULL);
+    pthread_mutex_lock(&screen_lock);
+    if (screen.format != NULL) {
+        emit_to(&screen, 1, event, row, samples, NULL);
     }
-    pthread_mutex_unlock(&extra_lock);
-    return channels[0].error.cause == CAUSE_NONE;
+    pthread_mutex_unlock(&screen_lock);
+    return any_sound;
 }
 
 /* The OpenMP runtime calls exit when it cannot start a thread. */
@@ -141,43 +151,77 @@ static void close_unfinished(void) {
     (void)output_close(&failed);
 }
 
+/* Nothing is emptied until every file has opened, so a bad name costs no earlier results. */
+static bool open_channels(const struct output_options *options, struct error *error) {
+    int opened = 0;
+    bool ok = true;
+    for (; opened < options->count && ok; opened += ok) {
+        const struct output *output = &options->at[opened];
+        const enum opening opening = options->append && output->format == FORMAT_CSV ? OPEN_APPEND
+                                     : options->force                                ? OPEN_OVER
+                                                                                     : OPEN_NEW;
+        ok = destination_open(&channels[opened].destination, output->path, opening,
+                              output->format == FORMAT_PROMETHEUS, error);
+    }
+    for (struct channel *channel = channels; channel < channels + opened && ok; channel++) {
+        ok = destination_start(&channel->destination, error);
+    }
+    emit_to(channels, ok ? opened : 0, BEGIN, NULL, NULL, NULL);
+    for (const struct channel *channel = channels; channel < channels + opened && ok; channel++) {
+        ok = channel->error.cause == CAUSE_NONE || FAULT(error, "%s", channel->error.text);
+    }
+    while (!ok && opened > 0) {
+        destination_abandon(&channels[--opened].destination);
+    }
+    return ok;
+}
+
 bool output_open(const struct output_options *options, const struct run_facts *run,
                  struct error *error) {
     const struct format *table = run->ranks > 1 ? &fleet_format : &table_format;
     const struct format *const formats[] = {table, &csv_format, &json_format, &prometheus_format};
-    const enum opening opening = options->append  ? OPEN_APPEND
-                                 : options->force ? OPEN_OVER
-                                                  : OPEN_NEW;
     facts = run;
-    channels[0].format = formats[options->format];
-    if (!destination_open(&channels[0].destination, options->path, opening,
-                          options->format == FORMAT_PROMETHEUS, error)) {
+    const struct channel *table_channel = NULL;
+    for (int i = 0; i < options->count; i++) {
+        channels[i].format = formats[options->at[i].format];
+        table_channel = channels[i].format == table ? &channels[i] : table_channel;
+    }
+    if (!open_channels(options, error)) {
         return false;
     }
-    channels[0].echoes = channels[0].destination.is_file && options->format == FORMAT_TABLE;
-    emit_to(&channels[0], BEGIN, NULL, NULL, NULL);
-    if (channels[0].error.cause != CAUSE_NONE) {
-        *error = channels[0].error;
-        return false;
+    bool all_files = true;
+    for (const struct channel *channel = channels; channel < channels + options->count; channel++) {
+        has_file |= channel->destination.path != NULL;
+        all_files &= channel->destination.is_file;
     }
-    const bool beside = channels[0].destination.is_file && options->format != FORMAT_TABLE;
-    if (beside) {
-        channels[1] = (struct channel){table, {.descriptor = STDOUT_FILENO}, .is_extra = true};
-        emit_to(&channels[1], BEGIN, NULL, NULL, NULL);
+    if (all_files && table_channel != NULL) {
+        echoed = table_channel;
+        write_title(stdout, facts);
+    } else if (all_files) {
+        screen = (struct channel){.format = table, .destination.descriptor = STDOUT_FILENO};
+        emit_to(&screen, 1, BEGIN, NULL, NULL, NULL);
     }
-    table_on_screen = channels[0].destination.is_file ||
-                      (options->path == NULL && options->format == FORMAT_TABLE);
-    channel_count = 1 + beside;
+    table_on_screen =
+        all_files || (table_channel != NULL && table_channel->destination.path == NULL);
+    channel_count = options->count;
     (void)atexit(close_unfinished);
     return true;
 }
 
-void show_progress(const struct bench_case *bench, int number, int total) {
+bool output_has_file(void) {
+    return has_file;
+}
+
+void show_progress(const struct bench_case *bench, int number, int total, double elapsed) {
     if (isatty(STDERR_FILENO)) {
         char line[80];
         SET_TEXT(line, "[%d/%d] %s on %s", number, MAX(number, total), bench->jobs[0].kernel->name,
                  places_text(&bench->runners).text);
         JOIN(line, " ", "%s", settings_text(bench, bench->jobs, VARIED).text);
+        if (elapsed > 0) {
+            APPEND(line, bench->sampling.seconds > 0 ? " (%.0f of %.0f s)" : " (%.0f s)", elapsed,
+                   bench->sampling.seconds);
+        }
         fprintf(stderr, "\r\033[K%s", line);
         progress_shown = true;
     }
@@ -197,13 +241,52 @@ bool output_end_case(void) {
     return emit(END_CASE, NULL, NULL);
 }
 
+void output_hold(const struct rows *rows) {
+    pthread_mutex_lock(&lock);
+    free(held.data);
+    held = (struct rows){0};
+    FOR_EACH_ROW(row, rows) {
+        (void)rows_add(&held, row, samples_of(row));
+    }
+    pthread_mutex_unlock(&lock);
+}
+
+static const char *first_write_error(void) {
+    for (const struct channel *channel = channels; channel < channels + channel_count; channel++) {
+        if (channel->error.cause != CAUSE_NONE || channel->refusal.cause != CAUSE_NONE) {
+            return channel->error.cause != CAUSE_NONE ? channel->error.text : channel->refusal.text;
+        }
+    }
+    return NULL;
+}
+
+static void finish_channels(struct channel *first, int count, const struct verdict *verdict) {
+    FOR_EACH_ROW(row, &held) {
+        emit_to(first, count, ROW, row, samples_of(row), NULL);
+        const struct row *next = rows_next(&held, row);
+        if (next == NULL || next->case_ != row->case_) {
+            emit_to(first, count, END_CASE, NULL, NULL, NULL);
+        }
+    }
+    /* The files that are still sound record that the run failed. */
+    static struct verdict final;
+    memcpy(&final, verdict, sizeof final);
+    final.status = first_write_error() != NULL ? STATUS_FAILED : verdict->status;
+    emit_to(first, count, END, NULL, NULL, &final);
+    for (struct channel *channel = first; channel < first + count; channel++) {
+        const bool sound = channel->error.cause == CAUSE_NONE;
+        (void)destination_close(&channel->destination, sound,
+                                sound ? &channel->error : &(struct error){0});
+    }
+}
+
 int output_close(const struct verdict *verdict) {
     const struct complaints *complaints = &verdict->complaints;
     for (int i = 0; i < MIN(complaints->count, MOST_COMPLAINTS); i++) {
         char more[32];
         SET_TEXT(more, "and %d more", complaints->count - i);
-        say(i + 1 == MOST_COMPLAINTS && complaints->count > MOST_COMPLAINTS ? more
-                                                                            : complaints->text[i]);
+        const bool last_of_many = i + 1 == MOST_COMPLAINTS && complaints->count > MOST_COMPLAINTS;
+        say(last_of_many ? more : complaints->text[i]);
     }
     /* A writer that is stuck on a full pipe or on another process's lock must not keep us here. */
     struct timespec deadline;
@@ -213,30 +296,23 @@ int output_close(const struct verdict *verdict) {
     if (pthread_mutex_timedlock(&lock, &deadline) != 0) {
         return verdict->status;
     }
-    const char *write_error =
-        refusal.cause != CAUSE_NONE && channel_count > 0 ? refusal.text : NULL;
-    const bool table_stuck = pthread_mutex_timedlock(&extra_lock, &deadline) != 0;
-    const int count = table_stuck ? MIN(channel_count, 1) : channel_count;
-    for (struct channel *channel = channels; channel < channels + count; channel++) {
-        emit_to(channel, END, NULL, NULL, verdict);
-        struct error later;
-        const bool sound = channel->error.cause == CAUSE_NONE;
-        if ((!destination_close(&channel->destination, sound, sound ? &channel->error : &later) ||
-             !sound) &&
-            !channel->is_extra) {
-            write_error = channel->error.text;
-        }
+    finish_channels(channels, channel_count, verdict);
+    const char *write_error = first_write_error();
+    const bool screen_free = pthread_mutex_timedlock(&screen_lock, &deadline) == 0;
+    if (screen_free && screen.format != NULL) {
+        finish_channels(&screen, 1, verdict);
+        screen.format = NULL;
     }
     clear_progress();
     if (write_error != NULL) {
         say(write_error);
     }
-    if (count > 0 && !table_stuck && verdict->is_health_check) {
+    if (channel_count > 0 && screen_free && verdict->is_health_check) {
         write_health(table_on_screen ? stdout : stderr, verdict, write_error);
     }
     channel_count = 0;
-    if (!table_stuck) {
-        pthread_mutex_unlock(&extra_lock);
+    if (screen_free) {
+        pthread_mutex_unlock(&screen_lock);
     }
     pthread_mutex_unlock(&lock);
     return write_error != NULL ? STATUS_FAILED : verdict->status;

@@ -111,6 +111,8 @@ static void end(FILE *out, const struct verdict *verdict) {
         free(held[i].values);
     }
     free(held);
+    held = NULL;
+    held_count = 0;
     write_help(out, "exit_status", "the run's exit status");
     fprintf(out, "polystream_exit_status %d\n", verdict->status);
     write_help(out, "last_run_timestamp_seconds", "when the run ended");

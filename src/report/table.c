@@ -7,7 +7,7 @@
 enum { DETAIL_COLUMNS = 25 };
 
 struct heading {
-    char who[400], what[600];
+    char who[900], what[600];
     bool in_ns;
 };
 

@@ -139,16 +139,12 @@ const char *machine_name(const struct row *row) {
     return row->node[0] != '\0' ? row->node : row->host;
 }
 
-int sample_count(const struct row *row) {
-    return isnan(row->samples) ? 0 : (int)row->samples;
-}
-
 const double *samples_of(const struct row *row) {
     return (const double *)(row + 1);
 }
 
 bool rows_add(struct rows *rows, const struct row *row, const double *samples) {
-    const size_t sample_bytes = sample_count(row) * sizeof *samples;
+    const size_t sample_bytes = row->context.kept_samples * sizeof *samples;
     char *data = realloc(rows->data, rows->bytes + sizeof *row + sample_bytes);
     if (data == NULL) {
         return false;
@@ -163,7 +159,8 @@ bool rows_add(struct rows *rows, const struct row *row, const double *samples) {
 
 struct row *rows_next(const struct rows *rows, const struct row *row) {
     const size_t offset =
-        row == NULL ? 0
-                    : (size_t)((const char *)(samples_of(row) + sample_count(row)) - rows->data);
+        row == NULL
+            ? 0
+            : (size_t)((const char *)(samples_of(row) + row->context.kept_samples) - rows->data);
     return offset < rows->bytes ? (struct row *)(rows->data + offset) : NULL;
 }

@@ -29,67 +29,71 @@ enum column_use {
  * CHOICE(name, uses, meaning, names by number...). An unknown value is "" or NaN. The axes' columns
  * go between these, where axis_table.h says. New columns go at the end, with their `.older` value.
  * `case_` is the column `case`. */
-#define COLUMNS(TEXT, NUMBER, CHOICE, FINDING_SET)                                             \
-    NUMBER(format_version, SETTING, SHARED, WHOLE, "version of this format")                   \
-    TEXT(timestamp, FREE_TEXT, OWN, 24, "when the row was finished, in UTC")                   \
-    TEXT(host, FREE_TEXT, SHARED | LABEL, 72, "host name")                                     \
-    NUMBER(rank, SETTING, SHARED | LABEL, WHOLE, "MPI rank; empty in the total of all ranks")  \
-    TEXT(label, FREE_TEXT, SHARED | LABEL, MAX_LABEL_BYTES + 1, "the text of --label")         \
-    NUMBER(case_, MEASURE, SHARED, WHOLE, "a number that one case's rows share")               \
-    CHOICE(scope, KEY, "job or total", "job", "total")                                         \
-    TEXT(on, WORD, KEY, 200, "who ran it")                                                     \
-    TEXT(joined, WORD, KEY | SHARED, 200, "all who ran at once")                               \
-    TEXT(from, WORD, KEY | SHARED, 200, "where the inputs are")                                \
-    TEXT(to, WORD, KEY | SHARED, 200, "where z is")                                            \
-    CHOICE(both_ways, KEY | SHARED, "yes or no", "no", "yes")                                  \
-    NUMBER(stride, SETTING, KEY | SHARED, WHOLE, "bytes from one touched element to the next") \
-    TEXT(device, FREE_TEXT, SHARED | LABEL, 96, "the processor's model")                       \
-    NUMBER(elements, MEASURE, SHARED, WHOLE, "per array")                                      \
-    NUMBER(array_bytes, MEASURE, SHARED, WHOLE, "per array")                                   \
-    NUMBER(threads, SETTING, KEY | SUMMED, WHOLE, "CPU threads that ran")                      \
-    TEXT(variant, WORD, OWN, 40, "the code that ran; --variant replays it")                    \
-    NUMBER(page_bytes, MEASURE, OWN, WHOLE, "the smallest page size of the host arrays")       \
-    NUMBER(cache_bytes, MEASURE, OWN, WHOLE, "all the last-level cache in use")                \
-    NUMBER(peak_gbps, MEASURE, METRIC, 6,                                                      \
-           "the memory's pin rate, or the link's one-way rate, in GB/s")                       \
-    NUMBER(bytes, MEASURE, OWN, WHOLE, "counted in one pass; in a total, in one sample")       \
-    NUMBER(samples, MEASURE, OWN, WHOLE, "timed samples")                                      \
-    NUMBER(seconds, MEASURE, OWN, 9, "median time of those bytes")                             \
-    NUMBER(gbps, MEASURE, METRIC, 9, "median rate in GB/s")                                    \
-    NUMBER(gbps_best, MEASURE, METRIC, 9, "the fastest sample's rate in GB/s")                 \
-    NUMBER(gbps_worst, MEASURE, METRIC, 9, "the slowest sample's rate in GB/s")                \
-    NUMBER(link_gbps, MEASURE, METRIC, 9, "GB/s in the busier direction of the busiest link")  \
-    NUMBER(spread_percent, MEASURE, METRIC, 3,                                                 \
-           "interquartile range of the times over their median")                               \
-    NUMBER(peak_percent, MEASURE, METRIC, 4, "link_gbps, or else gbps, over peak_gbps")        \
-    NUMBER(latency_ns, MEASURE, METRIC, 5, "median nanoseconds per hop")                       \
-    CHOICE(status, OWN, "ok, slow, skipped or failed", "ok", "slow", "skipped", "failed")      \
-    TEXT(notes, FREE_TEXT, OWN, 800, "flags, then reasons and remarks, joined by semicolons",  \
-         .starts_with_flags = true)                                                            \
-    TEXT(job_id, FREE_TEXT, SHARED, 48, "the scheduler's job")                                 \
-    TEXT(node, FREE_TEXT, SHARED | LABEL, 72, "the scheduler's name for the machine")          \
-    TEXT(version, FREE_TEXT, SHARED, 16, "of polystream")                                      \
-    TEXT(driver, FREE_TEXT, SHARED, 32, "the GPU driver's version")                            \
-    TEXT(uuid, FREE_TEXT, LABEL, 48, "of the GPU that ran it")                                 \
-    TEXT(pci_address, FREE_TEXT, OWN, 16, "of the GPU that ran it")                            \
-    TEXT(memory_nodes, WORD, OWN, 200, "the NUMA nodes where the host arrays were found")      \
-    TEXT(cache_levels, FREE_TEXT, OWN, 96, "bytes of cache in use at each level")              \
-    NUMBER(passes, MEASURE, OWN, WHOLE, "per sample")                                          \
-    NUMBER(floor_gbps, MEASURE, METRIC, 6, "the highest floor that applied, in GB/s")          \
-    NUMBER(sm_mhz, MEASURE, METRIC, WHOLE, "the GPU's core clock under load, in MHz")          \
-    NUMBER(memory_mhz, MEASURE, METRIC, WHOLE, "the GPU's memory clock under load, in MHz")    \
-    NUMBER(temperature_c, MEASURE, METRIC, WHOLE, "the GPU's temperature in degrees Celsius")  \
-    NUMBER(power_w, MEASURE, METRIC, 4, "the GPU's power in watts, as its driver averages it") \
-    TEXT(throttle_reasons, FREE_TEXT, OWN, 96, "what limits the GPU's clocks, or none")        \
-    TEXT(ecc, WORD, OWN, 4, "on or off")                                                       \
-    NUMBER(ecc_errors, MEASURE, METRIC, WHOLE,                                                 \
-           "uncorrected ECC errors since the driver was loaded")                               \
-    NUMBER(pcie_gen, MEASURE, METRIC, WHOLE, "PCIe generation under load")                     \
-    NUMBER(pcie_width, MEASURE, METRIC, WHOLE, "PCIe lanes under load")                        \
-    TEXT(beside, WORD, KEY, 400, "in a join, the options that apply only to the other jobs",   \
-         .older = MATCHES_ANY, .phrase = "beside %s")                                          \
-    TEXT(preset, WORD, SHARED, 16, "the name given to --preset", .older = "")                  \
-    FINDING_SET(findings, "codes for what notes says in words, joined by spaces")
+#define COLUMNS(TEXT, NUMBER, CHOICE, FINDING_SET)                                                \
+    NUMBER(format_version, SETTING, SHARED, WHOLE, "version of this format")                      \
+    TEXT(timestamp, FREE_TEXT, OWN, 24, "when the row was finished, in UTC")                      \
+    TEXT(host, FREE_TEXT, SHARED | LABEL, 72, "host name")                                        \
+    NUMBER(rank, SETTING, SHARED | LABEL, WHOLE, "MPI rank; empty in the total of all ranks")     \
+    TEXT(label, FREE_TEXT, SHARED | LABEL, MAX_LABEL_BYTES + 1, "the text of --label")            \
+    NUMBER(case_, MEASURE, SHARED, WHOLE, "a number that one case's rows share")                  \
+    CHOICE(scope, KEY, "job or total", "job", "total")                                            \
+    TEXT(on, WORD, KEY, 600, "who ran it")                                                        \
+    TEXT(joined, WORD, KEY | SHARED, 600, "all who ran at once")                                  \
+    TEXT(from, WORD, KEY | SHARED, 200, "where the inputs are")                                   \
+    TEXT(to, WORD, KEY | SHARED, 200, "where z is")                                               \
+    CHOICE(both_ways, KEY | SHARED, "yes or no", "no", "yes")                                     \
+    NUMBER(stride, SETTING, KEY | SHARED, WHOLE, "bytes from one touched element to the next")    \
+    TEXT(device, FREE_TEXT, SHARED | LABEL, 96, "the processor's model")                          \
+    NUMBER(elements, MEASURE, SHARED, WHOLE, "per array")                                         \
+    NUMBER(array_bytes, MEASURE, SHARED, WHOLE, "per array")                                      \
+    NUMBER(threads, SETTING, KEY | SUMMED, WHOLE, "CPU threads that ran")                         \
+    TEXT(variant, WORD, OWN, 40, "the code that ran; --variant replays it")                       \
+    NUMBER(page_bytes, MEASURE, OWN, WHOLE, "the smallest page size of the host arrays")          \
+    NUMBER(cache_bytes, MEASURE, OWN, WHOLE, "all the last-level cache in use")                   \
+    NUMBER(peak_gbps, MEASURE, METRIC, 6,                                                         \
+           "the memory's pin rate, or the link's one-way rate, in GB/s")                          \
+    NUMBER(bytes, MEASURE, OWN, WHOLE, "counted in one pass; in a total, in one sample")          \
+    NUMBER(samples, MEASURE, OWN, WHOLE, "timed samples")                                         \
+    NUMBER(seconds, MEASURE, OWN, 9, "median time of those bytes")                                \
+    NUMBER(gbps, MEASURE, METRIC, 9, "median rate in GB/s")                                       \
+    NUMBER(gbps_best, MEASURE, METRIC, 9, "the fastest sample's rate in GB/s")                    \
+    NUMBER(gbps_worst, MEASURE, METRIC, 9, "the slowest sample's rate in GB/s")                   \
+    NUMBER(link_gbps, MEASURE, METRIC, 9, "GB/s in the busier direction of the busiest link")     \
+    NUMBER(spread_percent, MEASURE, METRIC, 3,                                                    \
+           "interquartile range of the times over their median")                                  \
+    NUMBER(peak_percent, MEASURE, METRIC, 4, "link_gbps, or else gbps, over peak_gbps")           \
+    NUMBER(latency_ns, MEASURE, METRIC, 5, "median nanoseconds per hop")                          \
+    CHOICE(status, OWN, "ok, slow, skipped or failed", "ok", "slow", "skipped", "failed")         \
+    TEXT(notes, FREE_TEXT, OWN, 800, "flags, then reasons and remarks, joined by semicolons",     \
+         .starts_with_flags = true)                                                               \
+    TEXT(job_id, FREE_TEXT, SHARED, 48, "the scheduler's job")                                    \
+    TEXT(node, FREE_TEXT, SHARED | LABEL, 72, "the scheduler's name for the machine")             \
+    TEXT(version, FREE_TEXT, SHARED, 16, "of polystream")                                         \
+    TEXT(driver, FREE_TEXT, SHARED, 32, "the GPU driver's version")                               \
+    TEXT(uuid, FREE_TEXT, LABEL, 48, "of the GPU that ran it")                                    \
+    TEXT(pci_address, FREE_TEXT, OWN, 16, "of the GPU that ran it")                               \
+    TEXT(memory_nodes, WORD, OWN, 600, "the NUMA nodes where the host arrays were found")         \
+    TEXT(cache_levels, FREE_TEXT, OWN, 96, "bytes of cache in use at each level")                 \
+    NUMBER(passes, MEASURE, OWN, WHOLE, "per sample")                                             \
+    NUMBER(floor_gbps, MEASURE, METRIC, 6, "the highest floor that applied, in GB/s")             \
+    NUMBER(sm_mhz, MEASURE, METRIC, WHOLE, "the GPU's core clock under load, in MHz")             \
+    NUMBER(memory_mhz, MEASURE, METRIC, WHOLE, "the GPU's memory clock under load, in MHz")       \
+    NUMBER(temperature_c, MEASURE, METRIC, WHOLE, "the GPU's temperature in degrees Celsius")     \
+    NUMBER(power_w, MEASURE, METRIC, 4, "the GPU's power in watts, as its driver averages it")    \
+    TEXT(throttle_reasons, FREE_TEXT, OWN, 96, "what limits the GPU's clocks, or none")           \
+    TEXT(ecc, WORD, OWN, 4, "on or off")                                                          \
+    NUMBER(ecc_errors, MEASURE, METRIC, WHOLE,                                                    \
+           "uncorrected ECC errors since the driver was loaded")                                  \
+    NUMBER(pcie_gen, MEASURE, METRIC, WHOLE, "PCIe generation under load")                        \
+    NUMBER(pcie_width, MEASURE, METRIC, WHOLE, "PCIe lanes under load")                           \
+    TEXT(beside, WORD, KEY, 400, "in a join, the options that apply only to the other jobs",      \
+         .older = MATCHES_ANY, .phrase = "beside %s")                                             \
+    TEXT(preset, WORD, SHARED, 16, "the name given to --preset", .older = "")                     \
+    FINDING_SET(findings, "codes for what notes says in words, joined by spaces")                 \
+    NUMBER(gbps_q1, MEASURE, OWN, 9, "the rate that a quarter of the samples are under, in GB/s", \
+           .older = "")                                                                           \
+    NUMBER(gbps_q3, MEASURE, OWN, 9, "the rate that a quarter of the samples are over, in GB/s",  \
+           .older = "")
 
 /* Plain data, so that ranks can send it as bytes. */
 struct row {
@@ -106,6 +110,7 @@ struct row {
         bool in_ns, in_join;
         bool in_near_memory; /* its arrays are in its runner's own memory or the host's */
         bool has_peer;
+        int kept_samples; /* how many raw times follow the row */
         int set;
         unsigned varying;
         char varied[96];     /* its values on the axes that vary, places and kernel aside */
@@ -139,7 +144,7 @@ const struct column *columns(void);
 enum { MOST_COLUMNS = 128 };
 
 struct cell {
-    char text[1200];
+    char text[2400];
 };
 
 /* Every column unknown. */
@@ -171,7 +176,7 @@ double judged_gbps(const struct row *row);
 /* The scheduler's name for the row's machine, or else its host name. */
 const char *machine_name(const struct row *row);
 
-/* A case's rows on one rank. Each is followed by its `samples` raw times. */
+/* A case's rows on one rank. Each is followed by its raw times. */
 struct rows {
     char *data;
     size_t bytes;
@@ -183,5 +188,4 @@ struct row *rows_next(const struct rows *rows, const struct row *row);
 // NOLINTNEXTLINE(bugprone-macro-parentheses): `row` is declared
 #define FOR_EACH_ROW(row, rows) \
     for (struct row *row = rows_next(rows, NULL); (row) != NULL; (row) = rows_next(rows, row))
-int sample_count(const struct row *row);
 const double *samples_of(const struct row *row);

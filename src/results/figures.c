@@ -12,12 +12,16 @@ static void describe_pages(struct row *row, const struct job *job,
                            const struct job_samples *samples) {
     row->page_bytes = samples->page_bytes > 0 ? (double)samples->page_bytes : NAN;
     for (int n = 0; n < job->machine->node_count; n++) {
-        if ((samples->nodes >> n & 1) != 0) {
+        if (has_node(&samples->nodes, job->machine->nodes[n].index)) {
             JOIN(row->memory_nodes, "+", "numa%d", job->machine->nodes[n].index);
         }
     }
-    if (job->machine->user_memory_policy && samples->nodes != 0) {
+    if (job->machine->user_memory_policy && row->memory_nodes[0] != '\0') {
         NOTE(row, 0, "a memory policy is set, and the pages are on %s", row->memory_nodes);
+    }
+    const struct phrase cores = cores_text(job);
+    if (cores.text[0] != '\0') {
+        NOTE(row, 0, "%s", cores.text);
     }
     if (job->machine->pretend_topology && !is_gpu(job->on)) {
         NOTE(row, 0, "hwloc was given another machine's topology, so nothing was bound");
@@ -39,11 +43,14 @@ static void describe_telemetry(struct row *row, const struct telemetry *telemetr
     }
 }
 
-static void set_figure(struct row *row, double bytes, const struct series *seconds) {
-    const struct summary summary = summarise(seconds->values, seconds->count);
+static void set_figure(struct row *row, double bytes, const struct sample_log *seconds) {
+    const struct summary summary = summarise_log(seconds);
     row->status = ROW_OK;
     row->bytes = bytes;
-    row->samples = seconds->count;
+    row->samples = (double)seconds->count;
+    row->context.kept_samples = seconds->kept.count;
+    row->gbps_q1 = bytes / summary.upper_quartile / 1e9;
+    row->gbps_q3 = bytes / summary.lower_quartile / 1e9;
     row->seconds = summary.median;
     row->gbps = bytes / summary.median / 1e9;
     row->gbps_best = bytes / summary.least / 1e9;
@@ -78,9 +85,9 @@ static void set_error_row(struct row *row, const struct error *error) {
 }
 
 /* Nothing tells where managed pages are, but they cannot have come faster than their link. */
-static bool check_migration(const struct job *job, const struct series *seconds,
+static bool check_migration(const struct job *job, const struct sample_log *seconds,
                             struct link_load link, struct error *error) {
-    const double gbps = link.bytes / summarise(seconds->values, seconds->count).median / 1e9;
+    const double gbps = link.bytes / summarise_log(seconds).median / 1e9;
     return !moves_pages(job) || !(gbps > link.peak_gbps * peak_slack) ||
            FAULT(error, "faster than the link's %.4g GB/s, so the pages did not start where asked",
                  link.peak_gbps);
@@ -95,14 +102,20 @@ static void add_figures(struct row *row, const struct job *job, const struct job
     }
     row->findings = (job->in_cache ? FOUND(IN_CACHE) : 0) |
                     (job->processor.oversubscribed ? FOUND(OVERSUBSCRIBED) : 0) |
-                    (job->processor.staged ? FOUND(STAGED) : 0);
+                    (job->processor.staged ? FOUND(STAGED) : 0) |
+                    (job->in_memory_cache ? FOUND(MEMORY_CACHE) : 0) |
+                    (samples->misplaced ? FOUND(MISPLACED) : 0);
+    if (job->in_cache && job->asked[AXIS_SIZE] == AUTO) {
+        NOTE(row, FOUND(SHRUNK), "%s", findings[FINDING_SHRUNK].meaning);
+    }
     set_figure(row, (double)job->kernel->kind->pass_bytes(job), &samples->pass_seconds);
     set_peak(row, link, memory_peak(job));
     row->passes = samples->passes;
     if (!measures_rate(job)) {
         row->latency_ns = row->seconds / job->kernel->kind->hops_per_pass * 1e9;
     }
-    if (2 * samples->starved > samples->pass_seconds.count && !job->processor.oversubscribed) {
+    if (2 * (int64_t)samples->starved > samples->pass_seconds.count &&
+        !job->processor.oversubscribed) {
         NOTE(row, FOUND(STARVED),
              "other work kept the threads off their cores, so the figure is too low");
     }
@@ -125,6 +138,7 @@ static void add_to_total(struct row *total, const struct row *row, bool first) {
         row_clear(&unknown);
         *total = unknown;
         total->context = row->context;
+        total->context.kept_samples = 0;
         total->scope = SCOPE_TOTAL;
     }
     FOR_EACH_COLUMN(column) {
@@ -141,7 +155,14 @@ static void add_to_total(struct row *total, const struct row *row, bool first) {
         }
     }
     SET_TEXT(total->timestamp, "%s", row->timestamp);
-    total->findings |= row->findings & FINDINGS_THAT(inherited);
+    for (int i = 0; i < FINDING_COUNT; i++) {
+        const finding_set added =
+            row->findings & ~total->findings & (finding_set)findings[i].inherited << i;
+        if (added != 0 && !findings[i].is_flag) {
+            NOTE(total, 0, "%s", findings[i].meaning);
+        }
+        total->findings |= added;
+    }
 }
 
 static void finish_total(struct row *total, const struct bench_case *bench,
@@ -191,9 +212,10 @@ bool make_rows(const struct run_facts *run, const struct bench_case *bench, int 
             set_error_row(&row, &samples->error);
         } else {
             add_figures(&row, &bench->jobs[j], &samples->job[j]);
+            row.findings |= samples->unfinished && is_measured(&row) ? FOUND(CUT_SHORT) : 0;
         }
         all_measured &= is_measured(&row);
-        if (!rows_add(rows, &row, samples->job[j].pass_seconds.values)) {
+        if (!rows_add(rows, &row, samples->job[j].pass_seconds.kept.values)) {
             return false;
         }
         if (bench->job_count > 1) {
@@ -204,7 +226,7 @@ bool make_rows(const struct run_facts *run, const struct bench_case *bench, int 
         return true;
     }
     finish_total(&total, bench, samples, all_measured);
-    return rows_add(rows, &total, samples->intervals.values);
+    return rows_add(rows, &total, samples->intervals.kept.values);
 }
 
 void rank_total_add(struct rank_total *total, const struct row *row) {
@@ -224,7 +246,7 @@ void rank_total_add(struct rank_total *total, const struct row *row) {
     }
 }
 
-void rank_total_finish(struct rank_total *total, const struct series *intervals) {
+void rank_total_finish(struct rank_total *total, const struct sample_log *intervals) {
     struct row *row = &total->row;
     row->rank = NAN;
     SET_TEXT(row->on, "all-ranks");

@@ -7,7 +7,7 @@
 
 /* X(id, code, meaning, the rest of struct finding). */
 #define FINDINGS(X)                                                                                \
-    X(IN_CACHE, "in-cache", "under four times the cache, so not the memory's own rate",            \
+    X(IN_CACHE, "in-cache", "the cache serves part of the arrays, so not the memory's own rate",   \
       .is_flag = true, .inherited = true, .separates = true)                                       \
     X(NOISY, "noisy", "the samples disagree by over 5%", .is_flag = true)                          \
     X(THROTTLED, "throttled", "the GPU lowered its clocks", .is_flag = true, .inherited = true)    \
@@ -15,8 +15,17 @@
       .is_flag = true, .inherited = true)                                                          \
     X(STAGED, "staged", "no peer access, so the copy went through the host", .is_flag = true,      \
       .inherited = true, .separates = true)                                                        \
-    X(STARVED, "starved", "other work kept the threads off their cores",                           \
-      .older_words = "other work kept the threads")                                                \
+    X(MEMORY_CACHE, "memory-cache",                                                                \
+      "the arrays fit a memory-side cache, so not the memory's own rate", .is_flag = true,         \
+      .inherited = true, .separates = true)                                                        \
+    X(MISPLACED, "misplaced", "some pages are not on the NUMA node that they belong on",           \
+      .is_flag = true, .inherited = true, .spoils = true)                                          \
+    X(CUT_SHORT, "cut-short", "a signal ended the case early", .is_flag = true, .inherited = true, \
+      .spoils = true)                                                                              \
+    X(SHRUNK, "shrunk", "the default size shrank into the cache for want of memory",               \
+      .inherited = true, .spoils = true)                                                           \
+    X(STARVED, "starved", "other work kept the threads off their cores", .inherited = true,        \
+      .spoils = true, .older_words = "other work kept the threads")                                \
     X(UNGATED, "ungated", "the time includes the cost of launches",                                \
       .older_words = "launches could not be queued")                                               \
     X(ABOVE_PEAK, "above-peak", "the rate is above the hardware's stated peak",                    \

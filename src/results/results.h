@@ -24,7 +24,7 @@ struct rank_total {
     double bytes;
 };
 void rank_total_add(struct rank_total *total, const struct row *row);
-void rank_total_finish(struct rank_total *total, const struct series *intervals);
+void rank_total_finish(struct rank_total *total, const struct sample_log *intervals);
 
 /* describe.c fills the columns that are known before anything is measured. */
 void describe_job(struct row *row, const struct run_facts *run, const struct bench_case *bench,
@@ -49,6 +49,8 @@ struct phrase settings_text(const struct bench_case *bench, const struct job *jo
                             enum settings which);
 /* The jobs' common place on one side or, where they differ, the place as it was asked for. */
 struct phrase case_places_text(const struct bench_case *bench, int side);
+/* Which cores ran, where that is not plain from the thread count; else empty. */
+struct phrase cores_text(const struct job *job);
 /* " from cpu to gpu1", less the runner's own memory. */
 struct phrase route_text(const struct row *row);
 /* "triad on gpu0 (device)". */

@@ -172,6 +172,9 @@ static bool read_row(const struct reader *reader, struct row *row, struct error 
         char *cell = cell_of(reader, column);
         if (cell == NULL && column->stored == AS_FINDINGS) {
             row->findings = findings_in_notes(row->notes);
+            const bool shrunk =
+                has_finding(row, FOUND(IN_CACHE)) && strcmp(row->asked[AXIS_SIZE], "auto") == 0;
+            row->findings |= shrunk ? FOUND(SHRUNK) : 0;
         } else if (cell == NULL && column->older != NULL) {
             (void)set_cell(row, column, column->older);
         } else if (cell != NULL && (*cell != '\0' || column->stored == AS_CHOICE) &&

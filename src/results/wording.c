@@ -130,3 +130,19 @@ struct phrase row_description(const struct row *row) {
     APPEND(phrase.text, "%s)", row->both_ways ? ", both ways" : "");
     return phrase;
 }
+
+struct phrase cores_text(const struct job *job) {
+    const struct machine *machine = job->machine;
+    const struct processor *processor = &job->processor;
+    struct phrase phrase = {""};
+    if (machine->small_cores > 0 && processor->threads > 0 && job->asked[AXIS_BIND] != BIND_NONE) {
+        SET_TEXT(phrase.text, "%s on fast cores and %d on small ones",
+                 count_text(processor->threads - processor->small_threads, "thread").text,
+                 processor->small_threads);
+    }
+    if (machine->cores_without_node > 0 && job->on.kind == PLACE_NUMA) {
+        JOIN(phrase.text, "; ", "%d of %d cores are in no NUMA node, and run only under --on cpu",
+             machine->cores_without_node, machine->cores);
+    }
+    return phrase;
+}

@@ -94,7 +94,9 @@ static const struct job_samples *measure(script *seconds, int variants) {
     variant_count = variants;
     memset(taken, 0, sizeof taken);
     measure_open(&measurement, &bench, &ranks, &no_signal);
-    measure_samples(&measurement);
+    measure_start(&measurement);
+    while (measure_stretch(&measurement) && measurement.samples.unfinished) {
+    }
     assert_int_equal(measurement.samples.error.cause, CAUSE_NONE);
     return measurement.samples.job;
 }

@@ -1,0 +1,72 @@
+/* Which format each --output gets, and which combinations would lose results. */
+#include "cli/options.h"
+
+#include <string.h>
+#include <strings.h>
+#include <sys/stat.h>
+
+const char *const format_names[] = {"table", "csv", "json", "prometheus", NULL};
+static const char *const extensions[] = {".txt", ".csv", ".json", ".prom"};
+
+static int64_t format_of(const char *path) {
+    const char *extension = path != NULL ? strrchr(path, '.') : NULL;
+    for (int i = 0; i < COUNT_OF(extensions) && extension != NULL; i++) {
+        if (strcasecmp(extension, extensions[i]) == 0) {
+            return i;
+        }
+    }
+    return path == NULL ? FORMAT_TABLE : AUTO;
+}
+
+static bool same_file(const char *one, const char *other) {
+    struct stat first;
+    struct stat second;
+    return one != NULL && other != NULL && stat(one, &first) == 0 && stat(other, &second) == 0 &&
+           S_ISREG(first.st_mode) && first.st_dev == second.st_dev && first.st_ino == second.st_ino;
+}
+
+bool settle_outputs(struct output_options *options, const char *expect, struct error *error) {
+    options->count = MAX(options->count, 1);
+    int uses[COUNT_OF(extensions)] = {0};
+    int to_screen = 0;
+    bool has_csv_file = false;
+    for (struct output *output = options->at; output < options->at + options->count; output++) {
+        output->path = output->path != NULL && strcmp(output->path, "-") == 0 ? NULL : output->path;
+        output->format = format_of(output->path);
+        /* Among several outputs, --format is for those whose name gives none. */
+        if (options->format != AUTO &&
+            (options->count == 1 || output->path == NULL || output->format == AUTO)) {
+            output->format = options->format;
+        }
+        if (output->format == AUTO) {
+            return INVALID(error,
+                           "--output '%.200s': expected a name ending in .csv, .json, .prom or "
+                           ".txt, or --format",
+                           output->path);
+        }
+        if (same_file(output->path, expect)) {
+            return INVALID(error,
+                           "--output '%.200s' is the --expect file, so slow rows would become the "
+                           "reference; give another name",
+                           output->path);
+        }
+        for (const struct output *earlier = options->at; earlier < output; earlier++) {
+            if (same_file(output->path, earlier->path) ||
+                (output->path != NULL && earlier->path != NULL &&
+                 strcmp(output->path, earlier->path) == 0)) {
+                return INVALID(error, "--output '%.200s' is given twice", output->path);
+            }
+        }
+        if ((to_screen += output->path == NULL) > 1) {
+            return INVALID(error, "--output - is given twice");
+        }
+        uses[output->format]++;
+        has_csv_file |= output->format == FORMAT_CSV && output->path != NULL;
+    }
+    if (options->append &&
+        (!has_csv_file || uses[FORMAT_CSV] > 1 || (options->force && options->count == 1))) {
+        return INVALID(error, "--append needs one CSV file as --output, and no --force unless that "
+                              "is for another file");
+    }
+    return true;
+}

@@ -1,0 +1,106 @@
+/* The NUMA nodes: what kind of memory each is, and which cores lie beside it. */
+#include "cpu/topology.h"
+
+#include <linux/mempolicy.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+hwloc_obj_t home_node_of(hwloc_obj_t thread) {
+    hwloc_obj_t above = thread;
+    while (above != NULL && above->memory_first_child == NULL) {
+        above = above->parent;
+    }
+    /* Nodes without cores (HBM, CXL, a GPU's) hang beside the cores' own node, after it. */
+    hwloc_obj_t node = above;
+    while (node != NULL && node->type != HWLOC_OBJ_NUMANODE) {
+        node = node->memory_first_child;
+    }
+    return node;
+}
+
+static enum node_kind kind_of(hwloc_obj_t node, bool has_cores) {
+    static const struct {
+        const char *subtype;
+        enum node_kind kind;
+    } subtypes[] = {{"GPUMemory", NODE_GPU}, {"HBM", NODE_HBM}, {"MCDRAM", NODE_HBM},
+                    {"CXL", NODE_CXL},       {"NVM", NODE_NVM}, {"DRAM", NODE_DRAM}};
+    if (node->attr->numanode.local_memory == 0) {
+        return NODE_EMPTY;
+    }
+    for (int i = 0; i < COUNT_OF(subtypes) && node->subtype != NULL; i++) {
+        if (strncmp(node->subtype, subtypes[i].subtype, strlen(subtypes[i].subtype)) == 0) {
+            return subtypes[i].kind;
+        }
+    }
+    return has_cores ? NODE_DRAM : NODE_UNNAMED;
+}
+
+bool is_memory_side(hwloc_obj_t cache) {
+    return cache->type == HWLOC_OBJ_MEMCACHE ||
+           (cache->subtype != NULL && strcmp(cache->subtype, "MemorySideCache") == 0);
+}
+
+/* hwloc shows Knights Landing's as an L3 over the cores, and all others above their node. */
+static uint64_t memory_cache_bytes(hwloc_obj_t node, hwloc_obj_t thread) {
+    uint64_t bytes = node->parent->type == HWLOC_OBJ_MEMCACHE ? node->parent->attr->cache.size : 0;
+    for (hwloc_obj_t above = thread; above != NULL; above = above->parent) {
+        if (hwloc_obj_type_is_dcache(above->type) && is_memory_side(above)) {
+            bytes = above->attr->cache.size;
+        }
+    }
+    return bytes;
+}
+
+static struct numa_node describe_node(hwloc_topology_t hwloc, hwloc_obj_t node) {
+    struct numa_node described = {
+        .index = (int)node->os_index,
+        .total_bytes = node->attr->numanode.local_memory,
+        .memory_allowed =
+            hwloc_bitmap_isset(hwloc_topology_get_allowed_nodeset(hwloc), node->os_index),
+    };
+    hwloc_obj_t own_thread = NULL;
+    for (hwloc_obj_t thread = NULL; (thread = hwloc_get_next_obj_inside_cpuset_by_type(
+                                         hwloc, node->cpuset, HWLOC_OBJ_PU, thread)) != NULL;) {
+        hwloc_obj_t home = home_node_of(thread);
+        if (home == node) {
+            own_thread = thread;
+        } else if (home != NULL && home->os_index < MAX_NODES) {
+            add_node(&described.beside, (int)home->os_index);
+        }
+    }
+    described.has_cores = own_thread != NULL;
+    described.kind = kind_of(node, described.has_cores);
+    described.cache_bytes = memory_cache_bytes(node, own_thread);
+    return described;
+}
+
+bool list_nodes(struct machine *machine, struct error *error) {
+    hwloc_topology_t hwloc = topology()->hwloc;
+    hwloc_const_nodeset_t all = hwloc_topology_get_topology_nodeset(hwloc);
+    if (hwloc_bitmap_last(all) >= MAX_NODES) {
+        return UNAVAILABLE(error, "NUMA node %d is past the limit of %d nodes",
+                           hwloc_bitmap_last(all), MAX_NODES);
+    }
+    for (int index = hwloc_bitmap_first(all); index >= 0; index = hwloc_bitmap_next(all, index)) {
+        machine->nodes[machine->node_count++] =
+            describe_node(hwloc, hwloc_get_numanode_obj_by_os_index(hwloc, index));
+    }
+    return true;
+}
+
+/* From the kernel, because hwloc reports a preferred node as a binding. */
+void read_memory_policy(struct machine *machine) {
+    int mode = MPOL_DEFAULT;
+    struct node_set nodes = {{0}};
+    if (syscall(SYS_get_mempolicy, &mode, nodes.word, MAX_NODES, NULL, 0) != 0) {
+        return;
+    }
+    mode &= ~MPOL_MODE_FLAGS;
+    /* A preference for no node is how older kernels say "local". */
+    const bool any_node = memcmp(&nodes, &(struct node_set){{0}}, sizeof nodes) != 0;
+    machine->user_memory_policy = mode != MPOL_DEFAULT && any_node;
+    for (int n = 0; n < machine->node_count && mode == MPOL_BIND; n++) {
+        machine->nodes[n].outside_policy = !has_node(&nodes, machine->nodes[n].index);
+    }
+}
