@@ -31,6 +31,9 @@ enum telemetry {
     TELEMETRY_NARROWED = 1 << 4,
     TELEMETRY_OTHER_PROCESS = 1 << 5,
     TELEMETRY_ECC_ERRORS = 1 << 6,
+    TELEMETRY_UNKNOWN_FAR_END = 1 << 7,
+    TELEMETRY_MIG_MODE = 1 << 8,
+    TELEMETRY_OTHER_MODEL = 1 << 9,
 };
 
 enum fault {
@@ -54,9 +57,10 @@ enum fault {
 struct sim_settings {
     int gpus, sms, capability, features, start, busy_gpu, slow_gpu, queue_depth, gate_limit;
     int nvlink, nvlink_count, nvlink_version, pcie_gen, pcie_width, telemetry, telemetry_gpu;
+    int lost_gpu, nvlinks_down, nvlinks_down_gpu, card_gen, card_width, gpu_node;
     int fault, fault_gpu, fault_from, fault_count;
     uint64_t memory, used_memory, l2, work_bytes, fault_index;
-    double memory_gbps, peak_gbps, host_gbps, peer_gbps, uplink_gbps, slow_factor;
+    double memory_gbps, peak_gbps, host_gbps, peer_gbps, uplink_gbps, slow_factor, slow_from_s;
     double memory_ns, peer_ns, host_ns, pass_us, launch_us, watchdog_s;
     uint32_t peers[MAX_GPUS]; /* a bit for each GPU that this one can reach */
     const char *stats_path, *clock_log_path;
@@ -71,4 +75,14 @@ static inline bool sim_has(enum feature feature) {
 
 static inline bool sim_are_peers(int gpu, int other) {
     return gpu != other && !sim_has(FEATURE_MIG) && (sim_settings()->peers[gpu] >> other & 1) != 0;
+}
+
+/* How many of a GPU's NVLinks are up: to `peer`, or to the switch if that is NO_GPU. */
+static inline int sim_nvlinks_up(int gpu, int peer) {
+    const struct sim_settings *settings = sim_settings();
+    const int faulty = settings->nvlinks_down_gpu;
+    const int down =
+        faulty == NO_GPU || faulty == gpu || faulty == peer ? settings->nvlinks_down : 0;
+    const bool to_lost_gpu = peer != NO_GPU && peer == settings->lost_gpu;
+    return to_lost_gpu || down > settings->nvlink_count ? 0 : settings->nvlink_count - down;
 }

@@ -10,13 +10,14 @@ enum nvml_status {
     NVML_NOT_FOUND = 6,
     NVML_INSUFFICIENT_SIZE = 7,
     NVML_DRIVER_NOT_LOADED = 9,
+    NVML_GPU_IS_LOST = 15,
     NVML_UNKNOWN = 999,
 };
 
 enum { NVML_CLOCK_MEMORY = 2 };
 enum { NVML_REASON_IDLE = 0x1, NVML_REASON_POWER_CAP = 0x4, NVML_REASON_HARDWARE_THERMAL = 0x40 };
 enum { NVML_ONE_PCIE_SWITCH = 10, NVML_SAME_NUMA_NODE = 40 };
-enum { NVML_REMOTE_GPU = 0, NVML_REMOTE_SWITCH = 2 };
+enum { NVML_REMOTE_GPU = 0, NVML_REMOTE_SWITCH = 2, NVML_REMOTE_UNKNOWN = 0xff };
 
 struct nvml_device {
     int gpu;
@@ -36,6 +37,9 @@ int nvmlInit_v2(void);
 int nvmlShutdown(void);
 const char *nvmlErrorString(int status);
 int nvmlSystemGetDriverVersion(char *version, unsigned length);
+int nvmlDeviceGetCount_v2(unsigned *count);
+int nvmlDeviceGetHandleByIndex_v2(unsigned index, nvml_handle *device);
+int nvmlDeviceGetName(nvml_handle device, char *name, unsigned length);
 int nvmlDeviceGetHandleByPciBusId_v2(const char *address, nvml_handle *device);
 
 int nvmlDeviceGetClockInfo(nvml_handle device, int clock, unsigned *mhz);

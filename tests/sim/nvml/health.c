@@ -105,7 +105,8 @@ int nvmlDeviceGetTotalEccErrors(nvml_handle device, int type, int counter,
 }
 
 int nvmlDeviceGetMigMode(nvml_handle device, unsigned *current, unsigned *pending) {
-    return ANSWER(device, current, *pending = sim_has(FEATURE_MIG));
+    return ANSWER(device, current,
+                  *pending = sim_has(FEATURE_MIG) || device_is(device, TELEMETRY_MIG_MODE));
 }
 
 /* Only counts: it never lists the processes. */

@@ -70,6 +70,35 @@ int nvmlSystemGetDriverVersion(char *version, unsigned length) {
                                                                      : NVML_INSUFFICIENT_SIZE;
 }
 
+int nvmlDeviceGetCount_v2(unsigned *count) {
+    *count = (unsigned)sim_settings()->gpus;
+    return sessions == 0 ? NVML_UNINITIALIZED : NVML_SUCCESS;
+}
+
+int nvmlDeviceGetHandleByIndex_v2(unsigned index, nvml_handle *device) {
+    if (sessions == 0) {
+        return NVML_UNINITIALIZED;
+    }
+    if (index >= (unsigned)sim_settings()->gpus) {
+        return NVML_INVALID_ARGUMENT;
+    }
+    if ((int)index == sim_settings()->lost_gpu) {
+        return NVML_GPU_IS_LOST;
+    }
+    devices[index].gpu = (int)index;
+    *device = &devices[index];
+    return NVML_SUCCESS;
+}
+
+int nvmlDeviceGetName(nvml_handle device, char *name, unsigned length) {
+    if (device_status(device) != NVML_SUCCESS) {
+        return device_status(device);
+    }
+    const char *model = device_is(device, TELEMETRY_OTHER_MODEL) ? "Other GPU" : "Simulated GPU";
+    return (unsigned)snprintf(name, length, "%s", model) < length ? NVML_SUCCESS
+                                                                  : NVML_INSUFFICIENT_SIZE;
+}
+
 int nvmlDeviceGetHandleByPciBusId_v2(const char *address, nvml_handle *device) {
     if (sessions == 0) {
         return NVML_UNINITIALIZED;
@@ -88,7 +117,5 @@ int nvmlDeviceGetHandleByPciBusId_v2(const char *address, nvml_handle *device) {
     if (fields[0] != 0 || gpu >= (unsigned long)sim_settings()->gpus || fields[2] != 0) {
         return NVML_NOT_FOUND;
     }
-    devices[gpu].gpu = (int)gpu;
-    *device = &devices[gpu];
-    return NVML_SUCCESS;
+    return nvmlDeviceGetHandleByIndex_v2((unsigned)gpu, device);
 }

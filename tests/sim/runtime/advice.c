@@ -115,6 +115,10 @@ cudaError_t cudaMemPrefetchAsync(const void *devPtr, size_t count, int dstDevice
 
 #if CUDART_VERSION >= 12020
 
+static bool is_gpu_node(struct cudaMemLocation location) {
+    return location.type == cudaMemLocationTypeHostNuma && location.id == sim_settings()->gpu_node;
+}
+
 static int place_of(struct cudaMemLocation location) {
     if (location.type == cudaMemLocationTypeInvalid) {
         return NO_GPU;
@@ -127,14 +131,17 @@ cudaError_t cudaMemAdvise(const void *devPtr, size_t count, enum cudaMemoryAdvis
     const bool refused = advice >= cudaMemAdviseSetAccessedBy &&
                          location.type != cudaMemLocationTypeDevice &&
                          location.type != cudaMemLocationTypeHost;
-    return SIM_CALL(refused ? cudaErrorInvalidValue
-                            : advise(devPtr, count, advice, place_of(location)));
+    return SIM_CALL(refused ||
+                            (advice == cudaMemAdviseSetPreferredLocation && is_gpu_node(location))
+                        ? cudaErrorInvalidValue
+                        : advise(devPtr, count, advice, place_of(location)));
 }
 
 cudaError_t cudaMemPrefetchAsync(const void *devPtr, size_t count, struct cudaMemLocation location,
                                  unsigned int flags, cudaStream_t stream) {
-    return SIM_CALL(flags != 0 ? cudaErrorInvalidValue
-                               : prefetch(devPtr, count, place_of(location), queue_find(stream)));
+    return SIM_CALL(flags != 0 || is_gpu_node(location)
+                        ? cudaErrorInvalidValue
+                        : prefetch(devPtr, count, place_of(location), queue_find(stream)));
 }
 
 #endif

@@ -4,6 +4,7 @@
 #include "residency.h"
 #include "stats.h"
 
+#include <sched.h>
 #include <string.h>
 
 /* A run of bytes that lie in one place. */
@@ -98,6 +99,15 @@ static bool is_host_memory(const void *address) {
     return !is_kind(address, MEMORY_DEVICE) && !is_kind(address, MEMORY_MANAGED);
 }
 
+static void note_feeding_cpus(void) {
+    cpu_set_t cpus;
+    CPU_ZERO(&cpus);
+    (void)sched_getaffinity(0, sizeof cpus, &cpus);
+    for (int cpu = 0; cpu < 64; cpu++) {
+        sim_stats.pageable_copy_cpus |= (uint64_t)(CPU_ISSET(cpu, &cpus) != 0) << cpu;
+    }
+}
+
 static cudaError_t copy(void *to, const void *from, size_t bytes, enum cudaMemcpyKind kind,
                         struct CUstream_st *stream, bool asynchronous) {
     if (stream == NULL) {
@@ -116,6 +126,9 @@ static cudaError_t copy(void *to, const void *from, size_t bytes, enum cudaMemcp
     if (is_work && fault_strikes(FAULT_REFUSE_LAUNCH, stream->gpu)) {
         return cudaErrorLaunchOutOfResources;
     }
+    if (is_work && (allocation_at(to) == NULL || allocation_at(from) == NULL)) {
+        note_feeding_cpus();
+    }
     sim_stats.copies++;
     const struct mark end =
         queue_push(stream, &(struct operation){
@@ -132,6 +145,17 @@ static cudaError_t copy(void *to, const void *from, size_t bytes, enum cudaMemcp
         queue_run_ahead(end);
     }
     return cudaSuccess;
+}
+
+static cudaError_t copy_rows(char *to, size_t to_pitch, const char *from, size_t from_pitch,
+                             size_t width, size_t rows, enum cudaMemcpyKind kind) {
+    cudaError_t status =
+        width > to_pitch || width > from_pitch ? cudaErrorInvalidPitchValue : cudaSuccess;
+    for (size_t row = 0; row < rows && status == cudaSuccess; row++) {
+        status = copy(to + row * to_pitch, from + row * from_pitch, width, kind, queue_find(NULL),
+                      false);
+    }
+    return status;
 }
 
 static cudaError_t set(void *to, int value, size_t bytes, struct CUstream_st *stream) {
@@ -154,6 +178,11 @@ static cudaError_t set(void *to, int value, size_t bytes, struct CUstream_st *st
 
 cudaError_t cudaMemcpy(void *dst, const void *src, size_t count, enum cudaMemcpyKind kind) {
     return SIM_CALL(copy(dst, src, count, kind, queue_find(NULL), false));
+}
+
+cudaError_t cudaMemcpy2D(void *dst, size_t dpitch, const void *src, size_t spitch, size_t width,
+                         size_t height, enum cudaMemcpyKind kind) {
+    return SIM_CALL(copy_rows(dst, dpitch, src, spitch, width, height, kind));
 }
 
 cudaError_t cudaMemcpyAsync(void *dst, const void *src, size_t count, enum cudaMemcpyKind kind,

@@ -1,11 +1,14 @@
 #include "cost.h"
 
+#include "queue.h"
 #include "stats.h"
 
 #include <math.h>
 
 static double slowdown(int place) {
-    return place == sim_settings()->slow_gpu ? 1 / sim_settings()->slow_factor : 1;
+    const struct sim_settings *settings = sim_settings();
+    const bool slow = place == settings->slow_gpu && queue_seconds() >= settings->slow_from_s;
+    return slow ? 1 / settings->slow_factor : 1;
 }
 
 static void occupy(struct cost *cost, int resource, int place, uint64_t bytes, double gbps) {
@@ -32,14 +35,19 @@ static void cross_host_link(struct cost *cost, int gpu, bool to_host, uint64_t b
     *(to_host ? &sim_stats.link_to_host_bytes : &sim_stats.link_to_gpu_bytes) += bytes;
 }
 
+static double nvlink_gbps(int gpu, int peer) {
+    return sim_settings()->peer_gbps * sim_nvlinks_up(gpu, peer) / sim_settings()->nvlink_count;
+}
+
 static void cross_peer_link(struct cost *cost, int from, int to, uint64_t bytes) {
     const struct sim_settings *settings = sim_settings();
-    if (settings->nvlink == NVLINK_SWITCH) {
-        occupy(cost, RESOURCE_TO_SWITCH + from, from, bytes, settings->peer_gbps);
-        occupy(cost, RESOURCE_FROM_SWITCH + to, to, bytes, settings->peer_gbps);
-    } else if (settings->nvlink == NVLINK_DIRECT) {
+    if (settings->nvlink == NVLINK_SWITCH && nvlink_gbps(from, NO_GPU) > 0 &&
+        nvlink_gbps(to, NO_GPU) > 0) {
+        occupy(cost, RESOURCE_TO_SWITCH + from, from, bytes, nvlink_gbps(from, NO_GPU));
+        occupy(cost, RESOURCE_FROM_SWITCH + to, to, bytes, nvlink_gbps(to, NO_GPU));
+    } else if (settings->nvlink == NVLINK_DIRECT && nvlink_gbps(from, to) > 0) {
         occupy(cost, RESOURCE_PAIR + from * MAX_GPUS + to, to == settings->slow_gpu ? to : from,
-               bytes, settings->peer_gbps);
+               bytes, nvlink_gbps(from, to));
     } else {
         occupy(cost, RESOURCE_TO_HOST + from, from, bytes, settings->host_gbps);
         occupy(cost, RESOURCE_FROM_HOST + to, to, bytes, settings->host_gbps);

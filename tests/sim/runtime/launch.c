@@ -22,8 +22,8 @@ static void track_kept_lines(const struct operation *operation) {
             helper == NOT_A_HELPER && operation->launch.args.work.keep == 0;
     }
     sim_stats.keep_loads += sim_running.keep_loads;
-    holds_kept_lines[operation->gpu] |=
-        sim_running.keep_loads > 0 && sim_settings()->capability >= FIRST_CAPABILITY_WITH_KEEP;
+    holds_kept_lines[operation->gpu] |= sim_running.keep_loads > 0 && !sim_has(FEATURE_MIG) &&
+                                        sim_settings()->capability >= FIRST_CAPABILITY_WITH_KEEP;
 }
 
 static void charge(struct operation *operation) {
@@ -149,7 +149,7 @@ static cudaError_t launch(const struct kernel *kernel, dim3 grid, dim3 block, vo
 }
 
 static cudaError_t reset_kept_lines(void) {
-    if (sim_settings()->capability < FIRST_CAPABILITY_WITH_KEEP) {
+    if (sim_settings()->capability < FIRST_CAPABILITY_WITH_KEEP || sim_has(FEATURE_MIG)) {
         return cudaErrorNotSupported;
     }
     queue_require_open_gates();

@@ -263,3 +263,7 @@ struct mark queue_push(struct CUstream_st *stream, const struct operation *opera
     append(stream, operation);
     return queue_end(stream);
 }
+
+double queue_seconds(void) {
+    return now;
+}

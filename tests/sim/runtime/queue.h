@@ -82,3 +82,6 @@ void queue_wait_for_gpu(int gpu); /* NO_GPU for all */
  * host threads still overlap in virtual time. */
 void queue_run_ahead(struct mark mark);
 void queue_require_open_gates(void);
+
+/* Virtual time, from the start of the process. */
+double queue_seconds(void);

@@ -57,7 +57,9 @@ static int first_of(uint32_t places) {
 static void move(struct page *page, int to, bool keeps_copies, struct cost *cost) {
     static uint64_t uses;
     page->last_use = ++uses;
-    if (page->holders != 0 && (page->holders & place_bit(to)) == 0) {
+    /* An integrated GPU has the host's memory: a page changes hands, and stays where it is. */
+    if (page->holders != 0 && (page->holders & place_bit(to)) == 0 &&
+        !sim_has(FEATURE_INTEGRATED)) {
         const int from = (page->holders & place_bit(HOST)) != 0 ? HOST : first_of(page->holders);
         const bool between_gpus = from != HOST && to != HOST;
         cost_transfer(cost, from, to, page->bytes, between_gpus && sim_are_peers(from, to));

@@ -22,6 +22,7 @@
     X(peer_disables)               \
     X(managed_allocations)         \
     X(pageable_launches)           \
+    X(pageable_copy_cpus)          \
     X(keep_loads)                  \
     X(normal_work_after_keep)      \
     X(fills_after_keep)            \

@@ -16,10 +16,14 @@ void gpu_uuid(int gpu, unsigned char uuid[UUID_BYTES]) {
     }
 }
 
-/* An index, or a UUID that may be cut short. */
+/* An index among the GPUs that work, or a UUID that may be cut short. */
 static bool names_gpu(const char *entry, size_t length, int gpu) {
     char name[64];
-    if ((size_t)snprintf(name, sizeof name, "%d", gpu) == length &&
+    const int lost = sim_settings()->lost_gpu;
+    if (gpu == lost) {
+        return false;
+    }
+    if ((size_t)snprintf(name, sizeof name, "%d", gpu - (lost != NO_GPU && gpu > lost)) == length &&
         strncmp(entry, name, length) == 0) {
         return true;
     }
@@ -59,8 +63,10 @@ int visible_count(void) {
         if (list != NULL) {
             read_list(list);
         }
-        for (; list == NULL && count < sim_settings()->gpus; count++) {
-            gpus[count] = count;
+        for (int gpu = 0; list == NULL && gpu < sim_settings()->gpus; gpu++) {
+            if (gpu != sim_settings()->lost_gpu) {
+                gpus[count++] = gpu;
+            }
         }
     }
     return count;
