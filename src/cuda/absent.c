@@ -1,4 +1,5 @@
 /* Stands in for the rest of this folder in a build without the CUDA Toolkit. */
+#include "pci/pci.h"
 #include "stream.h"
 
 static const char reason[] = "no GPU: this build has no CUDA";
@@ -9,6 +10,7 @@ void gpu_register(struct platform *platform) {
 
 void gpu_discover(struct machine *machine) {
     set_error(&machine->no_gpu, CAUSE_UNAVAILABLE, reason);
+    find_lost_gpus(machine, "this build has no CUDA");
 }
 
 const char *gpu_toolkit(void) {

@@ -1,9 +1,5 @@
 #include "cuda/devices.h"
 
-#include "base/system_file.h"
-
-#include <glob.h>
-#include <limits.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -49,33 +45,23 @@ const char *gpu_toolkit(void) {
     return toolkit.text;
 }
 
-static bool has_nvidia_card(void) {
-    enum { NVIDIA = 0x10de, DISPLAY_CLASS = 3 };
-    char pattern[PATH_MAX];
-    SET_TEXT(pattern, "%s/sys/bus/pci/devices/*", system_root());
-    glob_t found = {0};
-    bool any = false;
-    (void)glob(pattern, 0, NULL, &found);
-    for (size_t i = 0; i < found.gl_pathc && !any; i++) {
-        const char *folder = found.gl_pathv[i] + strlen(system_root());
-        any = system_number(system_open("%s/vendor", folder), NULL, 0) == NVIDIA &&
-              (int)system_number(system_open("%s/class", folder), NULL, 0) >> 16 == DISPLAY_CLASS;
-    }
-    globfree(&found);
-    return any;
+struct phrase pci_address_text(unsigned domain, unsigned bus, unsigned device) {
+    struct phrase address;
+    SET_TEXT(address.text, "%04x:%02x:%02x.0", domain, bus, device);
+    return address;
 }
 
-static void explain_no_gpu(cudaError_t status, struct error *error) {
+static void explain_no_gpu(cudaError_t status, bool has_card, struct error *error) {
     int driver = 0;
     (void)cudaDriverGetVersion(&driver);
     const bool none = status == cudaSuccess || status == cudaErrorNoDevice;
     const bool chosen = getenv("CUDA_VISIBLE_DEVICES") != NULL;
-    if (none && !chosen && has_nvidia_card()) {
+    if (none && has_card) {
         set_error(error, CAUSE_BROKEN_GPU, "an NVIDIA GPU is present, but the driver offers none");
     } else if (none) {
         set_error(error, CAUSE_UNAVAILABLE, "no GPU is visible%s",
                   chosen ? " (CUDA_VISIBLE_DEVICES is set)" : "");
-    } else if (driver == 0 && has_nvidia_card()) {
+    } else if (driver == 0 && has_card) {
         set_error(error, CAUSE_BROKEN_GPU, "an NVIDIA GPU is present, but no driver for it");
     } else if (driver == 0) {
         set_error(error, CAUSE_UNAVAILABLE, "no GPU: there is no NVIDIA driver");
@@ -106,8 +92,10 @@ static void describe_gpu(struct gpu *gpu, int index, int count) {
         .given_to = 1,
     };
     SET_TEXT(gpu->name, "%s", properties->name);
-    SET_TEXT(gpu->pci_address, "%04x:%02x:%02x.0", properties->pciDomainID, properties->pciBusID,
-             properties->pciDeviceID);
+    SET_TEXT(
+        gpu->pci_address, "%s",
+        pci_address_text(properties->pciDomainID, properties->pciBusID, properties->pciDeviceID)
+            .text);
     SET_TEXT(gpu->uuid, "%s", slice ? "MIG" : "GPU");
     for (int i = 0; i < 16; i++) {
         const bool dash = i == 0 || (i >= 4 && i <= 10 && i % 2 == 0);
@@ -118,8 +106,7 @@ static void describe_gpu(struct gpu *gpu, int index, int count) {
     const double peak =
         2.0 * attribute(cudaDevAttrMemoryClockRate, index) * properties->memoryBusWidth / 8e6;
     gpu->peak_gbps = peak > 0 && !slice && !gpu->shares_host_memory ? peak : NAN;
-    gpu->near_node = (int)system_number(
-        system_open("/sys/bus/pci/devices/%s/numa_node", gpu->pci_address), NULL, NO_NODE);
+    gpu->near_node = node_near_device(gpu->pci_address);
     for (int peer = 0; peer < count; peer++) {
         int reaches = 0;
         gpu->reaches[peer] = peer != index &&
@@ -156,13 +143,17 @@ void gpu_discover(struct machine *machine) {
     for (int i = 0; i < count && status == cudaSuccess; i++) {
         status = cudaGetDeviceProperties(&devices[i].properties, i);
     }
-    if (status != cudaSuccess || count == 0) {
-        explain_no_gpu(status, &machine->no_gpu);
-        return;
-    }
-    machine->gpu_count = count;
-    for (int i = 0; i < count; i++) {
+    machine->gpu_count = status == cudaSuccess ? count : 0;
+    for (int i = 0; i < machine->gpu_count; i++) {
         describe_gpu(&machine->gpus[i], i, count);
     }
-    read_link_topology(machine);
+    find_lost_gpus(machine, "the driver has this GPU, but CUDA does not list it");
+    if (machine->gpu_count > 0) {
+        read_link_topology(machine);
+        return;
+    }
+    explain_no_gpu(status, machine->lost_gpu_count > 0 || has_driverless_card(), &machine->no_gpu);
+    for (int i = 0; i < machine->lost_gpu_count; i++) {
+        SET_TEXT(machine->lost_gpus[i].reason, "%s", machine->no_gpu.text);
+    }
 }

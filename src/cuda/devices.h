@@ -1,6 +1,8 @@
 /* The visible GPUs as the runtime describes them, and how its errors become ours. */
 #pragma once
 
+#include "cuda/nvml.h"
+#include "pci/pci.h"
 #include "stream.h"
 
 #include <cuda_runtime_api.h>
@@ -11,6 +13,12 @@ struct device {
 };
 
 const struct device *device_at(int index);
+struct phrase pci_address_text(unsigned domain, unsigned bus, unsigned device);
+
+/* A GPU that uses the host's page tables is joined to it coherently, as by NVLink-C2C. */
+static inline bool is_coherent(int index) {
+    return device_at(index)->properties.pageableMemoryAccessUsesHostPageTables != 0;
+}
 
 /* True on cudaSuccess. `doing` completes "CUDA error while ...". */
 bool cuda_ok(cudaError_t status, const char *doing, struct error *error);
@@ -18,6 +26,12 @@ bool use_device(int index, struct error *error);
 
 /* Fills in each GPU's PCIe link and NVLinks, and the driver's version, as far as NVML knows. */
 void read_link_topology(struct machine *machine);
+/* Call it once the lost GPUs are known. A GPU's switch_gbps is NaN if it has NVLinks whose far end
+ * is unknown: they may carry its peer traffic, at a rate that depends on where they lead. */
+void read_nvlinks(struct machine *machine);
+/* The PCIe link as it is now, and the most that both its ends allow. */
+struct pcie_link current_link(nvml_device handle);
+struct pcie_link best_link(const struct gpu *gpu, nvml_device handle);
 /* Call it while the job runs: an idle GPU lowers its clocks and narrows its link. */
 void read_telemetry(const struct job *job, struct telemetry *telemetry);
 

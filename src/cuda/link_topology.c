@@ -1,61 +1,37 @@
 /* How the GPUs are joined to the host and to each other. */
 #include "cuda/devices.h"
-#include "cuda/nvml.h"
-
-#include <string.h>
 
 static double pcie_lane_gbps(double generation) {
     static const double rates[] = {0.25, 0.5, 0.985, 1.969, 3.938, 7.563};
     return generation >= 1 && generation <= COUNT_OF(rates) ? rates[(int)generation - 1] : NAN;
 }
 
-static double nvlink_gbps(const struct cudaDeviceProp *properties) {
-    if (properties->major == 8 && properties->minor == 6) {
-        return 14.0625;
-    }
-    if (properties->major == 6) {
-        return 20;
-    }
-    return properties->major >= 10 ? 50 : 25;
+struct pcie_link current_link(nvml_device handle) {
+    return (struct pcie_link){NVML_NUMBER(nvmlDeviceGetCurrPcieLinkGeneration, handle),
+                              NVML_NUMBER(nvmlDeviceGetCurrPcieLinkWidth, handle)};
 }
 
-static void read_host_link(struct gpu *gpu, const struct cudaDeviceProp *properties,
-                           nvml_device handle) {
-    const double generation = NVML_NUMBER(nvmlDeviceGetMaxPcieLinkGeneration, handle);
-    const double width = NVML_NUMBER(nvmlDeviceGetMaxPcieLinkWidth, handle);
-    /* A GPU that uses the host's page tables is joined to it coherently (NVLink-C2C), and its
-     * PCIe link carries no data. */
-    const bool over_pcie =
-        !properties->pageableMemoryAccessUsesHostPageTables && !gpu->shares_host_memory;
-    gpu->host_link_gbps = over_pcie && width > 0 ? pcie_lane_gbps(generation) * width : NAN;
+/* NVML's maximum is meant to allow for the slot, but gives a card's own width in a narrower one.
+ * A port that allows less than the link already has is emulated, and says nothing. */
+struct pcie_link best_link(const struct gpu *gpu, nvml_device handle) {
+    const struct pcie_link card = {NVML_NUMBER(nvmlDeviceGetMaxPcieLinkGeneration, handle),
+                                   NVML_NUMBER(nvmlDeviceGetMaxPcieLinkWidth, handle)};
+    const struct pcie_link port = upstream_port(gpu->pci_address);
+    const struct pcie_link now = current_link(handle);
+    if (port.generation < now.generation || port.width < now.width) {
+        return card;
+    }
+    return (struct pcie_link){port.generation < card.generation ? port.generation : card.generation,
+                              port.width < card.width ? port.width : card.width};
+}
+
+/* The PCIe link of a coherent or an integrated GPU carries no data. */
+static void read_host_link(struct gpu *gpu, int index, nvml_device handle) {
+    const struct pcie_link link = best_link(gpu, handle);
+    const bool over_pcie = !is_coherent(index) && !gpu->shares_host_memory && link.width > 0;
+    gpu->host_link_gbps = over_pcie ? pcie_lane_gbps(link.generation) * link.width : NAN;
     if (!isnan(gpu->host_link_gbps)) {
-        SET_TEXT(gpu->host_link, "PCIe %.0f x%.0f", generation, width);
-    }
-}
-
-static void read_nvlinks(struct machine *machine, int index, nvml_device handle) {
-    struct gpu *gpu = &machine->gpus[index];
-    const double rate = nvlink_gbps(&device_at(index)->properties);
-    for (unsigned link = 0; link < NVML_MAX_NVLINKS; link++) {
-        if (NVML_NUMBER(nvmlDeviceGetNvLinkState, handle, link) != NVML_ENABLED) {
-            continue;
-        }
-        if (NVML_NUMBER(nvmlDeviceGetNvLinkRemoteDeviceType, handle, link) == NVML_SWITCH) {
-            gpu->switch_gbps += rate;
-            continue;
-        }
-        nvml_pci remote;
-        if (NVML_CALL(nvmlDeviceGetNvLinkRemotePciInfo_v2, handle, link, &remote) != NVML_OK) {
-            continue;
-        }
-        for (int peer = 0; peer < machine->gpu_count; peer++) {
-            const struct cudaDeviceProp *other = &device_at(peer)->properties;
-            if (remote.domain == (unsigned)other->pciDomainID &&
-                remote.bus == (unsigned)other->pciBusID &&
-                remote.device == (unsigned)other->pciDeviceID) {
-                gpu->direct_gbps[peer] += rate;
-            }
-        }
+        SET_TEXT(gpu->host_link, "PCIe %.0f x%.0f", link.generation, link.width);
     }
 }
 
@@ -68,14 +44,12 @@ void read_link_topology(struct machine *machine) {
     if (NVML_CALL(nvmlSystemGetDriverVersion, machine->driver, sizeof machine->driver) != NVML_OK) {
         machine->driver[0] = '\0';
     }
+    read_nvlinks(machine);
     nvml_device handles[MAX_GPUS];
     for (int i = 0; i < machine->gpu_count; i++) {
         struct gpu *gpu = &machine->gpus[i];
         handles[i] = nvml_find(gpu->pci_address);
-        read_host_link(gpu, &device_at(i)->properties, handles[i]);
-        if (machine->gpu_count > 1) {
-            read_nvlinks(machine, i, handles[i]);
-        }
+        read_host_link(gpu, i, handles[i]);
         for (gpu->uplink = 0;
              gpu->uplink < i && !share_a_switch(handles[gpu->uplink], handles[i]);) {
             gpu->uplink++;

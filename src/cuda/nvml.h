@@ -20,6 +20,10 @@ typedef struct {
     F(const char *, nvmlErrorString, unsigned)                                                    \
     F(unsigned, nvmlSystemGetDriverVersion, char *, unsigned)                                     \
     F(unsigned, nvmlDeviceGetHandleByPciBusId_v2, const char *, nvml_device *)                    \
+    F(unsigned, nvmlDeviceGetCount_v2, unsigned *)                                                \
+    F(unsigned, nvmlDeviceGetHandleByIndex_v2, unsigned, nvml_device *)                           \
+    F(unsigned, nvmlDeviceGetName, nvml_device, char *, unsigned)                                 \
+    F(unsigned, nvmlDeviceGetMigMode, nvml_device, unsigned *, unsigned *)                        \
     F(unsigned, nvmlDeviceGetClockInfo, nvml_device, unsigned, unsigned *)                        \
     F(unsigned, nvmlDeviceGetMaxClockInfo, nvml_device, unsigned, unsigned *)                     \
     F(unsigned, nvmlDeviceSetGpuLockedClocks, nvml_device, unsigned, unsigned)                    \
@@ -54,6 +58,7 @@ typedef struct {
     C(NVML_UNCORRECTED, 1, NVML_MEMORY_ERROR_TYPE_UNCORRECTED)                 \
     C(NVML_SINCE_DRIVER_LOAD, 0, NVML_VOLATILE_ECC)                            \
     C(NVML_MAX_NVLINKS, 18, NVML_NVLINK_MAX_LINKS)                             \
+    C(NVML_POWER_CPU, 1, NVML_NVLINK_DEVICE_TYPE_IBMNPU)                       \
     C(NVML_SWITCH, 2, NVML_NVLINK_DEVICE_TYPE_SWITCH)                          \
     C(NVML_BEHIND_PCIE_SWITCHES, 20, NVML_TOPOLOGY_MULTIPLE)                   \
     C(NVML_CLOCK_SETTING, 0x2, nvmlClocksEventReasonApplicationsClocksSetting) \

@@ -1,8 +1,5 @@
 /* What NVML says of a GPU under load. */
 #include "cuda/devices.h"
-#include "cuda/nvml.h"
-
-#include <string.h>
 
 static void read_throttling(nvml_device device, struct telemetry *telemetry) {
     static const struct {
@@ -41,17 +38,16 @@ static void read_throttling(nvml_device device, struct telemetry *telemetry) {
     }
 }
 
-static void read_link(nvml_device device, struct telemetry *telemetry) {
-    telemetry->pcie_gen = NVML_NUMBER(nvmlDeviceGetCurrPcieLinkGeneration, device);
-    telemetry->pcie_width = NVML_NUMBER(nvmlDeviceGetCurrPcieLinkWidth, device);
-    const double generation = NVML_NUMBER(nvmlDeviceGetMaxPcieLinkGeneration, device);
-    const double width = NVML_NUMBER(nvmlDeviceGetMaxPcieLinkWidth, device);
-    if (telemetry->pcie_gen < generation || telemetry->pcie_width < width) {
-        telemetry->findings |=
-            telemetry->pcie_width < width ? FOUND(NARROW_LINK) : FOUND(SLOW_LINK);
+static void read_link(const struct gpu *gpu, nvml_device device, struct telemetry *telemetry) {
+    const struct pcie_link now = current_link(device);
+    const struct pcie_link best = best_link(gpu, device);
+    telemetry->pcie_gen = now.generation;
+    telemetry->pcie_width = now.width;
+    if (now.generation < best.generation || now.width < best.width) {
+        telemetry->findings |= now.width < best.width ? FOUND(NARROW_LINK) : FOUND(SLOW_LINK);
         JOIN(telemetry->remarks, "; ",
-             "the link is narrowed to PCIe %.0f x%.0f from PCIe %.0f x%.0f", telemetry->pcie_gen,
-             telemetry->pcie_width, generation, width);
+             "the link is narrowed to PCIe %.0f x%.0f from PCIe %.0f x%.0f", now.generation,
+             now.width, best.generation, best.width);
     }
 }
 
@@ -92,11 +88,14 @@ void read_telemetry(const struct job *job, struct telemetry *telemetry) {
     telemetry->sm_mhz = NVML_NUMBER(nvmlDeviceGetClockInfo, device, NVML_SM_CLOCK);
     telemetry->memory_mhz = NVML_NUMBER(nvmlDeviceGetClockInfo, device, NVML_MEMORY_CLOCK);
     read_throttling(device, telemetry);
-    read_link(device, telemetry);
+    /* Where no data crosses PCIe, NVML's figures for it are placeholders. */
+    if (!gpu->shares_host_memory && !is_coherent(job->on.index)) {
+        read_link(gpu, device, telemetry);
+    }
     telemetry->power_w = NVML_NUMBER(nvmlDeviceGetPowerUsage, device) / 1000;
     telemetry->temperature_c = NVML_NUMBER(nvmlDeviceGetTemperature, device, NVML_DIE_SENSOR);
     read_ecc(device, telemetry);
-    if (strncmp(gpu->uuid, "MIG", 3) == 0) {
+    if (is_mig_slice(gpu)) {
         JOIN(telemetry->remarks, "; ", "telemetry is that of the whole card");
     } else {
         read_processes(device, job->gpu_sharers, telemetry);
