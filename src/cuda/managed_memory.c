@@ -35,6 +35,28 @@ static bool pages_on_demand(const struct job *job, int gpu) {
     return job->machine->gpus[gpu].pages_on_demand;
 }
 
+/* Nothing tells where managed pages are. So a row is measured only where it is certain whether they
+ * move, or it could give the rate of a migration that never took place. */
+static bool movement_is_known(const struct job *job, struct place home, int gpu,
+                              struct error *error) {
+    const bool prefetches = job->asked[AXIS_MIGRATE] == MIGRATE_PREFETCH;
+    const int64_t advice = job->asked[AXIS_ADVISE];
+    if (!is_gpu(home) && !is_gpu(job->on)) {
+        return !prefetches ||
+               UNAVAILABLE(error, "a prefetch need not move managed pages between NUMA nodes");
+    }
+    if (job->machine->gpus[gpu].shares_host_memory) {
+        return UNAVAILABLE(error, "gpu%d shares the host's memory, so no managed page moves", gpu);
+    }
+    /* Its access counters move pages against the advice, and the CPU can map its pages. */
+    return prefetches || !is_coherent(gpu) ||
+           (advice != ADVISE_ACCESSED_BY && advice != ADVISE_PREFERRED) ||
+           UNAVAILABLE(error,
+                       "gpu%d is coherent with the host, so under this advice its driver may or "
+                       "may not move the pages",
+                       gpu);
+}
+
 static bool supports(const struct job *job, struct place place, struct error *error) {
     const int gpu = serving_gpu(place, job);
     if (!device_at(gpu)->properties.managedMemory) {
@@ -43,6 +65,16 @@ static bool supports(const struct job *job, struct place place, struct error *er
     if (place.kind == PLACE_NUMA && !knows_nodes) {
         return UNAVAILABLE(error, "managed memory on a NUMA node needs CUDA 12.2");
     }
+    const struct numa_node *node =
+        place.kind == PLACE_NUMA ? find_node(job->machine, place.index) : NULL;
+    if (node != NULL && node->kind == NODE_GPU) {
+        return UNAVAILABLE(
+            error, "numa%d is a GPU's memory, which managed memory reaches only by the GPU's name",
+            place.index);
+    }
+    if (are_apart(place, job->on) && !movement_is_known(job, place, gpu, error)) {
+        return false;
+    }
     const bool stays_put =
         is_gpu(place) && same_place(place, job->on) && job->asked[AXIS_ADVISE] == ADVISE_NONE;
     const int weakest = is_gpu(place) && !pages_on_demand(job, place.index) ? place.index : gpu;
@@ -50,19 +82,29 @@ static bool supports(const struct job *job, struct place place, struct error *er
            UNAVAILABLE(error, "gpu%d cannot migrate managed pages on demand", weakest);
 }
 
+/* The driver refuses a node that is a GPU's or has no memory, and hwloc does not always know it. */
+static bool place_ok(cudaError_t status, struct place place, const char *doing,
+                     struct error *error) {
+    const bool refused = place.kind == PLACE_NUMA &&
+                         (status == cudaErrorInvalidValue || status == cudaErrorInvalidDevice);
+    return cuda_ok(status, doing, error) ||
+           (refused &&
+            UNAVAILABLE(error, "the driver refuses numa%d for managed memory", place.index));
+}
+
 static bool advise(const struct buffer *buffer, enum cudaMemoryAdvise advice, struct place place,
                    struct error *error) {
-    return cuda_ok(cudaMemAdvise(buffer->data, buffer->bytes, advice, location(place)),
-                   "advising on managed memory", error);
+    return place_ok(cudaMemAdvise(buffer->data, buffer->bytes, advice, location(place)), place,
+                    "advising on managed memory", error);
 }
 
 static bool move(const struct buffer *buffer, const struct job *job, struct place to,
                  cudaStream_t stream, struct error *error) {
     const char *const doing = "moving managed pages";
     return use_device(serving_gpu(buffer->place, job), error) &&
-           cuda_ok(cudaMemPrefetchAsync(buffer->data, buffer->bytes, location(to),
-                                        PREFETCH_FLAGS stream),
-                   doing, error) &&
+           place_ok(cudaMemPrefetchAsync(buffer->data, buffer->bytes, location(to),
+                                         PREFETCH_FLAGS stream),
+                    to, doing, error) &&
            (stream != NULL || cuda_ok(cudaStreamSynchronize(NULL), doing, error));
 }
 

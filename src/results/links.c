@@ -72,7 +72,7 @@ static void send(struct network *network, struct place from, struct place to, do
                       (struct link_load){bytes, source->direct_gbps[to.index]});
             return;
         }
-        if (source->switch_gbps > 0 && target->switch_gbps > 0) {
+        if (source->switch_gbps != 0 && target->switch_gbps != 0) { /* NaN for an unknown far end */
             load_link(network, SWITCH_OUT, from.index, 0,
                       (struct link_load){bytes, source->switch_gbps});
             load_link(network, SWITCH_IN, to.index, 0,
@@ -84,11 +84,18 @@ static void send(struct network *network, struct place from, struct place to, do
     cross_pcie(network, to, from, true, bytes);
 }
 
+/* What crosses for each touched element of pages that migrate. A fault brings the 64 KiB around it,
+ * and a prefetch the whole array. */
+static uint64_t migrated_bytes(const struct job *job) {
+    const uint64_t pitch = job->step * job->element_bytes;
+    return job->asked[AXIS_MIGRATE] == MIGRATE_PREFETCH ? pitch : MIN(pitch, 64 * KIB);
+}
+
 static void add_job(struct network *network, const struct job *job, double passes) {
     const bool pages_come = migrates(job);
+    const uint64_t bytes_each = pages_come ? migrated_bytes(job) : job->element_bytes;
     FOR_EACH_BUFFER(job, array, part) {
-        const double bytes =
-            passes * (double)(touched_in_part(job, part).count * job->element_bytes);
+        const double bytes = passes * (double)(touched_in_part(job, part).count * bytes_each);
         const struct place home = place_of(job, side_of(array), part);
         if (uses_copy_engine(job)) {
             if (array == ARRAY_A) {
@@ -114,14 +121,20 @@ struct link_load busiest_link(const struct job *jobs, const uint32_t *passes, in
             add_job(&network, &jobs[j], passes[j]);
         }
     }
-    struct link_load busiest = {0, NAN};
+    /* The link nearest its limit; but one with no known limit if it carries more than any other. */
+    struct link_load nearest = {0, NAN};
+    double most_known = 0;
+    double most_unknown = 0;
     for (int i = 0; i < network.count; i++) {
         const struct link_load load = network.links[i].load;
-        if (load.bytes > busiest.bytes) {
-            busiest = load;
-        } else if (load.bytes == busiest.bytes) {
-            busiest.peak_gbps = fmin(busiest.peak_gbps, load.peak_gbps);
+        if (isnan(load.peak_gbps)) {
+            most_unknown = fmax(most_unknown, load.bytes);
+            continue;
+        }
+        most_known = fmax(most_known, load.bytes);
+        if (nearest.bytes == 0 || load.bytes / load.peak_gbps > nearest.bytes / nearest.peak_gbps) {
+            nearest = load;
         }
     }
-    return busiest;
+    return most_unknown > most_known ? (struct link_load){most_unknown, NAN} : nearest;
 }

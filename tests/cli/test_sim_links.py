@@ -73,6 +73,14 @@ def test_percent_of_peak_is_against_the_link(sim):
     assert (row["peak_gbps"], row["peak_percent"]) == ("", "")
 
 
+def test_the_link_reported_is_the_one_nearest_its_limit(sim):
+    """NVLink carries twice the bytes, and has a hundred times the peak."""
+    case = ("--on", "gpu0", "--kernel", "triad", "--from", "gpu1", "--to", "cpu", *CASE)
+    (row,) = machine(sim, PEER_GBPS=1).rows(*case)
+    assert_links([row], HOST_GBPS)
+    assert row["peak_gbps"] == "0.25"
+
+
 def test_the_peer_matrix(sim):
     matrix = ("--backend", "device", "--kernel", "read", "--on", "each-gpu", "--from", "each-gpu")
     rows, counters = counted(machine(sim), *matrix, *CASE)

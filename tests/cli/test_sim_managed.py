@@ -142,3 +142,43 @@ def test_the_cpu_reads_another_nodes_managed_pages_in_place(sim):
     two_nodes = {"HWLOC_SYNTHETIC": "pack:2 [numa(memory=1GB)] core:1 pu:1"}
     (row,) = sim.rows(*case, "--size", "16K", "--samples", 2, env=two_nodes)
     assert ("in-cache" in row["notes"], row["link_gbps"]) == (True, "")
+
+
+@pytest.mark.parametrize("migrate", ["fault", "prefetch"])
+def test_whole_pages_cross_at_any_stride(sim, migrate):
+    program = machine(sim, PASS_US=1, LAUNCH_US=1, MEMORY_GBPS=200, HOST_GBPS=0.2)
+    case = ("--on", "gpu0", "--memory", "cpu", "--kernel", "read", "--migrate", migrate)
+    strides = ("--stride", "8,512,16384", "--size", LARGE, *BRIEFLY)
+    rows = program.rows("--backend", "managed", *case, *strides)
+    assert [float(row["link_gbps"]) for row in rows] == pytest.approx(3 * [0.2], rel=0.01)
+
+
+def test_an_integrated_gpu_has_no_migration_to_measure(sim):
+    places = ("--on", "gpu0,cpu", "--memory", "gpu0,cpu", "--kernel", "read")
+    rows, counters = counted(machine(sim, FEATURES="integrated"), *MANAGED, *places)
+    assert column(rows, "status") == ["ok", "skipped", "skipped", "ok"]
+    assert "no managed page moves" in rows[1]["notes"]
+    assert counters["migrated_to_gpu_bytes"] == counters["migrated_to_host_bytes"] == 0
+
+
+@pytest.mark.parametrize(("on", "home"), [("gpu0", "cpu"), ("cpu", "gpu0")])
+def test_advice_decides_nothing_on_a_coherent_gpu(sim, on, home):
+    case = ("--on", on, "--memory", home, "--kernel", "read", "--advise", "none,accessed-by")
+    rows = machine(sim, FEATURES="host-page-tables", HOST_GBPS=0.2).rows(*MANAGED, *case, status=3)
+    assert column(rows, "status") == ["ok", "skipped"]
+    assert "may or may not move" in rows[1]["notes"]
+
+
+@pytest.mark.parametrize(
+    ("settings", "case", "words"),
+    [
+        ({}, ("--on", "numa0", "--migrate", "prefetch"), "need not move"),
+        ({"GPU_NODE": 1}, ("--on", "gpu0"), "refuses numa1"),
+        ({"GPU_NODE": 1}, ("--on", "gpu0", "--advise", "preferred"), "refuses numa1"),
+    ],
+)
+def test_nodes_that_managed_pages_may_not_reach_are_skipped(sim, settings, case, words):
+    two_nodes = {"HWLOC_SYNTHETIC": "pack:2 [numa(memory=1GB)] core:1 pu:1"}
+    read = ("--backend", "managed", "--memory", "numa1", "--kernel", "read", "--size", "16K")
+    (row,) = machine(sim, **settings).rows(*read, *case, env=two_nodes, status=3)
+    assert (row["status"], words in row["notes"]) == ("skipped", True)
