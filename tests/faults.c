@@ -16,6 +16,7 @@
 __typeof__(loops_for) __real_loops_for, __wrap_loops_for;
 __typeof__(poison_outputs) __real_poison_outputs, __wrap_poison_outputs;
 __typeof__(check_results) __real_check_results, __wrap_check_results;
+__typeof__(memcpy) __real_memcpy, __wrap_memcpy;
 int __real_clock_gettime(clockid_t clock, struct timespec *time);
 int __wrap_clock_gettime(clockid_t clock, struct timespec *time);
 // NOLINTEND(bugprone-reserved-identifier)
@@ -159,6 +160,12 @@ bool __wrap_poison_outputs(struct task *task, struct error *error) {
 bool __wrap_check_results(struct task *task, struct error *error) {
     struck = NULL;
     return __real_check_results(task, error);
+}
+
+void *__wrap_memcpy(void *to, const void *from, size_t bytes) {
+    const bool drops = struck != NULL && fault_is("drop-copy") &&
+                       to == struck->array[ARRAY_Z][0]->data && timed_runs++ == 1;
+    return drops ? to : __real_memcpy(to, from, bytes);
 }
 
 int __wrap_clock_gettime(clockid_t clock, struct timespec *time) {
