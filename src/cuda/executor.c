@@ -1,4 +1,5 @@
 /* The GPU executor. */
+#include "cuda/copies.h"
 #include "cuda/devices.h"
 #include "cuda/submit.h"
 
@@ -105,9 +106,16 @@ static bool open_task(struct task *task, struct error *error) {
            grant_peers(job, &state->peers, error);
 }
 
-/* Lines that one variant asked L2 to keep must not help or hinder the next, or the next case. */
-static cudaError_t forget_kept_lines(const struct gpu_state *state) {
-    return state->launch.variant.keep ? cudaCtxResetPersistingL2Cache() : cudaSuccess;
+/* Lines that one variant asked L2 to keep must not help or hinder the next, or the next case. MIG
+ * sets no part of L2 aside for such lines, and may refuse to reset them. */
+static cudaError_t forget_kept_lines(const struct gpu_state *state, const struct gpu *gpu) {
+    const cudaError_t status =
+        state->launch.variant.keep ? cudaCtxResetPersistingL2Cache() : cudaSuccess;
+    if (status == cudaErrorNotSupported || (status != cudaSuccess && is_mig_slice(gpu))) {
+        (void)cudaGetLastError();
+        return cudaSuccess;
+    }
+    return status;
 }
 
 static void close_task(struct task *task) {
@@ -127,7 +135,7 @@ static void close_task(struct task *task) {
 static bool select_variant(const struct task *task, uint32_t *max_passes, struct error *error) {
     const struct job *job = task->job;
     struct gpu_state *state = task->state;
-    *max_passes = max_queued_passes(job);
+    *max_passes = MIN(max_queued_passes(job), MAX_COPY_PASSES);
     return uses_copy_engine(job) || (use_device(job->on.index, error) &&
                                      launch_select(&state->launch, task, max_passes, error));
 }
@@ -165,7 +173,8 @@ static bool prepare(const struct batch *batch, struct error *error) {
                                                       twin_of(batch, sample), state->tally)
                                      : sample->request.passes;
         }
-        if (!use_device(sample->task->job->on.index, error) ||
+        if ((uses_copy_engine(sample->task->job) && !clear_witnesses(sample, error)) ||
+            !use_device(sample->task->job->on.index, error) ||
             !cuda_ok(
                 cudaMemsetAsync(state->tally, 0, sizeof *state->tally, state->work[0].timer.stream),
                 "clearing the tally", error)) {
@@ -205,7 +214,8 @@ static bool read_tally(const struct batch *batch, struct sample *sample, struct 
     if (!use_device(job->on.index, error) ||
         !cuda_ok(cudaMemcpy(&tally, state->tally, sizeof tally, cudaMemcpyDefault),
                  "reading the tally", error) ||
-        !cuda_ok(forget_kept_lines(state), "resetting the L2 cache", error)) {
+        !cuda_ok(forget_kept_lines(state, &job->machine->gpus[job->on.index]),
+                 "resetting the L2 cache", error)) {
         return false;
     }
     struct sample_result *result = &sample->result;
@@ -218,7 +228,7 @@ static bool read_tally(const struct batch *batch, struct sample *sample, struct 
     for (size_t slot = 0; slot < SUM_SLOTS; slot++) {
         result->sum += tally.sums[slot * SUM_SLOT_PITCH];
     }
-    return true;
+    return !uses_copy_engine(job) || check_witnesses(sample, error);
 }
 
 static bool finish(const struct batch *batch, double *interval, struct error *error) {

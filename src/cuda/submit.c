@@ -1,7 +1,10 @@
 #include "cuda/submit.h"
 
+#include "cpu/topology.h"
+#include "cuda/copies.h"
 #include "cuda/devices.h"
 
+#include <hwloc/glibc-sched.h>
 #include <string.h>
 
 bool may_block(const struct job *job) {
@@ -24,24 +27,14 @@ bool may_block(const struct job *job) {
     return false;
 }
 
-static cudaError_t enqueue_copy(const struct submission *submission) {
-    const struct task *task = submission->sample->task;
-    const struct job *job = task->job;
-    const struct span stretch = sample_span(submission->sample, submission->part);
-    const uint64_t offset = stretch.first * job->element_bytes;
-    return cudaMemcpyAsync((char *)task->array[ARRAY_Z][submission->part]->data + offset,
-                           (char *)task->array[ARRAY_A][submission->part]->data + offset,
-                           stretch.count * job->element_bytes, cudaMemcpyDefault,
-                           submission->timer.stream);
-}
-
 static bool enqueue_next(struct submission *submission, struct error *error) {
     cudaStream_t stream = submission->timer.stream;
     if (!use_device(submission->timer.device, error) ||
         (submission->queued == 0 && submission->part == 0 &&
          !prefetch_arrays(submission->sample->task, stream, error)) ||
         !cuda_ok(submission->launch != NULL ? launch_enqueue(submission->launch, stream)
-                                            : enqueue_copy(submission),
+                                            : enqueue_copy(submission->sample, submission->part,
+                                                           submission->queued, stream),
                  submission->launch != NULL ? "launching the kernel" : "starting the copy",
                  error)) {
         return false;
@@ -76,9 +69,47 @@ static void *submit_alone(void *argument) {
     return NULL;
 }
 
+/* The NUMA node of the pageable memory that a submission copies, or NO_NODE. */
+static int pageable_node(const struct submission *submission) {
+    const struct job *job = submission->sample->task->job;
+    if (!uses_copy_engine(job) || job->asked[AXIS_BACKEND] != BACKEND_HOST) {
+        return NO_NODE;
+    }
+    const struct place from = place_of(job, SIDE_FROM, submission->part);
+    const struct place end = is_gpu(from) ? place_of(job, SIDE_TO, submission->part) : from;
+    if (end.kind == PLACE_NUMA) {
+        return end.index;
+    }
+    return job->machine->user_memory_policy ? NO_NODE : job->machine->gpus[job->on.index].near_node;
+}
+
+/* The calling thread itself copies pageable memory to or from the driver's pinned buffers, so the
+ * rate would depend on the socket that it happened to be on. It is bound before it starts, since
+ * the clock is running by then. */
+static void bind_near_memory(const struct submission *submission, pthread_attr_t *attributes) {
+    const struct machine *machine = submission->sample->task->job->machine;
+    const int index = pageable_node(submission);
+    if (index == NO_NODE || machine->node_count == 1 || machine->pretend_topology) {
+        return;
+    }
+    hwloc_obj_t node = hwloc_get_numanode_obj_by_os_index(topology()->hwloc, index);
+    if (node != NULL && hwloc_bitmap_intersects(node->cpuset, topology()->allowed)) {
+        hwloc_bitmap_t near = hwloc_bitmap_alloc();
+        cpu_set_t cpus[MAX_THREADS / CPU_SETSIZE];
+        hwloc_bitmap_and(near, node->cpuset, topology()->allowed);
+        hwloc_cpuset_to_glibc_sched_affinity(topology()->hwloc, near, cpus, sizeof cpus);
+        (void)pthread_attr_setaffinity_np(attributes, sizeof cpus, cpus);
+        hwloc_bitmap_free(near);
+    }
+}
+
 bool submit_from_threads(struct submission *const *work, int count, struct error *error) {
     for (int i = 0; i < count; i++) {
-        const int status = pthread_create(&work[i]->thread, NULL, submit_alone, work[i]);
+        pthread_attr_t attributes;
+        (void)pthread_attr_init(&attributes);
+        bind_near_memory(work[i], &attributes);
+        const int status = pthread_create(&work[i]->thread, &attributes, submit_alone, work[i]);
+        (void)pthread_attr_destroy(&attributes);
         if (status != 0) {
             return FAULT(error, "cannot start a thread: %s", strerror(status));
         }

@@ -19,13 +19,25 @@ static bool check(struct task *task, struct error *error) {
     return check_array(task, ARRAY_Z, &terms, error);
 }
 
+/* A pass counts only if it restores a byte that was cleared before it. An element's last byte holds
+ * most of its exponent, so it is never 0. That store and load would slow a copy of a few
+ * nanoseconds by several percent, so a tiny one goes without. */
 static struct loop_tally copy_chunk(const struct loop_work *work) {
-    const uint64_t offset = work->chunk.first * work->element_bytes;
+    const uint64_t bytes = work->chunk.count * work->element_bytes;
+    const char *from = (char *)work->array[ARRAY_A] + work->chunk.first * work->element_bytes;
+    char *to = (char *)work->array[ARRAY_Z] + work->chunk.first * work->element_bytes;
+    volatile char *witness =
+        to + bytes - (__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? 1 : work->element_bytes);
     struct loop_tally tally = {0};
-    for (; tally.passes < work->passes; tally.passes++) {
-        memcpy((char *)work->array[ARRAY_Z] + offset, (char *)work->array[ARRAY_A] + offset,
-               work->chunk.count * work->element_bytes);
+    for (; bytes < 2 * KIB && tally.passes < work->passes; tally.passes++) {
+        memcpy(to, from, bytes);
         __asm__ volatile("" ::: "memory");
+    }
+    for (uint64_t pass = tally.passes; pass < work->passes; pass++) {
+        *witness = 0;
+        memcpy(to, from, bytes);
+        __asm__ volatile("" ::: "memory");
+        tally.passes += *witness != 0;
     }
     return tally;
 }
@@ -34,6 +46,7 @@ const struct kernel_kind memcpy_kind = {
     .traits = TYPED | THREADED,
     .input = CONTENT_INITIAL,
     .shortest_sample_seconds = 1e-3,
+    .spare_bytes = 64 * KIB, /* 256 bytes for each pass of a sample: see cuda/copies.h */
     .pass_bytes = pass_bytes,
     .check = check,
     .variant = {"libc", "runtime"},

@@ -30,10 +30,13 @@ static struct entry *entries;
 static struct recipe recipe_for(const struct job *job, int array, int part) {
     const struct place place = place_of(job, side_of(array), part);
     const int ordinal = array == ARRAY_Z ? 0 : array + has_array(job->kernel, ARRAY_Z);
+    /* Only a copy engine's second and later passes use them, and moving pages have one pass. */
+    const bool has_spare = array == ARRAY_Z && uses_copy_engine(job) && !moves_pages(job);
     struct recipe recipe = {
         .place_kind = place.kind,
         .place_index = place.index,
-        .bytes = (int64_t)(touched_in_part(job, part).count * job->step * job->element_bytes),
+        .bytes = (int64_t)(touched_in_part(job, part).count * job->step * job->element_bytes +
+                           (has_spare ? job->kernel->kind->spare_bytes : 0)),
         .ordinal = ordinal,
         .step = (int64_t)job->step,
         .on_kind = job->on.kind,

@@ -1,0 +1,88 @@
+#include "cuda/copies.h"
+
+#include "cuda/devices.h"
+
+union element {
+    float narrow;
+    double wide;
+};
+
+/* A page if the spare bytes allow, as they do for the few passes of a large copy, and never less
+ * than the 256 bytes to which cudaMalloc aligns. Initial values that lie any of these distances
+ * apart always differ, so what an earlier pass left in a witness's place cannot pass for it. */
+static uint64_t slide_bytes(const struct sample *sample) {
+    uint64_t slide = 4 * KIB;
+    while (slide * (sample->request.passes - 1) > sample->task->job->kernel->kind->spare_bytes) {
+        slide /= 2;
+    }
+    return slide;
+}
+
+static uint64_t part_bytes(const struct job *job, int part) {
+    return touched_in_part(job, part).count * job->element_bytes;
+}
+
+cudaError_t enqueue_copy(const struct sample *sample, int part, uint32_t pass,
+                         cudaStream_t stream) {
+    const struct task *task = sample->task;
+    const uint64_t offset = (sample->request.passes - 1 - pass) * slide_bytes(sample);
+    return cudaMemcpyAsync((char *)task->array[ARRAY_Z][part]->data + offset,
+                           task->array[ARRAY_A][part]->data, part_bytes(task->job, part),
+                           cudaMemcpyDefault, stream);
+}
+
+/* The last pass's witness comes first. A copy from pageable memory may return before it has
+ * arrived, and the sample's streams do not wait for the default one. */
+static bool transfer_witnesses(const struct sample *sample, int part, union element *witnesses,
+                               bool writes, struct error *error) {
+    const char *const doing = "checking the copies";
+    const struct job *job = sample->task->job;
+    const struct buffer *z = sample->task->array[ARRAY_Z][part];
+    struct {
+        void *data;
+        size_t pitch;
+    } ends[] = {
+        {witnesses, sizeof *witnesses},
+        {(char *)z->data + part_bytes(job, part) - job->element_bytes, slide_bytes(sample)},
+    };
+    return use_device(is_gpu(z->place) ? z->place.index : job->on.index, error) &&
+           cuda_ok(cudaMemcpy2D(ends[writes].data, ends[writes].pitch, ends[!writes].data,
+                                ends[!writes].pitch, job->element_bytes, sample->request.passes,
+                                cudaMemcpyDefault),
+                   doing, error) &&
+           cuda_ok(cudaStreamSynchronize(NULL), doing, error);
+}
+
+bool clear_witnesses(const struct sample *sample, struct error *error) {
+    static union element zeros[MAX_COPY_PASSES];
+    const struct job *job = sample->task->job;
+    for (int part = 0; part < job->parts; part++) {
+        struct buffer *z = sample->task->array[ARRAY_Z][part];
+        if (!transfer_witnesses(sample, part, zeros, true, error) ||
+            (z->kind->send_home != NULL && !z->kind->send_home(z, job, error))) {
+            return false;
+        }
+    }
+    return true;
+}
+
+bool check_witnesses(const struct sample *sample, struct error *error) {
+    const struct job *job = sample->task->job;
+    const uint32_t passes = sample->request.passes;
+    for (int part = 0; part < job->parts; part++) {
+        union element witnesses[MAX_COPY_PASSES];
+        if (!transfer_witnesses(sample, part, witnesses, false, error)) {
+            return false;
+        }
+        const struct span touched = touched_in_part(job, part);
+        const double expected = initial_value(ARRAY_A, touched.first + touched.count - 1);
+        for (uint32_t pass = 1; pass <= passes; pass++) {
+            const union element found = witnesses[passes - pass];
+            if ((job->element_bytes == sizeof(float) ? found.narrow : found.wide) != expected) {
+                return FAULT(error, "wrong data: copy %u of a sample's %u did not arrive whole",
+                             pass, passes);
+            }
+        }
+    }
+    return true;
+}

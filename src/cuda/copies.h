@@ -1,0 +1,18 @@
+/* The passes of a memcpy, and the proof that each of them ran.
+ *
+ * Every pass copies the same bytes, so one that was dropped would leave no trace. Each therefore
+ * lands a little lower than the one before, and the last on z itself. No later pass overwrites the
+ * last element of an earlier one, which stays behind as that pass's witness. */
+#pragma once
+
+#include "stream.h"
+
+#include <cuda_runtime_api.h>
+
+enum { MAX_COPY_PASSES = 256 };
+
+cudaError_t enqueue_copy(const struct sample *sample, int part, uint32_t pass, cudaStream_t stream);
+
+/* Before and after a sample, outside its timing. */
+bool clear_witnesses(const struct sample *sample, struct error *error);
+bool check_witnesses(const struct sample *sample, struct error *error);
