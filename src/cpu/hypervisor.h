@@ -1,0 +1,9 @@
+#ifndef POLYSTREAM_HYPERVISOR_H
+#define POLYSTREAM_HYPERVISOR_H
+
+#include <stdbool.h>
+
+/* Judged from files under the system root. False on a cloud's bare-metal instance. */
+bool under_hypervisor(void);
+
+#endif
