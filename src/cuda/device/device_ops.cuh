@@ -6,6 +6,10 @@
 #include <stdint.h>
 #include <string.h>
 
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 700
+#error "polystream's kernels need sm_70 (Volta) or later: choose another CUDA_ARCH"
+#endif
+
 #define DEVICE static __device__ __forceinline__
 #define KERNEL static __global__ __launch_bounds__(1024) void
 // Left to itself, ptxas saves registers by waiting for one load before it issues the next.
@@ -152,7 +156,13 @@ DEVICE void stage_expect(uint32_t bytes) {
                  : "memory");
 }
 
+// On sm_120, a copy to a cluster's shared memory is a slow call into the driver that reserves
+// gigabytes. Naming the block's own avoids it and changes nothing on sm_90, but needs CUDA 12.8.
+#if __CUDACC_VER_MAJOR__ * 100 + __CUDACC_VER_MINOR__ >= 1208
+#define BULK_COPY "cp.async.bulk.shared::cta.global.mbarrier::complete_tx::bytes"
+#else
 #define BULK_COPY "cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes"
+#endif
 
 DEVICE void stage_copy(void *shared, const void *global, uint32_t bytes, cache_policy policy) {
     asm volatile("{ .reg .pred p; setp.ne.u32 p, %5, 0;\n"
