@@ -6,7 +6,7 @@ yardstick: $(BUILD)/yardstick
 $(BUILD)/yardstick: scripts/yardstick.cu src/kernels/list.h src/cuda/timer.h \
 		$(BUILD)/obj/src/cuda/timer.o $(BUILD)/obj/cuda_stream.o
 	$(if $(NVCC),,$(error The yardstick needs the CUDA Toolkit: put nvcc on PATH or set NVCC))
-	$(NVCC) -std=c++17 -O3 -arch=$(CUDA_ARCH) -Isrc -Xcompiler -Wall,-Wextra \
+	$(NVCC) -std=c++17 -O3 $(ARCH_FLAGS) --threads 0 -Isrc -Xcompiler -Wall,-Wextra \
 		$(filter %.cu %.o,$^) -o $@
 
 compare: $(BUILD)/polystream $(if $(NVCC),$(BUILD)/yardstick)
