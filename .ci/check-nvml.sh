@@ -1,10 +1,10 @@
 #!/bin/bash
 # Holds our NVML declarations against NVIDIA's header, then shows that a mistake would be caught.
-# Usage: check-nvml.sh FOLDER_OF_NVML_H
+# Usage: check-nvml.sh FOLDER_OF_NVML_H BUILD
 set -euo pipefail
 
-export NVML_INCLUDE=$1
-make check-nvml tidy/tests/nvml_check.c
+folder=$1
+make NVML_INCLUDE="$folder" BUILD="$2" check-nvml tidy/tests/nvml_check.c
 
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
@@ -13,7 +13,7 @@ mkdir "$scratch/cuda"
 # caught EDIT MESSAGE
 caught() {
     sed "$1" src/cuda/nvml.h >"$scratch/cuda/nvml.h"
-    if make CPPFLAGS="-I$scratch" check-nvml >"$scratch/log" 2>&1 ||
+    if make NVML_INCLUDE="$folder" CPPFLAGS="-I$scratch" check-nvml >"$scratch/log" 2>&1 ||
         ! grep -q "assertion failed.*$2" "$scratch/log"; then
         echo "the NVML check missed $1" >&2
         exit 1

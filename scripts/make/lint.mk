@@ -39,22 +39,30 @@ $(LINTERS)/ready: scripts/setup/lint-requirements.txt
 # Without a toolkit, MPI or NVML, the files that need its headers are left out.
 TIDY_FILES := $(filter-out cpu_stream.c $(if $(MPICC),,src/ranks/mpi.c) \
     $(if $(NVML_INCLUDE),,tests/nvml_check.c) $(if $(NVCC),,src/cuda/% tests/sim/%),$(C_FILES))
-TIDY_TARGETS := $(TIDY_FILES:%=tidy/%)
-TIDY = @echo clang-tidy $(@:tidy/%=%); clang-tidy --quiet
+TIDY_NAMES := $(if $(NVCC),cuda_stream.cu) $(ISAS:%=loops_%) $(TIDY_FILES)
+PASSED := $(BUILD)/obj/tidy
+.PHONY: $(TIDY_NAMES:%=tidy/%)
+
+lint-tidy: $(TIDY_NAMES:%=tidy/%)
+$(TIDY_NAMES:%=tidy/%): tidy/%: $(PASSED)/%.ok
+
+TIDY_SOURCE = $*
 TIDY_FLAGS = -std=c11 -fopenmp $(CPPFLAGS) $(WARNINGS) $(CUDA_INCLUDE)
-.PHONY: $(TIDY_TARGETS) $(ISAS:%=tidy/loops_%) tidy/cuda_stream.cu
-
-lint-tidy: $(TIDY_TARGETS) $(ISAS:%=tidy/loops_%) $(if $(NVCC),tidy/cuda_stream.cu)
-
-tidy/src/ranks/mpi.c: TIDY_FLAGS += $(patsubst -I%,-isystem %,$(filter -I%,$(shell $(MPICC) -show)))
-tidy/tests/nvml_check.c: TIDY_FLAGS += $(NVML_CFLAGS)
-tidy/src/base/build.c: TIDY_FLAGS += -DVERSION='""' -DCOMMIT='""'
-$(TIDY_TARGETS): tidy/%:
-	$(TIDY) $* -- $(TIDY_FLAGS)
-
-$(ISAS:%=tidy/loops_%): tidy/loops_%:
-	$(TIDY) cpu_stream.c -- $(TIDY_FLAGS) $(ISA_FLAGS_$*) -DLOOPS=loops_$* -DFOR_$*
-
+TIDY_LIMITS :=
+$(PASSED)/src/ranks/mpi.c.ok: TIDY_FLAGS += $(patsubst -I%,-isystem %,$(filter -I%,$(shell $(MPICC) -show)))
+$(PASSED)/src/base/build.c.ok: TIDY_FLAGS += -DVERSION='""' -DCOMMIT='""'
+$(PASSED)/tests/nvml_check.c.ok: TIDY_FLAGS += $(NVML_CFLAGS)
+$(PASSED)/loops_%.ok: TIDY_SOURCE = cpu_stream.c
+$(PASSED)/loops_%.ok: TIDY_FLAGS += $(ISA_FLAGS_$(*:loops_%=%)) -DLOOPS=$* -D$(*:loops_%=FOR_%)
 # clang cannot read the headers of a newer toolkit, so it reads the kernels as the simulator does.
-tidy/cuda_stream.cu:
-	$(TIDY) cuda_stream.cu -- -x c++ -std=c++17 -Itests/sim/include $(CPPFLAGS) $(WARNINGS)
+$(PASSED)/cuda_stream.cu.ok: TIDY_FLAGS = -x c++ -std=c++17 -Itests/sim/include $(CPPFLAGS) $(WARNINGS)
+# The analyser spends its whole budget on each of a kernel's many instances, which share their code.
+$(PASSED)/cuda_stream.cu.ok $(ISAS:%=$(PASSED)/loops_%.ok): \
+    TIDY_LIMITS := -Xclang -analyzer-config -Xclang max-nodes=20000
+
+# A file that has passed is read again only when it, a header of its own or a setting changes.
+$(TIDY_NAMES:%=$(PASSED)/%.ok): $(PASSED)/%.ok: .clang-tidy scripts/make/lint.mk $(BUILD)/settings/c
+	@mkdir -p $(@D)
+	@echo clang-tidy $*; clang-tidy --quiet $(TIDY_SOURCE) -- $(TIDY_FLAGS) $(TIDY_LIMITS)
+	@$(CC) $(TIDY_FLAGS) -MM -MP -MT $@ -MF $(@:.ok=.d) $(TIDY_SOURCE)
+	@touch $@

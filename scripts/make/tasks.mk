@@ -25,9 +25,11 @@ test:
 	@$(WITH_MPI) scripts/setup.sh test
 	@$(WITH_MPI) $(MAKE) $(SUBMAKE_FLAGS) check
 
+# Other settings in the same folder would have `make` and `make lint` rebuild each other's work.
+LINT_SETTINGS = $(if $(WERROR),,WERROR=1 BUILD=$(BUILD)/lint CUDA_ARCH=sm_90)
 lint:
 	@$(WITH_MPI) scripts/setup.sh lint
-	@$(WITH_MPI) $(MAKE) $(SUBMAKE_FLAGS) --keep-going WERROR=1 lint-all
+	@$(WITH_MPI) $(MAKE) $(SUBMAKE_FLAGS) --keep-going $(LINT_SETTINGS) lint-all
 
 format:
 	@$(WITH_MPI) scripts/setup.sh lint
