@@ -23,6 +23,7 @@ class Result:
     figures: dict[str, Figure]
     seconds: float
     device: str = ""
+    in_cache: bool = False  # by polystream's own flag
 
     def with_wall_time(self) -> dict[str, Figure]:
         return {**self.figures, WALL_TIME: Figure(self.seconds)}
@@ -55,6 +56,7 @@ class Contest:
     statistic: str = "median"
     unit: str = "GB/s"
     cpus: Sequence[int] = ()  # every contestant is confined to these; empty on a GPU
+    in_cache: bool = False  # known from the size alone
 
     def unit_of(self, item: str) -> str:
         return "s" if item == WALL_TIME else self.unit
@@ -70,6 +72,9 @@ class Record:
 
     def device(self) -> str:
         return next((result.device for result in self.results.values() if result.device), "")
+
+    def in_cache(self) -> bool:
+        return self.contest.in_cache or any(result.in_cache for result in self.results.values())
 
     def pairs(self, pairing: Pairing, item: str) -> list[tuple[float, float]]:
         """Our figure and the peer's, from each round that has both."""

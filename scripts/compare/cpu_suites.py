@@ -6,30 +6,42 @@ from pathlib import Path
 
 from compare import product
 from compare.contest import Contest, Contestant, Pairing, Result, confined
+from compare.cpu_sizes import Room
 from compare.peers import likwid, multichase, stream
-from compare.process import RunError
+from compare.process import Row, RunError
 from compare.settings import Settings
 
-MEMORY_BYTES = 640_000_000
 CHASE_BYTES = 1 << 30
 CHASE_STRIDE = 64
 
 
-def on_cpu(settings: Settings, kernels: Sequence[str], array_bytes: int) -> list[object]:
+def on_cpu(settings: Settings, kernels: Sequence[str], size: int | str) -> list[object]:
     return [
         *("--backend", "host", "--on", "cpu", "--threads", len(settings.cpus)),
-        *("--kernel", ",".join(kernels), "--size", array_bytes),
+        *("--kernel", ",".join(kernels), "--size", size),
     ]
 
 
-def best_of_likwid(settings: Settings, program: Path, kernel: str) -> Contestant:
+def probe(settings: Settings, size: int | str) -> Row:
+    """A row of one sample, for what it says about the machine."""
+    with confined(settings.cpus):
+        command = [*on_cpu(settings, ["read"], size), "--samples", 1]
+        return product.rows(settings.polystream, command)[0]
+
+
+def room(settings: Settings) -> Room:
+    # A size in percent is a share of the free memory, with a container's limits allowed for.
+    row = probe(settings, "0.1%")
+    return Room(int(row["cache_bytes"] or 0), int(row["array_bytes"]) * 1000)
+
+
+def best_of_likwid(settings: Settings, program: Path, kernel: str, size: int) -> Contestant:
     threads = len(settings.cpus)
 
     @cache
     def chosen() -> Contestant:
-        test = likwid.best_test(program, kernel, MEMORY_BYTES, threads)
-        iterations = settings.likwid_iterations
-        return likwid.contestant(program, kernel, test, MEMORY_BYTES, threads, iterations)
+        test = likwid.best_test(program, kernel, size, threads)
+        return likwid.contestant(program, kernel, test, size, threads, settings.likwid_iterations)
 
     def measure() -> Result:
         return chosen().measure()
@@ -39,28 +51,36 @@ def best_of_likwid(settings: Settings, program: Path, kernel: str) -> Contestant
 
 def against_likwid(settings: Settings, program: Path) -> Iterator[Contest]:
     for kernel in settings.kernels_among(likwid.FAMILIES):
-        ours = product.contestant(settings.polystream, on_cpu(settings, [kernel], MEMORY_BYTES))
-        peer = best_of_likwid(settings, program, kernel)
+        available = room(settings)
+        size = available.array_bytes(likwid.FAMILIES[kernel].arrays)
+        ours = product.contestant(settings.polystream, on_cpu(settings, [kernel], size))
+        peer = best_of_likwid(settings, program, kernel, size)
         pairing = Pairing(ours, peer, [kernel], same_work=settings.likwid_iterations is None)
-        yield Contest(kernel, [pairing], MEMORY_BYTES, "median/mean", cpus=settings.cpus)
+        cached = available.is_in_cache(size)
+        yield Contest(kernel, [pairing], size, "median/mean", cpus=settings.cpus, in_cache=cached)
 
 
 def against_stream(settings: Settings, program: Path) -> Iterator[Contest]:
-    if settings.kernels_among(stream.LABELS):
-        kernels = list(stream.LABELS)  # STREAM cannot run fewer
-        command = on_cpu(settings, kernels, MEMORY_BYTES)
-        ours = product.contestant(settings.polystream, command, column="gbps_best")
-        peer = stream.contestant(program, MEMORY_BYTES, len(settings.cpus))
-        yield Contest("", [Pairing(ours, peer, kernels)], MEMORY_BYTES, "best", cpus=settings.cpus)
+    if not settings.kernels_among(stream.LABELS):
+        return
+    kernels = list(stream.LABELS)  # STREAM cannot run fewer
+    with confined(settings.cpus):
+        size = stream.array_bytes(program, len(settings.cpus))
+    available = room(settings)
+    if cached := available.is_in_cache(size):
+        doubles = available.beyond_cache() // 8
+        print(f"STREAM's arrays are too small for this cache: build it for {doubles} doubles.")
+    command = on_cpu(settings, kernels, size)
+    ours = product.contestant(settings.polystream, command, column="gbps_best")
+    pairing = Pairing(ours, stream.contestant(program, len(settings.cpus)), kernels)
+    yield Contest("", [pairing], size, "best", cpus=settings.cpus, in_cache=cached)
 
 
 def in_cache(settings: Settings, program: Path) -> Iterator[Contest]:
     if "read" not in settings.kernels:
         return
     threads = len(settings.cpus)
-    with confined(settings.cpus):
-        probe = [*on_cpu(settings, ["read"], 1 << 20), "--samples", 1]
-        levels = product.rows(settings.polystream, probe)[0]["cache_levels"]
+    levels = probe(settings, 1 << 20)["cache_levels"]
     capacities = dict(level.split("=") for level in levels.split())
     for level in ("L1", "L2"):
         if level not in capacities:

@@ -50,6 +50,8 @@ def contestant(
             for row in jobs
             if row[column]
         }
-        return Result(figures, sum(output.seconds for output in outputs), jobs[0]["device"])
+        seconds = sum(output.seconds for output in outputs)
+        in_cache = any("in-cache" in row["notes"] for row in jobs)
+        return Result(figures, seconds, jobs[0]["device"], in_cache)
 
     return Contestant(name, measure)

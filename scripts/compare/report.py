@@ -48,11 +48,14 @@ class Report:
                     sides = {"program": pairing.ours.name, "peer": pairing.peer.name}
                     summary = summarize(pairs)
                     row = {**describe(suite, record, item), **sides, "rounds": len(pairs)}
-                    results.append(self.ratios_file, {**row, **summary})
+                    in_cache = "yes" if record.in_cache() else "no"
+                    results.append(self.ratios_file, {**row, **summary, "in_cache": in_cache})
                     lines.append(table_line(item, record.contest.unit_of(item), summary))
             if lines:
                 heading = f"{title}: {pairing.ours.name} / {pairing.peer.name}"
                 self.table += [f"{heading}, {record.device()}", *lines]
+                if record.in_cache():
+                    self.table.append("  in-cache: these are not the memory's figures")
 
     def finish(self) -> None:
         if self.table:

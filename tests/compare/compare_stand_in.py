@@ -18,6 +18,8 @@ FAULTS = os.environ.get("FAULTS", "").split()
 CALLS = Path(os.environ["CALLS"])
 READS = {"read": 1, "write": 0, "triad": 2, "dot": 2, "update": 1}
 SIZES = {"1m": 1 << 20, "256m": 256 << 20, "2g": 2 << 30, "auto": 4 << 30}
+SIZES["0.1%"] = (8 if "little-memory" in FAULTS else 100) * 10**6
+CACHE_BYTES = (300 if "large-cache" in FAULTS else 32) << 20
 
 
 def option(name, default=""):
@@ -33,6 +35,7 @@ def job_row(kernel, size, source):
     stores = kernel not in ("read", "dot", "latency")
     drift = [0, 20, -10][earlier_calls() % 3] if "drift" in FAULTS else 0
     failed = f"fail-{kernel}" in FAULTS
+    flagged = size == "1m" or "flag-in-cache" in FAULTS
     searched = "loop" if kernel == "write" else "tile"
     return {
         "scope": "job",
@@ -52,7 +55,8 @@ def job_row(kernel, size, source):
         "link_gbps": 30 if source == "gpu0" else 50,
         "latency_ns": 90,
         "status": "failed" if failed else "ok",
-        "notes": "1 wrong element" if failed else "in-cache; noisy" * (size == "1m"),
+        "notes": "1 wrong element" if failed else "in-cache; noisy" * flagged,
+        "cache_bytes": CACHE_BYTES,
         "cache_levels": "L1=49152 L2=1048576 L3=33554432",
     }
 
@@ -85,8 +89,8 @@ def likwid_bench():
 
 
 def stream():
-    print("This system uses 8 bytes per array element.")
-    print(f"Array size = {10**7 if 'small-stream' in FAULTS else 8 * 10**7} (elements), Offset = 0")
+    print(f"This system uses {4 if 'float-stream' in FAULTS else 8} bytes per array element.")
+    print(f"Array size = {(50 if 'large-stream' in FAULTS else 8) * 10**7} (elements), Offset = 0")
     print(f"Number of Threads counted = {os.environ['OMP_NUM_THREADS']}")
     for label, rate in {"Copy": 60000, "Scale": 40000, "Add": 30000, "Triad": 24000}.items():
         print(f"{label + ':':11}{rate:12.1f}     0.021     0.020     0.022")

@@ -23,7 +23,7 @@ def test_five_rounds_by_default_with_spreads_and_wall_time(arena):
     assert (wall["item"], wall["unit"]) == ("wall time", "s")
     rounds = [row for row in arena.rows("*-rounds.csv") if row["item"] == "update"]
     ours = [row["value"] for row in rounds if row["program"] == "polystream"]
-    assert ours == ["100", "120", "90", "100", "120"]
+    assert ours == ["120", "90", "100", "120", "90"]
 
 
 def test_a_peer_that_fails_is_dropped_and_the_rest_is_kept(arena):
@@ -38,7 +38,7 @@ def test_a_peer_that_fails_is_dropped_and_the_rest_is_kept(arena):
 @pytest.mark.parametrize(
     ("suite", "fault", "message", "kept"),
     [
-        ("cpu-stream", "small-stream", "built for 80000000 doubles", 0),
+        ("cpu-stream", "float-stream", "built for doubles", 0),
         ("cpu-stream", "invalid-stream", "did not validate", 0),
         ("cpu-stream", "fail-add", "add has both figures in 0 rounds", 4),
         ("link-latency", "fail-latency", "1 wrong element", 0),

@@ -3,19 +3,27 @@
 from pathlib import Path
 
 from compare.contest import Contestant, Figure, Result
-from compare.process import RunError, run
+from compare.process import Output, RunError, run
 
 LABELS = {"copy": "Copy", "mul": "Scale", "add": "Add", "triad": "Triad"}
 
 
-def contestant(program: Path, array_bytes: int, threads: int) -> Contestant:
+def run_on(program: Path, threads: int) -> Output:
     binding = {"OMP_NUM_THREADS": str(threads), "OMP_PROC_BIND": "true", "OMP_PLACES": "threads"}
+    return run(program, [], binding).checked()
 
+
+def array_bytes(program: Path, threads: int) -> int:
+    """It tells its size only by running."""
+    output = run_on(program, threads)
+    if output.number("This system uses") != 8:
+        raise RunError("STREAM must be built for doubles")
+    return int(output.number("Array size =")) * 8
+
+
+def contestant(program: Path, threads: int) -> Contestant:
     def measure() -> Result:
-        output = run(program, [], binding).checked()
-        element_bytes, elements = output.number("This system uses"), output.number("Array size =")
-        if (element_bytes, elements) != (8, array_bytes // 8):
-            raise RunError(f"STREAM must be built for {array_bytes // 8} doubles per array")
+        output = run_on(program, threads)
         if output.number("Number of Threads counted =") != threads:
             raise RunError(f"STREAM did not use {threads} threads")
         if "Solution Validates" not in output.text:
