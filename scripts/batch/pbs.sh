@@ -4,7 +4,7 @@
 # Where jobs are confined to what they ask for, add -l select=1:ncpus=N:ngpus=N:mem=Ngb.
 #PBS -N polystream
 #PBS -l select=1
-#PBS -l place=excl
+#PBS -l place=exclhost
 #PBS -l walltime=00:15:00
 #PBS -r n
 #PBS -j oe

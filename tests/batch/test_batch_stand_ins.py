@@ -73,3 +73,8 @@ def test_each_element_of_an_lsf_array_has_its_own_file(start, tmp_path):
         assert start("lsf", QUICK, LSB_JOBINDEX=index).wait(60) == 0
     names = sorted(path.name for path in tmp_path.glob("*.csv"))
     assert names == ["polystream-72_1.csv", "polystream-72_2.csv"]
+
+
+def test_pbs_is_asked_for_the_whole_host():
+    """`excl` would reserve one vnode, and a host may have one per socket."""
+    assert "\n#PBS -l place=exclhost\n" in (SCRIPTS / "pbs.sh").read_text()
