@@ -3,7 +3,7 @@
 # for a healthy node, so the script can serve as Slurm's Epilog, which drains the node otherwise.
 # Record the reference on a good node of the same kind:
 #   polystream --preset health --output /etc/polystream/good-node.csv
-# Arguments replace the reference:
+# Arguments go to polystream, and one that sets a floor replaces the reference:
 #   health-check.sh --min-gbps 20
 set -eu
 
@@ -11,8 +11,101 @@ set -eu
 export PATH="${PATH:+$PATH:}/usr/local/bin:/usr/bin:/bin"
 reference=${POLYSTREAM_EXPECT:-/etc/polystream/good-node.csv}
 metrics=${POLYSTREAM_METRICS:-/var/lib/prometheus/node-exporter/polystream.prom}
-[ $# != 0 ] || set -- --expect "$reference"
+
+say() {
+    echo "health-check.sh: $*" >&2
+}
+
+# polystream reads option names in any case, and never takes a word that starts with -- as a value.
+sets_a_floor() {
+    for word; do
+        case $(printf %s "${word%%=*}" | tr '[:upper:]' '[:lower:]') in
+        --min-gbps | --min-peak | --expect) return 0 ;;
+        esac
+    done
+    return 1
+}
+
+# An Epilog is told the GPUs of the job that ended, and has the cores of slurmd, which CoreSpecCount
+# and CpuSpecList reduce to a few. Process 1 has the cores of a login shell, which recorded the
+# reference. An affinity can be widened, but not beyond a cgroup's cpuset.
+take_whole_node() {
+    # shellcheck disable=SC2046 # One word per variable.
+    unset CUDA_VISIBLE_DEVICES CUDA_MPS_ACTIVE_THREAD_PERCENTAGE \
+        $(env | sed -n -E 's/^((OMP|GOMP|KMP)_[A-Z_0-9]*)=.*/\1/p')
+    cpus=$(sed -n 's/^Cpus_allowed_list:\s*//p' /proc/1/status "/proc/$$/status" | paste -sd, -)
+    taskset --cpu-list --pid "$cpus" $$ >/dev/null || true
+    online=$(grep -c '^cpu[0-9]' /proc/stat)
+    if [ "$(nproc)" -lt "$online" ]; then
+        say "only $(nproc) of $online hardware threads can be checked: the others are isolated," \
+            "or outside this process's cpuset, as under Slurm's CoreSpecCount with task/cgroup"
+    fi
+}
+
+status_metrics() {
+    cat <<END
+# HELP polystream_exit_status the run's exit status
+# TYPE polystream_exit_status gauge
+polystream_exit_status $1
+# HELP polystream_last_run_timestamp_seconds when the run ended
+# TYPE polystream_last_run_timestamp_seconds gauge
+polystream_last_run_timestamp_seconds $(date +%s)
+END
+}
+
+# The metrics are drafted in a folder beside their file, where node_exporter does not look and from
+# where a rename is atomic. SIGKILL cannot be trapped, so a keeper outside our process group waits
+# for descriptor 9 to close. If the drafts are still there, it reports the kill and ends the check.
+open_drafts() {
+    target=$(readlink -f "$metrics") || return
+    drafts=$(mktemp -d "${target%/*}/.polystream.XXXXXX") || return
+    if ! { status_metrics 137 >"$drafts/killed" && chmod 644 "$drafts/killed" &&
+        mkfifo "$drafts/alive"; }; then
+        rm -rf "$drafts"
+        return 1
+    fi
+    # shellcheck disable=SC2016 # The keeper expands them.
+    setsid sh -c 'read -r check; cat; mv -f "$1/killed" "$2" && kill "$check"; rm -rf "$1"' \
+        keeper "$drafts" "$target" <"$drafts/alive" >/dev/null 2>&1 &
+    exec 9>"$drafts/alive"
+}
+
+# A check that hangs or crashes writes no status, and one that timeout stops does not write ours.
+publish() {
+    if grep -qs '^polystream_exit_status ' "$drafts/run.prom"; then
+        sed "s/^\(polystream_exit_status\) .*/\1 $1/" "$drafts/run.prom" >"$drafts/final" || return
+    elif [ "$1" != 0 ]; then
+        status_metrics "$1" >"$drafts/final" || return
+    else
+        return 0 # nothing was measured, as with --list
+    fi
+    chmod 644 "$drafts/final" && mv -f "$drafts/final" "$target"
+}
+
+sets_a_floor "$@" || set -- --expect "$reference" "$@"
+take_whole_node
+# Metrics that have nowhere to go are no fault of the node, and must not drain it.
+if open_drafts 2>/dev/null; then
+    set -- "$@" --output "$drafts/run.prom"
+else
+    say "leaving no metrics: cannot write in the folder of $metrics"
+    drafts=
+fi
 
 # A hung GPU must fail the check, not hold the node: timeout then gives 124, or 137.
-exec timeout --kill-after=10 "${POLYSTREAM_TIMEOUT:-300}" \
-    "${POLYSTREAM:-polystream}" --preset health "$@" --output "$metrics" --force
+timeout --kill-after=10 "${POLYSTREAM_TIMEOUT:-300}" \
+    "${POLYSTREAM:-polystream}" --preset health "$@" 9>&- &
+check=$!
+trap 'kill "$check" 2>/dev/null || true' HUP INT TERM
+[ -z "$drafts" ] || echo "$check" >&9
+# A trapped signal ends the wait, though the check has yet to write its rows.
+while :; do
+    wait "$check" && status=0 || status=$?
+    kill -0 "$check" 2>/dev/null || break
+done
+
+if [ -n "$drafts" ]; then
+    publish "$status" || say "could not replace $metrics"
+    rm -rf "$drafts"
+fi
+exit "$status"

@@ -23,11 +23,15 @@ def rows_of(path):
     return list(csv.DictReader(path.read_text().splitlines()))
 
 
-def wait_for_rows(path, count):
+def wait_until(condition):
     deadline = time.monotonic() + 60
-    while not (path.exists() and len(rows_of(path)) >= count):
-        assert time.monotonic() < deadline, f"{path} never reached {count} rows"
+    while not condition():
+        assert time.monotonic() < deadline, "gave up waiting"
         time.sleep(0.05)
+
+
+def wait_for_rows(path, count):
+    wait_until(lambda: path.exists() and len(rows_of(path)) >= count)
 
 
 def assert_whole_rows(path, at_least):

@@ -1,17 +1,31 @@
-"""The node health check: a scheduler reads nothing but its exit status."""
+"""The node health check: a scheduler reads its exit status, and node_exporter its metrics."""
 
 import csv
+import os
+import signal
 import subprocess
 
 import pytest
-from batch_jobs import BUILD, SCRIPTS, rows_of
+from batch_jobs import BUILD, SCRIPTS, rows_of, wait_until
 
 SMALL = "--size 1M --samples 2"
+REAL = f'exec "{BUILD}/polystream" "$@" {SMALL}'
+ANY_RATE = ("--min-gbps", "0.0001")
+CPUS = sorted(os.sched_getaffinity(0))
 
 
 @pytest.fixture
-def check(tmp_path):
-    def run(*arguments, program=f'exec "{BUILD}/polystream" "$@" {SMALL}', **variables):
+def metrics(tmp_path):
+    """What an earlier, healthy check has left."""
+    path = tmp_path / "node-exporter/health.prom"
+    path.parent.mkdir()
+    path.write_text("polystream_exit_status 0\n")
+    return path
+
+
+@pytest.fixture
+def start(tmp_path, metrics):
+    def start_check(*arguments, program=REAL, prefix=(), **variables):
         wrapper = tmp_path / "polystream"
         wrapper.write_text(f"#!/bin/sh\n{program}\n")
         wrapper.chmod(0o755)
@@ -19,13 +33,30 @@ def check(tmp_path):
         env = {
             "POLYSTREAM": str(wrapper),
             "POLYSTREAM_EXPECT": str(tmp_path / "good.csv"),
-            "POLYSTREAM_METRICS": str(tmp_path / "health.prom"),
+            "POLYSTREAM_METRICS": str(metrics),
             **variables,
         }
-        command = [SCRIPTS / "health-check.sh", *arguments]
-        return subprocess.run(command, env=env, timeout=120, check=False).returncode
+        command = [*prefix, SCRIPTS / "health-check.sh", *arguments]
+        return subprocess.Popen(command, cwd=tmp_path, env=env, umask=0o077, start_new_session=True)
 
-    return run
+    return start_check
+
+
+@pytest.fixture
+def check(start):
+    return lambda *arguments, **options: start(*arguments, **options).wait(120)
+
+
+def published_status(metrics):
+    """node_exporter runs as another user, and reads every file that it finds."""
+    parser = pytest.importorskip("prometheus_client.parser")
+    assert list(metrics.parent.iterdir()) == [metrics]
+    assert metrics.stat().st_mode & 0o777 == 0o644
+    families = parser.text_string_to_metric_families(metrics.read_text())
+    values = {family.name: [sample.value for sample in family.samples] for family in families}
+    assert len(values["polystream_last_run_timestamp_seconds"]) == 1
+    (status,) = values["polystream_exit_status"]
+    return status
 
 
 def record_reference(path, factor):
@@ -41,23 +72,88 @@ def record_reference(path, factor):
         writer.writerows(rows)
 
 
+@pytest.mark.parametrize("arguments", ["", "--label x", "--label=--expect", "--tolerance 20"])
 @pytest.mark.parametrize(("factor", "status"), [(1e-4, 0), (1e4, 4)])
-def test_the_node_is_held_to_the_reference(check, tmp_path, factor, status):
+def test_the_node_is_held_to_the_reference(check, tmp_path, metrics, arguments, factor, status):
     record_reference(tmp_path / "good.csv", factor)
-    assert check() == status
+    assert check(*arguments.split()) == status
+    assert published_status(metrics) == status
 
 
-def test_a_missing_reference_is_not_a_healthy_node(check):
-    assert check() == 2
+@pytest.mark.parametrize(
+    "floor", ["--min-gbps 20", "--MIN-GBPS=20", "--min-peak=70", "--Min-Peak 70", "--EXPECT=a.csv"]
+)
+def test_a_floor_replaces_the_reference(check, tmp_path, floor):
+    assert check("--label", "x", *floor.split(), program='echo "$*" >arguments') == 0
+    passed = (tmp_path / "arguments").read_text()
+    assert passed.startswith(f"--preset health --label x {floor} --output ")
 
 
-def test_each_check_replaces_the_metrics_of_the_last(check, tmp_path):
+@pytest.mark.parametrize(
+    ("options", "status"),
+    [
+        pytest.param({}, 2, id="no reference"),
+        pytest.param({"POLYSTREAM": "not-installed"}, 127, id="no program"),
+        pytest.param({"program": "exec sleep 60", "POLYSTREAM_TIMEOUT": "0.1"}, 124, id="hang"),
+        pytest.param({"program": "kill -KILL $$"}, 137, id="killed"),
+    ],
+)
+def test_a_check_that_measures_nothing_fails_in_the_metrics_too(check, metrics, options, status):
+    assert check(**options) == status
+    assert published_status(metrics) == status
+
+
+@pytest.mark.parametrize("sent", [signal.SIGTERM, signal.SIGKILL])
+def test_killing_the_script_ends_the_check_and_shows_in_the_metrics(start, tmp_path, metrics, sent):
+    program = "trap 'touch ended; exit 143' TERM; touch started; sleep 100 & wait"
+    script = start(program=program)
+    wait_until((tmp_path / "started").exists)
+    assert metrics.read_text() == "polystream_exit_status 0\n"
+    os.killpg(script.pid, sent)
+    assert script.wait(60) != 0
+    wait_until(lambda: (tmp_path / "ended").exists() and len(os.listdir(metrics.parent)) == 1)
+    assert published_status(metrics) == 128 + sent
+
+
+def test_each_check_replaces_the_metrics_of_the_last(check, metrics):
     for label, floor, status in (("first", "0.0001", 0), ("second", "1000000", 4)):
         assert check("--min-gbps", floor, "--label", label) == status
-    metrics = (tmp_path / "health.prom").read_text()
-    assert '"second"' in metrics
-    assert '"first"' not in metrics
+    assert '"second"' in metrics.read_text()
+    assert '"first"' not in metrics.read_text()
 
 
-def test_a_hang_fails_the_check(check):
-    assert check(program="exec sleep 60", POLYSTREAM_TIMEOUT="0.1") == 124
+def test_metrics_go_through_a_symbolic_link(check, tmp_path, metrics):
+    link = tmp_path / "link.prom"
+    link.symlink_to(metrics)
+    assert check(POLYSTREAM_METRICS=str(link)) == 2
+    assert link.is_symlink()
+    assert published_status(metrics) == 2
+
+
+@pytest.mark.parametrize(("floor", "status"), [("0.0001", 0), ("1000000", 4)])
+def test_a_node_without_node_exporter_is_still_judged(check, tmp_path, capfd, floor, status):
+    absent = tmp_path / "absent/health.prom"
+    assert check("--min-gbps", floor, POLYSTREAM_METRICS=str(absent)) == status
+    assert "leaving no metrics" in capfd.readouterr().err
+
+
+def test_an_epilog_checks_the_cores_that_slurmd_and_the_job_did_not_have(check, tmp_path):
+    """The reference's rows match only at its own thread count."""
+    record_reference(tmp_path / "good.csv", 1e-4)
+    job = {"OMP_NUM_THREADS": "1", "OMP_THREAD_LIMIT": "1", "OMP_PLACES": f"{{{CPUS[0]}}}"}
+    assert check(prefix=["taskset", "--cpu-list", str(CPUS[0])], **job) == 0
+
+
+def test_an_epilog_checks_the_gpus_that_the_job_did_not_have(check, metrics, sim):
+    program = f'exec "{sim.path}" "$@" {SMALL}'
+    assert check(*ANY_RATE, program=program, SIM_GPUS="2", CUDA_VISIBLE_DEVICES="1") == 0
+    assert 'on="gpu1"' in metrics.read_text()
+
+
+@pytest.mark.skipif(len(CPUS) < 2, reason="needs two hardware threads")
+def test_cores_that_cannot_be_had_are_reported(check, tmp_path, capfd):
+    # In a cpuset, asking for more cores succeeds and changes nothing.
+    (tmp_path / "taskset").symlink_to("/bin/true")
+    confined = ["/usr/bin/taskset", "--cpu-list", str(CPUS[0])]
+    assert check(*ANY_RATE, prefix=confined, PATH=str(tmp_path)) == 0
+    assert f"only 1 of {os.cpu_count()} hardware threads" in capfd.readouterr().err

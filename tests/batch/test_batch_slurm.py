@@ -16,6 +16,7 @@ from batch_jobs import (
     environment,
     rows_of,
     wait_for_rows,
+    wait_until,
 )
 
 pytestmark = [
@@ -122,3 +123,20 @@ def test_the_warning_before_the_time_limit_keeps_finished_rows(submit, tmp_path,
     slurm("scancel", "--signal=USR1", job)
     assert wait_for_status(job) == 128 + signal.SIGUSR1
     assert_whole_rows(results, at_least=3)
+
+
+def test_the_health_check_as_an_epilog_leaves_the_cores_of_slurmd(tmp_path):
+    health = f"{BUILD}/polystream --preset health --size 1M --samples 2"
+    slurm(*health.split(), "--output", tmp_path / "good.csv")
+    (tmp_path / "epilog").write_text(
+        f"#!/bin/sh\n/usr/bin/nproc >inherited\n"
+        f"export POLYSTREAM={BUILD}/polystream POLYSTREAM_METRICS=health.prom\n"
+        f"exec {SCRIPTS}/health-check.sh --size 1M --samples 2 --min-gbps 0.0001\n"
+    )
+    (tmp_path / "epilog").chmod(0o755)
+    slurm("sbatch", "--partition=reserved", "--wrap=true", cwd=tmp_path)
+    wait_until((tmp_path / "health.prom").exists)
+    metrics = (tmp_path / "health.prom").read_text()
+    assert "polystream_exit_status 0\n" in metrics
+    assert int((tmp_path / "inherited").read_text()) < len(os.sched_getaffinity(0))
+    assert f'threads="{rows_of(tmp_path / "good.csv")[0]["threads"]}"' in metrics

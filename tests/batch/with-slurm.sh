@@ -1,5 +1,6 @@
 #!/bin/sh
-# Runs a command beside a real Slurm with the emulated nodes n1, n2 and n3. Needs root.
+# Runs a command beside a real Slurm with the emulated nodes n1, n2 and n3, and in a partition of
+# its own the node `reserved`, whose slurmd is confined to one core. Needs root.
 # Usage: with-slurm.sh COMMAND...
 set -eu
 
@@ -12,7 +13,16 @@ folder=$(mktemp -d)
 trap 'rm -rf "$folder" 2>/dev/null || true' EXIT
 chmod 755 "$folder"
 export SLURM_CONF="$folder/slurm.conf" POLYSTREAM_TEST_SLURM=1
-mkdir "$folder/state" "$folder/n1" "$folder/n2" "$folder/n3"
+mkdir "$folder/state" "$folder/n1" "$folder/n2" "$folder/n3" "$folder/reserved"
+hardware=$(slurmd -C | sed -n 's/^NodeName=[^ ]* //p')
+
+# A test gives its job an Epilog by putting one in the job's folder.
+cat >"$folder/epilog" <<'END'
+#!/bin/sh
+cd "$SLURM_JOB_WORK_DIR" && [ -x epilog ] || exit 0
+exec ./epilog
+END
+chmod 755 "$folder/epilog"
 
 # Each node has its own TmpFS, or PMIx mistakes the three for one.
 cat >"$SLURM_CONF" <<END
@@ -30,10 +40,13 @@ TaskPlugin=task/affinity
 SelectType=select/cons_tres
 SelectTypeParameters=CR_Core
 SchedulerParameters=batch_sched_delay=0
+Epilog=$folder/epilog
 MailProg=/bin/true
 ReturnToService=2
-NodeName=n[1-3] NodeHostname=localhost NodeAddr=127.0.0.1 Port=[17001-17003] $(slurmd -C | sed -n 's/^NodeName=[^ ]* //p')
-PartitionName=all Nodes=ALL Default=YES
+NodeName=n[1-3] NodeHostname=localhost NodeAddr=127.0.0.1 Port=[17001-17003] $hardware
+NodeName=reserved NodeHostname=localhost NodeAddr=127.0.0.1 Port=17004 $hardware CoreSpecCount=1
+PartitionName=all Nodes=n[1-3] Default=YES
+PartitionName=reserved Nodes=reserved
 END
 
 # With no address but 127.0.0.1, getaddrinfo takes the machine to have no IPv4.
@@ -56,10 +69,10 @@ munged --foreground --key-file="$folder/munge.key" --socket="$folder/munge.socke
 wait_until test -S "$folder/munge.socket"
 
 slurmctld -D >"$folder/controller.log" 2>&1 &
-for node in n1 n2 n3; do
+for node in n1 n2 n3 reserved; do
     slurmd -D -N "$node" >"$folder/$node.log" 2>&1 &
 done
 # shellcheck disable=SC2016 # The inner shell expands it, on each try.
-wait_until sh -c '[ "$(sinfo --noheader --states=idle --format=%D)" = 3 ]'
+wait_until sh -c '[ "$(sinfo --noheader --states=idle --Node | wc -l)" = 4 ]'
 
 "$@"
