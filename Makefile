@@ -76,7 +76,8 @@ ifneq ($(NVCC),)
 nvcc_setting = $(subst ",,$(shell $(NVCC) --dryrun -x cu /dev/null 2>&1 | sed -n 's/^.. $(1)=//p'))
 CUDA_INCLUDE := $(patsubst -I%,-isystem %,$(call nvcc_setting,INCLUDES))
 CUDA_LIBS := $(call nvcc_setting,LIBRARIES) -lcudart_static -lrt
-ARCH_FLAGS = $(shell scripts/make/cuda-arch.sh $(CUDA_ARCH) $(NVCC))
+# CUDA 12.8 and 12.9 warn at every build that a later toolkit will drop Volta.
+ARCH_FLAGS = $(shell scripts/make/cuda-arch.sh $(CUDA_ARCH) $(NVCC)) -Wno-deprecated-gpu-targets
 # Without exceptions and guarded statics the kernels need no C++ library.
 NVCC_FLAGS = -std=c++17 -O3 $(ARCH_FLAGS) --threads 0 -Isrc -Isrc/cuda/device \
     -Xfatbin -compress-all -Xcompiler -fno-exceptions,-fno-threadsafe-statics \
