@@ -33,7 +33,7 @@ def files_in(folder):
 def origin(tmp_path_factory):
     """A repository whose one commit is the working tree, so uncommitted changes are tested too."""
     folder = tmp_path_factory.mktemp("origin") / "polystream"
-    ignored = shutil.ignore_patterns(".*", "build", "results", "COMMIT", "__pycache__")
+    ignored = shutil.ignore_patterns(".*", "build", "COMMIT", "__pycache__")
     shutil.copytree(ROOT, folder, ignore=ignored)
     git = ("git", "-c", "user.name=test", "-c", "user.email=test@localhost")
     for arguments in (["init"], ["add", "."], ["commit", "--no-gpg-sign", "-m", "Snapshot"]):
