@@ -46,8 +46,10 @@ def with_aspects(rows: pd.DataFrame) -> pd.DataFrame:
     `memory` is empty for a processor's own memory, `company` for a job that ran alone, and
     `wide_stride` for a dense one. An option at its default equals one that does not apply.
     """
-    ids = group_ids(rows, PLACEMENT).to_numpy()
-    distinct = as_dicts(rows[PLACEMENT].drop_duplicates())
+    # A row with no figure is named as it would be with one.
+    placements = rows[PLACEMENT].assign(summed=rows["value"].notna() & ~rows["over_link"])
+    ids = group_ids(placements, [*PLACEMENT, "summed"]).to_numpy()
+    distinct = as_dicts(placements.drop_duplicates())
     memory = pd.Series([_memory(row) for row in distinct], dtype=object)
     company = pd.Series([_company(row) for row in distinct], dtype=object)
     unsaid = {name: ["auto", ANY, COLUMNS[name]["unsaid"]] for name in OPTIONS}
@@ -70,12 +72,16 @@ def _memory(row: dict[str, str]) -> str:
 
 
 def _company(row: dict[str, str]) -> str:
-    words = ["both ways"] if row["both_ways"] == "yes" else []
-    if row["scope"] == "total":
-        words.append("total")
-    elif row["joined"] not in ("", row["on"]):
-        words.append(f"among {short_place(row['joined'])}")
-    return " ".join(words)
+    both_ways = row["both_ways"] == "yes"
+    if row["scope"] != "total":
+        among = (
+            f"among {short_place(row['joined'])}" if row["joined"] not in ("", row["on"]) else ""
+        )
+        return f"{'both ways' * both_ways} {among}".strip()
+    if row["summed"] or not (both_ways or _memory(row)):
+        return "both ways total" if both_ways else "total"
+    # The figure of a total over links is not a sum of its jobs.
+    return "both ways, busier direction" if both_ways else "all jobs, busiest link"
 
 
 def others(*aspects: str) -> list[str]:

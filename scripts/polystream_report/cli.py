@@ -6,54 +6,55 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from .compare import WORSE, compare, comparison_report
-from .errors import ReportError, Status
+from .errors import EmptyFile, NotAResult, ReportError, Status
 from .fleet import standings
 from .outliers import find_outliers, outlier_report
-from .page.document import check_replaceable, write_page
+from .output import write_whole
+from .page.document import check_replaceable, page
 from .plots.chart import FORMATS
 from .plots.choose import choose_pictures
-from .reading.files import load
+from .reading.files import Results, load
 from .schema import LIKE
 from .tables import WRITERS
-from .words import counted, plain
+from .words import abridged, counted, plain
 
 STATUSES = """exit status: 0 done; 1 a file could not be read or written; 2 a bad command line;
 3 nothing to compare or judge; 4 something is slower, or failed"""
 FILES_HELP = "CSV or JSON results, or folders of them"
-Action = Callable[[argparse.Namespace], Status]
+Action = Callable[..., Status]
 
 
-def plot_command(options: argparse.Namespace) -> Status:
-    rows = load(options.files).rows
-    table = standings(rows, options.tolerance)
-    pictures, left_out = choose_pictures(rows, table, options.max_pictures)
+def plot_command(options: argparse.Namespace, results: Results) -> Status:
+    table = standings(results.rows, options.tolerance)
+    pictures, left_out = choose_pictures(results.rows, table, options.max_pictures)
     options.output.mkdir(parents=True, exist_ok=True)
     for picture in pictures:
         path = options.output / f"{picture.name}.{options.format}"
-        path.write_bytes(picture.encoded(options.format))
+        write_whole(path, picture.encoded(options.format))
         print(path)
     if left_out:
         complain(f"{counted(left_out, 'more picture')} not drawn; raise --max-pictures")
     return Status.OK
 
 
-def html_command(options: argparse.Namespace) -> Status:
+def html_command(options: argparse.Namespace, results: Results) -> Status:
     if not options.force:
         check_replaceable(options.output)
-    results = load(options.files)
-    write_page(options.output, results, options.tolerance, options.max_pictures, options.max_rows)
+    text = page(results, options.tolerance, options.max_pictures, options.max_rows)
+    options.output.parent.mkdir(parents=True, exist_ok=True)
+    write_whole(options.output, text.encode())
     print(options.output.resolve())
     return Status.OK
 
 
-def compare_command(options: argparse.Namespace) -> Status:
-    changes = compare(load(options.old).rows, load([options.new]).rows, options.tolerance)
+def compare_command(options: argparse.Namespace, old: Results, new: Results) -> Status:
+    changes = compare(old.rows, new.rows, options.tolerance)
     sys.stdout.write(WRITERS[options.format](comparison_report(changes, options.tolerance)))
     return Status.SLOW if changes["verdict"].isin(WORSE).any() else Status.OK
 
 
-def outliers_command(options: argparse.Namespace) -> Status:
-    table = standings(load(options.files).rows, options.tolerance)
+def outliers_command(options: argparse.Namespace, results: Results) -> Status:
+    table = standings(results.rows, options.tolerance)
     worst = find_outliers(table)
     sys.stdout.write(WRITERS[options.format](outlier_report(table, worst)))
     return Status.OK if worst.empty else Status.SLOW
@@ -122,13 +123,19 @@ def complain(message: str) -> None:
 
 def main(arguments: Sequence[str]) -> int:
     options = build_parser().parse_args(arguments)
+    left_out: list[ReportError] = []
     try:
-        status: Status = options.action(options)
+        sides = [options.files] if "files" in options else [options.old, [options.new]]
+        inputs = [load(paths) for paths in sides]
+        left_out = [fault for results in inputs for fault in results.left_out.values()]
+        complain("\n".join(abridged([f"left out {fault}" for fault in left_out], 20)))
+        status: Status = options.action(options, *inputs)
         sys.stdout.flush()
     except ReportError as error:
         complain(str(error))
-        return error.status
+        status = error.status
     except OSError as error:
         complain(f"{error.filename or 'the output'}: {error.strerror}")
-        return Status.BAD_FILE
-    return status
+        status = Status.BAD_FILE
+    damaged = any(not isinstance(fault, (EmptyFile, NotAResult)) for fault in left_out)
+    return Status.BAD_FILE if damaged else status

@@ -16,5 +16,13 @@ class ReportError(Exception):
     status = Status.BAD_FILE
 
 
+class NotAResult(ReportError):
+    """A file that polystream did not write."""
+
+
+class EmptyFile(ReportError):
+    """A file without rows, as a node leaves that dies before its first one."""
+
+
 class NothingToJudge(ReportError):
     status = Status.NOTHING_TO_JUDGE

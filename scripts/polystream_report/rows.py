@@ -12,6 +12,8 @@ import pandas as pd
 from .schema import KERNELS, MEASURED, findings_that
 
 Row = dict[str, Any]
+# A rate with one of these findings is a cache's, so it is no share of the memory's peak.
+CACHED = ("in-cache", "memory-cache", "shrunk")
 
 
 def with_figures(rows: pd.DataFrame) -> pd.DataFrame:
@@ -27,6 +29,24 @@ def with_figures(rows: pd.DataFrame) -> pd.DataFrame:
     return rows
 
 
+def with_quartiles(rows: pd.DataFrame) -> pd.DataFrame:
+    """Adds `low` and `high`, the quartiles of `value`, and whether they are `estimated`."""
+    # An older file gives only the distance between the quartiles of the times. It is laid
+    # around the median time, which is 1 here, and moved until it lies within the samples.
+    width = rows["spread_percent"] / 100
+    shortest = (rows["gbps"] / rows["gbps_best"]).fillna(1 / (1 + width))
+    longest = (rows["gbps"] / rows["gbps_worst"]).fillna(np.inf)
+    start = (1 - width / 2).clip(upper=longest - width).clip(lower=shortest)
+    slow = (rows["gbps_q1"] / rows["gbps"]).fillna(1 / (start + width).clip(upper=longest))
+    fast = (rows["gbps_q3"] / rows["gbps"]).fillna(1 / start)
+    is_latency = rows["unit"] == "ns"
+    return rows.assign(
+        low=rows["value"] * slow.mask(is_latency, 1 / fast),
+        high=rows["value"] * fast.mask(is_latency, 1 / slow),
+        estimated=rows["gbps_q1"].isna() & width.notna(),
+    )
+
+
 def group_ids(rows: pd.DataFrame, keys: Sequence[str]) -> pd.Series[int]:
     """A number for each distinct combination of `keys`, in order of first appearance."""
     return rows.groupby(list(keys), sort=False).ngroup()
@@ -35,7 +55,8 @@ def group_ids(rows: pd.DataFrame, keys: Sequence[str]) -> pd.Series[int]:
 def summarise(rows: pd.DataFrame, keys: Sequence[str]) -> pd.DataFrame:
     """One row for each combination of `keys`: its most typical, with the median as its value.
 
-    `noise` is the larger of the samples' spread and the repeats' spread, in percent.
+    `noise` is the larger of the samples' spread and the repeats' spread, in percent, and
+    `low` and `high` take in the quartiles of both.
     `failures` counts failed repeats, and `failure` is the first one's reason.
     """
     ids = group_ids(rows, keys)
@@ -46,12 +67,16 @@ def summarise(rows: pd.DataFrame, keys: Sequence[str]) -> pd.DataFrame:
     order = np.lexsort((~failed, distance, ids))
     _, firsts = np.unique(ids.to_numpy()[order], return_index=True)
     summary = rows.iloc[order[firsts]].reset_index(drop=True)
-    repeats_spread = 100 * (values.quantile(0.75) - values.quantile(0.25)) / median
+    first, third = (values.quantile(share).where(values.count() > 1) for share in (0.25, 0.75))
     samples_spread = rows["spread_percent"].groupby(ids).median()
     summary["value"] = median
     summary["gbps"] = rows["gbps"].groupby(ids).median()
     summary["spread_percent"] = samples_spread
-    summary["noise"] = np.fmax(samples_spread, repeats_spread.where(values.count() > 1))
+    summary["noise"] = np.fmax(samples_spread, 100 * (third - first) / median)
+    summary["repeats"] = values.count()
+    if "low" in rows:
+        summary["low"] = np.fmin(rows["low"].groupby(ids).median(), first)
+        summary["high"] = np.fmax(rows["high"].groupby(ids).median(), third)
     summary["failures"] = failed.groupby(ids).sum()
     reasons = rows.loc[failed, "notes"].groupby(ids[failed]).first()
     summary["failure"] = reasons.reindex(summary.index, fill_value="").astype(object)

@@ -13,6 +13,7 @@ KERNELS = {kernel["name"]: kernel for kernel in _SCHEMA["kernels"]}
 FINDINGS = {finding["code"]: finding for finding in _SCHEMA["findings"]}
 
 KEYS = [name for name, column in COLUMNS.items() if column["key"]]
+RELEASED_KEYS = [name for name in KEYS if COLUMNS[name]["older"] is None]
 MEASURED = ("ok", "slow")
 # What a row holds for a key column that its file lacks, if it then matches any value.
 ANY = "*"

@@ -126,7 +126,7 @@ def test_the_tour_leaves_out_what_cannot_run_and_prints_its_page(built, reposito
         [*tour, "quick", "links"], env=no_gpu, capture_output=True, text=True, check=True
     )
     page = Path(done.stdout.strip())
-    assert "No faults" in page.read_text()
+    assert "measured and verified" in page.read_text()
     assert sorted(path.stem for path in page.parent.glob("*.json")) == ["default", "quick"]
     rows = json.loads((page.parent / "default.json").read_text())["rows"]
     assert [row["backend"] for row in rows] == ["host"] * 9

@@ -29,12 +29,20 @@ def test_a_sound_run_has_no_faults_and_its_headline_figures(page):
 
 
 def test_a_rate_from_cache_is_no_headline(page):
-    assert "<strong>41.25 GB/s" in page([cpu(), cpu(gbps=900, size=4096, notes="in-cache; noisy")])
+    text = page([cpu(), cpu(gbps=900, size=4096, notes="in-cache; noisy")])
+    assert "41.25 GB/s</strong><span>best triad on Made-up CPU, beyond the cache" in text
 
 
-def test_the_headline_is_the_whole_cpu_and_the_median_of_repeats(page):
-    rows = [cpu(gbps=rate) for rate in (80, 90, 120)] + [cpu(gbps=45, on="numa0")]
-    assert "<strong>90.00 GB/s</strong><span>best triad on Made-up CPU</span>" in page(rows)
+def test_the_headline_is_the_best_figure_of_the_whole_cpu(page):
+    rows = [cpu(gbps=80), cpu(gbps=90), cpu(gbps=120, size=1 << 31), cpu(gbps=45, on="numa0")]
+    assert "<strong>120.0 GB/s</strong><span>best triad on Made-up CPU</span>" in page(rows)
+
+
+def test_a_starved_row_is_shown_as_such(page):
+    text = page([cpu("read"), cpu(notes="other work kept the threads off their cores, so")])
+    assert verdict(text)[0] == "caution"
+    assert "1 row starved" in text
+    assert "best read" in text
 
 
 @pytest.mark.parametrize(

@@ -93,7 +93,7 @@ def test_a_size_curve_counts_all_arrays_and_marks_the_caches(pictures):
 def test_a_matrix_has_processors_down_and_memories_across(pictures):
     with pictures(peer_matrix())["matrix-peer-read"].painted() as chart:
         cells = {text.get_position(): text.get_text() for text in chart.axes.texts}
-    assert cells[3, 1] == "313.0\n±0.2%"
+    assert cells[3, 1] == "313.0\nIQR 0.4%"
 
 
 def test_the_spread_across_hosts_names_the_worst(pictures):
@@ -144,3 +144,74 @@ def test_a_folder_that_cannot_be_made_is_named(tmp_path, report):
     outcome = report("plot", path, "-o", path / "plots")
     assert outcome.status == 1
     assert "r.csv/plots: Not a directory" in outcome.err
+
+
+def whisker(picture):
+    with picture.painted() as chart:
+        return list(chart.axes.lines[0].get_xdata())
+
+
+QUARTILES = {"gbps": 100, "gbps_q1": 50, "gbps_q3": 104, "spread_percent": 100}
+TWO_SPEEDS = {"gbps": 1.0, "gbps_best": 1.0, "gbps_worst": 0.5, "spread_percent": 100}
+
+
+@pytest.mark.parametrize(
+    ("rows", "ends"),
+    [
+        ([cpu(**QUARTILES)], [50, 104]),
+        ([cpu(link_gbps=50, **QUARTILES)], [25, 52]),
+        ([cpu("latency", latency_ns=52, **QUARTILES)], [50, 104]),
+        ([cpu(**TWO_SPEEDS)], [0.5, 1.0]),
+        ([cpu(**TWO_SPEEDS | {"gbps": 0.5, "spread_percent": 50})], [0.5, 1.0]),
+        ([cpu(gbps=rate) for rate in (80, 90, 100, 101, 102)], [90, 101]),
+    ],
+)
+def test_a_whisker_runs_between_the_quartiles(pictures, rows, ends):
+    [picture] = pictures(rows).values()
+    assert whisker(picture) == pytest.approx(ends)
+
+
+def test_an_older_json_file_gives_its_quartiles_from_its_samples(tmp_path):
+    row = cpu(gbps=4, bytes=1e9, sample_seconds=[1, 0.5, 0.25, 0.2, 0.1])
+    assert whisker(pictures_of(save(tmp_path / "r.json", [row]))["cases"]) == [2, 5]
+
+
+def test_a_band_runs_between_the_quartiles(pictures):
+    picture = pictures([cpu(size=2**n, **QUARTILES) for n in (20, 21, 22)])["size-cpu"]
+    with picture.painted() as chart:
+        assert set(chart.axes.collections[0].get_paths()[0].vertices[:, 1]) == {50, 104}
+
+
+def test_a_total_over_a_link_is_not_called_a_sum(pictures):
+    both = {"backend": "pinned", "source": "cpu", "both_ways": "yes"}
+    rows = [
+        gpu("memcpy", 53, link_gbps=53, **both),
+        gpu("memcpy", 88, link_gbps=49, scope="total", **both),
+    ]
+    words = " ".join(words_of(pictures(rows)["links"]))
+    assert "both ways, busier direction" in words
+    assert "total" not in words
+
+
+@pytest.mark.parametrize(
+    ("names", "labels"),
+    [
+        (["before.csv", "after.csv"], ["before", "after"]),
+        (["before/r.csv", "after/r.csv"], ["before", "after"]),
+        (["r.csv", "r.json"], ["r.csv", "r.json"]),
+    ],
+)
+@pytest.mark.parametrize("hosts", [1, 5])
+def test_unlabelled_runs_of_one_case_are_shown_apart(tmp_path, names, labels, hosts):
+    for name, gbps in zip(names, (100, 50)):
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        save(tmp_path / name, [cpu(gbps=gbps, host=f"n{n}") for n in range(hosts)])
+    points = pictures_of(*(tmp_path / name for name in names))["cases"].points
+    assert list(zip(points["label"], points["value"])) == list(zip(labels, (100, 50)))
+
+
+def test_a_sweep_in_parts_stays_one_curve_and_many_runs_are_repeats(tmp_path):
+    parts = [save(tmp_path / f"{n}.csv", cache_sweep()[n::2]) for n in range(2)]
+    assert set(pictures_of(*parts)["size-cpu"].points["label"]) == {""}
+    days = [save(tmp_path / f"day{n}.csv", [cpu()]) for n in range(7)]
+    assert "Median of up to 7 repeats" in " ".join(words_of(pictures_of(*days)["cases"]))

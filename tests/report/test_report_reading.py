@@ -1,5 +1,6 @@
 """Files as users really save them give the clean file's table, or a message with the cause."""
 
+import json
 import re
 
 import pandas as pd
@@ -111,6 +112,7 @@ FAULTS = {
     "prose": ("Dear all,\nthe cluster is down.\n", "not a polystream result"),
     "another CSV": ("name,gbps\ncopy,12\n", "not a polystream result"),
     "another JSON": ('{"name": "x"}', "not a polystream result"),
+    "JSON under a remark": ("// rack 4\n" + json.dumps(ROWS[0]) + "\n", "not a polystream result"),
     "a JSON list": ('[{"name": "x"}]', "not a polystream result"),
     "cut in a row": (one()[:-40], "line 3: the row is cut off"),
     "cut in a quoted cell": (CLEAN[: CLEAN.index("a;b")], "line 2: the row is cut off"),
@@ -184,10 +186,32 @@ def test_a_folder_gives_each_file_once(tmp_path):
 def test_every_bad_file_of_a_folder_is_named_at_once(tmp_path, report):
     for name, text in (("a", one(status="?")), ("b", one()), ("c", one()[:-40])):
         (tmp_path / f"{name}.csv").write_text(text)
-    lines = report("outliers", tmp_path).err.splitlines()
-    assert [re.search(r"(\w)\.csv", line)[1] for line in lines] == ["a", "c"]
+    for outcome in (report("outliers", tmp_path), report("outliers", *tmp_path.iterdir())):
+        assert (outcome.status, re.findall(r"(\w)\.csv", outcome.err)) == (1, ["a", "c"])
 
 
 def test_a_fault_deep_in_a_long_file_has_its_line(tmp_path, report):
     path = save(tmp_path / "long.csv", [cpu()] * 10_500 + [cpu(status="?")])
     assert "line 10502: status" in report("outliers", path).err
+
+
+@pytest.mark.parametrize(
+    ("text", "cause", "status"),
+    [
+        ("", "is empty", 0),
+        (csv_text([NAMES]), "no result rows", 0),
+        ("name,gbps\ncopy,12\n", "not a polystream result", 0),
+        ('{"name": "x"}', "not a polystream result", 0),
+        (one()[:-40], "line 3: the row is cut off", 1),
+    ],
+)
+def test_a_bad_file_in_a_folder_is_reported_and_the_rest_is_read(
+    tmp_path, report, text, cause, status
+):
+    save(tmp_path / "good.csv", [cpu(host="good")])
+    (tmp_path / "odd.csv").write_text(text)
+    outcome = report("html", tmp_path, "-o", tmp_path / "page.html", "--max-pictures", "0")
+    assert outcome.status == status
+    for said in (outcome.err, (tmp_path / "page.html").read_text()):
+        assert "odd.csv" in said and cause in said
+    assert load([tmp_path]).rows["machine"].tolist() == ["good"]

@@ -11,6 +11,7 @@ import pandas as pd
 from ..cases import with_aspects
 from ..errors import ReportError
 from ..fleet import standings
+from ..labels import with_file_labels
 from ..outliers import find_outliers, outlier_columns
 from ..plots.choose import choose_pictures
 from ..plots.picture import LINK_NOTE, Picture
@@ -37,10 +38,8 @@ def check_replaceable(path: Path) -> None:
                 raise ReportError(f"{path}: exists and is not a report; --force replaces it")
 
 
-def write_page(
-    path: Path, results: Results, tolerance: float, most_pictures: int, most_rows: int
-) -> None:
-    rows = with_aspects(results.rows)
+def page(results: Results, tolerance: float, most_pictures: int, most_rows: int) -> str:
+    rows = with_aspects(with_file_labels(results.rows))
     ranking = standings(results.rows, tolerance)
     outliers = find_outliers(ranking)
     machines = rows["machine"].unique()
@@ -56,8 +55,7 @@ def write_page(
         _results("Latency", rows[rows["unit"] == "ns"], most_rows),
         _sources(results),
     ]
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(_document(title, "\n".join(sections)), encoding="utf-8")
+    return _document(title, "\n".join(sections))
 
 
 def _document(title: str, body: str) -> str:
@@ -86,7 +84,7 @@ def _dates(rows: pd.DataFrame) -> str:
 
 
 def _verdict(results: Results, rows: pd.DataFrame, outliers: pd.DataFrame, most_rows: int) -> str:
-    verdict = judge(rows, outliers, results.runs)
+    verdict = judge(rows, outliers, results)
     figures = "".join(
         f"<li>{element('strong', rate)}{element('span', meaning)}</li>"
         for rate, meaning in headline_figures(rows)

@@ -4,7 +4,7 @@ import pandas as pd
 
 from ..cases import describe, others
 from ..fleet import PROCESSOR
-from ..rows import cache_sizes, has_finding
+from ..rows import CACHED, cache_sizes, has_finding
 from ..tables import Column
 from ..words import byte_size, figure, percent, short_place
 
@@ -53,7 +53,7 @@ def faults_first(rows: pd.DataFrame) -> pd.DataFrame:
 
 def result_columns(rows: pd.DataFrame) -> list[Column]:
     of_peak = 100 * rows["value"] / rows["peak_gbps"]
-    of_peak = of_peak.where((rows["unit"] != "ns") & ~has_finding(rows, "in-cache"))
+    of_peak = of_peak.where((rows["unit"] != "ns") & ~has_finding(rows, *CACHED))
     sizes = rows["array_bytes"].fillna(pd.to_numeric(rows["size"], errors="coerce"))
     several = rows["machine"].nunique() > 1
     return [

@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from ..cases import natural_order, others
-from ..fleet import PROCESSOR
+from ..cases import natural_order
+from ..reading.files import Results
 from ..reading.records import Run
-from ..rows import as_dicts, has_finding, summarise
-from ..schema import FINDINGS
+from ..rows import as_dicts, comparable, has_finding
+from ..schema import FINDINGS, findings_that
 from ..words import abridged, counted, figure
 
 SIGNALLED = 128
@@ -22,7 +22,7 @@ class Verdict(NamedTuple):
     details: list[str]
 
 
-def judge(rows: pd.DataFrame, outliers: pd.DataFrame, runs: Sequence[Run]) -> Verdict:
+def judge(rows: pd.DataFrame, outliers: pd.DataFrame, results: Results) -> Verdict:
     statuses = rows["status"].value_counts()
     measured = int(rows["value"].notna().sum())
     faults = [
@@ -36,8 +36,9 @@ def judge(rows: pd.DataFrame, outliers: pd.DataFrame, runs: Sequence[Run]) -> Ve
         for code, finding in FINDINGS.items()
         if not finding["separates"] and (count := int(has_finding(rows, code).sum()))
     ]
-    endings = _endings(runs)
-    details = [*endings, *cautions]
+    endings = _endings(results.runs)
+    left_out = abridged([f"Left out {fault}." for fault in results.left_out.values()], 10)
+    details = [*endings, *left_out, *cautions]
     if skipped := int(statuses.get("skipped", 0)):
         details.append(f"{counted(skipped, 'row')} skipped; the tables give each reason.")
     verified = f"{counted(measured, 'row')} measured and verified"
@@ -45,7 +46,7 @@ def judge(rows: pd.DataFrame, outliers: pd.DataFrame, runs: Sequence[Run]) -> Ve
         return Verdict("bad", "; ".join(problems), [f"{verified}.", *details])
     if not measured:
         return Verdict("bad", "Nothing was measured", details)
-    if endings:
+    if endings or has_finding(rows, *findings_that("spoils")).any():
         return Verdict("caution", f"Incomplete: {verified}", details)
     return Verdict("good", f"No faults: {verified}", details)
 
@@ -71,21 +72,20 @@ def headline_figures(rows: pd.DataFrame) -> list[tuple[str, str]]:
     """
     alone = rows[(rows["memory"] == "") & (rows["company"] == "") & (rows["wide_stride"] == "")]
     alone = alone[alone["value"].notna() & (alone["unit"] != "ns")]
-    alone = alone[~has_finding(alone, "in-cache")]
+    alone = comparable(alone)
+    # A CPU's NUMA nodes and ranks are parts of it, not more processors.
+    alone["processor"] = alone["pci_address"] + alone["on"].where(alone["on"].str[:3] == "gpu", "")
+    usable = alone[alone["value"].notna() & (alone["apart"] == "")]
     figures = []
-    for _, ran in list(alone.groupby("device", sort=False))[:6]:
-        kernel = min(
-            ran["kernel"].unique(), key=lambda name: (name != "triad", natural_order(name))
-        )
+    for device, ran in list(usable.groupby("device", sort=False))[:6]:
+        kernel = min(set(ran["kernel"]), key=lambda name: (name != "triad", natural_order(name)))
         ran = ran[ran["kernel"] == kernel]
-        if (ran["size"] == "auto").any():  # a sweep's small sizes may be partly in cache
-            ran = ran[ran["size"] == "auto"]
-        if (ran["on"] == "cpu").any():  # its NUMA nodes are parts of it, not more processors
-            ran = ran[ran["on"] == "cpu"]
-        setups = summarise(ran, [*PROCESSOR, *others("on")])
-        by_processor = setups.loc[setups.groupby(PROCESSOR)["value"].idxmax()]
+        by_processor = ran.loc[ran.groupby(["machine", "processor"])["value"].idxmax()]
         middle = as_dicts(by_processor.sort_values("value"))[(len(by_processor) - 1) // 2]
         words = [f"best {kernel} on {middle['device'] or middle['on']}"]
+        same = alone[(alone["device"] == device) & (alone["kernel"] == kernel)]
+        if same["value"].max() > ran["value"].max():
+            words.append("beyond the cache")
         if len(by_processor) > 1:
             words.append(f"median of {len(by_processor):,}")
         if middle["peak_gbps"] > 0:

@@ -10,14 +10,14 @@ from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
 from ..cases import ASPECTS, natural_order, others, varying
-from ..rows import Row, as_dicts, group_ids
+from ..rows import CACHED, Row, as_dicts, group_ids
+from ..schema import findings_that
 from ..words import figure, short_place
 from .chart import ALARM, COLOURS, INK, MUTED, Chart, axis_name
 from .picture import QUANTITIES, Picture, groups, identity_less, local_at_full_width, names_of, slug
 
 MOST_SERIES = 3
 MOST_BARS = 20
-SPREAD_NOTE = "Median; the whisker is as long as the interquartile range."
 
 
 def find_bars(points: pd.DataFrame, shown: pd.Series[bool]) -> Iterator[Picture]:
@@ -82,7 +82,7 @@ def _paint(picture: Picture, points: pd.DataFrame, categories: list[str]) -> Cha
     chart = Chart(picture.title, caption, 0.85 + pitch * len(categories))
     thickness = min(0.8 / series, 0.24 / pitch)
     peaks = points["peak_gbps"].where((points["unit"] != "ns") & points["value"].notna())
-    ends = (points["value"] * (1 + points["noise"].fillna(0) / 200)).fillna(0)
+    ends = points["high"].fillna(points["value"]).fillna(0)
     extent = float(max(ends.max(), peaks.fillna(0).max())) or 1.0
     one_peak = peaks.nunique() == 1 and not (peaks.isna() & points["value"].notna()).any()
     for point, peak in zip(as_dicts(points), peaks):
@@ -105,7 +105,10 @@ def _paint(picture: Picture, points: pd.DataFrame, categories: list[str]) -> Cha
     if points["value"].isna().all():
         axes.set_xticks([])
     axes.grid(axis="x")
-    chart.notes = [SPREAD_NOTE + (" Percentages are of the peak." if peaks.notna().any() else "")]
+    chart.notes = [
+        picture.spread_note("whisker")
+        + (" Percentages are of the peak." if peaks.notna().any() else "")
+    ]
     return chart
 
 
@@ -118,9 +121,8 @@ def _paint_bar(
         axes.text(extent * 0.01, y, point["status"], va="center", color=tone, style="italic")
         return
     axes.barh(y, value, thickness * 0.92, color=colour)
-    if point["noise"] > 0:
-        reach = value * point["noise"] / 200
-        axes.plot([value - reach, value + reach], [y, y], color=INK, marker="|", linewidth=1)
+    if point["high"] > point["low"]:
+        axes.plot([point["low"], point["high"]], [y, y], color=INK, marker="|", linewidth=1)
     # Figures stand in a column beside the axes, where neither whisker nor peak can cross them.
     tone = ALARM if point["failures"] or point["status"] == "slow" else INK
     beside = axes.get_yaxis_transform()
@@ -129,8 +131,9 @@ def _paint_bar(
 
 def _figures(point: Row) -> str:
     flags = [code for code in point["findings"].split() if code != "unchecked"]
+    flags.sort(key=lambda code: code not in findings_that("spoils"))  # only the first is shown
     words = [figure(point["value"])]
-    if point["peak_gbps"] > 0 and point["unit"] != "ns" and "in-cache" not in flags:
+    if point["peak_gbps"] > 0 and point["unit"] != "ns" and not set(CACHED) & set(flags):
         words.append(f"({100 * point['value'] / point['peak_gbps']:.0f}%)")
     if point["failures"]:
         flags.insert(0, f"{point['failures']} failed")

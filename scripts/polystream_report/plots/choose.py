@@ -10,7 +10,8 @@ import numpy as np
 import pandas as pd
 
 from ..cases import with_aspects
-from ..rows import group_ids, summarise
+from ..labels import with_file_labels
+from ..rows import group_ids, summarise, with_quartiles
 from .bars import find_bars
 from .curves import find_curves
 from .hosts import find_hosts
@@ -45,9 +46,15 @@ def choose_pictures(
 
 
 def _points(rows: pd.DataFrame) -> pd.DataFrame:
-    rows = with_aspects(rows)
+    rows = with_aspects(with_quartiles(with_file_labels(rows)))
     if rows["machine"].nunique() > MOST_MACHINES:
-        rows = rows.assign(machine=_fleet_names(rows), label="")
+        # Labels part a fleet's runs, as before and after do, but never its machines.
+        pairs = rows[["machine", "label"]].drop_duplicates()
+        shared = pairs["label"][
+            pairs["label"].duplicated() & pairs["machine"].duplicated(keep=False)
+        ]
+        labels = rows["label"].where(rows["label"].isin(shared), "")
+        rows = rows.assign(machine=_fleet_names(rows), label=labels)
     return summarise(_with_threads_filled(rows), IDENTITY)
 
 

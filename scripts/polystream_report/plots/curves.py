@@ -23,7 +23,6 @@ from .picture import QUANTITIES, Picture, groups, identity_less, names_of, slug
 ARRAYS = {name: kernel["arrays"] for name, kernel in KERNELS.items()}
 MOST_TICKS = 7
 MOST_MARKERS = 60
-SPREAD_NOTE = "Median; the band is as wide as the interquartile range."
 
 
 def _typed(column: str, points: pd.DataFrame) -> pd.Series[float]:
@@ -103,7 +102,7 @@ def _paint(sweep: Sweep, picture: Picture) -> Chart:
     _mark_peak(chart, points)
     _set_x_axis(chart.axes, sweep, points)
     _set_y_axis(chart.axes, points)
-    chart.notes = [SPREAD_NOTE]
+    chart.notes = [picture.spread_note("band")]
     if sweep is SIZE and points["transfer"].any():
         chart.axes.set_xlabel("Bytes copied")
     elif sweep is SIZE and _mark_caches(chart, points):
@@ -114,8 +113,7 @@ def _paint(sweep: Sweep, picture: Picture) -> Chart:
 def _paint_line(axes: Axes, line: pd.DataFrame, number: int) -> Line2D:
     """A point with no figure is NaN, which leaves a gap."""
     x, y = line["x"].to_numpy(), line["value"].to_numpy()
-    reach = y * line["noise"].fillna(0).clip(upper=190).to_numpy() / 200
-    axes.fill_between(x, y - reach, y + reach, color=COLOURS[number], alpha=0.2, linewidth=0)
+    axes.fill_between(x, line["low"], line["high"], color=COLOURS[number], alpha=0.2, linewidth=0)
     every = math.ceil(len(x) / MOST_MARKERS)
     colour, marker = COLOURS[number], MARKERS[number]
     return axes.plot(x, y, color=colour, marker=marker, markersize=4.5, markevery=every)[0]

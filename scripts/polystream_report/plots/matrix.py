@@ -41,9 +41,11 @@ def _name_and_title(cells: pd.DataFrame) -> tuple[str, str]:
     kind = "Peer" if _all_are("gpu", cells) else "NUMA" if _all_are("numa", cells) else ""
     case = first["kernel"]
     case += " both ways" if first["both_ways"] == "yes" else ""
-    case += " total" if first["scope"] == "total" else ""
+    name = slug("matrix", kind, case, "total" * (first["scope"] == "total"))
+    if first["scope"] == "total":
+        case = f"{first['kernel']} {first['company']}"
     quantity = case if first["unit"] == "ns" else f"bandwidth: {case}"
-    return slug("matrix", kind, case), f"{kind or 'Place to place'} {quantity}"
+    return name, f"{kind or 'Place to place'} {quantity}"
 
 
 def _layouts(points: pd.DataFrame) -> Iterator[tuple[str, str, pd.DataFrame]]:
@@ -119,7 +121,7 @@ def _paint(row_axis: str, column_axis: str, picture: Picture) -> Chart:
     axes.tick_params(length=0)
     axes.spines[:].set_visible(False)
     noise = cells["noise"].max()
-    spread = f"; the widest interquartile range is {noise:.1f}%" if noise >= 0 else ""
+    spread = f"; the widest interquartile range (IQR) is {noise:.1f}%" if noise >= 0 else ""
     chart.notes = [f"Median{spread}."]
     return chart
 
@@ -145,7 +147,7 @@ def _label_cell(chart: Chart, cell: Row, at: tuple[int, int], scale: Normalize, 
     else:
         text = figure(cell["value"]) if side <= 8 or cell["value"] < 1 else f"{cell['value']:.0f}"
         if side <= 6:
-            spread = f"±{cell['noise'] / 2:.1f}%" if cell["noise"] >= 0 else ""
+            spread = f"IQR {cell['noise']:.1f}%" if cell["noise"] >= 0 else ""
             text += f"\n{'some failed' if failed else spread}".rstrip()
         colour = INK if scale(cell["value"]) > 0.6 else "white"
     size = 10 if side <= 6 else 9 if side <= 8 else 7.5

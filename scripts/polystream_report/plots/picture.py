@@ -22,6 +22,9 @@ from .chart import FORMATS, STYLE, Chart
 IDENTITY = ["machine", *ASPECTS]
 QUANTITIES = {"ns": "Latency (ns)", "GB/s": "Bandwidth (GB/s)"}
 LINK_NOTE = "Where arrays are remote, the rate is that of the link's busier direction."
+TOTAL_NOTE = (
+    "“Busier direction” and “busiest link” are averaged until the last job ends, not summed."
+)
 
 
 @dataclass(frozen=True)
@@ -42,6 +45,12 @@ class Picture:
         hardware = " · ".join(filter(None, [self.machine, ", ".join(devices[:3])]))
         return [shortened(plain(hardware), 200), shared(self.points, others(*without))]
 
+    def spread_note(self, mark: str) -> str:
+        repeats = self.points["repeats"].max()
+        median = f"Median of up to {repeats:,} repeats" if repeats > 1 else "Median"
+        estimated = ", estimated from the spread" if self.points["estimated"].any() else ""
+        return f"{median}; the {mark} spans the quartiles{estimated}."
+
     @contextmanager
     def painted(self) -> Iterator[Chart]:
         # "default" first, so that a user's matplotlibrc cannot send labels through LaTeX.
@@ -50,6 +59,8 @@ class Picture:
             chart = self.paint(self)
             if self.points["over_link"].any():
                 chart.notes.append(LINK_NOTE)
+            if (self.points["over_link"] & (self.points["scope"] == "total")).any():
+                chart.notes.append(TOTAL_NOTE)
             chart.notes += _absences(self.points)
             chart.lay_out()
             yield chart

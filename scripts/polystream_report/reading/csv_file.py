@@ -7,12 +7,13 @@ from itertools import chain
 from operator import itemgetter
 from pathlib import Path
 
-from ..errors import ReportError
+from ..errors import NotAResult, ReportError
 from .records import ABSENT, USED, Record, check_columns, check_version
 
 SEPARATORS = ",;\t|"
-# Every format has these two columns, in whichever order a spreadsheet left them.
-HEADER = re.compile(rf'(?i)(?!"?\d)(?=.*format[ _-]version).*?\bkernel[ "]*([{SEPARATORS}]|\s*$)')
+# Every format has these two columns, in whichever order a spreadsheet left them. A row starts with
+# a digit, and a line of JSON has a colon after each name.
+HEADER = re.compile(r'(?i)(?!"?\d)(?=.*format[ _-]version).*?\bkernel[ "]*([,;\t|]|\s*$)(?!.*":)')
 # After a file with no last line end, cat leaves the next header in the middle of a line.
 JOINT = re.compile(r'(?i)(?<=[^"\ufeff])(?=\ufeff?"?format[ _-]version\W+timestamp\W+host)')
 VERSION = re.compile(r"\s*\d{1,3}([.,]\d+)?\s*")
@@ -90,7 +91,7 @@ def read_csv(path: Path, file: Iterable[str]) -> Iterator[Record]:
         except csv.Error as error:
             raise ReportError(f"{path}: {place}: a quote is never closed ({error})") from error
     if section is None:
-        raise ReportError(
+        raise NotAResult(
             f"{path}: not a polystream result: no header with format_version and kernel "
             "(write results with --format csv or json, and save them in UTF-8)"
         )

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from ..errors import NothingToJudge, ReportError
+from ..errors import EmptyFile, NothingToJudge, ReportError
 from ..rows import with_figures
 from ..words import abridged
 from .csv_file import read_csv
@@ -28,23 +28,34 @@ class Results(NamedTuple):
     rows: pd.DataFrame
     runs: list[Run]
     files: list[Path]
+    left_out: dict[Path, ReportError]
 
 
 def load(paths: Sequence[Path]) -> Results:
-    """Names all the bad files at once, so that a fleet's need not be found one at a time."""
+    """A bad file that was named is an error. One that was found in a folder is left out, since
+    one dead node must not cost a whole fleet its report."""
     files = list({file.resolve(): file for path in paths for file in _files_at(path)}.values())
     runs: list[Run] = []
-    faults: dict[str, str] = {}
+    faults: dict[str, ReportError] = {}
     records = chain.from_iterable(_read(file, runs, faults) for file in files)
     tables = []
     for _, alike in groupby(records, itemgetter(FIELDS.index("decimal_mark"))):
         while batch := list(islice(alike, BATCH)):
             tables.append(typed_table(batch, faults))
+    rows = pd.concat(tables or [pd.DataFrame({"file": []})], ignore_index=True)
     if faults:
-        raise ReportError("\n".join(abridged(sorted(faults.values()), 20)))
-    if not tables:
+        rows = rows[~rows["file"].isin(faults)].reset_index(drop=True)
+    if faults and (rows.empty or any(str(path) in faults for path in paths)):
+        raise ReportError("\n".join(abridged(sorted(map(str, faults.values())), 20)))
+    if rows.empty:
         raise NothingToJudge(f"{', '.join(map(str, paths))}: no result rows")
-    return Results(with_figures(pd.concat(tables, ignore_index=True)), runs, files)
+    read = set(rows["file"].unique())
+    left_out = {
+        file: faults.get(str(file), EmptyFile(f"{file}: no result rows"))
+        for file in files
+        if str(file) not in read
+    }
+    return Results(with_figures(rows), runs, [f for f in files if f not in left_out], left_out)
 
 
 def _files_at(path: Path) -> list[Path]:
@@ -64,12 +75,12 @@ def _results_under(folder: Path) -> Iterator[Path]:
             yield path
 
 
-def _read(path: Path, runs: list[Run], faults: dict[str, str]) -> Iterator[Record]:
+def _read(path: Path, runs: list[Run], faults: dict[str, ReportError]) -> Iterator[Record]:
     try:
         with path.open(encoding="utf-8-sig", errors="replace", newline="") as file:
             start = file.read(4096)
             if not start.strip():
-                raise ReportError(f"{path}: the file is empty")
+                raise EmptyFile(f"{path}: the file is empty")
             if "\0" in start:
                 raise ReportError(f"{path}: not UTF-8 text; save it as CSV in UTF-8")
             if JSON_OPENING.match(start):
@@ -79,6 +90,6 @@ def _read(path: Path, runs: list[Run], faults: dict[str, str]) -> Iterator[Recor
                 opening = io.StringIO(start + file.readline(), newline="")
                 yield from read_csv(path, chain(opening, file))
     except ReportError as error:
-        faults[str(path)] = str(error)
+        faults[str(path)] = error
     except OSError as error:
-        faults[str(path)] = f"{path}: {error.strerror}"
+        faults[str(path)] = ReportError(f"{path}: {error.strerror}")

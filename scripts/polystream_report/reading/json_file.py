@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import json
 import re
+import statistics
 import sys
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from ..errors import ReportError
+from ..errors import NotAResult, ReportError
 from . import records
 from .records import ABSENT, Record, Run
 
@@ -28,7 +29,7 @@ def read_json(path: Path, text: str, runs: list[Run]) -> Iterator[Record]:
             cause = "the JSON is cut off" if cut else f"not valid JSON: {error.msg}"
             raise ReportError(f"{path}: line {error.lineno}: {cause}") from error
         except RecursionError as error:
-            raise ReportError(f"{path}: not a polystream result: nested too deeply") from error
+            raise NotAResult(f"{path}: not a polystream result: nested too deeply") from error
         yield from _records(str(path), document)
         command, status = document.get("command"), str(document.get("exit_status"))
         words = [str(word) for word in command] if isinstance(command, list) else []
@@ -39,14 +40,27 @@ def _cells_if_a_row(item: dict[str, Any]) -> dict[str, Any] | Record:
     """Most cells repeat, so a tuple of interned ones takes a tenth of the dictionary's memory."""
     if not item.keys() >= REQUIRED:
         return item
+    if "gbps_q1" not in item:
+        item["gbps_q1"], item["gbps_q3"] = _quartiles(item)
     cells = (item.get(name, absent) for name, absent in ABSENT.items())
     return tuple("" if cell is None else sys.intern(str(cell)) for cell in cells)
+
+
+def _quartiles(row: dict[str, Any]) -> tuple[float | None, float | None]:
+    """An older file has no quartiles, but its samples give them."""
+    try:
+        gigabytes = float(row["bytes"]) / 1e9
+        rates = [gigabytes / float(seconds) for seconds in row["sample_seconds"]]
+        first, _, third = statistics.quantiles(rates, method="inclusive")
+    except (KeyError, TypeError, ValueError, ZeroDivisionError):
+        return None, None
+    return first, third
 
 
 def _records(file: str, document: Any) -> Iterator[Record]:
     version = str(document.get("format_version")) if isinstance(document, dict) else ""
     if not re.fullmatch(r"\d+(\.\d+)?", version):
-        raise ReportError(f"{file}: not a polystream result: the JSON has no format_version")
+        raise NotAResult(f"{file}: not a polystream result: the JSON has no format_version")
     records.check_version(float(version), file)
     if not isinstance(document.get("rows"), list):
         raise ReportError(f"{file}: not a polystream result: the JSON has no list of rows")

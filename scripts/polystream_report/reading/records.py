@@ -5,14 +5,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..errors import ReportError
-from ..schema import ANY, COLUMNS, FORMAT_VERSION, KEYS
+from ..schema import ANY, COLUMNS, FORMAT_VERSION, KEYS, RELEASED_KEYS
 
-RELEASED_KEYS = [name for name in KEYS if COLUMNS[name]["older"] is None]
 REQUIRED = [*RELEASED_KEYS, "gbps", "link_gbps", "status"]
 USED = [
     *KEYS,
     *("status", "notes", "findings", "timestamp", "label", "host", "node", "rank", "version"),
     *("gbps", "link_gbps", "latency_ns", "spread_percent", "peak_gbps", "bytes", "seconds"),
+    *("gbps_best", "gbps_worst", "gbps_q1", "gbps_q3"),
     *("device", "pci_address", "variant", "array_bytes", "page_bytes"),
     *("cache_bytes", "cache_levels", "driver", "sm_mhz", "memory_mhz", "temperature_c", "power_w"),
     *("throttle_reasons", "ecc", "ecc_errors", "pcie_gen", "pcie_width"),

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from ..errors import ReportError
 from ..schema import ANY, FINDINGS, MEASURED
 from .cells import convert, is_number
 from .records import FIELDS, USED, Record
@@ -15,13 +16,13 @@ from .records import FIELDS, USED, Record
 WIDEST_EDIT = 500
 
 
-def typed_table(records: Sequence[Record], faults: dict[str, str]) -> pd.DataFrame:
+def typed_table(records: Sequence[Record], faults: dict[str, ReportError]) -> pd.DataFrame:
     """The records share a decimal mark. `faults` gains the first fault of each file."""
     text = dict(zip(FIELDS, np.array(records, dtype=object).T))
 
     def refuse(rows: pd.Series[bool], cause: str) -> None:
         for file, place in zip(text["file"][rows], text["place"][rows]):
-            faults.setdefault(file, f"{file}: {place}: {cause}")
+            faults.setdefault(file, ReportError(f"{file}: {place}: {cause}"))
 
     columns = {"file": text["file"].copy()}
     for name in USED:
