@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 LEAST_BYTES = 640_000_000
 # A last-level cache that resists thrashing still serves a tenth of an array eight times its size.
-TIMES_CACHE = 12
+TIMES_CACHE = 16
 SHARE_OF_FREE = 0.75
 # Whole kB for likwid-bench, and a multiple of what either side's unrolled loops take at once.
 STEP_BYTES = 64_000_000

@@ -90,7 +90,7 @@ def likwid_bench():
 
 def stream():
     print(f"This system uses {4 if 'float-stream' in FAULTS else 8} bytes per array element.")
-    print(f"Array size = {(50 if 'large-stream' in FAULTS else 8) * 10**7} (elements), Offset = 0")
+    print(f"Array size = {(64 if 'large-stream' in FAULTS else 8) * 10**7} (elements), Offset = 0")
     print(f"Number of Threads counted = {os.environ['OMP_NUM_THREADS']}")
     for label, rate in {"Copy": 60000, "Scale": 40000, "Add": 30000, "Triad": 24000}.items():
         print(f"{label + ':':11}{rate:12.1f}     0.021     0.020     0.022")

@@ -19,11 +19,11 @@ def contests(arena, line, faults):
     [
         ("", (640_000_000, "no"), (640_000_000, "no")),
         ("flag-in-cache", (640_000_000, "yes"), (640_000_000, "yes")),
-        ("large-cache", (3_776_000_000, "no"), (3_776_000_000, "no")),
-        ("large-cache little-memory", (3_776_000_000, "no"), (1_984_000_000, "yes")),
+        ("large-cache", (5_056_000_000, "no"), (5_056_000_000, "no")),
+        ("large-cache little-memory", (5_056_000_000, "no"), (1_984_000_000, "yes")),
     ],
 )
-def test_both_sides_get_twelve_times_the_cache_where_it_fits(arena, faults, read, triad):
+def test_both_sides_get_sixteen_times_the_cache_where_it_fits(arena, faults, read, triad):
     found, _ = contests(arena, "--suite cpu-likwid --kernel read,triad", faults)
     assert found == {"read": read, "triad": triad}
     assert f"--size {triad[0]} " in arena.calls("polystream")[-1]["line"]
@@ -32,13 +32,13 @@ def test_both_sides_get_twelve_times_the_cache_where_it_fits(arena, faults, read
 
 @pytest.mark.parametrize(
     ("faults", "size", "in_cache"),
-    [("large-cache", 640_000_000, "yes"), ("large-cache large-stream", 4_000_000_000, "no")],
+    [("large-cache", 640_000_000, "yes"), ("large-cache large-stream", 5_120_000_000, "no")],
 )
 def test_polystream_runs_at_the_size_that_stream_was_built_for(arena, faults, size, in_cache):
     found, printed = contests(arena, "--suite cpu-stream", faults)
     assert found == {"": (size, in_cache)}
     assert f"--size {size} " in arena.calls("polystream")[-1]["line"]
-    assert ("build it for 472000000 doubles" in printed) == (in_cache == "yes")
+    assert ("build it for 632000000 doubles" in printed) == (in_cache == "yes")
 
 
 def test_the_real_program_tells_its_cache_and_the_free_memory(polystream, monkeypatch):
