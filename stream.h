@@ -47,6 +47,8 @@ struct processor {
     uint64_t memory_cache_bytes; /* in front of its threads' own nodes */
     double near_bytes; /* what those nodes can hold while each share lies on its thread's; 0 on a
                           GPU */
+    double peak_gbps;  /* on the CPU, of its arrays' memory if all the cores beside that run; else
+                          NaN */
     uint64_t level_off_bytes; /* per array: larger ones give the same rate */
 };
 
@@ -234,6 +236,9 @@ void gpu_register(struct platform *platform);
 /* Each fills its half of the machine. The GPU goes first, since its driver takes host memory. */
 void gpu_discover(struct machine *machine);
 bool cpu_discover(struct machine *machine, struct error *error);
+/* `given_gbps` stands in for the detected peak of the host's memory, unless it is 0. NaN forgets
+ * it. */
+void cpu_set_peak(struct machine *machine, double given_gbps);
 /* "13.0", or NULL in a build without CUDA. */
 const char *gpu_toolkit(void);
 

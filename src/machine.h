@@ -2,6 +2,8 @@
 #pragma once
 
 #include "base/error.h"
+#include "base/system_facts.h"
+#include "cpu/dimms.h"
 #include "results/findings.h"
 
 #include <stdint.h>
@@ -35,6 +37,7 @@ struct numa_node {
     struct node_set beside; /* for one without cores, the nodes whose cores are nearest */
     uint64_t total_bytes, available_bytes;
     uint64_t cache_bytes; /* of a cache on the memory's side, such as HBM in front of DRAM */
+    double peak_gbps;     /* its share of the host's peak; NaN unless certain */
     bool memory_allowed;
     bool outside_policy; /* numactl -m keeps unplaced arrays off it */
 };
@@ -79,6 +82,10 @@ struct machine {
     bool user_memory_policy; /* numactl or the like has set one */
     uint64_t available_bytes;
     char memory_limit[48]; /* what sets available_bytes */
+
+    struct dimms dimms;
+    double peak_gbps; /* of all the host's DRAM, as detected or given; NaN if unknown */
+    struct system_facts system;
 
     struct gpu gpus[MAX_GPUS];
     int gpu_count;

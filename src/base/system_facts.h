@@ -1,6 +1,5 @@
 /* What a vendor asks first about a slow machine. */
-#ifndef POLYSTREAM_SYSTEM_FACTS_H
-#define POLYSTREAM_SYSTEM_FACTS_H
+#pragma once
 
 #include "base/text.h"
 
@@ -21,5 +20,3 @@ struct phrase printable_text(const char *text);
 
 /* As printable text. Closes the file; empty if that is NULL. */
 struct phrase first_line_of(FILE *file);
-
-#endif

@@ -61,3 +61,10 @@ int utf8_length(const char *text) {
     const int surrogate = code >= 0xD800 && code <= 0xDFFF;
     return code < smallest[length] || code > 0x10FFFF || surrogate ? 0 : length;
 }
+
+uint64_t hash_text(uint64_t hash, const char *text) {
+    do {
+        hash = (hash ^ (unsigned char)*text) * 0x100000001B3U;
+    } while (*text++ != '\0');
+    return hash;
+}

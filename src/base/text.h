@@ -27,3 +27,7 @@ struct phrase count_text(uint64_t count, const char *noun);
 
 /* Bytes in the UTF-8 character at `text`; 0 if it is not one. */
 int utf8_length(const char *text);
+
+/* 64-bit FNV-1a. Adds a text, and its end, to a hash. */
+#define FIRST_HASH UINT64_C(0xCBF29CE484222325)
+uint64_t hash_text(uint64_t hash, const char *text);

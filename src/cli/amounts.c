@@ -18,10 +18,19 @@ static long double multiplier(const struct option *option, const char *suffix) {
         return 1;
     }
     if (option->kind == A_REAL) {
-        const char *unit = strcmp(option->argument, "PERCENT") == 0   ? "%"
-                           : strcmp(option->argument, "SECONDS") == 0 ? "s"
-                                                                      : "GB/s";
-        return strcasecmp(suffix, unit) == 0;
+        static const struct {
+            const char *argument, *unit;
+            double factor;
+        } units[] = {{"PERCENT", "%", 1},     {"RATE", "GB/s", 1},     {"DURATION", "ms", 1e-3},
+                     {"DURATION", "s", 1},    {"DURATION", "m", 60},   {"DURATION", "min", 60},
+                     {"DURATION", "h", 3600}, {"DURATION", "d", 86400}};
+        for (int i = 0; i < COUNT_OF(units); i++) {
+            if (strcmp(option->argument, units[i].argument) == 0 &&
+                strcasecmp(suffix, units[i].unit) == 0) {
+                return units[i].factor;
+            }
+        }
+        return 0;
     }
     const char *prefix = strchr(prefixes, tolower((unsigned char)*suffix));
     if (prefix == NULL) {
@@ -41,7 +50,10 @@ static const char *accepted(const struct option *option) {
     case LIST_OF_BYTES:
         return "bytes such as 64 or 4K";
     case A_REAL:
-        return option->may_be_zero ? "a number, 0 or more" : "a number above 0";
+        return strcmp(option->argument, "DURATION") == 0
+                   ? "a number above 0 of seconds, or a time such as 90s, 30m or 2h"
+               : option->may_be_zero ? "a number, 0 or more"
+                                     : "a number above 0";
     default:
         return "a whole number above 0";
     }

@@ -199,6 +199,9 @@ static bool check_combinations(struct command *command, struct error *error) {
     if (command->typed.sampling.samples > 0 && command->typed.sampling.seconds > 0) {
         return INVALID(error, "give --samples or --time, not both");
     }
+    if (command->typed.sampling.window_seconds > command->typed.sampling.seconds) {
+        return INVALID(error, "--interval needs a --time that is at least as long");
+    }
     if (!isnan(command->floors.tolerance) && command->floors.expect == NULL) {
         return INVALID(error, "--tolerance needs --expect");
     }

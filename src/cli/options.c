@@ -1,6 +1,6 @@
 #include "cli/options.h"
 
-#include "cli/options.h"
+enum { WEEK_SECONDS = 7 * 86400 };
 
 #define FIELD(member) .target = offsetof(struct command, member)
 
@@ -22,8 +22,10 @@ static const struct option others[] = {
 
     {"samples", A_COUNT, SAMPLING, "a fixed count per case, instead of sampling until steady",
      .most = MAX_SAMPLES, .argument = "N", FIELD(typed.sampling.samples)},
-    {"time", A_REAL, SAMPLING, "a fixed time per case", .most = 86400, .argument = "SECONDS",
-     FIELD(typed.sampling.seconds)},
+    {"time", A_REAL, SAMPLING, "a fixed time per case, in seconds or as 90s, 30m or 2h",
+     .most = WEEK_SECONDS, .argument = "DURATION", FIELD(typed.sampling.seconds)},
+    {"interval", A_REAL, SAMPLING, "with --time, also a row for each window of this length",
+     .most = WEEK_SECONDS, .argument = "DURATION", FIELD(typed.sampling.window_seconds)},
 
     {"format", A_NAME, OUTPUT, "by default table, or what the extension of --output says",
      format_names, .argument = "NAME", FIELD(output.format)},
@@ -33,6 +35,8 @@ static const struct option others[] = {
      .argument = "FILE", FIELD(output.at)},
     {"append", A_FLAG, OUTPUT, "add rows to a CSV file, which other runs may share",
      FIELD(output.append)},
+    {"resume", A_FLAG, OUTPUT, "run only the cases that the CSV file lacks, and add them",
+     FIELD(output.resume)},
     {"force", A_FLAG, OUTPUT, "overwrite FILE", FIELD(output.force)},
     {"label", A_TEXT, OUTPUT, "put TEXT in every row", .most = MAX_LABEL_BYTES, .argument = "TEXT",
      FIELD(label)},
@@ -46,6 +50,9 @@ static const struct option others[] = {
      FIELD(floors.expect)},
     {"tolerance", A_REAL, FLOORS, "for --expect; by default 10", .most = 100, .may_be_zero = true,
      .argument = "PERCENT", FIELD(floors.tolerance)},
+    {"peak-gbps", A_REAL, FLOORS,
+     "the theoretical rate of all the host's memory, instead of the detected one", .most = 1e9,
+     .argument = "RATE", FIELD(host_peak_gbps)},
 
     {"list", A_FLAG, NO_MEASURING, "show the machine as polystream sees it", FIELD(list)},
     {"dry-run", A_FLAG, NO_MEASURING, "list the cases and their memory", FIELD(request.dry_run)},

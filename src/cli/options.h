@@ -11,7 +11,8 @@ struct command {
     int64_t preset; /* AUTO for none */
     const char *label, *preset_name;
     bool checks_health;
-    int64_t lock_clocks; /* MHz, AUTO for the highest, or 0 */
+    double host_peak_gbps; /* 0 if not given */
+    int64_t lock_clocks;   /* MHz, AUTO for the highest, or 0 */
     bool csv, list, help, version, man, completion;
 };
 

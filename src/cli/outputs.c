@@ -63,10 +63,13 @@ bool settle_outputs(struct output_options *options, const char *expect, struct e
         uses[output->format]++;
         has_csv_file |= output->format == FORMAT_CSV && output->path != NULL;
     }
+    options->append |= options->resume;
     if (options->append &&
         (!has_csv_file || uses[FORMAT_CSV] > 1 || (options->force && options->count == 1))) {
-        return INVALID(error, "--append needs one CSV file as --output, and no --force unless that "
-                              "is for another file");
+        return INVALID(error,
+                       "--%s needs one CSV file as --output, and no --force unless that "
+                       "is for another file",
+                       options->resume ? "resume" : "append");
     }
     return true;
 }

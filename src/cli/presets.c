@@ -38,7 +38,8 @@
       "--on each-numa --kernel triad", "--on cpu --memory each-numa --kernel read",               \
       "--on each-gpu --kernel read,triad", "--on each-gpu --kernel memcpy --from cpu --to own",   \
       "--on each-gpu --kernel memcpy --from own --to cpu",                                        \
-      "--on each-gpu --kernel memcpy --from own --to each-peer")
+      "--on each-gpu --kernel memcpy --from own --to each-peer",                                  \
+      "--on each-numa,each-gpu --kernel latency --samples 5")
 
 #define PRESET_NAME(name, ...) #name,
 #define PRESET_ROW(name, purpose, ...) {purpose, {__VA_ARGS__, NULL}},

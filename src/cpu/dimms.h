@@ -1,7 +1,6 @@
 /* The host's memory modules, and their theoretical rate: channels in use x MT/s x data width.
  * Whatever the system's records leave in doubt is unknown. docs/peak.md has the rules. */
-#ifndef POLYSTREAM_DIMMS_H
-#define POLYSTREAM_DIMMS_H
+#pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -33,5 +32,3 @@ void read_dimms(struct dimms *dimms, int sockets);
 /* "16 x 64 GiB DDR5 at 4400 MT/s (rated 4800), on 16 of 16 channels". Unlike modules are joined by
  * " + ". Empty if there are none. */
 void describe_dimms(const struct dimms *dimms, char *text, size_t size);
-
-#endif

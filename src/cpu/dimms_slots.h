@@ -1,6 +1,5 @@
 /* What the parts of read_dimms share: the firmware's slots, and counts of channels. */
-#ifndef POLYSTREAM_DIMMS_SLOTS_H
-#define POLYSTREAM_DIMMS_SLOTS_H
+#pragma once
 
 #include "base/text.h"
 #include "cpu/dimms.h"
@@ -69,5 +68,3 @@ struct phrase doubt_about_modules(const struct slots *slots);
 
 /* The same for the width of the whole bus, once its channels are counted. */
 struct phrase doubt_about_bus(const struct slots *slots, int channels_used);
-
-#endif

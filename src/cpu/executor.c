@@ -170,6 +170,8 @@ bool cpu_discover(struct machine *machine, struct error *error) {
         return false;
     }
     read_limits(machine);
+    read_dimms(&machine->dimms, hwloc_get_nbobjs_by_type(topology()->hwloc, HWLOC_OBJ_PACKAGE));
+    read_system_facts(&machine->system);
     for (int isa = 0; isa < ISA_COUNT; isa++) {
         if (loops_for(isa) != NULL) {
             JOIN(machine->isas, " ", "%s", value_name(AXIS_ISA, isa));

@@ -138,6 +138,7 @@ bool team_describe(struct job *job, struct error *error) {
     const bool bound = job->asked[AXIS_BIND] != BIND_NONE;
     count_caches(processor, team, bound ? place_team(job, team) : usable);
     count_near_memory(processor, job->machine, team, place_team(job, team));
+    processor->peak_gbps = team_peak_gbps(job, team, processor->threads);
     for (int i = 0; i < processor->threads && bound; i++) {
         processor->small_threads += team[i]->is_small;
     }

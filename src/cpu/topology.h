@@ -50,3 +50,6 @@ bool is_memory_side(hwloc_obj_t cache);
 /* model.c */
 void name_processor(struct machine *machine);
 void find_small_cores(hwloc_bitmap_t small);
+
+/* peak.c. `team` is in the order of its nodes. */
+double team_peak_gbps(const struct job *job, const struct hardware_thread *const *team, int count);

@@ -1,6 +1,5 @@
 /* All that differs between instruction sets: the vector's width and the streaming store. */
-#ifndef POLYSTREAM_VECTOR_H
-#define POLYSTREAM_VECTOR_H
+#pragma once
 
 #if defined(FOR_avx512)
 #define VECTOR_BYTES 64
@@ -58,5 +57,3 @@ INLINE void end_pass(void **arrays, int summed_inputs) {
         __asm__ volatile("" ::: "memory");
     }
 }
-
-#endif

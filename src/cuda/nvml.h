@@ -1,7 +1,6 @@
 /* NVML, loaded at run time. The library, each function and each answer may be missing. Some
  * toolkits lack its header, so the two tables restate it; tests/nvml_check.c compares them. */
-#ifndef POLYSTREAM_NVML_H
-#define POLYSTREAM_NVML_H
+#pragma once
 
 #include <math.h>
 #include <stddef.h>
@@ -84,5 +83,3 @@ const struct nvml { NVML_FUNCTIONS(NVML_MEMBER) } * nvml(void); /* a missing fun
 
 /* By PCI address, because CUDA_VISIBLE_DEVICES renumbers CUDA's GPUs and not NVML's; or NULL. */
 nvml_device nvml_find(const char *pci_address);
-
-#endif

@@ -7,17 +7,39 @@
 
 static const size_t most_file_bytes = 64 * MIB;
 
-/* The keys on which a row of any release matches one value only. */
-static struct cell key_of(const struct row *row) {
-    struct cell key = {""};
+/* These are compared apart, so that a reference with other threads can be named as such. */
+static bool is_about_threads(const struct column *column) {
+    return IS_COLUMN(column, threads) || IS_COLUMN(column, asked[AXIS_THREADS]);
+}
+
+static struct phrase threads_text(const struct row *row) {
+    struct phrase phrase;
+    SET_TEXT(phrase.text, "%s %.0f", row->asked[AXIS_THREADS], row->threads);
+    return phrase;
+}
+
+static char *pack_keys(const struct row *row) {
+    struct cell packed = {""};
     FOR_EACH_COLUMN(column) {
         struct cell room;
-        if ((column->uses & KEY) != 0 &&
-            (column->older == NULL || strcmp(column->older, MATCHES_ANY) != 0)) {
-            APPEND(key.text, "%s,", cell_text(row, column, &room));
+        if ((column->uses & KEY) != 0) {
+            APPEND(packed.text, "%s\n", cell_text(row, column, &room));
         }
     }
-    return key;
+    return strdup(packed.text);
+}
+
+void expected_row(const struct expectation *expected, struct row *row) {
+    struct cell packed;
+    SET_TEXT(packed.text, "%s", expected->cells);
+    char *rest = packed.text;
+    row_clear(row);
+    FOR_EACH_COLUMN(column) {
+        if ((column->uses & KEY) != 0 && rest != NULL) {
+            const char *text = strsep(&rest, "\n");
+            (void)set_cell(row, column, strcmp(text, MATCHES_ANY) != 0 ? text : "");
+        }
+    }
 }
 
 /* An older file does not say which variant was asked for: it was none, or the one that ran. */
@@ -35,7 +57,7 @@ static bool expect_row(const struct row *row, void *context) {
     struct floors *floors = context;
     /* The total of all ranks depends on how many there were. */
     floors->has_file |= is_measured(row);
-    if (!is_measured(row) || has_finding(row, FINDINGS_THAT(spoils)) ||
+    if (!is_measured(row) || has_finding(row, FINDINGS_THAT(spoils)) || is_window(row) ||
         strcmp(row->on, "all-ranks") == 0) {
         return true;
     }
@@ -43,14 +65,18 @@ static bool expect_row(const struct row *row, void *context) {
         return false;
     }
     struct expectation *added = &floors->expected[floors->expected_count++];
-    *added = (struct expectation){.key = strdup(key_of(row).text),
-                                  .description = strdup(row_description(row).text),
+    *added = (struct expectation){.key = strdup(key_text(row, is_about_threads).text),
+                                  .cells = pack_keys(row),
+                                  .part = strdup(part_text(row).text),
+                                  .threads = strdup(threads_text(row).text),
+                                  .peak_gbps = row->peak_gbps,
                                   .beside = strdup(row->beside),
                                   .asked_variant = strdup(row->asked[AXIS_VARIANT]),
                                   .variant = strdup(row->variant),
                                   .gbps = judged_gbps(row)};
-    return added->key != NULL && added->description != NULL && added->beside != NULL &&
-           added->asked_variant != NULL && added->variant != NULL;
+    return added->key != NULL && added->cells != NULL && added->part != NULL &&
+           added->threads != NULL && added->beside != NULL && added->asked_variant != NULL &&
+           added->variant != NULL;
 }
 
 static int by_key(const void *left, const void *right) {
@@ -76,7 +102,9 @@ bool floors_load(struct floors *floors, const struct floor_options *options, str
 void floors_free(struct floors *floors) {
     for (struct expectation *at = floors->expected; floors->expected_count-- > 0; at++) {
         free(at->key);
-        free(at->description);
+        free(at->cells);
+        free(at->part);
+        free(at->threads);
         free(at->beside);
         free(at->asked_variant);
         free(at->variant);
@@ -88,9 +116,24 @@ bool has_floors(const struct floors *floors) {
     return floors->options.min_gbps > 0 || floors->options.min_peak > 0 || floors->has_file;
 }
 
+static bool is_between_gpus(const struct row *row) {
+    return row->context.has_peer && !is_total(row) && strchr(route_text(row).text, '+') == NULL &&
+           strncmp(row->from, "gpu", 3) == 0 && strncmp(row->to, "gpu", 3) == 0;
+}
+
+/* Where all of a machine's GPUs have lost as many links, only the reference shows it. */
+static void compare_links(struct row *row, double expected_peak_gbps) {
+    if (is_between_gpus(row) && row->peak_gbps < 0.99 * expected_peak_gbps &&
+        !has_finding(row, FOUND(NVLINKS_DOWN))) {
+        NOTE(row, FOUND(NVLINKS_DOWN),
+             "its NVLinks allow %.4g GB/s, and those of the reference %.4g", row->peak_gbps,
+             expected_peak_gbps);
+    }
+}
+
 /* The median of the file's matching rows, as from several good nodes; NaN if it has none. */
 static double expected_gbps(struct floors *floors, struct row *row) {
-    struct cell key = key_of(row);
+    struct cell key = key_text(row, is_about_threads);
     const struct expectation wanted = {.key = key.text};
     struct expectation *const end = floors->expected + floors->expected_count;
     struct expectation *at =
@@ -102,13 +145,22 @@ static double expected_gbps(struct floors *floors, struct row *row) {
     }
     const char *lack = "the file has no such row";
     struct series rates = {0};
+    double least_peak = NAN;
     for (; at != NULL && at < end && by_key(at, &wanted) == 0; at++) {
-        if (matches(at, row) && has_finding(row, FOUND(SHRUNK))) {
+        if (!matches(at, row)) {
+            continue;
+        }
+        if (strcmp(at->threads, threads_text(row).text) != 0) {
+            lack = "the file's row has other threads";
+            at->other_threads = row->threads;
+        } else if (has_finding(row, FOUND(SHRUNK))) {
             lack = "the file's row is not in-cache";
-        } else if (matches(at, row)) {
+        } else {
             at->met = series_add(&rates, at->gbps);
+            least_peak = fmin(least_peak, at->peak_gbps);
         }
     }
+    compare_links(row, least_peak);
     const double median = summarise(rates.values, rates.count).median;
     series_free(&rates);
     if (isnan(median)) {
@@ -124,9 +176,10 @@ static double floor_of(struct floors *floors, struct row *row) {
         floor = options->min_gbps;
         floors->rate_checked = true;
     }
-    if (options->min_peak > 0 && !is_total(row) && isnan(row->peak_percent)) {
+    const bool by_peak = options->min_peak > 0 && !is_total(row) && !row->context.in_ns;
+    if (by_peak && isnan(row->peak_percent)) {
         NOTE(row, FOUND(UNCHECKED), "unchecked by --min-peak: no known peak");
-    } else if (options->min_peak > 0 && !is_total(row)) {
+    } else if (by_peak) {
         floor = fmax(floor, row->peak_gbps * options->min_peak / 100);
         floors->peak_checked = true;
     }
@@ -135,16 +188,13 @@ static double floor_of(struct floors *floors, struct row *row) {
                : fmax(floor, expected_gbps(floors, row) * (1 - options->tolerance / 100));
 }
 
-void floors_apply(struct floors *floors, const struct rows *rows) {
-    FOR_EACH_ROW(row, rows) {
-        const double floor = is_measured(row) ? floor_of(floors, row) : 0;
-        if (floor > 0) {
-            row->floor_gbps = floor;
-        }
-        if (judged_gbps(row) < floor) {
-            row->status = ROW_SLOW;
-            NOTE(row, FOUND(UNDER_FLOOR), "%.1f%% under the floor of %.4g GB/s",
-                 100 * (1 - judged_gbps(row) / floor), floor);
-        }
+void floors_apply(struct floors *floors, struct row *row) {
+    const double floor = floor_of(floors, row);
+    if (floor > 0) {
+        row->floor_gbps = floor;
+    }
+    if (judged_gbps(row) < floor) {
+        NOTE(row, FOUND(UNDER_FLOOR), "%.1f%% under the floor of %.4g GB/s",
+             100 * (1 - judged_gbps(row) / floor), floor);
     }
 }

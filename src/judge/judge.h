@@ -21,11 +21,12 @@ struct floor_options {
 
 /* A measured row of the --expect file. */
 struct expectation {
-    char *key, *description;
-    /* The two keys on which a row of an older file matches several values, and what it ran. */
-    char *beside, *asked_variant, *variant;
-    double gbps;
-    bool met; /* this run has the row, however fast */
+    char *key;          /* as key_text gives it, less the threads */
+    char *cells, *part; /* all its keys, for when it is missing; as part_text gives it */
+    char *beside, *asked_variant, *variant, *threads;
+    double gbps, peak_gbps;
+    double other_threads; /* of a row of this run that differs in nothing else; 0 without one */
+    bool met;             /* this run has the row, however fast */
 };
 
 struct floors {
@@ -39,13 +40,16 @@ struct floors {
 bool floors_load(struct floors *floors, const struct floor_options *options, struct error *error);
 void floors_free(struct floors *floors);
 bool has_floors(const struct floors *floors);
-/* Sets the floor of each measured row, and marks those under it as slow. */
-void floors_apply(struct floors *floors, const struct rows *rows);
+/* Sets the floor of a measured row, and notes a figure under it. */
+void floors_apply(struct floors *floors, struct row *row);
+/* Its keys; every other column is unknown. */
+void expected_row(const struct expectation *expected, struct row *row);
 
 /* like.c: like against like. polystream-report has the same rule, and takes these from its schema.
  * Normal scatter passes five deviations once in 3.5 million figures, so a large fleet stays quiet.
  */
 #define LIKE_LEAST_SHORTFALL 0.05
+#define LIKE_FAULTY_SHORTFALL 0.1 /* fails a health check, if a second try confirms it */
 #define LIKE_DEVIATIONS 5
 #define LIKE_SIGMA_PER_MAD 1.4826
 
@@ -58,16 +62,26 @@ struct outlier {
     bool in_other_cases;
 };
 
+/* A processor that was slow enough in its own memory to be measured again. */
+struct suspect {
+    int rank, case_number, job;
+    double standard_gbps;
+};
+
 struct comparison_set {
     struct compared_job *jobs;
     int job_count;
-    struct outlier *outliers; /* the gravest first, once find_outliers has run */
+    struct outlier *outliers; /* the gravest first, once sorted */
     int outlier_count;
+    struct suspect *suspects;
+    int suspect_count;
     bool any_compared, incomplete; /* the latter for want of memory */
 };
 
 void compare_row(struct comparison_set *set, const struct row *row);
+/* Once, after the last row that is to be compared. */
 void find_outliers(struct comparison_set *set);
+void sort_outliers(struct comparison_set *set);
 void free_comparisons(struct comparison_set *set);
 
 /* verdict.c */
@@ -85,6 +99,14 @@ struct verdict {
     bool is_health_check, has_floors;
     atomic_int rows[ROW_FAILED + 1];
     char first[ROW_FAILED + 1][1200]; /* of the rows with each status, in words */
+    int recalled_rows;                /* measured by the run that this one resumes */
+    struct mention {
+        char first[120];
+        int rows;
+    } mentions[FINDING_COUNT];
+    char narrowed_to[400]; /* the options that leave part of the machine out of a health check */
+    int gaps;
+    char first_gap[640];
     struct complaints complaints;
     struct comparison_set like;
 };
@@ -92,19 +114,38 @@ struct verdict {
 struct judge {
     const struct plan *plan;
     const struct ranks *ranks;
+    const struct run_facts *facts;
     struct floors floors;
     struct verdict verdict;
+    bool is_strict; /* a health check, or a run with a floor: findings decide its status */
+    bool is_plain;  /* nothing was typed that would slow a healthy GPU down */
 
     /* Of this rank's cases: */
     struct typed_value *typed[AXIS_COUNT];
     int typed_count[AXIS_COUNT];
-    bool any_ran, broken_gpu, ran_on_gpu[MAX_GPUS];
+    struct part *parts;
+    int part_count;
+    bool any_ran, broken_gpu;
+    struct complaints complaints;
+    struct rows gaps;
 };
 
-/* On every rank, for each of its cases; `error` is what kept it from running. */
-void judge_case(struct judge *judge, const struct bench_case *bench, const struct error *error);
+/* Once the floors are loaded and the plan is made. */
+void judge_start(struct judge *judge, const struct option_set *typed);
 /* On rank 0, for every rank's rows. */
 void judge_row(struct judge *judge, const struct row *row);
 /* On every rank. `stopped` is the status of a run that did not reach its end, else 0. */
-void judge_run(struct judge *judge, bool dry, int stopped);
+void judge_run(struct judge *judge, int stopped);
 void judge_free(struct judge *judge);
+PRINTF_LIKE(2) void complain(struct complaints *complaints, const char *format, ...);
+
+/* faults.c. On every rank: gives its rows their findings and status. `standards` is NULL, or by job
+ * the rate of its like in a first try, and 0 for a job that was not suspect. */
+void find_faults(struct judge *judge, const struct rows *rows, const double *standards);
+
+/* coverage.c. On every rank, for each of its cases; `error` is what kept it from running. */
+void cover_case(struct judge *judge, const struct bench_case *bench, const struct error *error);
+/* On every rank, after the last case. Fills judge->complaints, and judge->gaps with a row for each
+ * part that went unmeasured or unjudged. */
+void find_gaps(struct judge *judge);
+void free_coverage(struct judge *judge);

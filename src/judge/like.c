@@ -10,6 +10,8 @@ struct compared_job {
     bool in_ns;
     double figure, noise;
     struct outlier identity;
+    struct suspect position;
+    bool may_be_suspect;
 };
 
 static struct outlier identify(const struct row *row) {
@@ -21,10 +23,10 @@ static struct outlier identify(const struct row *row) {
     return outlier;
 }
 
-/* A 64-bit FNV-1a hash of all that like jobs have in common. Any processor in its own memory or the
+/* A hash of all that like jobs have in common. Any processor in its own memory or the
  * host's is like any other, so its number is left out; one pair of GPUs is not like another. */
 static uint64_t group_of(const struct row *row) {
-    uint64_t hash = 0xCBF29CE484222325U ^ (row->findings & FINDINGS_THAT(separates));
+    uint64_t hash = FIRST_HASH ^ (row->findings & FINDINGS_THAT(separates));
     FOR_EACH_COLUMN(column) {
         const bool is_place = IS_COLUMN(column, on) || IS_COLUMN(column, joined) ||
                               IS_COLUMN(column, from) || IS_COLUMN(column, to);
@@ -33,12 +35,14 @@ static uint64_t group_of(const struct row *row) {
             continue;
         }
         struct cell room;
-        const char *letter = cell_text(row, column, &room);
-        do {
-            if (!is_place || !row->context.in_near_memory || !isdigit((unsigned char)*letter)) {
-                hash = (hash ^ (unsigned char)*letter) * 0x100000001B3U;
-            }
-        } while (*letter++ != '\0');
+        struct cell kept;
+        char *end = kept.text;
+        for (const char *letter = cell_text(row, column, &room); *letter != '\0'; letter++) {
+            *end = *letter;
+            end += !is_place || !row->context.in_near_memory || !isdigit((unsigned char)*letter);
+        }
+        *end = '\0';
+        hash = hash_text(hash, kept.text);
     }
     return hash;
 }
@@ -74,7 +78,7 @@ static void add_outlier(struct comparison_set *set, struct outlier outlier, int 
 void compare_row(struct comparison_set *set, const struct row *row) {
     if (row->status == ROW_SLOW) {
         add_outlier(set, identify(row), OUTLIER_UNDER_FLOOR,
-                    1 - judged_gbps(row) / row->floor_gbps);
+                    fmax(0, 1 - judged_gbps(row) / row->floor_gbps));
     } else if (row->status == ROW_FAILED && !is_total(row)) {
         add_outlier(set, identify(row), OUTLIER_FAILED, 1);
     }
@@ -87,9 +91,15 @@ void compare_row(struct comparison_set *set, const struct row *row) {
         return;
     }
     const bool in_ns = row->context.in_ns;
-    set->jobs[set->job_count++] =
-        (struct compared_job){group_of(row), in_ns, in_ns ? row->latency_ns : judged_gbps(row),
-                              row->spread_percent / 100, identify(row)};
+    const struct suspect position = {(int)row->rank, (int)row->case_, row->context.job, 0};
+    const bool may_be_suspect = row->status == ROW_OK && !in_ns && route_text(row).text[0] == '\0';
+    set->jobs[set->job_count++] = (struct compared_job){group_of(row),
+                                                        in_ns,
+                                                        in_ns ? row->latency_ns : judged_gbps(row),
+                                                        row->spread_percent / 100,
+                                                        identify(row),
+                                                        position,
+                                                        may_be_suspect};
 }
 
 static int by_group_and_name(const void *left, const void *right) {
@@ -114,6 +124,15 @@ static double shortfall_of(const struct compared_job *job, double standard) {
     return 1 - (job->in_ns ? standard / job->figure : job->figure / standard);
 }
 
+static void add_suspect(struct comparison_set *set, struct suspect suspect, double standard) {
+    suspect.standard_gbps = standard;
+    if (MAKE_ROOM(set->suspects, set->suspect_count)) {
+        set->suspects[set->suspect_count++] = suspect;
+    } else {
+        set->incomplete = true;
+    }
+}
+
 static void judge_group(struct comparison_set *set, const struct compared_job *jobs, int count,
                         double *room) {
     const struct summary figures = summarise_jobs(jobs, count, false, room);
@@ -128,8 +147,12 @@ static void judge_group(struct comparison_set *set, const struct compared_job *j
         fmax(threshold, LIKE_DEVIATIONS * LIKE_SIGMA_PER_MAD * summarise(room, count).median);
     set->any_compared |= count > 1;
     for (int i = 0; i < count; i++) {
-        if (shortfall_of(&jobs[i], standard) > threshold) {
-            add_outlier(set, jobs[i].identity, OUTLIER_SLOWER, shortfall_of(&jobs[i], standard));
+        const double shortfall = shortfall_of(&jobs[i], standard);
+        if (shortfall > threshold) {
+            add_outlier(set, jobs[i].identity, OUTLIER_SLOWER, shortfall);
+        }
+        if (shortfall > fmax(threshold, LIKE_FAULTY_SHORTFALL) && jobs[i].may_be_suspect) {
+            add_suspect(set, jobs[i].position, standard);
         }
     }
 }
@@ -160,6 +183,9 @@ void find_outliers(struct comparison_set *set) {
         }
     }
     free(room);
+}
+
+void sort_outliers(struct comparison_set *set) {
     if (set->outlier_count > 0) {
         qsort(set->outliers, set->outlier_count, sizeof *set->outliers, by_gravity);
     }
@@ -168,5 +194,6 @@ void find_outliers(struct comparison_set *set) {
 void free_comparisons(struct comparison_set *set) {
     free(set->jobs);
     free(set->outliers);
+    free(set->suspects);
     *set = (struct comparison_set){0};
 }

@@ -7,11 +7,15 @@
 
 #include <stdatomic.h>
 
+struct timings {
+    struct sample_log pass_seconds; /* per sample */
+    int64_t starved;                /* samples */
+};
+
 struct job_samples {
     struct variant variant;
-    uint32_t passes;                /* per sample */
-    struct sample_log pass_seconds; /* per sample */
-    int starved;                    /* samples */
+    uint32_t passes; /* per sample */
+    struct timings whole, window;
     bool ungated;
     struct error wrong; /* what the check found */
     struct telemetry telemetry;
@@ -26,7 +30,8 @@ struct case_samples {
     struct error error; /* what kept the whole case from running, or stopped it */
     int stopped_by;     /* a signal, once all ranks know of it */
     struct job_samples job[MAX_JOBS];
-    bool unfinished;                             /* more samples were wanted than these */
+    bool unfinished;   /* more samples were wanted than these */
+    double window_end; /* under --interval, of the window that the last stretch closed; else 0 */
     struct sample_log intervals, rank_intervals; /* of this rank's jobs; the longest of all ranks */
 };
 
@@ -41,7 +46,8 @@ struct measurement {
     int running; /* all the tasks, or none once there is an error */
     double pass_estimate[MAX_JOBS];
     double start,
-        elapsed;  /* of the sampling on the host's clock, and from there to its last sample */
+        elapsed; /* of the sampling on the host's clock, and from there to its last sample */
+    double windows_ended;
     bool warm;    /* the search was warm-up enough for a job that runs alone */
     bool crowded; /* somewhere, ranks share a core or a GPU */
 };

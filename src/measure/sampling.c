@@ -117,7 +117,9 @@ static void balance_passes(struct measurement *m) {
     AGREE(m->ranks, all);
     m->samples.stopped_by = (int)all.signal;
     m->crowded = all.crowded > 0;
-    double target = fmax(all.target, fmin(m->bench->sampling.seconds / 1000, 0.1));
+    const struct sampling *sampling = &m->bench->sampling;
+    const double longest = sampling->window_seconds > 0 ? sampling->window_seconds / 20 : INFINITY;
+    double target = fmax(all.target, fmin(fmin(sampling->seconds / 1000, 0.1), longest));
     /* Passes are whole, so unequal jobs need several each to end close together. */
     if (all.slowest > -1.05 * all.minus_fastest) {
         target = fmax(target, fmin(8 * all.slowest, 0.15));
@@ -161,7 +163,7 @@ static bool is_steady(const struct job *job, const struct series *series, double
 static bool wants_more(const struct measurement *m, double elapsed) {
     const struct sampling *sampling = &m->bench->sampling;
     for (int j = 0; j < m->running; j++) {
-        const struct series *series = &m->samples.job[j].pass_seconds.kept;
+        const struct series *series = &m->samples.job[j].whole.pass_seconds.kept;
         if (m->samples.job[j].wrong.cause != CAUSE_NONE) {
             return false;
         }
@@ -181,6 +183,25 @@ static bool wants_more(const struct measurement *m, double elapsed) {
 static void record(struct measurement *m, struct sample_log *log, double value) {
     const int most_kept = m->bench->sampling.seconds > 0 ? MOST_TIMED_SAMPLES_KEPT : MAX_SAMPLES;
     go_on_if(m, log_add(log, value, most_kept) || OUT_OF_MEMORY(&m->samples.error));
+}
+
+static void record_job(struct measurement *m, struct timings *timings,
+                       const struct sample *sample) {
+    record(m, &timings->pass_seconds, sample->result.seconds / sample->request.passes);
+    timings->starved += sample->result.starved;
+}
+
+/* Windows end at whole intervals from the start, whichever sample happens to cross that time. */
+static void close_window_if_due(struct measurement *m, double elapsed) {
+    const struct sampling *sampling = &m->bench->sampling;
+    if (sampling->window_seconds > 0) {
+        const double windows = elapsed / sampling->window_seconds;
+        const double ended = m->samples.unfinished ? floor(windows) : ceil(windows);
+        if (ended > m->windows_ended) {
+            m->samples.window_end = fmin(ended * sampling->window_seconds, sampling->seconds);
+            m->windows_ended = ended;
+        }
+    }
 }
 
 /* Ranks that share a processor take turns and each times only its own, so the interval is that of
@@ -207,10 +228,11 @@ static double sample_stretch(struct measurement *m) {
         const struct timing timing = sample_case(m, &group);
         record(m, &samples->intervals, timing.interval);
         for (int j = 0; j < m->running; j++) {
-            const struct sample_result *result = &group.at[j].result;
-            record(m, &samples->job[j].pass_seconds, result->seconds / samples->job[j].passes);
-            samples->job[j].starved += result->starved;
-            samples->job[j].ungated = result->ungated;
+            record_job(m, &samples->job[j].whole, &group.at[j]);
+            if (m->bench->sampling.window_seconds > 0) {
+                record_job(m, &samples->job[j].window, &group.at[j]);
+            }
+            samples->job[j].ungated = group.at[j].result.ungated;
         }
         all.interval = m->crowded ? local_interval(m->ranks, timing) : timing.interval;
         all.elapsed = now_seconds() - m->start;
@@ -221,7 +243,8 @@ static double sample_stretch(struct measurement *m) {
         samples->stopped_by = (int)all.signal;
         samples->unfinished = all.more > 0;
         timed += all.interval;
-    } while (samples->unfinished && samples->stopped_by == 0 &&
+        close_window_if_due(m, all.elapsed);
+    } while (samples->unfinished && samples->stopped_by == 0 && samples->window_end == 0 &&
              fmax(timed, all.elapsed - m->elapsed) < stretch_seconds);
     return all.elapsed;
 }
@@ -244,11 +267,23 @@ static bool read_telemetry_under_load(struct measurement *m, struct error *error
     return !wanted || m->bench->sampling.no_telemetry || take_sample(&group, &timing, error);
 }
 
+static void forget_timings(struct timings *timings) {
+    log_free(&timings->pass_seconds);
+    timings->starved = 0;
+}
+
+static void forget_window(struct measurement *m) {
+    for (int j = 0; j < m->bench->job_count; j++) {
+        forget_timings(&m->samples.job[j].window);
+    }
+    m->samples.window_end = 0;
+}
+
 static void forget_samples(struct measurement *m) {
+    forget_window(m);
     for (struct job_samples *job = m->samples.job; job < m->samples.job + m->bench->job_count;
          job++) {
-        log_free(&job->pass_seconds);
-        job->starved = 0;
+        forget_timings(&job->whole);
         job->wrong.cause = CAUSE_NONE;
     }
     log_free(&m->samples.intervals);
@@ -258,11 +293,14 @@ static void forget_samples(struct measurement *m) {
 void measure_start(struct measurement *m) {
     forget_samples(m);
     m->start = NAN;
-    m->elapsed = 0;
+    m->elapsed = m->windows_ended = 0;
 }
 
 bool measure_stretch(struct measurement *m) {
     struct case_samples *samples = &m->samples;
+    if (samples->window_end > 0) {
+        forget_window(m);
+    }
     for (int j = 0; j < m->running; j++) {
         go_on_if(m, poison_outputs(&m->tasks[j], &samples->error));
     }

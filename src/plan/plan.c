@@ -64,6 +64,19 @@ bool make_plan(struct plan *plan, const struct request *request, const struct pl
     return all.possible > 0 || all.impossible == 0 || INVALID(error, "%s", survey.impossible.text);
 }
 
+bool asks_for_every_gpu(const struct request *request) {
+    bool asks = false;
+    for (const struct option_set *set = request->sets; set < request->sets + request->set_count;
+         set++) {
+        const struct values *runners = &set->axis[AXIS_ON];
+        asks |= runners->count == 0;
+        for (int i = 0; i < runners->count; i++) {
+            asks |= count_terms(&runners->at[i], 1 << TERM_EACH_GPU | 1 << TERM_ALL_GPUS) > 0;
+        }
+    }
+    return asks && may_use_gpu(request);
+}
+
 struct visitor {
     const struct platform *platform;
     bool (*visit)(const struct bench_case *, void *);

@@ -34,6 +34,8 @@ struct plan {
 
 /* Could any case involve a GPU? If not, the driver need not be started. */
 bool may_use_gpu(const struct request *request);
+/* Would a GPU that had been there have had cases? */
+bool asks_for_every_gpu(const struct request *request);
 /* Refuses a plan that is too long, that no machine could run, or that differs between ranks. */
 bool make_plan(struct plan *plan, const struct request *request, const struct platform *platform,
                const struct ranks *ranks, struct error *error);

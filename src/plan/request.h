@@ -57,7 +57,7 @@ struct values {
 
 struct sampling {
     int64_t samples; /* both 0 sample until steady */
-    double seconds;
+    double seconds, window_seconds;
     bool no_telemetry;
 };
 

@@ -37,6 +37,10 @@ static void gather(const void *data, size_t bytes, receiver *receive, void *cont
     }
 }
 
+static void scatter(const void *all, size_t bytes, void *mine) {
+    MPI_Scatter(all, (int)bytes, MPI_BYTE, mine, (int)bytes, MPI_BYTE, 0, MPI_COMM_WORLD);
+}
+
 static void share_locally(const void *data, size_t bytes, void *all) {
     MPI_Allgather(data, (int)bytes, MPI_BYTE, all, (int)bytes, MPI_BYTE, node);
 }
@@ -60,7 +64,7 @@ bool ranks_start(struct ranks *ranks, struct error *error) {
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_size(MPI_COMM_WORLD, &size);
     MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, rank, MPI_INFO_NULL, &node);
-    *ranks = (struct ranks){rank, size, 0, 1, barrier, maximum, gather, share_locally};
+    *ranks = (struct ranks){rank, size, 0, 1, barrier, maximum, gather, scatter, share_locally};
     MPI_Comm_rank(node, &ranks->local_rank);
     MPI_Comm_size(node, &ranks->local_count);
     return size > 1 || launched_ranks() <= 1 ||

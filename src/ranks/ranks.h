@@ -14,6 +14,8 @@ struct ranks {
     void (*maximum)(double *values, int count);
     /* On rank 0, `receive` gets every rank's data, in order of rank. */
     void (*gather)(const void *data, size_t bytes, receiver *receive, void *context);
+    /* Each rank gets its own `bytes` of what rank 0 has in `all`. */
+    void (*scatter)(const void *all, size_t bytes, void *mine);
     /* `all` gets the data of each rank on this machine, in order of local_rank. */
     void (*share_locally)(const void *data, size_t bytes, void *all);
 };

@@ -15,13 +15,13 @@ static void gather(const void *data, size_t bytes, receiver *receive, void *cont
     receive(data, bytes, context);
 }
 
-static void share_locally(const void *data, size_t bytes, void *all) {
+static void copy(const void *data, size_t bytes, void *all) {
     memcpy(all, data, bytes);
 }
 
 bool ranks_start(struct ranks *ranks, struct error *error) {
     (void)error;
-    *ranks = (struct ranks){0, 1, 0, 1, barrier, maximum, gather, share_locally};
+    *ranks = (struct ranks){0, 1, 0, 1, barrier, maximum, gather, copy, copy};
     return true;
 }
 

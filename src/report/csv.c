@@ -1,6 +1,7 @@
 /* RFC 4180, with LF line ends. */
 #include "report/format.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 /* Columns are added only at the end, so a file of an older release has the first so many. */
@@ -66,8 +67,21 @@ static void write_cell(FILE *out, const char *text, bool is_text) {
     }
 }
 
-static bool write_row(FILE *out, const struct row *row, const double *samples) {
+/* A case's rows go out in one write, so that a kill leaves no case half done. */
+static struct {
+    FILE *stream;
+    char *text;
+    size_t bytes;
+} held;
+
+static bool hold_row(FILE *unused, const struct row *row, const double *samples) {
+    (void)unused;
     (void)samples;
+    FILE *out = held.stream =
+        held.stream != NULL ? held.stream : open_memstream(&held.text, &held.bytes);
+    if (out == NULL) {
+        return false;
+    }
     for (const struct column *column = columns(); is_written(column); column++) {
         struct cell room;
         write_cell(out, cell_text(row, column, &room), column->stored == AS_TEXT);
@@ -76,7 +90,18 @@ static bool write_row(FILE *out, const struct row *row, const double *samples) {
     return true;
 }
 
+static bool end_case(FILE *out) {
+    if (held.stream == NULL) {
+        return true;
+    }
+    const bool ok = fclose(held.stream) == 0 && fwrite(held.text, 1, held.bytes, out) == held.bytes;
+    held.stream = NULL;
+    free(held.text);
+    return ok;
+}
+
 const struct format csv_format = {.begin = write_header,
-                                  .row = write_row,
+                                  .row = hold_row,
+                                  .end_case = end_case,
                                   .continue_file = continue_file,
                                   .key_without_room = key_without_room};

@@ -160,6 +160,9 @@ static bool hold_measured(FILE *out, const struct row *row) {
 
 static bool hold_row(FILE *out, const struct row *row, const double *samples) {
     (void)samples;
+    if (is_window(row) || row->context.is_gap) {
+        return true;
+    }
     if (is_total(row) && isnan(row->rank)) {
         return !is_measured(row) || row->context.in_ns || first_of_case < 0 ||
                series_add(&lines[first_of_case].totals, row->gbps);
@@ -186,7 +189,8 @@ static void end(FILE *out, const struct verdict *verdict) {
         SET_TEXT(text, "Skipped %s, first %s", count_text(skipped, "job").text, skip_reason);
         write_wrapped(out, "", 0, text);
     }
-    write_outliers(out, &verdict->like);
+    write_outliers(out, verdict);
+    write_gaps(out, verdict);
     skipped = 0;
     shown_unit = NULL;
 }

@@ -50,6 +50,30 @@ static void write_gpu(FILE *out, const struct machine *machine, int index) {
     fputc('}', out);
 }
 
+static double known(uint64_t number) {
+    return number > 0 ? (double)number : NAN;
+}
+
+static void write_system(FILE *out, const struct machine *machine) {
+    text_member(out, ", ", "bios", machine->system.bios);
+    text_member(out, ", ", "kernel", machine->system.kernel);
+    text_member(out, ", ", "governor", machine->system.governor);
+    text_member(out, ", ", "huge_pages", machine->system.huge_pages);
+    number_member(out, ", ", "peak_gbps", machine->peak_gbps);
+    text_member(out, ", ", "memory_remarks", machine->dimms.remarks);
+    fputs(", \"dimms\": [", out);
+    for (int i = 0; i < machine->dimms.count; i++) {
+        const struct dimm *dimm = &machine->dimms.at[i];
+        text_member(out, i > 0 ? ", {" : "{", "locator", dimm->locator);
+        number_member(out, ", ", "bytes", known(dimm->bytes));
+        text_member(out, ", ", "type", dimm->type);
+        number_member(out, ", ", "mts", known(dimm->mts));
+        number_member(out, ", ", "rated_mts", known(dimm->rated_mts));
+        fputc('}', out);
+    }
+    fputc(']', out);
+}
+
 static void write_machine(FILE *out, const struct machine *machine) {
     text_member(out, "\"machine\": {", "host", machine->host);
     text_member(out, ", ", "cpu", machine->cpu_name);
@@ -59,6 +83,7 @@ static void write_machine(FILE *out, const struct machine *machine) {
     number_member(out, ", ", "cpu_quota", machine->cpu_quota);
     number_member(out, ", ", "available_bytes", (double)machine->available_bytes);
     text_member(out, ", ", "driver", machine->driver);
+    write_system(out, machine);
     fputs(", \"numa_nodes\": [", out);
     for (int i = 0; i < machine->node_count; i++) {
         number_member(out, i > 0 ? ", {" : "{", "index", machine->nodes[i].index);

@@ -40,6 +40,7 @@ bool matrices_are_complete(const struct row *next);
 void write_matrices(FILE *out);
 
 /* closing.c */
-void write_outliers(FILE *out, const struct comparison_set *like);
+void write_outliers(FILE *out, const struct verdict *verdict);
+void write_gaps(FILE *out, const struct verdict *verdict);
 /* `write_error` is NULL unless the results could not be written. */
-void write_health(FILE *out, const struct verdict *verdict, const char *write_error);
+void write_verdict(FILE *out, const struct verdict *verdict, const char *write_error);

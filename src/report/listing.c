@@ -17,6 +17,9 @@ static void list_node(const struct machine *machine, const struct numa_node *nod
     if (node->cache_bytes > 0) {
         APPEND(text, ", behind a memory-side cache of %s", byte_text(node->cache_bytes).text);
     }
+    if (node->peak_gbps < machine->peak_gbps) {
+        APPEND(text, ", peak %.4g GB/s", node->peak_gbps);
+    }
     const char *lead = ", beside";
     for (const struct numa_node *other = machine->nodes;
          other < machine->nodes + machine->node_count && !node->has_cores; other++) {
@@ -26,6 +29,20 @@ static void list_node(const struct machine *machine, const struct numa_node *nod
         }
     }
     write_wrapped(stdout, place_text((struct place){PLACE_NUMA, node->index}).text, INDENT, text);
+}
+
+static void list_dimms(const struct machine *machine) {
+    char text[1200];
+    describe_dimms(&machine->dimms, text, sizeof text);
+    if (!isnan(machine->peak_gbps)) {
+        JOIN(text, ", ", "peak %.4g GB/s", machine->peak_gbps);
+    }
+    if (text[0] != '\0') {
+        write_wrapped(stdout, "dimms", INDENT, text);
+    }
+    if (machine->dimms.remarks[0] != '\0') {
+        write_wrapped(stdout, text[0] != '\0' ? "" : "dimms", INDENT, machine->dimms.remarks);
+    }
 }
 
 static void list_cpu(const struct machine *machine) {
@@ -50,6 +67,7 @@ static void list_cpu(const struct machine *machine) {
     SET_TEXT(text, "%s available, by %s", byte_text(machine->available_bytes).text,
              machine->memory_limit);
     write_wrapped(stdout, "memory", INDENT, text);
+    list_dimms(machine);
     char empty[6 * MAX_NODES] = "";
     for (const struct numa_node *node = machine->nodes; node < machine->nodes + machine->node_count;
          node++) {
@@ -90,6 +108,9 @@ static void list_gpu(const struct machine *machine, int index) {
         APPEND(text, ", NVLink switch (%.4g GB/s each way)", gpu->switch_gbps);
     }
     write_wrapped(stdout, "", INDENT, text);
+    if (gpu->findings != 0) {
+        write_wrapped(stdout, "", INDENT, gpu->remarks);
+    }
     char peers[512] = "";
     for (int peer = 0; peer < machine->gpu_count; peer++) {
         if (gpu->reaches[peer]) {
@@ -108,6 +129,12 @@ void list_machine(const struct machine *machine) {
     list_cpu(machine);
     for (int index = 0; index < machine->gpu_count; index++) {
         list_gpu(machine, index);
+    }
+    for (const struct lost_gpu *lost = machine->lost_gpus;
+         lost < machine->lost_gpus + machine->lost_gpu_count; lost++) {
+        char text[sizeof *lost + 32];
+        SET_TEXT(text, "the GPU at %s: %s", lost->pci_address, lost->reason);
+        write_wrapped(stdout, "lost", INDENT, text);
     }
     if (machine->gpu_count == 0) {
         write_wrapped(stdout, "gpu", INDENT, machine->no_gpu.text);

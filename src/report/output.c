@@ -280,6 +280,22 @@ static void finish_channels(struct channel *first, int count, const struct verdi
     }
 }
 
+void output_refusal(const struct output_options *options, int status) {
+    static struct verdict refused;
+    refused.status = status;
+    struct output_options metrics = {.force = options->force};
+    for (const struct output *output = options->at; output < options->at + options->count;
+         output++) {
+        if (output->format == FORMAT_PROMETHEUS && output->path != NULL) {
+            channels[metrics.count] = (struct channel){.format = &prometheus_format};
+            metrics.at[metrics.count++] = *output;
+        }
+    }
+    if (open_channels(&metrics, &(struct error){0})) {
+        finish_channels(channels, metrics.count, &refused);
+    }
+}
+
 int output_close(const struct verdict *verdict) {
     const struct complaints *complaints = &verdict->complaints;
     for (int i = 0; i < MIN(complaints->count, MOST_COMPLAINTS); i++) {
@@ -307,8 +323,8 @@ int output_close(const struct verdict *verdict) {
     if (write_error != NULL) {
         say(write_error);
     }
-    if (channel_count > 0 && screen_free && verdict->is_health_check) {
-        write_health(table_on_screen ? stdout : stderr, verdict, write_error);
+    if (channel_count > 0 && screen_free) {
+        write_verdict(table_on_screen ? stdout : stderr, verdict, write_error);
     }
     channel_count = 0;
     if (screen_free) {

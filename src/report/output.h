@@ -13,12 +13,15 @@ struct output_options {
         int64_t format;
     } at[MAX_OUTPUTS];
     int count;
-    int64_t format; /* as typed, or AUTO */
-    bool append, force;
+    int64_t format;             /* as typed, or AUTO */
+    bool append, resume, force; /* the second implies the first */
 };
 
 bool output_open(const struct output_options *options, const struct run_facts *facts,
                  struct error *error);
+/* For a run that was refused: replaces the metrics, which would go on showing the last run's
+ * health. */
+void output_refusal(const struct output_options *options, int status);
 bool output_has_file(void);
 void show_progress(const struct bench_case *bench, int number, int total, double elapsed);
 /* Both are false if the results could not be written, which ends the run. */

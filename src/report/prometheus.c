@@ -38,12 +38,16 @@ static void write_labels(FILE *out, const struct row *row) {
 static bool hold_row(FILE *out, const struct row *row, const double *samples) {
     (void)out;
     (void)samples;
+    if (is_window(row)) {
+        return true; /* its case's row has the verdict */
+    }
     if (!MAKE_ROOM(held, held_count)) {
         return false;
     }
     struct held_row *added = &held[held_count];
     *added = (struct held_row){NULL, calloc(MOST_COLUMNS, sizeof(double)), held_count,
-                               row->status == ROW_OK};
+                               row->status == ROW_OK &&
+                                   !has_finding(row, findings_of_status(STATUS_UNAVAILABLE))};
     size_t length = 0;
     FILE *labels = added->values != NULL ? open_memstream(&added->labels, &length) : NULL;
     if (labels == NULL) {
@@ -102,7 +106,9 @@ static void end(FILE *out, const struct verdict *verdict) {
             write_metric(out, column);
         }
     }
-    write_help(out, "ok", "1 if the row's status is ok; 0 if it is slow, skipped or failed");
+    write_help(out, "ok",
+               "1 if the row's status is ok; 0 if it is slow, skipped or failed, or its memory "
+               "went unmeasured");
     for (int i = 0; i < held_count; i++) {
         if (!is_superseded(i)) {
             fprintf(out, "polystream_ok{%s} %d\n", held[i].labels, held[i].ok);

@@ -19,6 +19,9 @@ static struct footnotes footnotes;
 static bool hold_row(FILE *out, const struct row *row, const double *samples) {
     (void)out;
     (void)samples;
+    if (row->context.is_gap) {
+        return true; /* the verdict's complaints say it */
+    }
     rows[row_count++] = *row;
     return true;
 }
@@ -82,8 +85,11 @@ static struct phrase detail_of(const struct row *row) {
         SET_TEXT(detail.text, "total");
         return detail;
     }
+    if (is_window(row)) {
+        SET_TEXT(detail.text, "at %g s", row->elapsed_s);
+    }
     if (row->context.in_join) {
-        SET_TEXT(detail.text, "%s", row->on);
+        JOIN(detail.text, ", ", "%s", row->on);
     }
     if (row->both_ways) {
         JOIN(detail.text, ": ", "%s to %s", row->from, row->to);
@@ -139,7 +145,7 @@ static bool end_case(FILE *out) {
         end_group(out);
         write_matrices(out);
     }
-    if (row_count > 0 && belongs_in_matrix(rows)) {
+    if (row_count > 0 && !is_window(rows) && belongs_in_matrix(rows)) {
         ok = matrix_add(rows, row_count);
     } else if (row_count > 0) {
         write_heading(out);
@@ -152,9 +158,9 @@ static bool end_case(FILE *out) {
 }
 
 static void end(FILE *out, const struct verdict *verdict) {
-    (void)verdict;
     end_group(out);
     write_matrices(out);
+    write_gaps(out, verdict);
 }
 
 const struct format table_format = {

@@ -131,6 +131,24 @@ bool set_cell(struct row *row, const struct column *column, const char *text) {
     }
 }
 
+struct cell key_text(const struct row *row, bool (*leave_out)(const struct column *)) {
+    struct cell key;
+    char *end = stpcpy(key.text, is_total(row) ? "total" : "job");
+    FOR_EACH_COLUMN(column) {
+        struct cell room;
+        if ((column->uses & KEY) != 0 && !IS_COLUMN(column, scope) &&
+            !IS_COLUMN(column, elapsed_s) && !leave_out(column) &&
+            (column->older == NULL || strcmp(column->older, MATCHES_ANY) != 0)) {
+            const char *text = cell_text(row, column, &room);
+            const size_t left = key.text + sizeof key.text - end;
+            if (strlen(text) + 2 <= left) {
+                end = stpcpy(stpcpy(end, ","), text);
+            }
+        }
+    }
+    return key;
+}
+
 double judged_gbps(const struct row *row) {
     return isnan(row->link_gbps) ? row->gbps : row->link_gbps;
 }

@@ -5,7 +5,7 @@
 
 enum { FORMAT_VERSION = 1, WHOLE = 0 };
 
-enum scope { SCOPE_JOB, SCOPE_TOTAL };
+enum scope { SCOPE_JOB, SCOPE_TOTAL, SCOPE_WINDOW };
 enum row_status { ROW_OK, ROW_SLOW, ROW_SKIPPED, ROW_FAILED };
 
 /* What a cell holds, which says how a copy saved by a spreadsheet may spell it. */
@@ -36,7 +36,7 @@ enum column_use {
     NUMBER(rank, SETTING, SHARED | LABEL, WHOLE, "MPI rank; empty in the total of all ranks")     \
     TEXT(label, FREE_TEXT, SHARED | LABEL, MAX_LABEL_BYTES + 1, "the text of --label")            \
     NUMBER(case_, MEASURE, SHARED, WHOLE, "a number that one case's rows share")                  \
-    CHOICE(scope, KEY, "job or total", "job", "total")                                            \
+    CHOICE(scope, KEY, "job, total or window", "job", "total", "window")                          \
     TEXT(on, WORD, KEY, 600, "who ran it")                                                        \
     TEXT(joined, WORD, KEY | SHARED, 600, "all who ran at once")                                  \
     TEXT(from, WORD, KEY | SHARED, 200, "where the inputs are")                                   \
@@ -93,7 +93,10 @@ enum column_use {
     NUMBER(gbps_q1, MEASURE, OWN, 9, "the rate that a quarter of the samples are under, in GB/s", \
            .older = "")                                                                           \
     NUMBER(gbps_q3, MEASURE, OWN, 9, "the rate that a quarter of the samples are over, in GB/s",  \
-           .older = "")
+           .older = "")                                                                           \
+    NUMBER(elapsed_s, MEASURE, KEY, 9, "when a window ended, in seconds from its case's start",   \
+           .older = "")                                                                           \
+    NUMBER(memory_bytes, MEASURE, OWN, WHOLE, "the capacity of the memory under test", .older = "")
 
 /* Plain data, so that ranks can send it as bytes. */
 struct row {
@@ -110,8 +113,9 @@ struct row {
         bool in_ns, in_join;
         bool in_near_memory; /* its arrays are in its runner's own memory or the host's */
         bool has_peer;
+        bool is_gap;      /* it stands for a part that was not measured, and belongs to no case */
         int kept_samples; /* how many raw times follow the row */
-        int set;
+        int set, job;
         unsigned varying;
         char varied[96];     /* its values on the axes that vary, places and kernel aside */
         char constants[200]; /* and on the others */
@@ -154,6 +158,10 @@ const char *cell_text(const struct row *row, const struct column *column, struct
 /* The reverse, for text in just that form. False if the column has no such value. */
 bool set_cell(struct row *row, const struct column *column, const char *text);
 
+/* The keys on which a row of any release matches one value only, less those that `leave_out` picks.
+ * A window has the key of its case's row. */
+struct cell key_text(const struct row *row, bool (*leave_out)(const struct column *));
+
 /* Adds findings, and the words for them to the notes. */
 #define NOTE(row, found, ...) ((row)->findings |= (found), JOIN((row)->notes, "; ", __VA_ARGS__))
 /* The whole `notes` column. */
@@ -165,6 +173,10 @@ static inline bool is_measured(const struct row *row) {
 
 static inline bool is_total(const struct row *row) {
     return row->scope == SCOPE_TOTAL;
+}
+
+static inline bool is_window(const struct row *row) {
+    return row->scope == SCOPE_WINDOW;
 }
 
 static inline bool has_finding(const struct row *row, finding_set any) {

@@ -6,7 +6,7 @@
 #include <math.h>
 #include <string.h>
 
-static void describe_run(struct row *row, const struct run_facts *run) {
+void describe_run(struct row *row, const struct run_facts *run) {
     const time_t now = time(NULL);
     struct tm utc;
     (void)strftime(row->timestamp, sizeof row->timestamp, "%Y-%m-%dT%H:%M:%SZ",
@@ -32,6 +32,25 @@ static void describe_size(struct row *row, const struct job *job) {
                (job->step > 0 || !job->kernel->kind->steps_by_line)) {
         row->stride = (double)(MAX(job->step, 1) * job->element_bytes);
     }
+}
+
+/* Of the places where the inputs are, or else z. */
+static double capacity_bytes(const struct job *job) {
+    const struct machine *machine = job->machine;
+    const struct places *places = &job->side[!has_side(job->kernel, SIDE_FROM)];
+    double bytes = 0;
+    for (const struct place *place = places->at; place < places->at + places->count; place++) {
+        if (is_gpu(*place) && place->index >= 0 && place->index < machine->gpu_count) {
+            bytes += (double)machine->gpus[place->index].total_bytes;
+        }
+        for (const struct numa_node *node = machine->nodes;
+             node < machine->nodes + machine->node_count && !is_gpu(*place); node++) {
+            const bool counts =
+                place->kind == PLACE_CPU ? node->kind < NODE_GPU : node->index == place->index;
+            bytes += counts ? (double)node->total_bytes : 0;
+        }
+    }
+    return bytes > 0 ? bytes : NAN;
 }
 
 static void describe_processor(struct row *row, const struct job *job) {
@@ -122,6 +141,7 @@ void describe_job(struct row *row, const struct run_facts *run, const struct ben
     describe_run(row, run);
     describe_size(row, job);
     describe_processor(row, job);
+    row->memory_bytes = capacity_bytes(job);
     for (enum axis_id axis = 0; axis < AXIS_COUNT; axis++) {
         SET_TEXT(row->asked[axis], "%s", asked_text(job, axis).text);
     }
@@ -139,6 +159,7 @@ void describe_job(struct row *row, const struct run_facts *run, const struct ben
                                     .in_join = bench->runners.count > 1,
                                     .in_near_memory = true,
                                     .set = bench->set,
+                                    .job = (int)(job - bench->jobs),
                                     .varying = bench->varying};
     SET_TEXT(context->varied, "%s", settings_text(bench, job, VARIED).text);
     SET_TEXT(context->constants, "%s", settings_text(bench, job, CONSTANT).text);

@@ -5,6 +5,7 @@
 #include <string.h>
 
 static const double noisy_spread = 0.05;
+static const double drift_slowing = 1.1;
 /* Rated peaks are rounded, and clocks are not exact. */
 static const double peak_slack = 1.02;
 
@@ -59,10 +60,22 @@ static void set_figure(struct row *row, double bytes, const struct sample_log *s
     row->findings |= summary.spread > noisy_spread ? FOUND(NOISY) : 0;
 }
 
+/* Quartiles and not medians, so that mere noise is not taken for a trend. */
+static bool drifts(const struct series *seconds) {
+    const int quarter = seconds->count / 4;
+    return quarter >= 2 &&
+           summarise(seconds->values + seconds->count - quarter, quarter).lower_quartile >
+               drift_slowing * summarise(seconds->values, quarter).upper_quartile;
+}
+
 static double memory_peak(const struct job *job) {
-    return is_gpu(job->on) && !job->in_cache && !has_remote_array(job) && measures_rate(job)
-               ? job->machine->gpus[job->on.index].peak_gbps
-               : NAN;
+    if (job->in_cache || !measures_rate(job)) {
+        return NAN;
+    }
+    if (!is_gpu(job->on)) {
+        return job->processor.peak_gbps;
+    }
+    return has_remote_array(job) ? NAN : job->machine->gpus[job->on.index].peak_gbps;
 }
 
 static void set_peak(struct row *row, struct link_load link, double memory_peak_gbps) {
@@ -75,6 +88,8 @@ static void set_peak(struct row *row, struct link_load link, double memory_peak_
         NOTE(row, FOUND(ABOVE_PEAK), "above the %.4g GB/s that the hardware reports as its peak",
              row->peak_gbps);
         row->peak_percent = NAN;
+        /* The host's peak is worked out from records, which have just been proved wrong. */
+        row->peak_gbps = link.bytes > 0 || is_gpu(row->context.runner) ? row->peak_gbps : NAN;
     }
 }
 
@@ -93,10 +108,11 @@ static bool check_migration(const struct job *job, const struct sample_log *seco
                  link.peak_gbps);
 }
 
-static void add_figures(struct row *row, const struct job *job, const struct job_samples *samples) {
+static void add_figures(struct row *row, const struct job *job, const struct job_samples *samples,
+                        const struct timings *timings) {
     const struct link_load link = busiest_link(job, &(const uint32_t){1}, 1);
     struct error error = samples->wrong;
-    if (error.cause != CAUSE_NONE || !check_migration(job, &samples->pass_seconds, link, &error)) {
+    if (error.cause != CAUSE_NONE || !check_migration(job, &timings->pass_seconds, link, &error)) {
         set_error_row(row, &error);
         return;
     }
@@ -108,14 +124,14 @@ static void add_figures(struct row *row, const struct job *job, const struct job
     if (job->in_cache && job->asked[AXIS_SIZE] == AUTO) {
         NOTE(row, FOUND(SHRUNK), "%s", findings[FINDING_SHRUNK].meaning);
     }
-    set_figure(row, (double)job->kernel->kind->pass_bytes(job), &samples->pass_seconds);
-    set_peak(row, link, memory_peak(job));
+    set_figure(row, (double)job->kernel->kind->pass_bytes(job), &timings->pass_seconds);
+    row->findings |= drifts(&timings->pass_seconds.kept) ? FOUND(DRIFT) : 0;
+    set_peak(row, link, samples->misplaced ? NAN : memory_peak(job));
     row->passes = samples->passes;
     if (!measures_rate(job)) {
         row->latency_ns = row->seconds / job->kernel->kind->hops_per_pass * 1e9;
     }
-    if (2 * (int64_t)samples->starved > samples->pass_seconds.count &&
-        !job->processor.oversubscribed) {
+    if (2 * timings->starved > timings->pass_seconds.count && !job->processor.oversubscribed) {
         NOTE(row, FOUND(STARVED),
              "other work kept the threads off their cores, so the figure is too low");
     }
@@ -199,23 +215,44 @@ static void finish_total(struct row *total, const struct bench_case *bench,
              peak);
 }
 
+static void make_job_row(struct row *row, const struct run_facts *run,
+                         const struct bench_case *bench, const struct case_samples *samples, int j,
+                         const struct timings *timings) {
+    describe_job(row, run, bench, &bench->jobs[j]);
+    SET_TEXT(row->variant, "%s", samples->job[j].variant.name);
+    if (samples->error.cause != CAUSE_NONE) {
+        set_error_row(row, &samples->error);
+    } else {
+        add_figures(row, &bench->jobs[j], &samples->job[j], timings);
+    }
+}
+
+bool make_window_rows(const struct run_facts *run, const struct bench_case *bench, int case_number,
+                      const struct case_samples *samples, struct rows *rows) {
+    bool ok = true;
+    for (int j = 0; j < bench->job_count && ok && samples->error.cause == CAUSE_NONE; j++) {
+        struct row row;
+        make_job_row(&row, run, bench, samples, j, &samples->job[j].window);
+        row.case_ = case_number;
+        row.scope = SCOPE_WINDOW;
+        row.elapsed_s = samples->window_end;
+        row.findings &= ~FOUND(DRIFT);
+        ok = rows_add(rows, &row, samples->job[j].window.pass_seconds.kept.values);
+    }
+    return ok;
+}
+
 bool make_rows(const struct run_facts *run, const struct bench_case *bench, int case_number,
                const struct case_samples *samples, struct rows *rows) {
     struct row row;
     struct row total;
     bool all_measured = true;
     for (int j = 0; j < bench->job_count; j++) {
-        describe_job(&row, run, bench, &bench->jobs[j]);
+        make_job_row(&row, run, bench, samples, j, &samples->job[j].whole);
         row.case_ = case_number;
-        SET_TEXT(row.variant, "%s", samples->job[j].variant.name);
-        if (samples->error.cause != CAUSE_NONE) {
-            set_error_row(&row, &samples->error);
-        } else {
-            add_figures(&row, &bench->jobs[j], &samples->job[j]);
-            row.findings |= samples->unfinished && is_measured(&row) ? FOUND(CUT_SHORT) : 0;
-        }
+        row.findings |= samples->unfinished && is_measured(&row) ? FOUND(CUT_SHORT) : 0;
         all_measured &= is_measured(&row);
-        if (!rows_add(rows, &row, samples->job[j].pass_seconds.kept.values)) {
+        if (!rows_add(rows, &row, samples->job[j].whole.pass_seconds.kept.values)) {
             return false;
         }
         if (bench->job_count > 1) {

@@ -10,3 +10,11 @@ finding_set findings_with(size_t member_offset) {
     }
     return set;
 }
+
+finding_set findings_of_status(int status) {
+    finding_set set = 0;
+    for (int i = 0; i < FINDING_COUNT; i++) {
+        set |= (finding_set)(findings[i].status == status) << i;
+    }
+    return set;
+}

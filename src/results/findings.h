@@ -9,7 +9,9 @@
 #define FINDINGS(X)                                                                                \
     X(IN_CACHE, "in-cache", "the cache serves part of the arrays, so not the memory's own rate",   \
       .is_flag = true, .inherited = true, .separates = true)                                       \
-    X(NOISY, "noisy", "the samples disagree by over 5%", .is_flag = true)                          \
+    X(NOISY, "noisy", "the samples disagree by over 5%", .is_flag = true, .named = true)           \
+    X(DRIFT, "drift", "the last quarter of the samples is over 10% slower than the first",         \
+      .is_flag = true, .inherited = true, .named = true)                                           \
     X(THROTTLED, "throttled", "the GPU lowered its clocks", .is_flag = true, .inherited = true)    \
     X(OVERSUBSCRIBED, "oversubscribed", "more threads or ranks than cores or GPUs",                \
       .is_flag = true, .inherited = true)                                                          \
@@ -19,13 +21,13 @@
       "the arrays fit a memory-side cache, so not the memory's own rate", .is_flag = true,         \
       .inherited = true, .separates = true)                                                        \
     X(MISPLACED, "misplaced", "some pages are not on the NUMA node that they belong on",           \
-      .is_flag = true, .inherited = true, .spoils = true)                                          \
+      .is_flag = true, .inherited = true, .spoils = true, .named = true)                           \
     X(CUT_SHORT, "cut-short", "a signal ended the case early", .is_flag = true, .inherited = true, \
       .spoils = true)                                                                              \
     X(SHRUNK, "shrunk", "the default size shrank into the cache for want of memory",               \
       .inherited = true, .spoils = true)                                                           \
     X(STARVED, "starved", "other work kept the threads off their cores", .inherited = true,        \
-      .spoils = true, .older_words = "other work kept the threads")                                \
+      .spoils = true, .named = true, .older_words = "other work kept the threads")                 \
     X(UNGATED, "ungated", "the time includes the cost of launches",                                \
       .older_words = "launches could not be queued")                                               \
     X(ABOVE_PEAK, "above-peak", "the rate is above the hardware's stated peak",                    \
@@ -34,18 +36,26 @@
       .status = 4)                                                                                 \
     X(UNCHECKED, "unchecked", "a floor could not be applied", .older_words = "unchecked by")       \
     X(POWER_CAP, "power-cap", "a power cap holds the GPU's clocks down",                           \
-      .older_words = "its power cap")                                                              \
+      .older_words = "its power cap", .named = true)                                               \
     X(SLOWDOWN, "slowdown", "heat or the hardware holds the GPU's clocks down",                    \
-      .older_words = "slowdown|its temperature|overheating|supply's brake")                        \
+      .older_words = "slowdown|its temperature|overheating|supply's brake", .status = 4)           \
     X(NARROW_LINK, "narrow-link", "the PCIe link has fewer lanes than both its ends allow",        \
-      .older_words = "the link is narrowed")                                                       \
+      .older_words = "the link is narrowed", .status = 4)                                          \
     X(SLOW_LINK, "slow-link", "the PCIe link runs at a lower generation than it could",            \
-      .older_words = NULL)                                                                         \
+      .named = true)                                                                               \
     X(NVLINKS_DOWN, "nvlinks-down", "fewer NVLinks are up than should be", .status = 4)            \
     X(ECC_ERRORS, "ecc-errors", "the GPU's memory has had uncorrected errors",                     \
-      .older_words = "uncorrected ECC")                                                            \
+      .older_words = "uncorrected ECC", .status = 4)                                               \
     X(OTHER_PROCESS, "other-process", "another process is using the GPU",                          \
-      .older_words = "another process")
+      .older_words = "another process", .named = true)                                             \
+    X(UNDER_LIKE, "under-like", "twice in a row, over 10% slower than its like", .status = 4)      \
+    X(UNDER_PEAK, "under-peak", "twice in a row, a GPU read at under 65% of its pin rate",         \
+      .status = 4)                                                                                 \
+    X(EXCUSED, "slower-than-like",                                                                 \
+      "slower than it should be, which a power cap or another process explains", .named = true)    \
+    X(MISSING, "missing", "a processor, memory or link was not measured", .status = 3)             \
+    X(NO_REFERENCE, "no-reference", "the --expect file has no row for a processor or link",        \
+      .status = 3)
 
 #define FINDING_INDEX(id, ...) FINDING_##id,
 enum { FINDINGS(FINDING_INDEX) FINDING_COUNT };
@@ -59,6 +69,7 @@ struct finding {
     bool inherited; /* a total has it if one of its jobs does */
     bool separates; /* a row with it is like only other rows with it */
     bool spoils;    /* the figure says nothing about the hardware */
+    bool named;     /* a health check mentions it, and passes */
     int status;     /* the exit status that it gives a health check or a run with a floor */
     /* What shows it in the notes of a file from before the column, if it is no flag; | separates
      * alternatives. */
@@ -70,3 +81,4 @@ extern const struct finding findings[FINDING_COUNT];
 /* Those for which a bool member is true. */
 #define FINDINGS_THAT(member) findings_with(offsetof(struct finding, member))
 finding_set findings_with(size_t member_offset);
+finding_set findings_of_status(int status);

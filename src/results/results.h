@@ -17,6 +17,10 @@ struct run_facts {
 bool make_rows(const struct run_facts *run, const struct bench_case *bench, int case_number,
                const struct case_samples *samples, struct rows *rows);
 
+/* A row for each job, from the window that has just ended. */
+bool make_window_rows(const struct run_facts *run, const struct bench_case *bench, int case_number,
+                      const struct case_samples *samples, struct rows *rows);
+
 /* What all ranks' rows of one case add up to. */
 struct rank_total {
     struct row row;
@@ -27,6 +31,7 @@ void rank_total_add(struct rank_total *total, const struct row *row);
 void rank_total_finish(struct rank_total *total, const struct sample_log *intervals);
 
 /* describe.c fills the columns that are known before anything is measured. */
+void describe_run(struct row *row, const struct run_facts *run);
 void describe_job(struct row *row, const struct run_facts *run, const struct bench_case *bench,
                   const struct job *job);
 /* `job` is NULL for a total, whose `beside` has the options that apply to only some of its jobs. */
@@ -53,10 +58,12 @@ struct phrase case_places_text(const struct bench_case *bench, int side);
 struct phrase cores_text(const struct job *job);
 /* " from cpu to gpu1", less the runner's own memory. */
 struct phrase route_text(const struct row *row);
+/* The processor or link that a job measures: "gpu0", "gpu0 from cpu". */
+struct phrase part_text(const struct row *row);
 /* "triad on gpu0 (device)". */
 struct phrase row_description(const struct row *row);
 
 /* saved.c. Hands `take` each row of a CSV file, which a spreadsheet may have saved. Only the
- * columns that floors need are read. `take` returns false if it is out of memory. */
+ * columns that floors and --resume need are read. `take` returns false if it is out of memory. */
 bool read_saved_rows(const char *path, size_t most_bytes, bool (*take)(const struct row *, void *),
                      void *context, struct error *error);

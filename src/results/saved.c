@@ -21,10 +21,17 @@ static bool is_needed(const struct column *column) {
            IS_COLUMN(column, link_gbps) || IS_COLUMN(column, status);
 }
 
+/* A cell of these that a spreadsheet has spoilt counts as unknown. */
+static bool is_extra(const struct column *column) {
+    return IS_COLUMN(column, rank) || IS_COLUMN(column, label) || IS_COLUMN(column, case_) ||
+           IS_COLUMN(column, peak_gbps) || IS_COLUMN(column, spread_percent) ||
+           IS_COLUMN(column, latency_ns);
+}
+
 static bool is_read(const struct column *column) {
-    return is_needed(column) || (column->uses & KEY) != 0 || IS_COLUMN(column, bytes) ||
-           IS_COLUMN(column, seconds) || IS_COLUMN(column, variant) || IS_COLUMN(column, notes) ||
-           IS_COLUMN(column, findings);
+    return is_needed(column) || is_extra(column) || (column->uses & KEY) != 0 ||
+           IS_COLUMN(column, bytes) || IS_COLUMN(column, seconds) || IS_COLUMN(column, variant) ||
+           IS_COLUMN(column, notes) || IS_COLUMN(column, findings);
 }
 
 /* People retype a heading with capitals, spaces or hyphens. */
@@ -178,7 +185,7 @@ static bool read_row(const struct reader *reader, struct row *row, struct error 
         } else if (cell == NULL && column->older != NULL) {
             (void)set_cell(row, column, column->older);
         } else if (cell != NULL && (*cell != '\0' || column->stored == AS_CHOICE) &&
-                   !read_cell(row, column, cell, decimal)) {
+                   !read_cell(row, column, cell, decimal) && !is_extra(column)) {
             return column->stored == AS_CHOICE
                        ? INVALID(error, "line %d: %s '%.40s' is not %s", line, column->name, cell,
                                  column->meaning)

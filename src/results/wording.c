@@ -106,6 +106,12 @@ struct phrase route_text(const struct row *row) {
     return phrase;
 }
 
+struct phrase part_text(const struct row *row) {
+    struct phrase phrase;
+    SET_TEXT(phrase.text, "%s%s", row->on, route_text(row).text);
+    return phrase;
+}
+
 struct phrase row_description(const struct row *row) {
     struct phrase phrase;
     SET_TEXT(phrase.text, "%s on %s", row->asked[AXIS_KERNEL], row->on);
@@ -128,6 +134,9 @@ struct phrase row_description(const struct row *row) {
         APPEND(phrase.text, ", %s", count_text((uint64_t)row->threads, "thread").text);
     }
     APPEND(phrase.text, "%s)", row->both_ways ? ", both ways" : "");
+    if (is_window(row)) {
+        APPEND(phrase.text, " at %g s", row->elapsed_s);
+    }
     return phrase;
 }
 

@@ -161,7 +161,7 @@ TEST(sampling_stops_when_the_median_is_steady_or_time_is_up) {
         scatter = cases[i].scatter;
         plan(1, (struct sampling){0});
         bench.jobs[0].on.kind = cases[i].on_gpu ? PLACE_GPU : PLACE_CPU;
-        assert_int_equal(measure(scattered, 1)->pass_seconds.count, cases[i].samples);
+        assert_int_equal(measure(scattered, 1)->whole.pass_seconds.count, cases[i].samples);
         measure_close(&measurement);
     }
 }
@@ -170,7 +170,7 @@ TEST(a_fixed_time_is_kept) {
     mean_seconds = 0.03;
     scatter = 0;
     plan(1, (struct sampling){.seconds = 1});
-    assert_int_equal(measure(scattered, 1)->pass_seconds.count, 34);
+    assert_int_equal(measure(scattered, 1)->whole.pass_seconds.count, 34);
 }
 
 static double second_job_factor;
