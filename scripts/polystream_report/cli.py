@@ -8,7 +8,7 @@ from pathlib import Path
 from .compare import WORSE, compare, comparison_report
 from .errors import EmptyFile, NotAResult, ReportError, Status
 from .fleet import standings
-from .outliers import find_outliers, outlier_report
+from .outliers import outlier_report
 from .output import write_whole
 from .page.document import check_replaceable, page
 from .plots.chart import FORMATS
@@ -16,10 +16,11 @@ from .plots.choose import choose_pictures
 from .reading.files import Results, load
 from .schema import LIKE
 from .tables import WRITERS
+from .verdict import judge
 from .words import abridged, counted, plain
 
 STATUSES = """exit status: 0 done; 1 a file could not be read or written; 2 a bad command line;
-3 nothing to compare or judge; 4 something is slower, or failed"""
+3 nothing to compare or judge; 4 something is slower, missing or failed"""
 FILES_HELP = "CSV or JSON results, or folders of them"
 Action = Callable[..., Status]
 
@@ -40,24 +41,24 @@ def plot_command(options: argparse.Namespace, results: Results) -> Status:
 def html_command(options: argparse.Namespace, results: Results) -> Status:
     if not options.force:
         check_replaceable(options.output)
-    text = page(results, options.tolerance, options.max_pictures, options.max_rows)
+    verdict = judge(results, options.tolerance)
+    text = page(results, verdict, options.tolerance, options.max_pictures, options.max_rows)
     options.output.parent.mkdir(parents=True, exist_ok=True)
     write_whole(options.output, text.encode())
     print(options.output.resolve())
-    return Status.OK
+    return Status.SLOW if options.check and verdict.faults else Status.OK
 
 
 def compare_command(options: argparse.Namespace, old: Results, new: Results) -> Status:
-    changes = compare(old.rows, new.rows, options.tolerance)
+    changes = compare(old, new, options.tolerance)
     sys.stdout.write(WRITERS[options.format](comparison_report(changes, options.tolerance)))
     return Status.SLOW if changes["verdict"].isin(WORSE).any() else Status.OK
 
 
 def outliers_command(options: argparse.Namespace, results: Results) -> Status:
-    table = standings(results.rows, options.tolerance)
-    worst = find_outliers(table)
-    sys.stdout.write(WRITERS[options.format](outlier_report(table, worst)))
-    return Status.OK if worst.empty else Status.SLOW
+    verdict = judge(results, options.tolerance)
+    sys.stdout.write(WRITERS[options.format](outlier_report(verdict)))
+    return Status.SLOW if verdict.faults else Status.OK
 
 
 def percentage(text: str) -> float:
@@ -96,7 +97,7 @@ def build_parser() -> argparse.ArgumentParser:
     plot = command("plot", plot_command, "draw the pictures that suit what varies")
     html = command("html", html_command, "write one page that works offline")
     versus = command("compare", compare_command, "show each change beside its noise")
-    outliers = command("outliers", outliers_command, "name the slow processors of a fleet")
+    outliers = command("outliers", outliers_command, "name the nodes that fail, and why")
 
     for each in (plot, html, outliers):
         each.add_argument("files", nargs="+", type=Path, metavar="FILE", help=FILES_HELP)
@@ -111,6 +112,7 @@ def build_parser() -> argparse.ArgumentParser:
         "--max-rows", type=count, default=2000, metavar="N", help="of each table (default 2000)"
     )
     html.add_argument("--force", action="store_true", help="replace a file that is not a report")
+    html.add_argument("--check", action="store_true", help="exit with status 4 if a node fails")
     versus.add_argument("old", nargs="+", type=Path, metavar="OLD", help=FILES_HELP)
     versus.add_argument("new", type=Path, metavar="NEW", help="a result file, or a folder of them")
     return parser

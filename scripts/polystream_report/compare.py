@@ -5,8 +5,10 @@ import pandas as pd
 
 from .cases import CASE_ASPECTS, describe, shared, varying, with_aspects
 from .errors import NothingToJudge
+from .inventory import Node, inventory, parts, vanished_gpus
 from .matching import with_cases
-from .rows import comparable, summarise
+from .reading.files import Results
+from .rows import comparable, has_finding, summarise
 from .schema import ANY, KEYS
 from .tables import Column, Report
 from .words import counted, figure, percent
@@ -15,25 +17,69 @@ SAME_PROCESSOR = ["machine", "rank", "pci_address"]
 # What NEW rows are held against, closest first. The last two reach across machines.
 BASELINES = [SAME_PROCESSOR, ["machine"], ["device"], []]
 FROM_OLD = ["value", "gbps", "noise", "over_link", "failures", "spoiled", "apart", "array_bytes"]
-WORSE = ["slower", "failed"]
+COMPARED = [
+    *KEYS,
+    *SAME_PROCESSOR,
+    "device",
+    "variant",
+    "array_bytes",
+    "status",
+    "notes",
+    "findings",
+]
+COMPARED += ["value", "unit", "gbps", "over_link", "spread_percent"]
+WORSE = ["slower", "failed", "missing"]
 
 
-def compare(old: pd.DataFrame, new: pd.DataFrame, tolerance: float) -> pd.DataFrame:
+def compare(before: Results, after: Results, tolerance: float) -> pd.DataFrame:
     """NEW's measurements and then those only in OLD, with `change`, `noise` and `verdict`."""
-    both = pd.concat([old.assign(is_new=False), new.assign(is_new=True)], ignore_index=True)
+    both = pd.concat([_cases(before, is_new=False), _cases(after, is_new=True)], ignore_index=True)
     both = with_cases(comparable(both), KEYS)
     old, new = both[~both["is_new"]], summarise(both[both["is_new"]], ["case", *SAME_PROCESSOR])
+    if old.empty or new.empty:
+        raise NothingToJudge("one side has only the windows of a burn-in that did not end")
     baseline, old_unused = _baselines(old, new)
     if baseline.empty:
         raise NothingToJudge(_why_no_match(old, new))
     changes = _judge(new, baseline, tolerance)
+    vanished = _of_vanished_gpus(old, inventory(before), inventory(after))
+    listed = [changes]
+    for verdict, rows in (
+        ("missing", vanished),
+        ("only in old", old_unused.drop(vanished.index, errors="ignore")),
+    ):
+        if len(rows):
+            gone = summarise(rows.reset_index(drop=True), ["case", *SAME_PROCESSOR])
+            listed.append(
+                gone.assign(old=gone["value"], value=np.nan, noise=np.nan, verdict=verdict)
+            )
+    changes = pd.concat(listed, ignore_index=True)
     if changes["change"].isna().all() and not changes["verdict"].isin(WORSE).any():
         raise NothingToJudge("no matching row has a figure to compare in both")
-    if old_unused.empty:
-        return changes
-    gone = summarise(old_unused, ["case", *SAME_PROCESSOR])
-    gone = gone.assign(old=gone["value"], value=np.nan, noise=np.nan, verdict="only in old")
-    return pd.concat([changes, gone], ignore_index=True)
+    return changes
+
+
+def _cases(results: Results, is_new: bool) -> pd.DataFrame:
+    return results.rows.loc[results.rows["scope"] != "window", COMPARED].assign(is_new=is_new)
+
+
+def _of_vanished_gpus(
+    old: pd.DataFrame, before: dict[str, Node], after: dict[str, Node]
+) -> pd.DataFrame:
+    """OLD's rows of each GPU that a machine of NEW lacks, under that machine's name."""
+    lost = []
+    for name, node in after.items():
+        past = before.get(name)
+        if past is None and len(before) == 1:
+            # One good machine stands for a fleet, but says nothing of how many other GPUs fit one.
+            past = next((one for one in before.values() if one.gpu_models == node.gpu_models), None)
+        lost += [(past.name, gpu, name) for gpu in vanished_gpus(past, node)] if past else []
+    if not lost:
+        return old.head(0)
+    losses = pd.DataFrame(lost, columns=["machine", "part", "loser"])
+    rows = old.assign(part=parts(old)).reset_index().merge(losses).set_index("index")
+    why = "this GPU was measured in OLD, and not in NEW"
+    return rows.assign(machine=rows["loser"], notes=[f"{gpu}: {why}" for gpu in rows["part"]])
 
 
 def _baselines(old: pd.DataFrame, new: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
@@ -74,9 +120,11 @@ def _judge(new: pd.DataFrame, baseline: pd.DataFrame, tolerance: float) -> pd.Da
     worse = change.where(new["unit"] == "ns", -change).round(9)
     verdicts = {
         "failed": (new["failures"] > 0) & ~(old["failures"] > 0),
+        "missing": has_finding(new, "missing") & after.isna(),
         "only in new": ~matched,
         "slower": worse > limit,
         "faster": -worse > limit,
+        "inconclusive": worse.abs() > tolerance,
         "same": change.notna(),
         "not comparable": (after.notna() & before.notna()) | new["spoiled"] | (old["spoiled"] > 0),
         "newly measured": after.notna(),

@@ -83,6 +83,12 @@ def summarise(rows: pd.DataFrame, keys: Sequence[str]) -> pd.DataFrame:
     return summary
 
 
+def is_total(rows: pd.DataFrame) -> pd.Series[bool]:
+    """A total's windows have the scope of any window, but several runners."""
+    several = [on for on in rows["on"].unique() if "+" in on or on == "all-ranks"]
+    return (rows["scope"] == "total") | ((rows["scope"] == "window") & rows["on"].isin(several))
+
+
 def has_finding(rows: pd.DataFrame, *codes: str) -> pd.Series[bool]:
     return findings_among(rows, codes) != ""
 

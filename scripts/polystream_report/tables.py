@@ -17,6 +17,7 @@ class Column(NamedTuple):
     cells: Sequence[str]
     numeric: bool = False
     remark: bool = False  # long text, which a terminal gets on a line under its row
+    marked: Sequence[bool] = ()  # the cells that the page makes stand out
 
 
 class Report(NamedTuple):

@@ -48,7 +48,7 @@ def usual_telemetry(table: pd.DataFrame) -> dict[int, Row]:
     return dict(zip(usual.index.tolist(), as_dicts(usual)))
 
 
-def explanation(row: Row, usual: Row) -> str:
+def explanation(row: Row, usual: Row, said: str) -> list[str]:
     causes = [
         f"{name} {row[column]} (usually {usual[column] or 'none'})"
         for column, name in SETTINGS.items()
@@ -58,6 +58,4 @@ def explanation(row: Row, usual: Row) -> str:
         value, typical = row[gauge.column], usual[gauge.column]
         if gauge.telling(value, typical):
             causes.append(f"{gauge.name} {gauge.show(value)} (usually {gauge.show(typical)})")
-    if row["notes"]:
-        causes.append(row["notes"])
-    return "; ".join(causes) or "nothing unusual in the telemetry"
+    return causes + [note for note in row["notes"].split("; ") if note not in said]

@@ -49,6 +49,22 @@ def abridged(names: Sequence[str], most: int = 3) -> list[str]:
     return [*names[:most], f"and {len(names) - most:,} more"] if names[most:] else list(names)
 
 
+def host_list(names: Sequence[str]) -> str:
+    """n01, n02, n03 and n07 as n[01-03], n07, which is how schedulers write them."""
+    ranges: list[list[str]] = []  # of the prefix, the first and last number, and the suffix
+    split = [re.fullmatch(r"(.*?)(\d{0,18})(\D*)", name, re.DOTALL) for name in names]
+    parts = [(match[1], match[2], match[3]) for match in split if match]
+    for prefix, number, suffix in sorted(parts, key=lambda p: (p[0], p[2], int(p[1] or 0))):
+        last = ranges[-1] if ranges else ["", "", "", ""]
+        follows = last[2] and number == f"{int(last[2]) + 1:0{len(last[2])}}"
+        if follows and (prefix, suffix) == (last[0], last[3]):
+            last[2] = number
+        else:
+            ranges.append([prefix, number, number, suffix])
+    said = [f"{p}{a}{s}" if a == z else f"{p}[{a}-{z}]{s}" for p, a, z, s in ranges]
+    return ", ".join(abridged(said, 12))
+
+
 def short_place(place: str) -> str:
     """gpu0+gpu1+gpu2+gpu3 as gpu0..3."""
     parts = place.split("+")

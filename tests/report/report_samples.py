@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import random
+import statistics
 
 HEADER = """format_version timestamp host rank label case scope kernel backend on joined from to
 both_ways type stride migrate advise bind size isa stores pages block_size blocks device elements
@@ -106,6 +107,61 @@ def fleet(hosts=125, gpus=8, kernels=("copy", "triad"), scatter=0.01, seed=1, **
         for n in range(gpus)
         for kernel in kernels
     ]
+
+
+def burn_in(rates, make=gpu, **cells):
+    """A window each minute, then the case's own row."""
+    windows = [
+        make(gbps=gbps, scope="window", elapsed_s=60.002 * (n + 1), **cells)
+        for n, gbps in enumerate(rates)
+    ]
+    return [*windows, make(gbps=statistics.median(rates), **cells)]
+
+
+def node(host, gpus=4, gib=768, **cells):
+    """A health check of one node, with the columns that the first release lacked."""
+    newer = {"host": host, "findings": "", "preset": "health"} | cells
+    return [
+        *(cpu(kernel, 400, memory_bytes=int(gib * 2**30), **newer) for kernel in ("read", "triad")),
+        *(
+            gpu(kernel, 3000, f"gpu{n}", memory_bytes=80 << 30, floor_gbps=2681.84, **newer)
+            for n in range(gpus)
+            for kernel in ("read", "triad")
+        ),
+    ]
+
+
+def machine(host, dimms=24):
+    """JSON's record of a node."""
+    module = {"bytes": 32 << 30, "type": "DDR5", "mts": 4800, "rated_mts": 5600}
+    return {
+        "host": host,
+        "bios": "Made-up BIOS 2.1",
+        "kernel": "6.8.0-45-generic",
+        "governor": "performance",
+        "huge_pages": "madvise",
+        "peak_gbps": 38.4 * dimms,
+        "memory_remarks": "1 of 24 channels is empty" if dimms < 24 else None,
+        "numa_nodes": [{"index": n, "kind": "DRAM", "memory_bytes": dimms << 34} for n in (0, 1)],
+        "dimms": [{"locator": f"DIMM{n}", **module} for n in range(dimms)],
+    }
+
+
+def save_cluster(folder, count):
+    """A JSON file for each node. n0003 lacks a module, n0005 a GPU, and n0007 has a slow one."""
+    scatter = random.Random(1)
+    for number in range(count):
+        host, dimms = f"n{number:04}", 23 if number == 3 else 24
+        rows = node(host, 3 if number == 5 else 4, 32 * dimms - scatter.random())
+        for row in rows:
+            row["gbps"] *= scatter.gauss(1, 0.004)
+        if number == 7:
+            notes = "throttled; the GPU's clocks are held down by its temperature"
+            rows[-1].update(gbps=2400, status="slow", findings="slowdown", notes=notes)
+        command = ["polystream", "--preset", "health", "--output", f"{host}.json"]
+        text = json_text(rows, machine=machine(host, dimms), command=command)
+        (folder / f"{host}.json").write_text(text)
+    return folder
 
 
 def tour():

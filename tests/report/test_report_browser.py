@@ -4,7 +4,7 @@ import json
 import shutil
 
 import pytest
-from report_samples import cpu, save, tour
+from report_samples import cpu, save, save_cluster, tour
 
 from polystream_report.cli import main
 
@@ -15,7 +15,7 @@ pytestmark = pytest.mark.skipif(not (BROWSER and DRIVER), reason="needs chromium
 
 LABEL = "</td><script>document.title='run'</script><img src=missing.png> &amp; $x$"
 HOST = '"><b>alpha</b>'
-SCREENS = {"wide": (1400, 900), "narrow": (360, 740)}
+SCREENS = {"wide": (1280, 800), "narrow": (360, 740)}
 
 
 @pytest.fixture(scope="module")
@@ -74,10 +74,11 @@ def test_the_page_asks_for_nothing_but_itself(browser, page_url):
 
 
 def test_the_verdict_is_on_the_first_screen_and_nothing_spills_sideways(browser):
-    order = ["verdict", "machine", "plots", "bandwidth", "latency", "sources"]
+    order = ["verdict", "plots", "machine", "bandwidth", "latency", "sources"]
     assert each(browser, "section", "e.id") == order
     assert each(browser, "#verdict", "e.getBoundingClientRect().bottom < innerHeight") == [True]
     assert each(browser, "html", "e.scrollWidth <= e.clientWidth") == [True]
+    assert each(browser, ".scroll", "e.scrollWidth <= e.clientWidth") == [True] * 3
     drawn = each(browser, "img", "e.naturalWidth > 0 && e.clientWidth > 320")
     assert len(drawn) >= 10
     assert all(drawn)
@@ -101,3 +102,19 @@ def test_labels_and_hosts_stay_text(browser):
     assert browser.title == f"Memory bandwidth of {HOST}"
     assert LABEL in each(browser, "td", "e.textContent")
     assert each(browser, "b, td *", "e.tagName") == []
+
+
+def test_a_clusters_page_opens_with_its_failing_nodes_and_cuts_nothing_off(browser, tmp_path):
+    assert main(["html", str(save_cluster(tmp_path, 64)), "-o", str(tmp_path / "page.html")]) == 0
+    browser.get((tmp_path / "page.html").as_uri())
+    assert each(browser, "h2", "e.textContent")[:2] == ["61 of 64 nodes pass", "Plots"]
+    assert each(browser, "dt", "e.getBoundingClientRect().bottom < innerHeight") == [True] * 3
+    browser.find_element("css selector", "summary").click()
+    assert each(browser, "html, .scroll", "e.scrollWidth <= e.clientWidth") == [True] * 3
+    browser.execute_cdp_cmd("Emulation.setEmulatedMedia", {"media": "print"})
+    try:
+        a4 = {"width": 688, "height": 1000, "deviceScaleFactor": 1, "mobile": False}
+        browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", a4)
+        assert each(browser, "table", "e.getBoundingClientRect().right <= innerWidth") == [True] * 2
+    finally:
+        browser.execute_cdp_cmd("Emulation.setEmulatedMedia", {"media": ""})

@@ -1,5 +1,5 @@
 import pytest
-from report_samples import cpu, default_run, fleet, gpu, parsed, save, tour
+from report_samples import burn_in, cpu, default_run, fleet, gpu, parsed, save, tour
 
 
 @pytest.fixture
@@ -40,9 +40,10 @@ def test_a_planted_fall_of_a_tenth_is_found_and_nothing_else(compare):
         (cpu(gbps=95), [], "same", 0),
         (cpu(gbps=96), ["--tolerance", "2"], "slower", 4),
         (cpu(gbps=90), ["--tolerance", "12%"], "same", 0),
-        (cpu(gbps=90, spread_percent=15), [], "same", 0),
+        (cpu(gbps=90, spread_percent=15), [], "inconclusive", 0),
         (cpu(gbps=90, spread_percent=None), [], "slower", 4),
         (cpu(gbps=120), [], "faster", 0),
+        (cpu(gbps=166, spread_percent=85), [], "inconclusive", 0),
         (cpu(gbps=None, status="failed"), [], "failed", 4),
     ],
 )
@@ -88,7 +89,7 @@ def test_matches_that_were_never_measured_are_an_error(compare):
 def test_scatter_between_repeats_counts_as_noise(compare):
     old = [cpu(gbps=rate) for rate in (80, 90, 100, 110, 120)]
     [row] = parsed(compare(old, [cpu(gbps=90)]).out)
-    assert (row["old"], row["noise"], row["verdict"]) == ("100.0", "20.0", "same")
+    assert (row["old"], row["noise"], row["verdict"]) == ("100.0", "20.0", "inconclusive")
 
 
 def test_each_host_of_a_fleet_meets_its_own_past(compare):
@@ -107,7 +108,7 @@ def test_one_good_host_is_the_baseline_for_a_fleet(compare):
 def test_ranks_that_each_call_their_gpu_gpu0_are_kept_apart(compare):
     old, new = ([gpu(rank=n, pci_address=f"0:{n}") for n in range(4)] for _ in range(2))
     new[2]["gbps"] /= 2
-    assert verdicts(compare(old, new[:3])) == ["same", "same", "slower", "only in old"]
+    assert verdicts(compare(old, new[:3])) == ["same", "same", "slower", "missing"]
 
 
 def test_names_stay_text_in_each_format(compare):
@@ -136,3 +137,34 @@ def test_figures_that_are_not_alike_are_not_compared(compare, odd, verdicts_both
     usual, other = [cpu("read"), cpu(gbps=100)], [cpu("read"), cpu(gbps=50, **odd)]
     found = [verdicts(compare(*sides))[1] for sides in ((usual, other), (other, usual))]
     assert found == verdicts_both_ways
+
+
+@pytest.mark.parametrize(
+    ("new", "lost"),
+    [
+        ([gpu(), gpu(on="gpu1")], ["0000:02:00.0"]),
+        ([gpu(), gpu(on="gpu1", pci_address="0000:02:00.0")], ["0000:01:00.0"]),  # renumbered
+        ([gpu(), gpu(on="gpu1"), gpu(gbps=None, on="gpu2", status="skipped")], ["0000:02:00.0"]),
+        ([], ["0000:00:00.0", "0000:01:00.0", "0000:02:00.0"]),
+        ([gpu(host="beta"), gpu(on="gpu1", host="beta")], ["0000:02:00.0"]),
+        ([gpu(on=f"gpu{n}", pci_address=f"moved{n}") for n in range(3)], []),
+        ([gpu(host="beta", device="Another GPU")], []),
+    ],
+)
+def test_a_vanished_gpu_is_named(compare, new, lost):
+    host = new[0]["host"] if new else "alpha"
+    outcome = compare([cpu(), *(gpu(on=f"gpu{n}") for n in range(3))], [cpu(host=host), *new])
+    missing = [row["notes"] for row in parsed(outcome.out) if row["verdict"] == "missing"]
+    assert [notes.split(": ")[0] for notes in missing] == lost
+    assert outcome.status == (4 if lost else 0)
+
+
+def test_a_size_that_shrank_into_the_cache_is_not_held_against_memory(compare):
+    old = [cpu("read"), cpu(gbps=400, findings="in-cache shrunk")]
+    outcome = compare(old, [cpu("read"), cpu()])
+    assert (verdicts(outcome), outcome.status) == (["same", "not comparable"], 0)
+
+
+def test_windows_are_not_compared(compare):
+    assert verdicts(compare(burn_in([3000, 3000]), burn_in([3000, 1000, 3000]))) == ["same"]
+    assert compare(burn_in([3000]), burn_in([3000])[:-1]).status == 3

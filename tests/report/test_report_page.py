@@ -3,7 +3,9 @@
 import re
 
 import pytest
-from report_samples import cpu, default_run, fleet, gpu, json_text, save
+from report_samples import cpu, default_run, fleet, gpu, json_text, node, save, save_cluster
+
+from polystream_report.words import host_list
 
 
 @pytest.fixture
@@ -45,17 +47,70 @@ def test_a_starved_row_is_shown_as_such(page):
     assert "best read" in text
 
 
+def test_one_failing_node_leads_its_page(page):
+    text = page([cpu(), cpu("dot", None, status="failed", notes="the sum is wrong")])
+    assert verdict(text) == ("bad", "The node fails")
+    assert "cpu: failed: the sum is wrong (dot, " in text
+
+
+def test_a_sick_gpu_that_no_floor_judged_is_a_warning(page):
+    text = page([gpu(findings="ecc-errors")])
+    assert verdict(text) == ("caution", "Passes, with warnings: 1 row measured and verified")
+    assert "1 row ecc-errors" in text
+
+
 @pytest.mark.parametrize(
-    ("rows", "expected"),
+    ("rows", "threshold"),
     [
-        ([cpu(), cpu(gbps=None, status="failed")], "1 row failed"),
-        ([cpu(status="slow")], "1 row fell under a floor"),
-        ([*fleet(hosts=2), gpu(gbps=2000)], "1 processor fell behind like ones"),
-        ([cpu(gbps=None, status="skipped", device=None)], "Nothing was measured"),
+        ([cpu()], "No threshold"),
+        ([cpu(floor_gbps=30), cpu("read", floor_gbps=35)], "floor of 30.00 to 35.00 GB/s for Made"),
+        (node("a"), "a floor of 80% of peak for Made-up GPU; and within 5% of like processors"),
+        (fleet(hosts=2), "No floor was set"),
     ],
 )
-def test_faults_lead_the_page(page, rows, expected):
-    assert verdict(page(rows)) == ("bad", expected)
+def test_the_threshold_is_stated(page, rows, threshold):
+    assert threshold in page(rows)
+
+
+def test_like_machines_share_a_line_and_odd_ones_stand_out(tmp_path, report):
+    report("html", save_cluster(tmp_path, 64), "-o", tmp_path / "p.html", "--max-pictures", "0")
+    text = (tmp_path / "p.html").read_text()
+    assert verdict(text) == ("bad", "61 of 64 nodes pass")
+    machines = text[text.index('id="machines"') : text.index('id="bandwidth"')]
+    assert re.findall(r'"nodes"[^>]*>([^<]*)', machines) == [
+        "n[0000-0002], n0004, n[0006-0063]",
+        "n0003",
+        "n0005",
+    ]
+    memory, dimms, gpus = re.findall(r'fault">([^<]*)', machines)
+    assert "2 × DRAM NUMA node, peak 883.2 GB/s, 1 of 24 channels is empty" in memory
+    assert dimms == "23 × 32 GiB DDR5 at 4800 MT/s (rated 5600)"
+    assert gpus == "3 × Made-up GPU, 80 GiB, peak 3352 GB/s, PCIe 5 x16, ECC on"
+    for fact in ("Made-up BIOS 2.1", "6.8.0-45-generic", "governor performance, huge pages madv"):
+        assert fact in machines
+    assert text.count("polystream --preset health --output FILE") == 1
+
+
+@pytest.mark.parametrize(
+    "record",
+    [None, [], {"host": "alpha", "dimms": [3, {"bytes": "x"}], "numa_nodes": 7, "bios": {}}],
+)
+def test_an_odd_machine_record_costs_no_page(tmp_path, report, record):
+    (tmp_path / "r.json").write_text(json_text([cpu()], machine=record))
+    assert report("html", tmp_path, "-o", tmp_path / "p.html", "--max-pictures", "0").status == 0
+    assert "No faults" in (tmp_path / "p.html").read_text()
+
+
+@pytest.mark.parametrize(
+    ("names", "listed"),
+    [
+        ("n9 n10 n11 login", "login, n[9-11]"),
+        ("r1n01.x r1n02.x r2n03.x r1n03.y", "r1n[01-02].x, r1n03.y, r2n03.x"),
+        ("n1 n02", "n1, n02"),
+    ],
+)
+def test_host_lists(names, listed):
+    assert host_list(names.split()) == listed
 
 
 def test_a_killed_run_is_incomplete(page):
@@ -67,7 +122,7 @@ def test_a_killed_run_is_incomplete(page):
 def test_a_table_that_is_cut_short_says_so_and_keeps_its_faults(page):
     text = page([*default_run(), cpu("dot", None, status="failed")], "--max-rows", "3")
     assert "The first 3 of 19 rows" in text
-    assert '<td class="fault">failed</td>' in text
+    assert 'class="fault">failed</td>' in text
 
 
 def test_only_an_earlier_page_is_replaced_without_force(tmp_path, report):

@@ -3,7 +3,17 @@ from xml.etree import ElementTree
 
 import pytest
 from report_pictures import layout_faults, pictures_of, words_of
-from report_samples import cache_sweep, cpu, default_run, fleet, gpu, peer_matrix, save, tour
+from report_samples import (
+    burn_in,
+    cache_sweep,
+    cpu,
+    default_run,
+    fleet,
+    gpu,
+    peer_matrix,
+    save,
+    tour,
+)
 
 SKIPPED = {"gbps": None, "link_gbps": None, "status": "skipped", "notes": "no peer access"}
 FAILED = {"gbps": None, "link_gbps": None, "status": "failed", "notes": "element 7 is wrong"}
@@ -62,6 +72,7 @@ LAYOUTS = {
     ],
     "even steps": [cpu("read", size=n << 20) for n in range(1, 200, 20)],
     "set-ups that read alike": default_run()[:9] + default_run(advise="none")[:9],
+    "burn-in": [row for n in range(4) for row in burn_in([3000 - n] * 9, on=f"gpu{n}", **LONG)],
     "nothing measured": [row | SKIPPED for row in cache_sweep() + peer_matrix() + default_run()],
 }
 
@@ -215,3 +226,33 @@ def test_a_sweep_in_parts_stays_one_curve_and_many_runs_are_repeats(tmp_path):
     assert set(pictures_of(*parts)["size-cpu"].points["label"]) == {""}
     days = [save(tmp_path / f"day{n}.csv", [cpu()]) for n in range(7)]
     assert "Median of up to 7 repeats" in " ".join(words_of(pictures_of(*days)["cases"]))
+
+
+def test_a_burn_in_is_drawn_against_time_and_nowhere_else(pictures):
+    drawn = pictures(burn_in([3000, 3000, 3000, 1800]))
+    assert drawn["cases"].points["value"].tolist() == [3000]
+    with drawn["burn-in-triad-gpu"].painted() as chart:
+        lines = [
+            [list(line.get_ydata()) for line in axes.lines if len(line.get_xdata())]
+            for axes in chart.panels
+        ]
+        assert list(chart.axes.lines[-1].get_xdata()) == pytest.approx([1, 2, 3, 4], rel=1e-3)
+    assert lines == [[[3000, 3000, 3000, 1800]], [[55] * 4], [[1980] * 4, [2619] * 4]]
+
+
+def test_a_cpu_has_no_telemetry_and_a_second_burn_in_is_a_second_line(pictures):
+    rows = (
+        burn_in([40, 41], cpu) + burn_in([30, 31], cpu) + burn_in([70], cpu, on="numa0+numa1")[:1]
+    )
+    with pictures(rows)["burn-in-triad-cpu"].painted() as chart:
+        [axes] = chart.panels
+        assert [list(line.get_ydata()) for line in axes.lines[1:]] == [[40, 41], [30, 31]]
+
+
+def test_a_fleets_burn_in_names_the_processor_that_drooped(pictures):
+    rows = [
+        row
+        for n in range(9)
+        for row in burn_in([3000, 3000, 1800 if n == 4 else 2990], host=f"n{n}")
+    ]
+    assert {"n4", "8 other processors"} <= set(words_of(pictures(rows)["burn-in-triad-gpu"]))

@@ -3,31 +3,30 @@
 import base64
 import hashlib
 import shlex
-from collections.abc import Callable
+from collections import defaultdict
 from pathlib import Path
 
 import pandas as pd
 
 from ..cases import with_aspects
 from ..errors import ReportError
-from ..fleet import standings
 from ..labels import with_file_labels
-from ..outliers import find_outliers, outlier_columns
 from ..plots.choose import choose_pictures
 from ..plots.picture import LINK_NOTE, Picture
 from ..reading.files import Results
 from ..tables import Column
+from ..verdict import Verdict
 from ..words import abridged, counted, shortened
-from . import listings
+from .machines import machine_columns
 from .markup import bullets, element, table, text
-from .verdict import headline_figures, judge
+from .opening import opening
+from .results import faults_first, result_columns
 
 OPENING = (
     '<!doctype html>\n<html lang="en">\n<head>\n<meta name="generator" content="polystream">\n'
 )
 STYLE = Path(__file__).with_name("page.css").read_text(encoding="utf-8")
 SCRIPT = Path(__file__).with_name("sort.js").read_text(encoding="utf-8")
-Columns = Callable[[pd.DataFrame], list[Column]]
 
 
 def check_replaceable(path: Path) -> None:
@@ -38,21 +37,20 @@ def check_replaceable(path: Path) -> None:
                 raise ReportError(f"{path}: exists and is not a report; --force replaces it")
 
 
-def page(results: Results, tolerance: float, most_pictures: int, most_rows: int) -> str:
+def page(
+    results: Results, verdict: Verdict, tolerance: float, most_pictures: int, most_rows: int
+) -> str:
     rows = with_aspects(with_file_labels(results.rows))
-    ranking = standings(results.rows, tolerance)
-    outliers = find_outliers(ranking)
-    machines = rows["machine"].unique()
-    subject = counted(len(machines), "machine") if len(machines) > 1 else machines[0]
+    several = len(verdict.nodes) > 1
+    subject = counted(len(verdict.nodes), "node") if several else "".join(verdict.nodes)
     title = f"Memory bandwidth of {shortened(subject, 80)}"
-    hardware = "Machines" if len(machines) > 1 else "Machine"
     sections = [
         f"<header>{element('h1', title)}{element('p', _dates(rows), 'quiet')}</header>",
-        _verdict(results, rows, outliers, most_rows),
-        _listing(hardware, listings.processors(rows), listings.processor_columns, most_rows),
-        _pictures(*choose_pictures(results.rows, ranking, most_pictures)),
-        _results("Bandwidth", rows[rows["unit"] == "GB/s"], most_rows),
-        _results("Latency", rows[rows["unit"] == "ns"], most_rows),
+        opening(results, rows, verdict, tolerance),
+        _pictures(*choose_pictures(results.rows, verdict.standings, most_pictures)),
+        _machines(verdict, most_rows),
+        _results("Bandwidth", rows[rows["unit"] == "GB/s"], most_rows, folded=several),
+        _results("Latency", rows[rows["unit"] == "ns"], most_rows, folded=several),
         _sources(results),
     ]
     return _document(title, "\n".join(sections))
@@ -83,37 +81,35 @@ def _dates(rows: pd.DataFrame) -> str:
     return " to ".join(ends)
 
 
-def _verdict(results: Results, rows: pd.DataFrame, outliers: pd.DataFrame, most_rows: int) -> str:
-    verdict = judge(rows, outliers, results)
-    figures = "".join(
-        f"<li>{element('strong', rate)}{element('span', meaning)}</li>"
-        for rate, meaning in headline_figures(rows)
-    )
-    return (
-        f'<section id="verdict" class="{verdict.level}">'
-        f"{element('h2', verdict.headline)}{bullets(verdict.details)}</section>"
-        f'<ul class="figures">{figures}</ul>'
-        f"{_listing('Processors to look at', outliers, outlier_columns, most_rows)}"
-    )
+def _machines(verdict: Verdict, most: int) -> str:
+    columns = machine_columns(verdict.nodes.values())
+    count = max(len(column.cells) for column in columns)
+    name = "Machines" if len(verdict.nodes) > 1 else "Machine"
+    note = "Like nodes share a line. What differs from the first line is marked." * (count > 1)
+    shown = [column._replace(cells=column.cells[:most]) for column in columns]
+    listing = _listing(name, shown, count, most, note)
+    return f'<section id="{name.lower()}">{element("h2", name)}{listing}</section>' if most else ""
 
 
-def _listing(name: str, rows: pd.DataFrame, columns: Columns, most: int, note: str = "") -> str:
+def _results(name: str, rows: pd.DataFrame, most: int, folded: bool) -> str:
+    """A fleet's rows would print as scores of pages, and a folded table is not printed."""
+    rows = faults_first(rows)
     if rows.empty or not most:
         return ""
-    if len(rows) > most:
-        note = f"The first {most:,} of {len(rows):,} rows; --max-rows shows more. {note}"
-    return (
-        f'<section id="{name.split()[0].lower()}">{element("h2", name)}'
-        f"{element('p', note, 'quiet') if note else ''}"
-        f"{table(name, columns(rows.head(most)))}</section>"
-    )
-
-
-def _results(name: str, rows: pd.DataFrame, most: int) -> str:
     note = "Faults come first. Choose a heading to sort by it."
     if rows["over_link"].any():
         note += f" {LINK_NOTE}"
-    return _listing(name, listings.faults_first(rows), listings.result_columns, most, note)
+    listing = _listing(name, result_columns(rows.head(most)), len(rows), most, note)
+    return (
+        f'<section id="{name.lower()}"><details{"" if folded else " open"}>'
+        f"<summary>{element('h2', name)}</summary>{listing}</details></section>"
+    )
+
+
+def _listing(name: str, columns: list[Column], count: int, most: int, note: str) -> str:
+    if count > most:
+        note = f"The first {most:,} of {count:,} rows; --max-rows shows more. {note}"
+    return f"{element('p', note, 'quiet') if note else ''}{table(name, columns)}"
 
 
 def _pictures(pictures: list[Picture], left_out: int) -> str:
@@ -130,6 +126,15 @@ def _pictures(pictures: list[Picture], left_out: int) -> str:
 
 
 def _sources(results: Results) -> str:
-    commands = {run.path: f": {shlex.join(run.command)}" for run in results.runs if run.command}
-    lines = abridged([f"{file.name}{commands.get(file, '')}" for file in results.files], 20)
+    """Files whose commands differ only in the file's name share a line."""
+    commands = {run.path: shlex.join(run.command) for run in results.runs}
+    files = defaultdict(list)
+    for file in results.files:
+        files[commands.get(file, "").replace(file.name, "FILE")].append(file)
+    lines = []
+    for command, alike in files.items():
+        names = ", ".join(abridged([file.name for file in alike], 6))
+        typed = command if alike[1:] else commands.get(alike[0], "")
+        lines.append(f"{names}: {typed}" if typed else names)
+    lines = abridged(lines, 20)
     return f'<section id="sources" class="quiet"><h2>Sources</h2>{bullets(lines)}</section>'

@@ -7,7 +7,7 @@ from ..tables import Column, filled
 from ..words import plain
 
 # Cells longer than this may wrap; shorter ones keep their line.
-LONG_CELL = 32
+LONG_CELL = 12
 
 
 def text(words: str) -> str:
@@ -31,9 +31,7 @@ def table(name: str, columns: Sequence[Column]) -> str:
         f'<button type="button">{text(column.name)}</button></th>'
         for column in columns
     )
-    cells = [
-        [element("td", cell, _class(column, cell)) for cell in column.cells] for column in columns
-    ]
+    cells = [[_cell(column, row) for row in range(len(column.cells))] for column in columns]
     body = "\n".join(f"<tr>{''.join(row)}</tr>" for row in zip(*cells))
     return (
         f'<div class="scroll" role="region" tabindex="0" aria-label="{text(name)}">'
@@ -41,9 +39,14 @@ def table(name: str, columns: Sequence[Column]) -> str:
     )
 
 
-def _class(column: Column, cell: str) -> str:
-    if column.numeric:
-        return "number"
-    if column.name == "status" and cell in ("failed", "slow"):
-        return "fault"
-    return "long" if len(cell) > LONG_CELL else ""
+def _cell(column: Column, row: int) -> str:
+    """It carries its heading, which a narrow screen shows beside it."""
+    words = column.cells[row]
+    classes = {
+        "number": column.numeric,
+        "long": len(words) > LONG_CELL and not column.numeric,
+        "fault": bool(column.marked) and column.marked[row],
+    }
+    names = " ".join(name for name, applies in classes.items() if applies)
+    attribute = f' class="{names}"' if names else ""
+    return f'<td data-name="{text(column.name)}"{attribute}>{text(words)}</td>'

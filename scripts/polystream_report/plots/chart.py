@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from matplotlib.artist import Artist
+from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
@@ -50,10 +51,13 @@ FORMATS: dict[str, Any] = {"png": None, "svg": {"Date": None}, "pdf": {"Creation
 
 
 class Chart:
-    def __init__(self, title: str, caption: Sequence[str], axes_height: float) -> None:
+    def __init__(
+        self, title: str, caption: Sequence[str], axes_height: float, panels: int = 1
+    ) -> None:
         self.figure = Figure(figsize=(WIDTH, axes_height))
         FigureCanvasAgg(self.figure)
-        self.axes = self.figure.add_subplot()
+        self.panels = list(self.figure.subplots(panels, sharex=True, squeeze=False)[:, 0])
+        self.axes: Axes = self.panels[0]
         self.title = title
         self.caption = caption
         self.legend: dict[str, Artist] = {}
@@ -86,6 +90,16 @@ class Chart:
                 text.set_text(name)
             legend.set_in_layout(False)
         self.figure.tight_layout(rect=(0, below / height, 1, 1 - above / height), pad=0.9)
+
+    def mark_stripes(self, status: str, places: Sequence[float]) -> None:
+        """A stripe from top to bottom: a mark at any one height would read as a figure."""
+        style: dict[str, Any] = (
+            {"color": ALARM} if status == "failed" else {"color": MUTED, "ls": (0, (0.4, 0.4))}
+        )
+        upright = self.axes.get_xaxis_transform()
+        self.legend[status] = self.axes.vlines(
+            places, 0, 1, transform=upright, alpha=0.35, lw=7, **style
+        )
 
     def mark_peak(self, name: str, peak: float, draw: Callable[..., Artist]) -> None:
         line = draw(peak, color=INK, linestyle="--", linewidth=1.2)

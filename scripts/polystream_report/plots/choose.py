@@ -13,6 +13,7 @@ from ..cases import with_aspects
 from ..labels import with_file_labels
 from ..rows import group_ids, summarise, with_quartiles
 from .bars import find_bars
+from .burn_in import find_burn_ins
 from .curves import find_curves
 from .hosts import find_hosts
 from .matrix import find_matrices
@@ -26,15 +27,10 @@ def choose_pictures(
     rows: pd.DataFrame, standings: pd.DataFrame, most: int
 ) -> tuple[list[Picture], int]:
     """Up to `most` pictures with distinct names, and how many were left out."""
-    points = _points(rows)
-    curves, on_curve = find_curves(points)
-    # A point on a curve may also be a matrix's diagonal.
-    matrices, in_matrix = find_matrices(points[~on_curve | local_at_full_width(points)])
-    bars = find_bars(points, on_curve | points.index.isin(in_matrix))
-    pictures = sorted([*curves, *matrices, *bars], key=lambda picture: picture.kind != "kernels")
-    if points["machine"].nunique() > 1:
-        pictures = [replace(each, name=slug(each.machine, each.name)) for each in pictures]
-    pictures = [*find_hosts(standings), *pictures]
+    rows = with_file_labels(rows)
+    # A lost GPU's row ran no kernel, so no picture has a place for it.
+    cases = rows[(rows["scope"] != "window") & (rows["kernel"] != "")]
+    pictures = [*find_hosts(standings), *find_burn_ins(rows), *_of_cases(cases)]
     # The first of every kind is kept before the second of any.
     by_turn = np.argsort(list(_turns(picture.kind for picture in pictures)), kind="stable")
     kept = [pictures[position] for position in sorted(by_turn[:most])]
@@ -45,9 +41,23 @@ def choose_pictures(
     return kept, len(pictures) - len(kept)
 
 
+def _of_cases(rows: pd.DataFrame) -> list[Picture]:
+    if rows.empty:
+        return []
+    points = _points(rows)
+    curves, on_curve = find_curves(points)
+    # A point on a curve may also be a matrix's diagonal.
+    matrices, in_matrix = find_matrices(points[~on_curve | local_at_full_width(points)])
+    bars = find_bars(points, on_curve | points.index.isin(in_matrix))
+    pictures = sorted([*curves, *matrices, *bars], key=lambda picture: picture.kind != "kernels")
+    if points["machine"].nunique() > 1:
+        pictures = [replace(each, name=slug(each.machine, each.name)) for each in pictures]
+    return pictures
+
+
 def _points(rows: pd.DataFrame) -> pd.DataFrame:
-    rows = with_aspects(with_quartiles(with_file_labels(rows)))
-    if rows["machine"].nunique() > MOST_MACHINES:
+    rows = with_aspects(with_quartiles(rows))
+    if rows.loc[rows["machine"] != "", "machine"].nunique() > MOST_MACHINES:
         # Labels part a fleet's runs, as before and after do, but never its machines.
         pairs = rows[["machine", "label"]].drop_duplicates()
         shared = pairs["label"][

@@ -17,7 +17,7 @@ from ..cases import others
 from ..rows import cache_sizes, group_ids
 from ..schema import KERNELS
 from ..words import byte_size, short_place
-from .chart import ALARM, COLOURS, MARKERS, MUTED, Chart
+from .chart import COLOURS, MARKERS, MUTED, Chart
 from .picture import QUANTITIES, Picture, groups, identity_less, names_of, slug
 
 ARRAYS = {name: kernel["arrays"] for name, kernel in KERNELS.items()}
@@ -120,14 +120,10 @@ def _paint_line(axes: Axes, line: pd.DataFrame, number: int) -> Line2D:
 
 
 def _mark_absences(chart: Chart, points: pd.DataFrame) -> None:
-    """A stripe from top to bottom: a mark at any one height would read as a figure."""
-    stripe = partial(chart.axes.vlines, transform=chart.axes.get_xaxis_transform(), alpha=0.35)
-    for status, colour, dashes, places in (
-        ("skipped", MUTED, (0, (0.4, 0.4)), points.loc[points["status"] == "skipped", "x"]),
-        ("failed", ALARM, "solid", points.loc[points["failures"] > 0, "x"]),
-    ):
-        if len(places):
-            chart.legend[status] = stripe(places.unique(), 0, 1, color=colour, lw=7, ls=dashes)
+    absent = {"skipped": points["status"] == "skipped", "failed": points["failures"] > 0}
+    for status, rows in absent.items():
+        if rows.any():
+            chart.mark_stripes(status, points.loc[rows, "x"].unique().tolist())
 
 
 def _mark_peak(chart: Chart, points: pd.DataFrame) -> None:

@@ -12,7 +12,8 @@ from typing import Any
 
 from ..errors import NotAResult, ReportError
 from . import records
-from .records import ABSENT, Record, Run
+from .cells import PLAIN
+from .records import ABSENT, Dimm, Machine, Record, Run
 
 NEXT_DOCUMENT = re.compile(r"[^\s\ufeff]")
 REQUIRED = set(records.REQUIRED)
@@ -33,7 +34,49 @@ def read_json(path: Path, text: str, runs: list[Run]) -> Iterator[Record]:
         yield from _records(str(path), document)
         command, status = document.get("command"), str(document.get("exit_status"))
         words = [str(word) for word in command] if isinstance(command, list) else []
-        runs.append(Run(path, words, int(status) if re.fullmatch(r"\d{1,3}", status) else 0))
+        ending = int(status) if re.fullmatch(r"\d{1,3}", status) else 0
+        runs.append(Run(path, words, ending, _machine(document.get("machine"))))
+
+
+def _machine(record: Any) -> Machine:
+    """It only describes, so a member of an unexpected shape is unknown and no error."""
+    if not isinstance(record, dict):
+        return Machine()
+    nodes = _objects(record, "numa_nodes")
+    return Machine(
+        host=_text(record, "host"),
+        cpu=_text(record, "cpu"),
+        bios=_text(record, "bios"),
+        kernel=_text(record, "kernel"),
+        governor=_text(record, "governor"),
+        huge_pages=_text(record, "huge_pages"),
+        memory_remarks=_text(record, "memory_remarks"),
+        peak_gbps=_number(record, "peak_gbps"),
+        host_bytes=sum(
+            _number(n, "memory_bytes") for n in nodes if "gpu" not in _text(n, "kind").lower()
+        ),
+        numa_kinds=[_text(node, "kind") for node in nodes],
+        dimms=[
+            Dimm(_number(d, "bytes"), _text(d, "type"), _number(d, "mts"), _number(d, "rated_mts"))
+            for d in _objects(record, "dimms")
+            if _number(d, "bytes")
+        ],
+    )
+
+
+def _objects(record: dict[str, Any], name: str) -> list[dict[str, Any]]:
+    items = record.get(name)
+    return [item for item in items if isinstance(item, dict)] if isinstance(items, list) else []
+
+
+def _text(record: dict[str, Any], name: str) -> str:
+    value = record.get(name)
+    return value if isinstance(value, str) else ""
+
+
+def _number(record: dict[str, Any], name: str) -> float:
+    """The decoder leaves numbers as text."""
+    return float(record[name]) if PLAIN.fullmatch(_text(record, name)) else 0
 
 
 def _cells_if_a_row(item: dict[str, Any]) -> dict[str, Any] | Record:

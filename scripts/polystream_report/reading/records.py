@@ -1,6 +1,6 @@
 """What the CSV and JSON readers hand on: the cells that reports use, as text."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,7 +12,7 @@ USED = [
     *KEYS,
     *("status", "notes", "findings", "timestamp", "label", "host", "node", "rank", "version"),
     *("gbps", "link_gbps", "latency_ns", "spread_percent", "peak_gbps", "bytes", "seconds"),
-    *("gbps_best", "gbps_worst", "gbps_q1", "gbps_q3"),
+    *("gbps_best", "gbps_worst", "gbps_q1", "gbps_q3", "floor_gbps", "memory_bytes"),
     *("device", "pci_address", "variant", "array_bytes", "page_bytes"),
     *("cache_bytes", "cache_levels", "driver", "sm_mhz", "memory_mhz", "temperature_c", "power_w"),
     *("throttle_reasons", "ecc", "ecc_errors", "pcie_gen", "pcie_width"),
@@ -26,12 +26,36 @@ FIELDS = [*USED, "file", "place", "decimal_mark"]
 Record = tuple[str, ...]
 
 
+class Dimm(NamedTuple):
+    bytes: float
+    type: str
+    mts: float
+    rated_mts: float
+
+
+class Machine(NamedTuple):
+    """JSON's `machine`. What is unknown is empty, or 0."""
+
+    host: str = ""
+    cpu: str = ""
+    bios: str = ""
+    kernel: str = ""
+    governor: str = ""
+    huge_pages: str = ""
+    memory_remarks: str = ""
+    peak_gbps: float = 0
+    host_bytes: float = 0
+    numa_kinds: Sequence[str] = ()
+    dimms: Sequence[Dimm] = ()
+
+
 class Run(NamedTuple):
     """What only JSON records about one start of polystream."""
 
     path: Path
     command: list[str]
     exit_status: int
+    machine: Machine
 
 
 def check_version(version: float, where: str) -> None:

@@ -1,0 +1,150 @@
+"""The page's first words: which nodes pass, by what threshold, and the figures that matter most."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+import pandas as pd
+
+from ..cases import natural_order
+from ..errors import NotAResult
+from ..inventory import parts
+from ..outliers import not_judged
+from ..reading.files import Results
+from ..reading.records import Run
+from ..rows import as_dicts, comparable, has_finding, is_total
+from ..schema import FINDINGS, findings_that
+from ..verdict import UNHEALTHY, UNMEASURED, Fault, Verdict, is_marked
+from ..words import abridged, counted, figure
+from .markup import bullets, element
+
+SIGNALLED = 128
+ENDINGS = {1: "ended with an error", 3: "could not measure all that was asked"}
+
+
+def opening(results: Results, rows: pd.DataFrame, verdict: Verdict, tolerance: float) -> str:
+    """`rows` has its aspects."""
+    cases = rows[rows["scope"] != "window"]
+    verified = f"{counted(int(cases['value'].notna().sum()), 'row')} measured and verified"
+    endings = _endings(results.runs)
+    if cases.empty:
+        endings.append("The burn-in did not end: it has windows, but no row of its own.")
+    # Without a floor, polystream notes a sick GPU and leaves the row ok.
+    doubtful = has_finding(rows, *UNHEALTHY, *findings_that("spoils")).any()
+    level = "bad" if verdict.faults else "caution" if endings or doubtful else "good"
+    headline = verdict.tally
+    details = [f"{verified}."]
+    if len(verdict.nodes) == 1 and not verdict.faults:
+        state = "Incomplete" if endings else "Passes, with warnings" if doubtful else "No faults"
+        headline, details = f"{state}: {verified}", []
+    details += [*endings, *_findings(rows[~is_total(rows) & ~is_marked(rows)])]
+    if len(verdict.nodes) > 1:
+        details += not_judged(verdict)
+    elif skipped := int((rows["status"] == "skipped").sum()):
+        details.append(f"{counted(skipped, 'row')} skipped; the tables give each reason.")
+    foreign = [fault for fault in results.left_out.values() if isinstance(fault, NotAResult)]
+    details += abridged([f"Left out {fault}." for fault in foreign], 5)
+    figures = "".join(
+        f"<li>{element('strong', rate)}{element('span', meaning)}</li>"
+        for rate, meaning in _headline_figures(cases)
+    )
+    return (
+        f'<section id="verdict" class="{level}">{element("h2", headline)}'
+        f"{element('p', _threshold(rows, verdict, tolerance))}{_failing_nodes(verdict)}"
+        f'<div class="quiet">{bullets(details)}</div></section><ul class="figures">{figures}</ul>'
+    )
+
+
+def _threshold(rows: pd.DataFrame, verdict: Verdict, tolerance: float) -> str:
+    floors = []
+    for device, held in rows[(rows["floor_gbps"] > 0) & ~is_total(rows)].groupby("device"):
+        shares = (100 * held["floor_gbps"] / held["peak_gbps"]).round(1)
+        if shares.notna().all() and shares.nunique() == 1:
+            floors.append(f"{shares.max():g}% of peak for {device}")
+        else:
+            ends = dict.fromkeys(map(figure, (held["floor_gbps"].min(), held["floor_gbps"].max())))
+            floors.append(f"{' to '.join(ends)} GB/s for {device}")
+    limits = [f"a floor of {', '.join(abridged(floors, 6))}"] if floors else []
+    if verdict.standings["judged"].any():
+        limits.append(
+            f"within {tolerance:g}% of like processors, or within their scatter if that is wider"
+        )
+    if not limits:
+        return "No threshold: no floor was set, and no two processors are alike."
+    return f"Threshold: {'; and '.join(limits)}.{'' if floors else ' No floor was set.'}"
+
+
+def _failing_nodes(verdict: Verdict) -> str:
+    causes = defaultdict(list)
+    for fault in verdict.faults:
+        causes[fault.machine].append(_in_words(fault))
+    entries = "".join(
+        f"<div>{element('dt', name)}<dd>{bullets(abridged(lines, 8))}</dd></div>"
+        for name, lines in causes.items()
+    )
+    return f'<dl id="failing">{entries}</dl>' if entries else ""
+
+
+def _in_words(fault: Fault) -> str:
+    part = f"{fault.on} at {fault.pci_address}" if fault.pci_address else fault.on
+    facts = [f"{figure(fault.value)} {fault.unit}"] if fault.value > 0 else []
+    if fault.standard > 0:
+        change = 100 * (fault.value / fault.standard - 1)
+        side = "over" if change > 0 else "under"
+        facts.append(f"{abs(change):.1f}% {side} the {figure(fault.standard)} of like processors")
+    case = f"({fault.worst_case})" if fault.worst_case else ""
+    words = "; ".join(filter(None, [", ".join(facts), fault.why]))
+    return ": ".join(filter(None, [part, f"{words} {case}".strip()]))
+
+
+def _findings(rows: pd.DataFrame) -> list[str]:
+    """Findings that fail no node. A sweep is meant to enter the cache, so that is left unsaid."""
+    lines = []
+    for code, finding in FINDINGS.items():
+        found = rows.loc[has_finding(rows, code), "machine"]
+        if len(found) and not finding["separates"] and code not in UNMEASURED:
+            names = ", ".join(abridged(found.unique().tolist()))
+            where = f" ({names})" if rows["machine"].nunique() > 1 else ""
+            lines.append(f"{counted(len(found), 'row')} {code}: {finding['meaning']}{where}.")
+    return lines
+
+
+def _endings(runs: Sequence[Run]) -> list[str]:
+    files: dict[str, list[str]] = {}
+    for run in runs:
+        ending = ENDINGS.get(run.exit_status)
+        if run.exit_status > SIGNALLED:
+            ending = f"stopped early, on signal {run.exit_status - SIGNALLED}"
+        if ending:
+            files.setdefault(ending, []).append(run.path.name)
+    return [
+        f"{counted(len(names), 'run')} {ending} ({', '.join(abridged(names))})."
+        for ending, names in files.items()
+    ]
+
+
+def _headline_figures(rows: pd.DataFrame) -> list[tuple[str, str]]:
+    """For each model of processor, a rate to its own memory and a line on what it is.
+
+    `rows` has its aspects. Triad is the customary figure; without it, the first kernel stands in.
+    """
+    alone = rows[(rows["memory"] == "") & (rows["company"] == "") & (rows["wide_stride"] == "")]
+    alone = alone[alone["value"].notna() & (alone["unit"] != "ns")]
+    alone = comparable(alone)
+    alone["part"] = parts(alone)
+    usable = alone[alone["value"].notna() & (alone["apart"] == "")]
+    figures = []
+    for device, ran in list(usable.groupby("device", sort=False))[:6]:
+        kernel = min(set(ran["kernel"]), key=lambda name: (name != "triad", natural_order(name)))
+        ran = ran[ran["kernel"] == kernel]
+        by_processor = ran.loc[ran.groupby(["machine", "part"])["value"].idxmax()]
+        middle = as_dicts(by_processor.sort_values("value"))[(len(by_processor) - 1) // 2]
+        words = [f"best {kernel} on {middle['device'] or middle['on']}"]
+        same = alone[(alone["device"] == device) & (alone["kernel"] == kernel)]
+        if same["value"].max() > ran["value"].max():
+            words.append("beyond the cache")
+        if len(by_processor) > 1:
+            words.append(f"median of {len(by_processor):,}")
+        if middle["peak_gbps"] > 0:
+            words.append(f"{100 * middle['value'] / middle['peak_gbps']:.0f}% of peak")
+        figures.append((f"{figure(middle['value'])} GB/s", ", ".join(words)))
+    return figures

@@ -1,0 +1,120 @@
+"""A burn-in: each window's rate, temperature and clocks against time."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+import pandas as pd
+from matplotlib.lines import Line2D
+
+from ..cases import others, shared, with_aspects
+from ..fleet import PROCESSOR
+from ..rows import group_ids, is_total
+from ..words import counted, plain, shortened
+from .chart import ALARM, COLOURS, MUTED, Chart
+from .picture import QUANTITIES, Picture, groups, names_of, slug
+
+# What differs between the lines of one picture.
+LINE_ASPECTS = ["label", "on", "memory", "company", "beside", "elapsed_s"]
+TELEMETRY = {
+    "Temperature (°C)": {"temperature_c": "solid"},
+    "Clocks (MHz)": {"sm_mhz": "solid", "memory_mhz": "dashed"},
+}
+TIME_UNITS = [("hours", 3600), ("minutes", 60), ("seconds", 1)]
+# Of more lines than there are colours, one is named only if it loses this share of its best window.
+NOTABLE_FALL = 0.05
+
+
+def find_burn_ins(rows: pd.DataFrame) -> Iterator[Picture]:
+    windows = rows[(rows["scope"] == "window") & ~is_total(rows)]
+    if windows.empty:
+        return
+    windows = with_aspects(windows).assign(elapsed=pd.to_numeric(windows["elapsed_s"], "coerce"))
+    windows["remote"] = windows["memory"] != ""
+    for case in groups(windows, ["device", "remote", *others(*LINE_ASPECTS)]):
+        kernel = case["kernel"].iloc[0]
+        name = slug("burn-in", kernel, case["on"].iloc[0].rstrip("0123456789"))
+        yield Picture("burn-in", name, f"Burn-in: {kernel} against time", case, _paint)
+
+
+def _paint(picture: Picture) -> Chart:
+    points = _with_lines(picture.points)
+    panels = {QUANTITIES[points["unit"].iloc[0]]: {"value": "solid"}}
+    panels |= {
+        name: drawn for name, drawn in TELEMETRY.items() if points[list(drawn)].count().any()
+    }
+    hosts = points["machine"].nunique()
+    subject = counted(hosts, "host") if hosts > 1 else picture.machine
+    hardware = shortened(plain(f"{subject} · {points['device'].iloc[0]}"), 200)
+    caption = [hardware, shared(points, others("kernel", "elapsed_s"))]
+    chart = Chart(picture.title, caption, 1.3 + 1.4 * len(panels), len(panels))
+    unit, seconds = next(
+        (u for u in TIME_UNITS if points["elapsed"].max() >= 3 * u[1]), TIME_UNITS[-1]
+    )
+    points = points.assign(x=points["elapsed"] / seconds)
+    colours = _colours(points)
+    rest = points[~points["line"].isin(list(colours))]
+    # The other lines are one path, with a gap after each: a fleet has thousands.
+    gaps = rest.drop_duplicates("line")[["line"]]
+    rest = pd.concat([rest, gaps]).sort_values("line", kind="stable")
+    for axes, (quantity, drawn) in zip(chart.panels, panels.items()):
+        for column, style in drawn.items():
+            many = len(rest) > 5000
+            axes.plot(
+                rest["x"], rest[column], color=MUTED, ls=style, lw=0.6, alpha=0.5, rasterized=many
+            )
+            for number, colour in colours.items():
+                line = points[points["line"] == number]
+                axes.plot(
+                    line["x"], line[column], color=colour, ls=style, marker="." * (len(line) < 40)
+                )
+        axes.set_ylabel(quantity)
+        axes.set_ylim(0, 1.08 * points[list(drawn)].fillna(0).to_numpy().max() or 1)
+        axes.grid(axis="y")
+    chart.panels[-1].set(xlabel=f"Time ({unit})", xlim=(0, None))
+    for number, colour in colours.items():
+        if name := points.loc[points["line"] == number, "name"].iloc[0]:
+            chart.legend[name + "′" * (name in chart.legend)] = Line2D([], [], color=colour)
+    if len(gaps):
+        others_name = counted(len(gaps), "other processor" if colours else "processor")
+        chart.legend[others_name] = Line2D([], [], color=MUTED, lw=0.6)
+    _mark_faults(chart, points)
+    chart.notes = ["Each point is one window, at the time when it ended."]
+    if "Clocks (MHz)" in panels:
+        chart.notes.append("The SM clock is solid, and the memory clock dashed.")
+    return chart
+
+
+def _with_lines(points: pd.DataFrame) -> pd.DataFrame:
+    """Numbers and names the lines. Where a processor's time starts again, so does its line."""
+    aspects = [aspect for aspect in LINE_ASPECTS if aspect != "elapsed_s"]
+    job = group_ids(points, ["file", *dict.fromkeys([*PROCESSOR, *aspects])])
+    restarts = (points["elapsed"].groupby(job).diff() <= 0).groupby(job).cumsum()
+    points = points.assign(line=group_ids(points.assign(job=job, nth=restarts), ["job", "nth"]))
+    firsts = points.drop_duplicates("line")
+    hosts = firsts["machine"] if firsts["machine"].nunique() > 1 else [""] * len(firsts)
+    names = {
+        line: f"{shortened(plain(host), 30)} {name.removeprefix('on ')}".strip()
+        for line, host, name in zip(firsts["line"], hosts, names_of(firsts, aspects[:3]))
+    }
+    return points.assign(name=points["line"].map(names))
+
+
+def _colours(points: pd.DataFrame) -> dict[int, str]:
+    """A colour for every line or, of too many, for those that fall furthest."""
+    values = points.groupby("line")["value"]
+    fall = (1 - values.min() / values.max()).fillna(0)
+    if len(fall) > len(COLOURS):
+        fall += points["status"].isin(["slow", "failed"]).groupby(points["line"]).any()
+        fall = fall[fall > NOTABLE_FALL].nlargest(len(COLOURS) - 1)
+    return dict(zip(fall.index, COLOURS))
+
+
+def _mark_faults(chart: Chart, points: pd.DataFrame) -> None:
+    slow, failed = (points[points["status"] == status] for status in ("slow", "failed"))
+    if len(slow):
+        chart.legend["slow"] = chart.axes.scatter(
+            slow["x"], slow["value"], 24, ALARM, marker="x", zorder=3
+        )
+    if len(failed):
+        chart.mark_stripes("failed", failed["x"].unique().tolist())
