@@ -33,6 +33,7 @@ PHRASES: dict[str, Callable[[str], str]] = {
     "size": lambda size: byte_size(int(size)) if size.isdecimal() else f"size {size}",
     "wide_stride": lambda stride: f"stride {stride} B",
     "threads": lambda count: counted(int(count), "thread") if count.isdecimal() else count,
+    "elapsed_s": lambda seconds: f"window ending at {seconds} s",
 }
 PHRASES |= {name: partial(_option_phrase, name) for name in OPTIONS if name not in PHRASES}
 ASPECTS = list(PHRASES)

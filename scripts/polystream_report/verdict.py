@@ -141,4 +141,5 @@ def _nodes_left_out(results: Results) -> Iterator[Lack]:
     for path, fault in results.left_out.items():
         if not isinstance(fault, NotAResult):
             name = hosts.get(path) or (path.stem if stems[path.stem] == 1 else path.parent.name)
-            yield Lack(machines.get(name, name), "", f"has no results: {fault}")
+            cause = str(fault).replace(str(path), path.name)
+            yield Lack(machines.get(name, name), "", f"has no results: {cause}")

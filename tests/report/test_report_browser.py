@@ -78,7 +78,7 @@ def test_the_verdict_is_on_the_first_screen_and_nothing_spills_sideways(browser)
     assert each(browser, "section", "e.id") == order
     assert each(browser, "#verdict", "e.getBoundingClientRect().bottom < innerHeight") == [True]
     assert each(browser, "html", "e.scrollWidth <= e.clientWidth") == [True]
-    assert each(browser, ".scroll", "e.scrollWidth <= e.clientWidth") == [True] * 3
+    assert each(browser, ".scroll", "e.scrollWidth <= e.clientWidth") == [True] * 2
     drawn = each(browser, "img", "e.naturalWidth > 0 && e.clientWidth > 320")
     assert len(drawn) >= 10
     assert all(drawn)
@@ -108,13 +108,15 @@ def test_a_clusters_page_opens_with_its_failing_nodes_and_cuts_nothing_off(brows
     assert main(["html", str(save_cluster(tmp_path, 64)), "-o", str(tmp_path / "page.html")]) == 0
     browser.get((tmp_path / "page.html").as_uri())
     assert each(browser, "h2", "e.textContent")[:2] == ["61 of 64 nodes pass", "Plots"]
-    assert each(browser, "dt", "e.getBoundingClientRect().bottom < innerHeight") == [True] * 3
+    assert (
+        each(browser, ".failing dt", "e.getBoundingClientRect().bottom < innerHeight") == [True] * 3
+    )
     browser.find_element("css selector", "summary").click()
-    assert each(browser, "html, .scroll", "e.scrollWidth <= e.clientWidth") == [True] * 3
+    assert each(browser, "html, .scroll", "e.scrollWidth <= e.clientWidth") == [True] * 2
     browser.execute_cdp_cmd("Emulation.setEmulatedMedia", {"media": "print"})
     try:
         a4 = {"width": 688, "height": 1000, "deviceScaleFactor": 1, "mobile": False}
         browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", a4)
-        assert each(browser, "table", "e.getBoundingClientRect().right <= innerWidth") == [True] * 2
+        assert each(browser, "html, table", "e.scrollWidth <= innerWidth") == [True] * 2
     finally:
         browser.execute_cdp_cmd("Emulation.setEmulatedMedia", {"media": ""})

@@ -77,15 +77,12 @@ def test_like_machines_share_a_line_and_odd_ones_stand_out(tmp_path, report):
     text = (tmp_path / "p.html").read_text()
     assert verdict(text) == ("bad", "61 of 64 nodes pass")
     machines = text[text.index('id="machines"') : text.index('id="bandwidth"')]
-    assert re.findall(r'"nodes"[^>]*>([^<]*)', machines) == [
-        "n[0000-0002], n0004, n[0006-0063]",
-        "n0003",
-        "n0005",
-    ]
-    memory, dimms, gpus = re.findall(r'fault">([^<]*)', machines)
+    names = ["n[0000-0002], n0004, n[0006-0063] (62 nodes)", "n0003", "n0005"]
+    assert re.findall("<dt>(.*?)</dt>", machines) == names
+    memory, dimms, gpus = re.findall("<li>(.*?)</li>", machines[machines.index("n0003") :])
     assert "2 × DRAM NUMA node, peak 883.2 GB/s, 1 of 24 channels is empty" in memory
-    assert dimms == "23 × 32 GiB DDR5 at 4800 MT/s (rated 5600)"
-    assert gpus == "3 × Made-up GPU, 80 GiB, peak 3352 GB/s, PCIe 5 x16, ECC on"
+    assert dimms == "DIMMs: 23 × 32 GiB DDR5 at 4800 MT/s (rated 5600)"
+    assert gpus == "GPUs: 3 × Made-up GPU, 80 GiB, peak 3352 GB/s, PCIe 5 x16, ECC on"
     for fact in ("Made-up BIOS 2.1", "6.8.0-45-generic", "governor performance, huge pages madv"):
         assert fact in machines
     assert text.count("polystream --preset health --output FILE") == 1

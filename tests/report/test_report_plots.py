@@ -225,7 +225,7 @@ def test_a_sweep_in_parts_stays_one_curve_and_many_runs_are_repeats(tmp_path):
     parts = [save(tmp_path / f"{n}.csv", cache_sweep()[n::2]) for n in range(2)]
     assert set(pictures_of(*parts)["size-cpu"].points["label"]) == {""}
     days = [save(tmp_path / f"day{n}.csv", [cpu()]) for n in range(7)]
-    assert "Median of up to 7 repeats" in " ".join(words_of(pictures_of(*days)["cases"]))
+    assert "Median of up to 7 rows" in " ".join(words_of(pictures_of(*days)["cases"]))
 
 
 def test_a_burn_in_is_drawn_against_time_and_nowhere_else(pictures):

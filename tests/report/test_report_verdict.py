@@ -33,7 +33,9 @@ def causes(tmp_path, report):
         made = report("html", tmp_path, "-o", tmp_path / "p.html", "--max-pictures=0", "--check")
         text, faults = html.unescape((tmp_path / "p.html").read_text()), parsed(outliers.out)
         assert outliers.status == made.status == (4 if faults else 0)
-        assert re.findall("<dt>(.*?)</dt>", text) == ["odd"] * bool(faults)
+        assert re.findall("<dt>(.*?)</dt>", text[: text.index('id="plots"')]) == ["odd"] * bool(
+            faults
+        )
         assert f"<h2>{3 if faults else 4} of 4 nodes pass</h2>" in text
         assert all(fault["machine"] == "odd" and fault["why"] in text for fault in faults)
         return [f"{fault['on']}: {fault['why']}" for fault in faults]

@@ -14,10 +14,9 @@ from ..labels import with_file_labels
 from ..plots.choose import choose_pictures
 from ..plots.picture import LINK_NOTE, Picture
 from ..reading.files import Results
-from ..tables import Column
 from ..verdict import Verdict
 from ..words import abridged, counted, shortened
-from .machines import machine_columns
+from .machines import machines
 from .markup import bullets, element, table, text
 from .opening import opening
 from .results import faults_first, result_columns
@@ -48,7 +47,7 @@ def page(
         f"<header>{element('h1', title)}{element('p', _dates(rows), 'quiet')}</header>",
         opening(results, rows, verdict, tolerance),
         _pictures(*choose_pictures(results.rows, verdict.standings, most_pictures)),
-        _machines(verdict, most_rows),
+        machines(verdict.nodes.values(), most_rows),
         _results("Bandwidth", rows[rows["unit"] == "GB/s"], most_rows, folded=several),
         _results("Latency", rows[rows["unit"] == "ns"], most_rows, folded=several),
         _sources(results),
@@ -81,16 +80,6 @@ def _dates(rows: pd.DataFrame) -> str:
     return " to ".join(ends)
 
 
-def _machines(verdict: Verdict, most: int) -> str:
-    columns = machine_columns(verdict.nodes.values())
-    count = max(len(column.cells) for column in columns)
-    name = "Machines" if len(verdict.nodes) > 1 else "Machine"
-    note = "Like nodes share a line. What differs from the first line is marked." * (count > 1)
-    shown = [column._replace(cells=column.cells[:most]) for column in columns]
-    listing = _listing(name, shown, count, most, note)
-    return f'<section id="{name.lower()}">{element("h2", name)}{listing}</section>' if most else ""
-
-
 def _results(name: str, rows: pd.DataFrame, most: int, folded: bool) -> str:
     """A fleet's rows would print as scores of pages, and a folded table is not printed."""
     rows = faults_first(rows)
@@ -99,17 +88,13 @@ def _results(name: str, rows: pd.DataFrame, most: int, folded: bool) -> str:
     note = "Faults come first. Choose a heading to sort by it."
     if rows["over_link"].any():
         note += f" {LINK_NOTE}"
-    listing = _listing(name, result_columns(rows.head(most)), len(rows), most, note)
+    if len(rows) > most:
+        note = f"The first {most:,} of {len(rows):,} rows; --max-rows shows more. {note}"
+    listing = element("p", note, "quiet") + table(name, result_columns(rows.head(most)))
     return (
         f'<section id="{name.lower()}"><details{"" if folded else " open"}>'
         f"<summary>{element('h2', name)}</summary>{listing}</details></section>"
     )
-
-
-def _listing(name: str, columns: list[Column], count: int, most: int, note: str) -> str:
-    if count > most:
-        note = f"The first {most:,} of {count:,} rows; --max-rows shows more. {note}"
-    return f"{element('p', note, 'quiet') if note else ''}{table(name, columns)}"
 
 
 def _pictures(pictures: list[Picture], left_out: int) -> str:

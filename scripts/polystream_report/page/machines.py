@@ -1,4 +1,4 @@
-"""The table of machines, with like ones folded into one line so that an odd one stands out."""
+"""The list of machines, with like ones folded into one line so that an odd one stands out."""
 
 from __future__ import annotations
 
@@ -7,27 +7,38 @@ from collections.abc import Collection, Iterable
 
 from ..inventory import Node, is_smaller
 from ..rows import Row, cache_sizes
-from ..tables import Column
 from ..words import byte_size, counted, figure, host_list
+from .markup import element, terms
 
 
-def machine_columns(nodes: Collection[Node]) -> list[Column]:
-    """The commonest kind comes first, and the cells in which another differs from it are marked."""
+def machines(nodes: Collection[Node], most: int) -> str:
+    """The commonest kind is described whole, and each other kind by how it differs."""
     capacities = _evened(size for node in nodes for size in node.capacities.values())
     kinds = defaultdict(list)
     for node in nodes:
         kinds[tuple(_description(node, capacities).items())].append(node.name)
     ranked = sorted(kinds, key=lambda kind: -len(kinds[kind]))
-    columns = [
-        Column("count", [str(len(kinds[kind])) for kind in ranked if len(nodes) > 1], numeric=True),
-        Column("nodes", [host_list(kinds[kind]) for kind in ranked]),
-    ]
-    for facts in zip(*ranked):
-        cells = [cell for _, cell in facts]
-        odd = [cell != cells[0] for cell in cells]
-        said = [cell or "none known" * is_odd for cell, is_odd in zip(cells, odd)]
-        columns.append(Column(facts[0][0], said, marked=odd))
-    return columns
+    entries = []
+    for kind in ranked[:most]:
+        names = kinds[kind]
+        if kind is ranked[0]:
+            facts = [f"{name}: {value}" for name, value in kind if value]
+        else:
+            facts = [
+                f"{fact[0]}: {fact[1] or 'none known'}" for fact in kind if fact not in ranked[0]
+            ]
+        count = f" ({counted(len(names), 'node')})" if len(names) > 1 else ""
+        entries.append(
+            (host_list(names) + count, facts if any(dict(kind).values()) else ["unknown"])
+        )
+    note = "Like nodes share a line. Each later line gives only what differs from the first."
+    if len(ranked) > most:
+        note = f"The first {most:,} of {len(ranked):,} lines; --max-rows shows more. {note}"
+    heading = "Machines" if len(nodes) > 1 else "Machine"
+    return (
+        f'<section id="{heading.lower()}">{element("h2", heading)}'
+        f"{element('p', note, 'quiet') if len(ranked) > 1 else ''}{terms(entries, 'kinds')}</section>"
+    )
 
 
 def _evened(sizes: Iterable[float]) -> dict[float, float]:

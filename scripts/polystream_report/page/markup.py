@@ -24,6 +24,14 @@ def bullets(lines: Iterable[str]) -> str:
     return f"<ul>{items}</ul>" if items else ""
 
 
+def terms(entries: Iterable[tuple[str, Sequence[str]]], css_class: str) -> str:
+    """Names, each with a few lines beside it."""
+    items = "".join(
+        f"<div>{element('dt', name)}<dd>{bullets(lines)}</dd></div>" for name, lines in entries
+    )
+    return f'<dl class="{css_class}">{items}</dl>' if items else ""
+
+
 def table(name: str, columns: Sequence[Column]) -> str:
     columns = filled(columns)
     head = "".join(

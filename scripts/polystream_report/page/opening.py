@@ -15,7 +15,7 @@ from ..rows import as_dicts, comparable, has_finding, is_total
 from ..schema import FINDINGS, findings_that
 from ..verdict import UNHEALTHY, UNMEASURED, Fault, Verdict, is_marked
 from ..words import abridged, counted, figure
-from .markup import bullets, element
+from .markup import bullets, element, terms
 
 SIGNALLED = 128
 ENDINGS = {1: "ended with an error", 3: "could not measure all that was asked"}
@@ -77,11 +77,7 @@ def _failing_nodes(verdict: Verdict) -> str:
     causes = defaultdict(list)
     for fault in verdict.faults:
         causes[fault.machine].append(_in_words(fault))
-    entries = "".join(
-        f"<div>{element('dt', name)}<dd>{bullets(abridged(lines, 8))}</dd></div>"
-        for name, lines in causes.items()
-    )
-    return f'<dl id="failing">{entries}</dl>' if entries else ""
+    return terms(((name, abridged(lines, 8)) for name, lines in causes.items()), "failing")
 
 
 def _in_words(fault: Fault) -> str:

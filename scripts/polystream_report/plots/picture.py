@@ -47,7 +47,7 @@ class Picture:
 
     def spread_note(self, mark: str) -> str:
         repeats = self.points["repeats"].max()
-        median = f"Median of up to {repeats:,} repeats" if repeats > 1 else "Median"
+        median = f"Median of up to {repeats:,} rows" if repeats > 1 else "Median"
         estimated = ", estimated from the spread" if self.points["estimated"].any() else ""
         return f"{median}; the {mark} spans the quartiles{estimated}."
 
