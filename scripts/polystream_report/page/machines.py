@@ -34,10 +34,11 @@ def machines(nodes: Collection[Node], most: int) -> str:
     note = "Like nodes share a line. Each later line gives only what differs from the first."
     if len(ranked) > most:
         note = f"The first {most:,} of {len(ranked):,} lines; --max-rows shows more. {note}"
+    said = element("p", note, "quiet") if len(ranked) > 1 else ""
     heading = "Machines" if len(nodes) > 1 else "Machine"
     return (
         f'<section id="{heading.lower()}">{element("h2", heading)}'
-        f"{element('p', note, 'quiet') if len(ranked) > 1 else ''}{terms(entries, 'kinds')}</section>"
+        f"{said}{terms(entries, 'kinds')}</section>"
     )
 
 

@@ -14,8 +14,6 @@ from .records import FIELDS, USED, Record
 
 # Users may edit a rate, but not by as much as a lost decimal mark does.
 WIDEST_EDIT = 500
-# An older file has no one wording for a slowdown, but it has the reasons.
-SLOWDOWNS = {"hardware-slowdown", "thermal", "hardware-thermal", "power-brake"}
 
 
 def typed_table(records: Sequence[Record], faults: dict[str, ReportError]) -> pd.DataFrame:
@@ -51,22 +49,17 @@ def typed_table(records: Sequence[Record], faults: dict[str, ReportError]) -> pd
         "its rate is nowhere near bytes / seconds; a spreadsheet may have misread the decimal mark",
     )
     table["older"] = table["findings"] == ANY
-    evidence = list(
-        zip(*(table.loc[table["older"], name] for name in ("notes", "throttle_reasons")))
-    )
-    findings = {each: _older_findings(*each) for each in set(evidence)}
-    table.loc[table["older"], "findings"] = [findings[each] for each in evidence]
+    notes = table.loc[table["older"], "notes"]
+    table.loc[notes.index, "findings"] = notes.map({n: _older_findings(n) for n in notes.unique()})
     return table
 
 
-def _older_findings(notes: str, throttle_reasons: str) -> str:
-    """Before `findings` was a column, a flag was a whole note and any other finding a sentence."""
-    flags = notes.split("; ")
-    if "throttled" in flags and SLOWDOWNS.intersection(throttle_reasons.split("+")):
-        flags.append("slowdown")
-    return " ".join(
-        code
-        for code, finding in FINDINGS.items()
-        if code in flags
-        or (finding["older_words"] not in (None, code) and finding["older_words"] in notes)
-    )
+def _older_findings(notes: str) -> str:
+    """Before `findings` was a column, a flag was a whole note and any other finding a sentence,
+    in one of the wordings that `older_words` lists."""
+    found = []
+    for code, finding in FINDINGS.items():
+        wordings = finding["older_words"].split("|") if finding["older_words"] else []
+        if code in notes.split("; ") or any(words in notes for words in wordings):
+            found.append(code)
+    return " ".join(found)
