@@ -1,5 +1,4 @@
-#ifndef POLYSTREAM_NUMBERS_H
-#define POLYSTREAM_NUMBERS_H
+#pragma once
 
 #include <stdint.h>
 #include <sys/param.h> /* MIN and MAX */
@@ -8,6 +7,7 @@
 #define KIB ((uint64_t)1 << 10)
 #define MIB ((uint64_t)1 << 20)
 #define GIB ((uint64_t)1 << 30)
+#define MOST_BYTES 0x1p50 /* in an array */
 
 static inline uint64_t divide_up(uint64_t value, uint64_t divisor) {
     return value / divisor + (value % divisor != 0);
@@ -47,5 +47,3 @@ static inline double seconds_on(clockid_t clock) {
 static inline double now_seconds(void) {
     return seconds_on(CLOCK_MONOTONIC);
 }
-
-#endif

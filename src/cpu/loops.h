@@ -1,6 +1,5 @@
 /* The CPU's inner loops: one set per instruction set, all from cpu_stream.c. */
-#ifndef POLYSTREAM_LOOPS_H
-#define POLYSTREAM_LOOPS_H
+#pragma once
 
 #include "stream.h"
 
@@ -23,6 +22,7 @@ struct loop_work {
     uint32_t passes;
     uint32_t streams, prefetch_bytes;
     double scalar;
+    uint64_t element_bytes;
 };
 
 struct loop_tally {
@@ -44,5 +44,3 @@ struct loop_set {
 /* NULL if this processor or this build lacks the instruction set. */
 const struct loop_set *loops_for(int isa);
 int widest_isa(void);
-
-#endif

@@ -1,6 +1,5 @@
 /* Queues the launches or copies of a case's GPU jobs on their streams. */
-#ifndef POLYSTREAM_SUBMIT_H
-#define POLYSTREAM_SUBMIT_H
+#pragma once
 
 #include "cuda/launch.h"
 #include "cuda/timer.h"
@@ -10,7 +9,7 @@
 /* One stream's work. A job has one, except that a split memcpy has one per part. */
 struct submission {
     struct stream_timer timer;
-    const struct job *job;
+    const struct sample *sample;
     struct launch *launch; /* NULL for a memcpy */
     int part;
     uint32_t wanted, queued;
@@ -30,5 +29,3 @@ bool submit_in_turn(struct submission *const *work, int count, uint32_t rounds,
  * threads. */
 bool submit_from_threads(struct submission *const *work, int count, struct error *error);
 bool join_submitters(struct submission *const *work, int count, struct error *error);
-
-#endif
