@@ -34,7 +34,9 @@ def made_up_fleet(seed):
 def test_both_name_the_same_processors(report, built, repository, tmp_path, seed):
     schema = json.loads((repository / "scripts/polystream_report/schema.json").read_text())
     names = [column["name"] for column in schema["columns"]]
-    lines = [["" if row.get(n) is None else str(row[n]) for n in names] for row in made_up_fleet(seed)]
+    lines = [
+        ["" if row.get(n) is None else str(row[n]) for n in names] for row in made_up_fleet(seed)
+    ]
     text = io.StringIO()
     csv.writer(text).writerows([names, *lines])
     (tmp_path / "fleet.csv").write_text(text.getvalue())
@@ -42,4 +44,5 @@ def test_both_name_the_same_processors(report, built, repository, tmp_path, seed
     tabbed = "".join("\t".join(line) + "\t\n" for line in lines)
     named = subprocess.check_output([built("name_outliers")], input=tabbed, text=True)
     in_c = sorted(tuple(line.split()[:2]) for line in named.splitlines())
-    assert in_c == sorted((row["machine"], row["on"]) for row in found)
+    # The report also names a node that has a GPU fewer, which has no group's figure.
+    assert in_c == sorted((row["machine"], row["on"]) for row in found if row["group"])

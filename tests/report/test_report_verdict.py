@@ -106,7 +106,9 @@ SOUND = {
     "firmware keeps more": node("odd", gib=764.5),
     "more memory and GPUs": node("odd", 8, 1536),
     "only named findings": odd(findings=NAMED_ONLY),
-    "released, power-capped": released(notes="throttled; the GPU's clocks are held down by its power cap"),
+    "released, power-capped": released(
+        notes="throttled; the GPU's clocks are held down by its power cap"
+    ),
     "shrunk": odd(gbps=900, findings="in-cache shrunk"),
     "one row skipped": odd(**SKIPPED),
     "a dip with no floor": with_window(gbps=1000),
