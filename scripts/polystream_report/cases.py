@@ -55,11 +55,14 @@ def with_aspects(rows: pd.DataFrame) -> pd.DataFrame:
     company = pd.Series([_company(row) for row in distinct], dtype=object)
     unsaid = {name: ["auto", ANY, COLUMNS[name]["unsaid"]] for name in OPTIONS}
     dense = rows["stride"] == rows["type"].map(DENSE_STRIDE)
-    return rows.assign(
-        memory=memory.to_numpy()[ids],
-        company=company.to_numpy()[ids],
-        wide_stride=rows["stride"].where(~dense, ""),
-        **{name: rows[name].mask(rows[name].isin(unsaid[name]), "") for name in OPTIONS},
+    aspects = {name: rows[name].mask(rows[name].isin(unsaid[name]), "") for name in OPTIONS} | {
+        "memory": pd.Series(memory.to_numpy()[ids], rows.index, dtype=object),
+        "company": pd.Series(company.to_numpy()[ids], rows.index, dtype=object),
+        "wide_stride": rows["stride"].where(~dense, ""),
+    }
+    # pandas 1.5 copies all the text columns each time that `assign` replaces one.
+    return pd.concat(
+        [rows.drop(columns=list(aspects), errors="ignore"), pd.DataFrame(aspects)], axis=1
     )
 
 

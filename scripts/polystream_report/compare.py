@@ -5,7 +5,7 @@ import pandas as pd
 
 from .cases import CASE_ASPECTS, describe, shared, varying, with_aspects
 from .errors import NothingToJudge
-from .inventory import Node, inventory, parts, vanished_gpus
+from .inventory import inventory, parts, vanished_gpus
 from .matching import with_cases
 from .reading.files import Results
 from .rows import comparable, has_finding, summarise
@@ -42,7 +42,7 @@ def compare(before: Results, after: Results, tolerance: float) -> pd.DataFrame:
     if baseline.empty:
         raise NothingToJudge(_why_no_match(old, new))
     changes = _judge(new, baseline, tolerance)
-    vanished = _of_vanished_gpus(old, inventory(before), inventory(after))
+    vanished = _of_vanished_gpus(old, before, after)
     listed = [changes]
     for verdict, rows in (
         ("missing", vanished),
@@ -63,11 +63,11 @@ def _cases(results: Results, is_new: bool) -> pd.DataFrame:
     return results.rows.loc[results.rows["scope"] != "window", COMPARED].assign(is_new=is_new)
 
 
-def _of_vanished_gpus(
-    old: pd.DataFrame, before: dict[str, Node], after: dict[str, Node]
-) -> pd.DataFrame:
+def _of_vanished_gpus(old: pd.DataFrame, was: Results, now: Results) -> pd.DataFrame:
     """OLD's rows of each GPU that a machine of NEW lacks, under that machine's name."""
-    lost = []
+    if not any(place.startswith("gpu") for place in old["on"].unique()):
+        return old.head(0)
+    before, after, lost = inventory(was), inventory(now), []
     for name, node in after.items():
         past = before.get(name)
         if past is None and len(before) == 1:

@@ -63,7 +63,7 @@ def inventory(results: Results) -> dict[str, Node]:
             node.cpu = row
         elif not row["absent"]:
             node.gpus[row["part"]] = row
-    for row in as_dicts(_capacities(rows[~is_total(rows)])):
+    for row in as_dicts(_capacities(rows)):
         nodes[row["machine"]].capacities[row["place"]] = row["memory_bytes"]
     for run in results.runs:
         if described := by_host.get(run.machine.host):
@@ -95,9 +95,11 @@ def _processors(rows: pd.DataFrame) -> pd.DataFrame:
     return ranked.drop_duplicates(["machine", "part"]).sort_index()
 
 
-def _capacities(jobs: pd.DataFrame) -> pd.DataFrame:
+def _capacities(rows: pd.DataFrame) -> pd.DataFrame:
     """From the rows whose arrays are all in one place. A rank may be held to a part of it."""
-    jobs = jobs.loc[jobs["memory_bytes"] > 0, ["machine", "from", "to", "memory_bytes"]]
+    jobs = rows.loc[
+        ~is_total(rows) & (rows["memory_bytes"] > 0), ["machine", "from", "to", "memory_bytes"]
+    ]
     place = jobs["from"].mask(jobs["from"] == "", jobs["to"])
     one_place = jobs.assign(place=place)[(jobs["to"] == "") | (jobs["to"] == place)]
     return one_place.groupby(["machine", "place"], as_index=False)[["memory_bytes"]].max()

@@ -11,7 +11,7 @@ CONTROL = re.compile(
 
 def plain(text: str) -> str:
     """One line that cannot steer a terminal or break an SVG file."""
-    return CONTROL.sub(" ", text)
+    return text if text.isprintable() else CONTROL.sub(" ", text)
 
 
 def shortened(text: str, limit: int) -> str:

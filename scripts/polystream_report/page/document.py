@@ -39,17 +39,18 @@ def check_replaceable(path: Path) -> None:
 def page(
     results: Results, verdict: Verdict, tolerance: float, most_pictures: int, most_rows: int
 ) -> str:
-    rows = with_aspects(with_file_labels(results.rows))
+    rows = with_file_labels(results.rows)
+    listed = faults_first(rows)
     several = len(verdict.nodes) > 1
     subject = counted(len(verdict.nodes), "node") if several else "".join(verdict.nodes)
     title = f"Memory bandwidth of {shortened(subject, 80)}"
     sections = [
         f"<header>{element('h1', title)}{element('p', _dates(rows), 'quiet')}</header>",
-        opening(results, rows, verdict, tolerance),
-        _pictures(*choose_pictures(results.rows, verdict.standings, most_pictures)),
+        opening(results, verdict, tolerance),
+        _pictures(*choose_pictures(rows, verdict.standings, most_pictures)),
         machines(verdict.nodes.values(), most_rows),
-        _results("Bandwidth", rows[rows["unit"] == "GB/s"], most_rows, folded=several),
-        _results("Latency", rows[rows["unit"] == "ns"], most_rows, folded=several),
+        _results("Bandwidth", rows, listed[rows.loc[listed, "unit"] == "GB/s"], most_rows, several),
+        _results("Latency", rows, listed[rows.loc[listed, "unit"] == "ns"], most_rows, several),
         _sources(results),
     ]
     return _document(title, "\n".join(sections))
@@ -80,17 +81,17 @@ def _dates(rows: pd.DataFrame) -> str:
     return " to ".join(ends)
 
 
-def _results(name: str, rows: pd.DataFrame, most: int, folded: bool) -> str:
+def _results(name: str, rows: pd.DataFrame, listed: pd.Index, most: int, folded: bool) -> str:
     """A fleet's rows would print as scores of pages, and a folded table is not printed."""
-    rows = faults_first(rows)
-    if rows.empty or not most:
+    if listed.empty or not most:
         return ""
+    rows = with_aspects(rows.loc[listed[:most]])
     note = "Faults come first. Choose a heading to sort by it."
     if rows["over_link"].any():
         note += f" {LINK_NOTE}"
-    if len(rows) > most:
-        note = f"The first {most:,} of {len(rows):,} rows; --max-rows shows more. {note}"
-    listing = element("p", note, "quiet") + table(name, result_columns(rows.head(most)))
+    if len(listed) > most:
+        note = f"The first {most:,} of {len(listed):,} rows; --max-rows shows more. {note}"
+    listing = element("p", note, "quiet") + table(name, result_columns(rows))
     return (
         f'<section id="{name.lower()}"><details{"" if folded else " open"}>'
         f"<summary>{element('h2', name)}</summary>{listing}</details></section>"

@@ -5,25 +5,27 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from ..cases import natural_order
+from ..cases import natural_order, with_aspects
 from ..errors import NotAResult
 from ..inventory import parts
 from ..outliers import not_judged
 from ..reading.files import Results
 from ..reading.records import Run
-from ..rows import as_dicts, comparable, has_finding, is_total
-from ..schema import FINDINGS, findings_that
+from ..rows import comparable, has_finding, is_total
+from ..schema import FINDINGS, KEYS, findings_that
 from ..verdict import UNHEALTHY, UNMEASURED, Fault, Verdict, is_marked
 from ..words import abridged, counted, figure
 from .markup import bullets, element, terms
 
+HEADLINE_COLUMNS = [*KEYS, "machine", "device", "pci_address", "findings", "unit", "over_link"]
+HEADLINE_COLUMNS += ["value", "gbps", "spread_percent", "peak_gbps"]
 SIGNALLED = 128
 ENDINGS = {1: "ended with an error", 3: "could not measure all that was asked"}
 
 
-def opening(results: Results, rows: pd.DataFrame, verdict: Verdict, tolerance: float) -> str:
-    """`rows` has its aspects."""
-    cases = rows[rows["scope"] != "window"]
+def opening(results: Results, verdict: Verdict, tolerance: float) -> str:
+    rows = results.rows
+    cases = rows.loc[rows["scope"] != "window", HEADLINE_COLUMNS]
     verified = f"{counted(int(cases['value'].notna().sum()), 'row')} measured and verified"
     endings = _endings(results.runs)
     if cases.empty:
@@ -36,7 +38,10 @@ def opening(results: Results, rows: pd.DataFrame, verdict: Verdict, tolerance: f
     if len(verdict.nodes) == 1 and not verdict.faults:
         state = "Incomplete" if endings else "Passes, with warnings" if doubtful else "No faults"
         headline, details = f"{state}: {verified}", []
-    details += [*endings, *_findings(rows[~is_total(rows) & ~is_marked(rows)])]
+    details += [
+        *endings,
+        *_findings(rows.loc[~is_total(rows) & ~is_marked(rows), ["machine", "findings"]]),
+    ]
     if len(verdict.nodes) > 1:
         details += not_judged(verdict)
     elif skipped := int((rows["status"] == "skipped").sum()):
@@ -95,9 +100,10 @@ def _in_words(fault: Fault) -> str:
 def _findings(rows: pd.DataFrame) -> list[str]:
     """Findings that fail no node. A sweep is meant to enter the cache, so that is left unsaid."""
     lines = []
+    present = set(" ".join(rows["findings"].unique()).split())
     for code, finding in FINDINGS.items():
-        found = rows.loc[has_finding(rows, code), "machine"]
-        if len(found) and not finding["separates"] and code not in UNMEASURED:
+        if code in present and not finding["separates"] and code not in UNMEASURED:
+            found = rows.loc[has_finding(rows, code), "machine"]
             names = ", ".join(abridged(found.unique().tolist()))
             where = f" ({names})" if rows["machine"].nunique() > 1 else ""
             lines.append(f"{counted(len(found), 'row')} {code}: {finding['meaning']}{where}.")
@@ -121,8 +127,11 @@ def _endings(runs: Sequence[Run]) -> list[str]:
 def _headline_figures(rows: pd.DataFrame) -> list[tuple[str, str]]:
     """For each model of processor, a rate to its own memory and a line on what it is.
 
-    `rows` has its aspects. Triad is the customary figure; without it, the first kernel stands in.
+    Triad is the customary figure; without it, the first kernel stands in.
     """
+    if rows.empty:
+        return []
+    rows = with_aspects(rows)
     alone = rows[(rows["memory"] == "") & (rows["company"] == "") & (rows["wide_stride"] == "")]
     alone = alone[alone["value"].notna() & (alone["unit"] != "ns")]
     alone = comparable(alone)
@@ -132,8 +141,8 @@ def _headline_figures(rows: pd.DataFrame) -> list[tuple[str, str]]:
     for device, ran in list(usable.groupby("device", sort=False))[:6]:
         kernel = min(set(ran["kernel"]), key=lambda name: (name != "triad", natural_order(name)))
         ran = ran[ran["kernel"] == kernel]
-        by_processor = ran.loc[ran.groupby(["machine", "part"])["value"].idxmax()]
-        middle = as_dicts(by_processor.sort_values("value"))[(len(by_processor) - 1) // 2]
+        by_processor = ran.sort_values("value").drop_duplicates(["machine", "part"], keep="last")
+        middle = by_processor.iloc[(len(by_processor) - 1) // 2]
         words = [f"best {kernel} on {middle['device'] or middle['on']}"]
         same = alone[(alone["device"] == device) & (alone["kernel"] == kernel)]
         if same["value"].max() > ran["value"].max():

@@ -11,12 +11,12 @@ from ..words import byte_size, figure, percent, short_place
 OWN_COLUMNS = ("kernel", "on", "size", "label")
 
 
-def faults_first(rows: pd.DataFrame) -> pd.DataFrame:
+def faults_first(rows: pd.DataFrame) -> pd.Index:
     """So that a table which is cut short loses none of them. Sound windows are only drawn."""
     marked = is_marked(rows)
     failed = rows["status"] == "failed"
     urgency = (failed.astype(int) + marked)[marked | (rows["scope"] != "window")]
-    return rows.loc[urgency.sort_values(ascending=False, kind="stable").index]
+    return urgency.sort_values(ascending=False, kind="stable").index
 
 
 def result_columns(rows: pd.DataFrame) -> list[Column]:

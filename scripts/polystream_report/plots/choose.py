@@ -12,6 +12,7 @@ import pandas as pd
 from ..cases import with_aspects
 from ..labels import with_file_labels
 from ..rows import group_ids, summarise, with_quartiles
+from ..schema import KEYS
 from .bars import find_bars
 from .burn_in import find_burn_ins
 from .curves import find_curves
@@ -21,6 +22,10 @@ from .picture import IDENTITY, Picture, local_at_full_width, slug
 
 # More machines than this are a fleet: each model is drawn once, as the median of its hosts.
 MOST_MACHINES = 3
+# Rows are copied several times on their way to a picture, so the other columns stay behind.
+DRAWN = [*KEYS, "machine", "label", "device", "status", "notes", "findings", "unit", "over_link"]
+DRAWN += ["value", "gbps", "gbps_best", "gbps_worst", "gbps_q1", "gbps_q3", "spread_percent"]
+DRAWN += ["peak_gbps", "array_bytes", "cache_bytes", "cache_levels"]
 
 
 def choose_pictures(
@@ -29,7 +34,7 @@ def choose_pictures(
     """Up to `most` pictures with distinct names, and how many were left out."""
     rows = with_file_labels(rows)
     # A lost GPU's row ran no kernel, so no picture has a place for it.
-    cases = rows[(rows["scope"] != "window") & (rows["kernel"] != "")]
+    cases = rows.loc[(rows["scope"] != "window") & (rows["kernel"] != ""), DRAWN]
     pictures = [*find_hosts(standings), *find_burn_ins(rows), *_of_cases(cases)]
     # The first of every kind is kept before the second of any.
     by_turn = np.argsort(list(_turns(picture.kind for picture in pictures)), kind="stable")

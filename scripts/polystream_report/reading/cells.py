@@ -18,6 +18,7 @@ GENERAL = re.compile(
     r"(?P<exponent>[eE][-+]?\d{1,2})?"
 )
 ROUNDED = re.compile(r"\d[.,](\d*[1-9])0*[eE]\+?(\d{1,2})")
+GUARD = re.compile(r"^'(?=[-=+@'\t\r])")
 YES_OR_NO = {"yes": "yes", "true": "yes", "no": "no", "false": "no", "": ""}
 
 
@@ -29,21 +30,21 @@ def is_number(column: str) -> bool:
 def convert(column: str, cell: str, decimal_mark: str) -> str | float:
     text, kind = cell.strip(), COLUMNS[column]["type"]
     if is_number(column):
+        if decimal_mark == "." and PLAIN.fullmatch(text):  # nearly every cell of a large file
+            return float(text)
         text = text.removesuffix("%").strip() if column.endswith("_percent") else text
         # Nothing checks a latency as bytes / seconds checks a rate, so it gets no benefit of doubt.
         doubtful = column == "latency_ns" and decimal_mark not in text
         return _number(text, "" if doubtful else decimal_mark) if text else math.nan
     if kind == "text":
         # The apostrophe only keeps a spreadsheet from taking the text for a formula.
-        return sys.intern(re.sub(r"^'(?=[-=+@'\t\r])", "", text).replace("\r\n", "\n"))
+        return sys.intern(GUARD.sub("", text).replace("\r\n", "\n"))
     if kind == "name":
         return _name(column, text.lower())
     return _setting(column, text.lower(), decimal_mark)
 
 
 def _number(text: str, decimal_mark: str) -> float:
-    if decimal_mark == "." and PLAIN.fullmatch(text):
-        return float(text)
     if ambiguous := AMBIGUOUS.fullmatch(text):
         if not decimal_mark:
             raise ValueError(

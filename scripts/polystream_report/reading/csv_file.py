@@ -1,5 +1,7 @@
 """Reads CSV results: titles, headers, rows and footers, in any number of joined files."""
 
+from __future__ import annotations
+
 import csv
 import re
 from collections.abc import Iterable, Iterator
@@ -26,9 +28,15 @@ class Section:
     def __init__(self, path: Path, header: str, number: int) -> None:
         self.file, self.where = str(path), f"{path}: line {number}"
         self.separator = max(SEPARATORS, key=header.count)
-        self.names = [re.sub("[ -]", "_", cell.strip().lower()) for cell in self.cells([header])]
-        self.version_at = [*self.names, "format_version"].index("format_version")
-        self.version = ""
+        self.dialect = csv.reader([], delimiter=self.separator, skipinitialspace=True).dialect
+        self.names = [
+            cell.strip().lower().replace(" ", "_").replace("-", "_")
+            for cell in self.cells([header])
+        ]
+        self.version_at = (
+            self.names.index("format_version") if "format_version" in self.names else 0
+        )
+        self.version: str | None = None
         self.decimal_mark = "." if self.separator == "," else ""
         # A column that the file lacks is read from the cells that `record` appends.
         self.pick = itemgetter(*map([*self.names, *ABSENT].index, USED))
@@ -36,10 +44,21 @@ class Section:
             raise ReportError(f"{self.where}: the file is cut off in its header")
 
     def cells(self, lines: Iterable[str]) -> list[str]:
-        return next(csv.reader(lines, delimiter=self.separator, skipinitialspace=True))
+        return next(csv.reader(lines, self.dialect))
 
     def record(self, cells: list[str], place: str, ended: bool) -> Record:
-        where, width = f"{self.file}: {place}", len(self.names)
+        if len(cells) != len(self.names) or cells[self.version_at] != self.version:
+            self.fit(cells, f"{self.file}: {place}", ended)
+        cells += ABSENT.values()
+        used = self.pick(cells)
+        # 1,234 alone could be either; `seconds` is a fraction, so it shows the row's decimal mark.
+        if "," in used[SECONDS] or "." in used[SECONDS]:
+            self.decimal_mark = "," if "," in used[SECONDS] else "."
+        return (*used, self.file, place, self.decimal_mark)
+
+    def fit(self, cells: list[str], where: str, ended: bool) -> None:
+        """Checks a row that is unlike the last, and gives it the header's width."""
+        width = len(self.names)
         version = "".join(cells[self.version_at : self.version_at + 1])
         if not VERSION.fullmatch(version):
             raise ReportError(f"{where}: not a result row: {self.separator.join(cells)[:40]!r}")
@@ -58,11 +77,7 @@ class Section:
             )
         if len(cells) < width and not (ended and len(cells) > self.names.index("status")):
             raise ReportError(f"{where}: the row is cut off, at cell {len(cells)} of {width}")
-        used = self.pick([*cells[:width], *[""] * (width - len(cells)), *ABSENT.values()])
-        # 1,234 alone could be either; `seconds` is a fraction, so it shows the row's decimal mark.
-        if mark := re.search("[.,]", used[SECONDS]):
-            self.decimal_mark = mark[0]
-        return (*used, self.file, place, self.decimal_mark)
+        cells[:] = [*cells, *[""] * width][:width]
 
 
 def read_csv(path: Path, file: Iterable[str]) -> Iterator[Record]:

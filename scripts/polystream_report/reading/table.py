@@ -24,13 +24,14 @@ def typed_table(records: Sequence[Record], faults: dict[str, ReportError]) -> pd
         for file, place in zip(text["file"][rows], text["place"][rows]):
             faults.setdefault(file, ReportError(f"{file}: {place}: {cause}"))
 
+    decimal_mark = text["decimal_mark"][0]
     columns = {"file": text["file"].copy()}
     for name in USED:
         codes, cells = pd.factorize(text[name])
         values = np.full(len(cells), np.nan, dtype=float if is_number(name) else object)
-        for code, cell in enumerate(cells):
+        for code, cell in enumerate(cells.tolist()):
             try:
-                values[code] = convert(name, cell, text["decimal_mark"][0])
+                values[code] = convert(name, cell, decimal_mark)
             except ValueError as error:
                 refuse(pd.Series(codes == code), f"{name} {cell[:40]!r} {error}")
         columns[name] = values[codes]
