@@ -33,6 +33,7 @@ PHRASES: dict[str, Callable[[str], str]] = {
     "size": lambda size: byte_size(int(size)) if size.isdecimal() else f"size {size}",
     "wide_stride": lambda stride: f"stride {stride} B",
     "threads": lambda count: counted(int(count), "thread") if count.isdecimal() else count,
+    "elapsed_s": lambda seconds: f"window ending at {seconds} s",
 }
 PHRASES |= {name: partial(_option_phrase, name) for name in OPTIONS if name not in PHRASES}
 ASPECTS = list(PHRASES)
@@ -54,11 +55,14 @@ def with_aspects(rows: pd.DataFrame) -> pd.DataFrame:
     company = pd.Series([_company(row) for row in distinct], dtype=object)
     unsaid = {name: ["auto", ANY, COLUMNS[name]["unsaid"]] for name in OPTIONS}
     dense = rows["stride"] == rows["type"].map(DENSE_STRIDE)
-    return rows.assign(
-        memory=memory.to_numpy()[ids],
-        company=company.to_numpy()[ids],
-        wide_stride=rows["stride"].where(~dense, ""),
-        **{name: rows[name].mask(rows[name].isin(unsaid[name]), "") for name in OPTIONS},
+    aspects = {name: rows[name].mask(rows[name].isin(unsaid[name]), "") for name in OPTIONS} | {
+        "memory": pd.Series(memory.to_numpy()[ids], rows.index, dtype=object),
+        "company": pd.Series(company.to_numpy()[ids], rows.index, dtype=object),
+        "wide_stride": rows["stride"].where(~dense, ""),
+    }
+    # pandas 1.5 copies all the text columns each time that `assign` replaces one.
+    return pd.concat(
+        [rows.drop(columns=list(aspects), errors="ignore"), pd.DataFrame(aspects)], axis=1
     )
 
 
