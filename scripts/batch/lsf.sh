@@ -8,13 +8,18 @@
 #BSUB -W 15
 #BSUB -wa USR1
 #BSUB -wt 1
-#BSUB -rn
+#BSUB -r
 #BSUB -o polystream-%J.out
 set -euf
 
 job=$LSB_JOBID
 [ "${LSB_JOBINDEX:-0}" = 0 ] || job=${job}_$LSB_JOBINDEX
 
+results=polystream-$job.csv
+# A job that is run again keeps its id, and the only sign of its earlier runs is their file.
+resume=
+[ ! -e "$results" ] || resume=--resume
+
 # With exec, the scheduler's signals reach polystream itself.
 # shellcheck disable=SC2086 # POLYSTREAM_ARGS holds several words.
-exec "${POLYSTREAM:-polystream}" ${POLYSTREAM_ARGS-} --output "polystream-$job.csv"
+exec "${POLYSTREAM:-polystream}" ${POLYSTREAM_ARGS-} $resume --output "$results"

@@ -6,7 +6,7 @@
 #PBS -l select=1
 #PBS -l place=exclhost
 #PBS -l walltime=00:15:00
-#PBS -r n
+#PBS -r y
 #PBS -j oe
 #PBS -V
 set -euf
@@ -15,6 +15,11 @@ cd "$PBS_O_WORKDIR"
 # PBS sets this to the CPUs asked for, one by default, though the whole node is ours.
 unset OMP_NUM_THREADS
 
+results=polystream-$PBS_JOBID.csv
+# A job that is run again keeps its id, and the only sign of its earlier runs is their file.
+resume=
+[ ! -e "$results" ] || resume=--resume
+
 # With exec, the scheduler's signals reach polystream itself.
 # shellcheck disable=SC2086 # POLYSTREAM_ARGS holds several words.
-exec "${POLYSTREAM:-polystream}" ${POLYSTREAM_ARGS-} --output "polystream-$PBS_JOBID.csv"
+exec "${POLYSTREAM:-polystream}" ${POLYSTREAM_ARGS-} $resume --output "$results"

@@ -11,9 +11,13 @@
 #SBATCH --mem=0
 #SBATCH --time=30
 #SBATCH --signal=USR1@60
-#SBATCH --no-requeue
+#SBATCH --requeue
+#SBATCH --open-mode=append
 #SBATCH --output=polystream-%A_%a.out
 set -eu
+
+# A requeued job keeps its id, and so finds the rows of its earlier runs.
+[ "${SLURM_RESTART_COUNT:-0}" = 0 ] || set -- "$@" --resume
 
 presets=${POLYSTREAM_PRESETS:-cache threads numa latency}
 preset=$(echo "$presets" | awk -v task="$SLURM_ARRAY_TASK_ID" 'task > 0 { print $task }')

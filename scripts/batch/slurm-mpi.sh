@@ -11,9 +11,13 @@
 #SBATCH --mem=0
 #SBATCH --time=15
 #SBATCH --signal=USR1@60
-#SBATCH --no-requeue
+#SBATCH --requeue
+#SBATCH --open-mode=append
 #SBATCH --output=polystream-%j.out
 set -eu
+
+# A requeued job keeps its id, and so finds the rows of its earlier runs.
+[ "${SLURM_RESTART_COUNT:-0}" = 0 ] || set -- "$@" --resume
 
 # Unbound, the ranks of a node divide all its cores among themselves.
 exec srun --cpu-bind=none "${POLYSTREAM_MPI:-polystream-mpi}" "$@" \

@@ -12,6 +12,11 @@ BUILD = ROOT / os.environ.get("POLYSTREAM_BUILD", "build")
 QUICK = ["--backend", "host", "--kernel", "triad", "--size", "1M", "--samples", "2"]
 # Far longer than any test waits.
 LONG_SWEEP = ["--backend", "host", "--kernel", "read", "--size", "1M..2M:+4K", "--time", "0.2"]
+SWEEP_KIB = range(1024, 1024 + 20 * 4, 4)
+SHORT_SWEEP = [
+    *("--backend", "host", "--kernel", "read", "--time", "0.2"),
+    *("--size", ",".join(f"{kib}K" for kib in SWEEP_KIB)),
+]
 
 
 def environment(**variables):
@@ -39,3 +44,12 @@ def assert_whole_rows(path, at_least):
     assert len(rows) >= at_least
     assert path.read_text().endswith("\n")
     assert all(row["status"] == "ok" and None not in row.values() for row in rows)
+
+
+def assert_resumed(path, earlier, rows_per_case=1):
+    """The short sweep was finished after the `earlier` rows, with every case exactly once."""
+    rows = rows_of(path)
+    assert len(earlier) < len(rows)
+    assert rows[: len(earlier)] == earlier
+    sizes = [int(row["size"]) for row in rows]
+    assert sizes == [kib * 1024 for kib in SWEEP_KIB for _ in range(rows_per_case)]

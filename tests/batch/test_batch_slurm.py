@@ -12,6 +12,8 @@ from batch_jobs import (
     LONG_SWEEP,
     QUICK,
     SCRIPTS,
+    SHORT_SWEEP,
+    assert_resumed,
     assert_whole_rows,
     environment,
     rows_of,
@@ -123,6 +125,26 @@ def test_the_warning_before_the_time_limit_keeps_finished_rows(submit, tmp_path,
     slurm("scancel", "--signal=USR1", job)
     assert wait_for_status(job) == 128 + signal.SIGUSR1
     assert_whole_rows(results, at_least=3)
+
+
+@pytest.mark.parametrize(
+    ("script", "options", "suffix", "rows_per_case"),
+    [("node", [], "", 1), ("array", ["--array=1"], "_1", 1), ("mpi", [], "", 3)],
+)
+def test_a_requeued_job_resumes(submit, tmp_path, script, options, suffix, rows_per_case):
+    job = submit(script, SHORT_SWEEP, *options, POLYSTREAM_PRESETS="cache") + suffix
+    results = tmp_path / f"polystream-{job}.csv"
+    wait_for_rows(results, rows_per_case)
+    slurm("scontrol", "requeue", job)
+    wait_until(lambda: slurm("squeue", "--noheader", "--states=PENDING", "--jobs", job))
+    earlier = rows_of(results)
+    log = tmp_path / f"polystream-{job}.out"
+    earlier_log = log.read_text()
+    # Slurm would otherwise hold the job for two minutes.
+    slurm("scontrol", "update", f"JobId={job}", "StartTime=now")
+    assert wait_for_status(job) == 0
+    assert_resumed(results, earlier, rows_per_case)
+    assert log.read_text().startswith(earlier_log)
 
 
 def test_the_health_check_as_an_epilog_leaves_the_cores_of_slurmd(tmp_path):

@@ -8,6 +8,8 @@ from batch_jobs import (
     LONG_SWEEP,
     QUICK,
     SCRIPTS,
+    SHORT_SWEEP,
+    assert_resumed,
     assert_whole_rows,
     environment,
     rows_of,
@@ -59,6 +61,18 @@ def test_the_signal_at_the_time_limit_keeps_finished_rows(start, tmp_path, sched
     job.send_signal(sent)
     assert job.wait(60) == 128 + sent
     assert_whole_rows(results, at_least=2)
+
+
+@pytest.mark.parametrize("scheduler", JOB_IDS)
+def test_a_job_that_is_run_again_resumes(start, tmp_path, scheduler):
+    results = tmp_path / f"polystream-{JOB_IDS[scheduler]}.csv"
+    job = start(scheduler, SHORT_SWEEP)
+    wait_for_rows(results, 2)
+    job.kill()
+    job.wait(60)
+    earlier = rows_of(results)
+    assert start(scheduler, SHORT_SWEEP).wait(60) == 0
+    assert_resumed(results, earlier)
 
 
 def test_the_thread_count_that_pbs_sets_does_not_shrink_the_run(start, tmp_path):
