@@ -157,7 +157,7 @@ def test_float_stays_exact_over_10000_passes(polystream):
 
 
 def test_threads_that_take_turns_do_not_repeat_their_shares_in_the_cache(polystream):
-    shape = ("--kernel", "read,update,memcpy", "--size", "512K", "--threads", 8)
+    shape = ("--kernel", "read,update,memcpy", "--size", "2M", "--threads", 8)
     rows = polystream.rows(*BRIEF, *shape, env=HELPING)
     assert column(rows, "passes") == ["1"] * 3
     assert all("oversubscribed" in flags(row) and "in-cache" not in flags(row) for row in rows)

@@ -92,7 +92,8 @@ def test_two_lists_of_places_make_a_matrix(polystream, tmp_path):
 
 
 def test_a_wide_matrix_is_folded_and_each_cell_keeps_its_reason(polystream, tmp_path):
-    table, rows = table_and_rows(polystream, tmp_path, *MATRIX, env=nodes(12, "1kB"))
+    too_large = ["65M" if word == "16K" else word for word in MATRIX]
+    table, rows = table_and_rows(polystream, tmp_path, *too_large, env=nodes(12, "64MiB"))
     assert len(rows) == table.count("-[") == 144
     assert footnoted(table) == ["too little memory"] * 144
     assert len(set(re.findall(r"and\s+(numa\d+)\s+has", table))) == 12

@@ -52,20 +52,22 @@ def test_the_default_size_outgrows_12_chiplets(polystream, tmp_path):
     machine = {**synthetic(CHIPLETS.format(12)), **sysroot(tmp_path)}
     sizes = [planned_bytes(line)[0] for line in planned(polystream, env=machine)]
     assert len(sizes) == 9
-    assert min(sizes) >= 4 * 12 * 32 * MIB
+    assert min(sizes) >= 16 * 12 * 32 * MIB
 
 
-def test_in_cache_ends_at_four_times_the_cache(polystream):
-    under, at = polystream.rows(*READ, "--size", f"{4 * MIB - 8},4M", env=ONE_CACHE)
+@pytest.mark.parametrize("kernel, mib", [("read", 16), ("copy", 8), ("hexad", 4)])
+def test_in_cache_ends_at_16_times_the_cache_in_all_and_4_times_each(polystream, kernel, mib):
+    sizes = ("--size", f"{mib * MIB - 8},{mib}M", "--variant", "scalar")
+    under, at = polystream.rows(*READ[:2], *READ[4:], "--kernel", kernel, *sizes, env=ONE_CACHE)
     assert (flags(under)[0], under["peak_percent"]) == ("in-cache", "")
     assert "in-cache" not in flags(at)
 
 
 def test_a_wide_stride_cannot_hide_in_the_cache(polystream, tmp_path):
-    rows = polystream.rows(*READ, "--size", "16M", "--stride", "64,256,4K", env=ONE_CACHE)
+    rows = polystream.rows(*READ, "--size", "64M", "--stride", "64,256,4K", env=ONE_CACHE)
     assert ["in-cache" in flags(row) for row in rows] == [False, False, True]
     (line,) = planned(polystream, *READ, "--stride", "16K", env={**ONE_CACHE, **sysroot(tmp_path)})
-    assert planned_bytes(line)[0] / (16384 / 64) >= 4 * MIB
+    assert planned_bytes(line)[0] / (16384 / 64) >= 16 * MIB
 
 
 def test_two_sockets(polystream):

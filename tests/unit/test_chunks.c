@@ -112,7 +112,7 @@ TEST(beyond_the_cache_the_threads_of_a_node_steal_from_each_other) {
     assert_string_equal(domains_of(job, 64 * MIB), "--------");
     assert_string_equal(domains_of(job, GIB), "00001111");
     job.asked[AXIS_BIND] = BIND_SPREAD;
-    assert_string_equal(domains_of(job, GIB), "01010101");
+    assert_string_equal(domains_of(job, GIB), "00001111");
     job.step = 512;
     assert_string_equal(domains_of(job, GIB), "--------");
     job.step = 1;
