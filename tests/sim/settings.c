@@ -174,7 +174,7 @@ static const struct setting table[] = {
     NUMBER("GATE_LIMIT", "128", parse_whole, gate_limit, 0, INT_MAX),
     WORDS("NVML", "", parse_flags, telemetry,
           "absent,unsupported,no-permission,throttled,narrowed,other-process,ecc-errors,"
-          "unknown-far-end,mig-mode,other-model"),
+          "unknown-far-end,mig-mode,other-model,power-capped"),
     NUMBER("NVML_GPU", "-1", parse_gpu, telemetry_gpu, NO_GPU, MAX_GPUS),
     WORDS("FAULT", "none", parse_choice, fault,
           "none,corrupt,skip,nan,idle,idle-after-poison,drop-launch,drop-pass,refuse-launch,crash,"

@@ -34,6 +34,7 @@ enum telemetry {
     TELEMETRY_UNKNOWN_FAR_END = 1 << 7,
     TELEMETRY_MIG_MODE = 1 << 8,
     TELEMETRY_OTHER_MODEL = 1 << 9,
+    TELEMETRY_POWER_CAPPED = 1 << 10,
 };
 
 enum fault {

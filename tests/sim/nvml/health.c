@@ -65,9 +65,10 @@ static unsigned clock_reasons(nvml_handle device) {
     if (!is_loaded(device)) {
         return NVML_REASON_IDLE;
     }
-    return device_is(device, TELEMETRY_THROTTLED)
-               ? NVML_REASON_POWER_CAP | NVML_REASON_HARDWARE_THERMAL
-               : 0;
+    if (device_is(device, TELEMETRY_THROTTLED)) {
+        return NVML_REASON_POWER_CAP | NVML_REASON_HARDWARE_THERMAL;
+    }
+    return device_is(device, TELEMETRY_POWER_CAPPED) ? NVML_REASON_POWER_CAP : 0;
 }
 
 int nvmlDeviceGetCurrentClocksEventReasons(nvml_handle device, unsigned long long *reasons) {
