@@ -165,7 +165,7 @@ static bool wants_more(const struct measurement *m, double elapsed) {
     for (int j = 0; j < m->running; j++) {
         const struct series *series = &m->samples.job[j].whole.pass_seconds.kept;
         if (m->samples.job[j].wrong.cause != CAUSE_NONE) {
-            return false;
+            continue; /* the others still owe their full time */
         }
         if (sampling->samples > 0) {
             return series->count < sampling->samples;
@@ -197,7 +197,9 @@ static void close_window_if_due(struct measurement *m, double elapsed) {
     if (sampling->window_seconds > 0) {
         const double windows = elapsed / sampling->window_seconds;
         const double ended = m->samples.unfinished ? floor(windows) : ceil(windows);
-        if (ended > m->windows_ended) {
+        /* Ranks pass the end at different samples, and the last window waits for the slowest. */
+        const bool is_last = ended * sampling->window_seconds > (1 - 1e-9) * sampling->seconds;
+        if (ended > m->windows_ended && !(is_last && m->samples.unfinished)) {
             m->samples.window_end = fmin(ended * sampling->window_seconds, sampling->seconds);
             m->windows_ended = ended;
         }
