@@ -12,7 +12,7 @@ struct line {
     char subject[400];   /* the heading, less the sizes that a machine may choose for itself */
     char constants[200]; /* the rest of it, as the first job had it */
     char kernel[16], detail[96];
-    finding_set flags;
+    finding_set flags, of_some; /* all its jobs have the first */
     bool in_ns, shares_total, written;
     struct series figures;
     struct series totals; /* over all ranks, per case */
@@ -102,7 +102,7 @@ static void write_heading(FILE *out, const struct line *line) {
 static void write_line(FILE *out, const struct line *line) {
     const bool shared = line->shares_total && line->totals.count > 0;
     const struct phrase marks =
-        mark_notes(out, &footnotes, line->flags,
+        mark_notes(out, &footnotes, line->flags | line->of_some,
                    shared ? "all ranks: with the jobs under other headings that ran at once" : "");
     const struct summary each = summarise(line->figures.values, line->figures.count);
     if (strlen(line->detail) > DETAIL_COLUMNS) {
@@ -155,6 +155,7 @@ static bool hold_measured(FILE *out, const struct row *row) {
     }
     first_of_case = first_of_case < 0 ? index : first_of_case;
     lines[first_of_case].shares_total |= index != first_of_case;
+    lines[index].of_some |= row->findings & (FOUND(DRIFT) | FOUND(CUT_SHORT));
     return series_add(&lines[index].figures, headline_figure(row));
 }
 
