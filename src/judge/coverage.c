@@ -58,15 +58,53 @@ static void note_part(struct judge *judge, const struct row *row, const char *sk
     }
 }
 
+/* A list can name what this process never had: a slot for which only other ranks have a GPU, a node
+ * without cores as a runner, or a node whose memory it may not use. */
+static bool never_had(const struct machine *machine, struct place place, bool as_runner) {
+    const struct numa_node *node =
+        place.kind == PLACE_NUMA ? find_node(machine, place.index) : NULL;
+    return place.index < 0 ||
+           (node != NULL &&
+            (as_runner ? node->cores == 0 : node->total_bytes == 0 || !node->memory_allowed));
+}
+
+static bool stands_for_a_part(const struct job *job) {
+    bool lacks = never_had(job->machine, job->on, true);
+    for (int side = 0; side < SIDE_COUNT; side++) {
+        lacks |=
+            has_side(job->kernel, side) && never_had(job->machine, job->side[side].at[0], false);
+    }
+    return !lacks;
+}
+
+/* The nodes whose memory the job would have used, if they had any. */
+static void note_nodes(struct judge *judge, const struct job *job) {
+    const struct machine *machine = job->machine;
+    for (int side = 0; side < SIDE_COUNT; side++) {
+        const struct place first = job->side[side].at[0];
+        const struct place meant = first.kind == PLACE_CPU ? job->on : first;
+        for (const struct numa_node *node = machine->nodes;
+             node < machine->nodes + machine->node_count && has_side(job->kernel, side); node++) {
+            if (meant.kind == PLACE_CPU ||
+                (meant.kind == PLACE_NUMA && meant.index == node->index)) {
+                add_node(&judge->meant_nodes, node->index);
+            }
+        }
+    }
+}
+
 void cover_case(struct judge *judge, const struct bench_case *bench, const struct error *error) {
     const bool ran = error->cause == CAUSE_NONE || error->cause == CAUSE_FAULT;
     const bool is_nonsense = error->cause == CAUSE_POINTLESS || error->cause == CAUSE_INVALID;
     judge->broken_gpu |= error->cause == CAUSE_BROKEN_GPU;
     judge->any_ran |= ran && bench->job_count > 0;
     for (int j = 0; j < bench->job_count && judge->is_strict && !is_nonsense; j++) {
-        struct row row;
-        describe_job(&row, judge->facts, bench, &bench->jobs[j]);
-        note_part(judge, &row, ran ? NULL : error->text);
+        note_nodes(judge, &bench->jobs[j]);
+        if (stands_for_a_part(&bench->jobs[j])) {
+            struct row row;
+            describe_job(&row, judge->facts, bench, &bench->jobs[j]);
+            note_part(judge, &row, ran ? NULL : error->text);
+        }
     }
     for (enum axis_id axis = 0; axis < AXIS_COUNT && bench->job_count > 0; axis++) {
         if (bench->value[axis] != NULL && bench->value[axis]->typed > 0) {
@@ -138,13 +176,39 @@ static void find_lost_gpus(struct judge *judge) {
     }
 }
 
-static bool has_reference(const struct floors *floors, const struct part *part) {
+static bool has_reference(const struct floors *floors, const char *part) {
     for (int i = 0; i < floors->expected_count; i++) {
-        if (strcmp(floors->expected[i].part, part->name) == 0) {
+        if (strcmp(floors->expected[i].part, part) == 0) {
             return true;
         }
     }
-    return !floors->has_file;
+    return false;
+}
+
+/* Cores whose modules have all failed run on, in another node's memory. Some machines are built so,
+ * and then the reference has such a row too. */
+static void find_lost_memory(struct judge *judge) {
+    const struct machine *machine = judge->facts->machine;
+    const struct numa_node *const end = machine->nodes + machine->node_count;
+    bool sizes_known = false; /* some firmware gives its nodes none */
+    for (const struct numa_node *node = machine->nodes; node < end; node++) {
+        sizes_known |= node->total_bytes > 0;
+    }
+    for (const struct numa_node *node = machine->nodes; node < end && sizes_known; node++) {
+        if (node->cores == 0 || node->total_bytes > 0 ||
+            !has_node(&judge->meant_nodes, node->index)) {
+            continue;
+        }
+        struct row row;
+        row_clear(&row);
+        SET_TEXT(row.on, "%s", place_text((struct place){PLACE_NUMA, node->index}).text);
+        SET_TEXT(row.notes, "%s of %s has cores but no memory", row.on, this_machine(judge));
+        struct phrase borrowing;
+        SET_TEXT(borrowing.text, "%s from cpu to cpu", row.on);
+        if (!has_reference(&judge->floors, borrowing.text)) {
+            add_gap(judge, &row, FOUND(MISSING));
+        }
+    }
 }
 
 static void find_unjudged_parts(struct judge *judge) {
@@ -159,8 +223,8 @@ static void find_unjudged_parts(struct judge *judge) {
             SET_TEXT(row.notes, "%s of %s is unusable: all its cases were skipped: %s", part->name,
                      this_machine(judge), part->skip_reason);
             add_gap(judge, &row, FOUND(MISSING));
-        } else if (!has_reference(&judge->floors, part)) {
-            SET_TEXT(row.notes, "%s of %s is unchecked: the --expect file has no sound row for it",
+        } else if (judge->floors.has_file && !has_reference(&judge->floors, part->name)) {
+            SET_TEXT(row.notes, "%s of %s is unchecked: the --expect file has no row for it",
                      part->name, this_machine(judge));
             add_gap(judge, &row, FOUND(NO_REFERENCE));
         }
@@ -214,6 +278,7 @@ void find_gaps(struct judge *judge) {
     find_unmeasured_values(judge);
     if (judge->is_strict) {
         find_lost_gpus(judge);
+        find_lost_memory(judge);
         find_unjudged_parts(judge);
     }
     if (!judge->plan->request->dry_run && judge->floors.expected_count > 0) {

@@ -49,6 +49,14 @@ static void check_job(struct judge *judge, struct row *row, const double *standa
     }
 }
 
+void note_faults(struct row *row, finding_set found) {
+    for (int i = 0; i < FINDING_COUNT; i++) {
+        if ((found >> i & 1) != 0 && findings[i].status != 0) {
+            NOTE(row, (finding_set)1 << i, "%s", findings[i].meaning);
+        }
+    }
+}
+
 void find_faults(struct judge *judge, const struct rows *rows, const double *standards) {
     FOR_EACH_ROW(row, rows) {
         if (!judge->is_strict || !is_measured(row)) {

@@ -55,9 +55,9 @@ static bool matches(const struct expectation *expected, const struct row *row) {
 
 static bool expect_row(const struct row *row, void *context) {
     struct floors *floors = context;
-    /* The total of all ranks depends on how many there were. */
     floors->has_file |= is_measured(row);
-    if (!is_measured(row) || has_finding(row, FINDINGS_THAT(spoils)) || is_window(row) ||
+    /* The total of all ranks depends on how many there were. */
+    if (!is_measured(row) || has_finding(row, FOUND(CUT_SHORT)) || is_window(row) ||
         strcmp(row->on, "all-ranks") == 0) {
         return true;
     }
@@ -65,15 +65,16 @@ static bool expect_row(const struct row *row, void *context) {
         return false;
     }
     struct expectation *added = &floors->expected[floors->expected_count++];
-    *added = (struct expectation){.key = strdup(key_text(row, is_about_threads).text),
-                                  .cells = pack_keys(row),
-                                  .part = strdup(part_text(row).text),
-                                  .threads = strdup(threads_text(row).text),
-                                  .peak_gbps = row->peak_gbps,
-                                  .beside = strdup(row->beside),
-                                  .asked_variant = strdup(row->asked[AXIS_VARIANT]),
-                                  .variant = strdup(row->variant),
-                                  .gbps = judged_gbps(row)};
+    *added = (struct expectation){
+        .key = strdup(key_text(row, is_about_threads).text),
+        .cells = pack_keys(row),
+        .part = strdup(part_text(row).text),
+        .threads = strdup(threads_text(row).text),
+        .peak_gbps = row->peak_gbps,
+        .beside = strdup(row->beside),
+        .asked_variant = strdup(row->asked[AXIS_VARIANT]),
+        .variant = strdup(row->variant),
+        .gbps = has_finding(row, FINDINGS_THAT(spoils)) ? NAN : judged_gbps(row)};
     return added->key != NULL && added->cells != NULL && added->part != NULL &&
            added->threads != NULL && added->beside != NULL && added->asked_variant != NULL &&
            added->variant != NULL;
@@ -153,8 +154,12 @@ static double expected_gbps(struct floors *floors, struct row *row) {
         if (strcmp(at->threads, threads_text(row).text) != 0) {
             lack = "the file's row has other threads";
             at->other_threads = row->threads;
+        } else if (isnan(at->gbps)) {
+            lack = "the file's row says nothing about the hardware";
+            at->met = true;
         } else if (has_finding(row, FOUND(SHRUNK))) {
             lack = "the file's row is not in-cache";
+            at->met = true;
         } else {
             at->met = series_add(&rates, at->gbps);
             least_peak = fmin(least_peak, at->peak_gbps);
@@ -193,7 +198,10 @@ void floors_apply(struct floors *floors, struct row *row) {
     if (floor > 0) {
         row->floor_gbps = floor;
     }
-    if (judged_gbps(row) < floor) {
+    if (judged_gbps(row) < floor && row->context.in_ns && !isnan(row->latency_ns)) {
+        NOTE(row, FOUND(UNDER_FLOOR), "%.4g ns is over the %.4g ns that the floor allows",
+             row->latency_ns, row->latency_ns * judged_gbps(row) / floor);
+    } else if (judged_gbps(row) < floor) {
         NOTE(row, FOUND(UNDER_FLOOR), "%.1f%% under the floor of %.4g GB/s",
              100 * (1 - judged_gbps(row) / floor), floor);
     }

@@ -24,9 +24,9 @@ struct expectation {
     char *key;          /* as key_text gives it, less the threads */
     char *cells, *part; /* all its keys, for when it is missing; as part_text gives it */
     char *beside, *asked_variant, *variant, *threads;
-    double gbps, peak_gbps;
-    double other_threads; /* of a row of this run that differs in nothing else; 0 without one */
-    bool met;             /* this run has the row, however fast */
+    double gbps, peak_gbps; /* the first is NaN if it says nothing about the hardware */
+    double other_threads;   /* of a row of this run that differs in nothing else; 0 without one */
+    bool met;               /* this run has the row, however fast */
 };
 
 struct floors {
@@ -98,8 +98,8 @@ struct verdict {
     int status;
     bool is_health_check, has_floors;
     atomic_int rows[ROW_FAILED + 1];
-    char first[ROW_FAILED + 1][1200]; /* of the rows with each status, in words */
-    int recalled_rows;                /* measured by the run that this one resumes */
+    char first[ROW_FAILED + 1][1200];     /* of the rows with each status, in words */
+    int recalled_rows, recalled_failures; /* of the run that this one resumes */
     struct mention {
         char first[120];
         int rows;
@@ -125,6 +125,7 @@ struct judge {
     int typed_count[AXIS_COUNT];
     struct part *parts;
     int part_count;
+    struct node_set meant_nodes;
     bool any_ran, broken_gpu;
     struct complaints complaints;
     struct rows gaps;
@@ -142,6 +143,8 @@ PRINTF_LIKE(2) void complain(struct complaints *complaints, const char *format, 
 /* faults.c. On every rank: gives its rows their findings and status. `standards` is NULL, or by job
  * the rate of its like in a first try, and 0 for a job that was not suspect. */
 void find_faults(struct judge *judge, const struct rows *rows, const double *standards);
+/* Adds those of `found` that fail a run, for a row that did not earn them in its own words. */
+void note_faults(struct row *row, finding_set found);
 
 /* coverage.c. On every rank, for each of its cases; `error` is what kept it from running. */
 void cover_case(struct judge *judge, const struct bench_case *bench, const struct error *error);

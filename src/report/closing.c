@@ -93,12 +93,25 @@ static void write_pass(FILE *out, const struct verdict *verdict) {
     fputc('\n', out);
 }
 
+/* Mostly the rows and the status say it all. But an earlier run's rows are not shown, and under a
+ * floor a row can be slow with a figure well above it. */
+static bool adds_to_the_rows(const struct verdict *verdict) {
+    switch (verdict->status) {
+    case STATUS_OK:
+        return verdict->recalled_rows > 0 || verdict->mentions[FINDING_UNCHECKED].rows > 0;
+    case STATUS_SLOW:
+        return true;
+    default:
+        return verdict->status == STATUS_FAILED && verdict->recalled_failures > 0;
+    }
+}
+
 void write_verdict(FILE *out, const struct verdict *verdict, const char *write_error) {
     const int failed = verdict->rows[ROW_FAILED];
     const int rows = verdict->rows[ROW_OK] + verdict->rows[ROW_SLOW] + failed;
     const bool passed = write_error == NULL && verdict->status == STATUS_OK;
-    if (!verdict->is_health_check && !(passed && verdict->mentions[FINDING_UNCHECKED].rows > 0)) {
-        return; /* the rows and the status say it all */
+    if (!verdict->is_health_check && (write_error != NULL || !adds_to_the_rows(verdict))) {
+        return;
     }
     if (passed) {
         write_pass(out, verdict);
@@ -106,7 +119,8 @@ void write_verdict(FILE *out, const struct verdict *verdict, const char *write_e
         fprintf(out, "UNKNOWN: stopped by signal %d\n", verdict->status - STATUS_SIGNAL);
     } else if (failed > 0 || (write_error == NULL && verdict->status == STATUS_SLOW)) {
         const enum row_status worst = failed > 0 ? ROW_FAILED : ROW_SLOW;
-        fprintf(out, "UNHEALTHY: %d of %d rows %s, first %s\n", verdict->rows[worst], rows,
+        fprintf(out, "%s: %d of %d rows %s, first %s\n",
+                verdict->is_health_check ? "UNHEALTHY" : "FAILED", verdict->rows[worst], rows,
                 worst == ROW_SLOW ? "slow" : "failed", verdict->first[worst]);
     } else {
         fprintf(out, "UNHEALTHY: %s\n",

@@ -3,6 +3,7 @@
 #include "run/run.h"
 
 #include <ctype.h>
+#include <limits.h>
 #include <math.h>
 #include <sys/stat.h>
 
@@ -12,7 +13,8 @@ enum { ANY = 0 };
 
 struct identity {
     uint64_t key;
-    uint64_t options; /* of the keys that an older file lacks; ANY there */
+    uint64_t beside, variant; /* what an older file lacks, and a row of one may match ANY */
+    bool variant_is_asked;    /* and not the one that ran */
 };
 
 struct outcome {
@@ -33,12 +35,33 @@ static bool is_actual_threads(const struct column *column) {
     return IS_COLUMN(column, threads);
 }
 
+static uint64_t hash_or_any(const char *text) {
+    return strcmp(text, MATCHES_ANY) == 0 ? ANY : hash_text(FIRST_HASH, text);
+}
+
 static struct identity identify(const struct row *row) {
-    const char *variant = row->asked[AXIS_VARIANT];
-    const bool older = strcmp(variant, MATCHES_ANY) == 0 || strcmp(row->beside, MATCHES_ANY) == 0;
+    const char *asked = row->asked[AXIS_VARIANT];
+    const bool older = strcmp(asked, MATCHES_ANY) == 0;
+    const bool is_chosen = *asked != '\0' && strcmp(asked, "auto") != 0;
     return (struct identity){hash_text(FIRST_HASH, key_text(row, is_actual_threads).text) +
                                  (uint64_t)row->rank,
-                             older ? ANY : hash_text(hash_text(FIRST_HASH, variant), row->beside)};
+                             hash_or_any(row->beside),
+                             older       ? (*row->variant != '\0' ? hash_or_any(row->variant) : ANY)
+                             : is_chosen ? hash_or_any(asked)
+                                         : ANY,
+                             !older};
+}
+
+/* A row of an older file matches the variant that it ran, and also a case that asks for none. */
+static bool matches(const struct identity *saved, const struct identity *wanted) {
+    return (saved->beside == ANY || saved->beside == wanted->beside) &&
+           (saved->variant == wanted->variant ||
+            (!saved->variant_is_asked && (saved->variant == ANY || wanted->variant == ANY)));
+}
+
+/* The same case on another number of ranks is another measurement. */
+static uint64_t among_ranks(uint64_t key, double last_rank) {
+    return key + ((uint64_t)last_rank << 32);
 }
 
 /* Reading a file drops the spaces round a cell. */
@@ -60,12 +83,28 @@ struct reading {
 };
 
 static void end_case(struct reading *reading, bool of_many_ranks) {
-    const int ranks = reading->facts->ranks;
-    if (of_many_ranks != (ranks > 1) || reading->highest_rank >= ranks) {
-        reading->earlier->count = reading->first_of_case;
+    struct earlier_rows *done = &reading->earlier->done;
+    if (of_many_ranks != (reading->facts->ranks > 1)) {
+        done->count = reading->first_of_case;
     }
-    reading->first_of_case = reading->earlier->count;
+    for (; reading->first_of_case < done->count; reading->first_of_case++) {
+        struct identity *identity = &done->at[reading->first_of_case].identity;
+        identity->key = among_ranks(identity->key, reading->highest_rank);
+    }
     reading->highest_rank = 0;
+}
+
+static bool add_row(struct earlier_rows *rows, const struct row *row) {
+    if (!MAKE_ROOM(rows->at, rows->count)) {
+        return false;
+    }
+    rows->at[rows->count] =
+        (struct earlier_row){identify(row),
+                             {row->status, row->findings, row->gbps, row->link_gbps, row->peak_gbps,
+                              row->spread_percent, row->latency_ns},
+                             .order = rows->count};
+    rows->count++;
+    return true;
 }
 
 static bool take_row(const struct row *row, void *context) {
@@ -80,24 +119,20 @@ static bool take_row(const struct row *row, void *context) {
         end_case(reading, false);
     }
     reading->case_number = row->case_;
-    const bool is_gap =
-        !is_measured(row) && has_finding(row, findings_of_status(STATUS_UNAVAILABLE));
-    earlier->has_gaps |= is_ours && is_gap;
-    if (!is_ours || is_gap || is_window(row) || has_finding(row, FOUND(CUT_SHORT)) ||
-        !(row->rank >= 0)) {
+    if (!is_ours || !(row->rank >= 0 && row->rank < INT_MAX)) {
         return true;
     }
-    if (!MAKE_ROOM(earlier->rows, earlier->count)) {
-        return false;
+    if (is_window(row)) {
+        return row->status == ROW_OK || add_row(&earlier->bad_windows, row);
+    }
+    /* An older file has no column for findings, but only the row of a missing part lacks a kernel.
+     */
+    if (!is_measured(row) && (has_finding(row, findings_of_status(STATUS_UNAVAILABLE)) ||
+                              *row->asked[AXIS_KERNEL] == '\0')) {
+        return add_row(&earlier->gaps, row);
     }
     reading->highest_rank = row->rank;
-    earlier->rows[earlier->count] =
-        (struct earlier_row){identify(row),
-                             {row->status, row->findings, row->gbps, row->link_gbps, row->peak_gbps,
-                              row->spread_percent, row->latency_ns},
-                             .order = earlier->count};
-    earlier->count++;
-    return true;
+    return has_finding(row, FOUND(CUT_SHORT)) || add_row(&earlier->done, row);
 }
 
 static int by_key_and_order(const void *left, const void *right) {
@@ -106,6 +141,12 @@ static int by_key_and_order(const void *left, const void *right) {
     return one->identity.key != other->identity.key
                ? (one->identity.key > other->identity.key ? 1 : -1)
                : one->order - other->order;
+}
+
+static void sort_rows(const struct earlier_rows *rows) {
+    if (rows->count > 0) {
+        qsort(rows->at, rows->count, sizeof *rows->at, by_key_and_order);
+    }
 }
 
 bool read_earlier_run(struct earlier_run *earlier, const struct output_options *output,
@@ -125,26 +166,25 @@ bool read_earlier_run(struct earlier_run *earlier, const struct output_options *
         return FAIL_WITH(error, error->cause, "cannot resume %.150s: %s", csv->path, error->text);
     }
     end_case(&reading, false);
-    if (earlier->count > 0) {
-        qsort(earlier->rows, earlier->count, sizeof *earlier->rows, by_key_and_order);
-    }
+    sort_rows(&earlier->done);
+    sort_rows(&earlier->bad_windows);
+    sort_rows(&earlier->gaps);
     return true;
 }
 
-static struct earlier_row *take(struct earlier_run *earlier, struct identity wanted) {
+static const struct earlier_row *take(const struct earlier_rows *rows, struct identity wanted) {
     int low = 0;
-    for (int high = earlier->count; low < high;) {
+    for (int high = rows->count; low < high;) {
         const int middle = low + (high - low) / 2;
-        if (earlier->rows[middle].identity.key < wanted.key) {
+        if (rows->at[middle].identity.key < wanted.key) {
             low = middle + 1;
         } else {
             high = middle;
         }
     }
-    for (; low < earlier->count && earlier->rows[low].identity.key == wanted.key; low++) {
-        struct earlier_row *row = &earlier->rows[low];
-        if (!row->taken &&
-            (row->identity.options == ANY || row->identity.options == wanted.options)) {
+    for (; low < rows->count && rows->at[low].identity.key == wanted.key; low++) {
+        struct earlier_row *row = &rows->at[low];
+        if (!row->taken && matches(&row->identity, &wanted)) {
             row->taken = true;
             return row;
         }
@@ -152,24 +192,42 @@ static struct earlier_row *take(struct earlier_run *earlier, struct identity wan
     return NULL;
 }
 
+bool recall_gap(struct earlier_run *earlier, const struct row *row) {
+    return take(&earlier->gaps, identify(row)) != NULL;
+}
+
 /* Only rank 0 is sure to see the file, so it answers for all. Each rank has `width` places. */
 struct inquiry {
     struct earlier_run *earlier;
-    struct outcome *outcomes;
+    struct answer {
+        struct outcome done, worst_window;
+    } * answers;
     int width, answered;
+    double last_rank;
     bool any_lacking;
 };
+
+static struct outcome worst_window(struct earlier_run *earlier, struct identity wanted) {
+    struct outcome worst = {ROW_OK};
+    for (const struct earlier_row *window = NULL;
+         (window = take(&earlier->bad_windows, wanted)) != NULL;) {
+        worst.status = MAX(worst.status, window->outcome.status);
+        worst.findings |= window->outcome.findings & findings_of_status(STATUS_SLOW);
+    }
+    return worst;
+}
 
 static void answer(const void *data, size_t bytes, void *context) {
     struct inquiry *inquiry = context;
     const struct identity *wanted = data;
     for (size_t i = 0; i < bytes / sizeof *wanted; i++) {
-        const struct earlier_row *found =
-            inquiry->outcomes != NULL ? take(inquiry->earlier, wanted[i]) : NULL;
+        struct answer *given = &inquiry->answers[(size_t)inquiry->answered * inquiry->width + i];
+        struct identity whole = wanted[i];
+        whole.key = among_ranks(whole.key, inquiry->last_rank);
+        const struct earlier_row *found = take(&inquiry->earlier->done, whole);
         inquiry->any_lacking |= found == NULL;
-        if (found != NULL) {
-            inquiry->outcomes[(size_t)inquiry->answered * inquiry->width + i] = found->outcome;
-        }
+        given->done = found != NULL ? found->outcome : given->done;
+        given->worst_window = worst_window(inquiry->earlier, wanted[i]);
     }
     inquiry->answered++;
 }
@@ -184,11 +242,7 @@ static void restore(struct row *row, const struct outcome *outcome) {
     row->latency_ns = outcome->latency_ns;
     row->findings = outcome->findings & ~FOUND(UNCHECKED);
     SET_TEXT(row->notes, "in an earlier run");
-    for (int i = 0; i < FINDING_COUNT; i++) {
-        if ((row->findings >> i & 1) != 0 && findings[i].status != 0) {
-            NOTE(row, 0, "%s", findings[i].meaning);
-        }
-    }
+    note_faults(row, row->findings);
 }
 
 bool recall_case(struct earlier_run *earlier, const struct ranks *ranks, const struct rows *rows) {
@@ -197,24 +251,32 @@ bool recall_case(struct earlier_run *earlier, const struct ranks *ranks, const s
     FOR_EACH_ROW(row, rows) {
         wanted[count++] = identify(row);
     }
-    struct inquiry inquiry = {earlier, .width = (int)most_on_any_rank(ranks, MAX(count, 1))};
+    struct {
+        double width, last_rank;
+    } all = {MAX(count, 1), count > 0 ? ranks->rank : 0};
+    AGREE(ranks, all);
+    struct inquiry inquiry = {earlier, .width = (int)all.width, .last_rank = all.last_rank};
     if (ranks->rank == 0) {
-        inquiry.outcomes = calloc((size_t)ranks->count * inquiry.width, sizeof *inquiry.outcomes);
+        inquiry.answers = calloc((size_t)ranks->count * inquiry.width, sizeof *inquiry.answers);
+    }
+    if (most_on_any_rank(ranks, inquiry.answers != NULL) == 0) {
+        return false; /* out of memory, and to run the case again loses nothing */
     }
     ranks->gather(wanted, count * sizeof *wanted, answer, &inquiry);
     const bool done = most_on_any_rank(ranks, inquiry.any_lacking) == 0;
-    if (done) {
-        struct outcome mine[MAX_JOBS + 1];
-        const struct outcome *next = mine;
-        ranks->scatter(inquiry.outcomes, inquiry.width * sizeof *mine, mine);
-        FOR_EACH_ROW(row, rows) {
-            restore(row, next++);
-        }
+    struct answer mine[MAX_JOBS + 1];
+    const struct answer *next = mine;
+    ranks->scatter(inquiry.answers, inquiry.width * sizeof *mine, mine);
+    FOR_EACH_ROW(row, rows) {
+        restore(row, done ? &next->done : &next->worst_window);
+        next++;
     }
-    free(inquiry.outcomes);
+    free(inquiry.answers);
     return done;
 }
 
 void free_earlier_run(struct earlier_run *earlier) {
-    free(earlier->rows);
+    free(earlier->done.at);
+    free(earlier->bad_windows.at);
+    free(earlier->gaps.at);
 }

@@ -18,9 +18,11 @@ struct run {
     struct rank_total total;
     struct measurement measurement;
     /* By job, of the case in hand: */
-    struct {
+    struct window_faults {
         finding_set faults;
         int slow;
+        double first_slow_s;
+        int earlier_status; /* of the windows that an interrupted run left */
     } windows[MAX_JOBS];
 };
 
@@ -29,8 +31,10 @@ static void report_rows(const void *data, size_t bytes, void *context) {
     struct run *run = context;
     FOR_EACH_ROW(row, (&(struct rows){(char *)data, bytes})) {
         judge_row(run->judge, row);
-        if (run->is_recalled) {
+        if (run->is_recalled ||
+            (row->context.is_gap && run->earlier != NULL && recall_gap(run->earlier, row))) {
             run->judge->verdict.recalled_rows += is_measured(row) && !is_total(row);
+            run->judge->verdict.recalled_failures += row->status == ROW_FAILED;
             continue;
         }
         run->unwritten = run->unwritten || !output_row(row, samples_of(row));
@@ -65,8 +69,11 @@ static void report_window(struct run *run) {
                                         &measurement->samples, &rows);
     find_faults(run->judge, &rows, NULL);
     FOR_EACH_ROW(row, &rows) {
-        run->windows[row->context.job].faults |= row->findings & findings_of_status(STATUS_SLOW);
-        run->windows[row->context.job].slow += row->status == ROW_SLOW;
+        struct window_faults *windows = &run->windows[row->context.job];
+        if (row->status == ROW_SLOW) {
+            windows->faults |= row->findings & findings_of_status(STATUS_SLOW);
+            windows->first_slow_s = windows->slow++ == 0 ? row->elapsed_s : windows->first_slow_s;
+        }
     }
     report(run, &rows);
     free(rows.data);
@@ -75,12 +82,21 @@ static void report_window(struct run *run) {
 /* A case is as bad as its worst window, whatever its median. */
 static void add_window_faults(const struct run *run, const struct rows *rows) {
     FOR_EACH_ROW(row, rows) {
-        const int slow = run->windows[row->context.job].slow;
-        if (is_measured(row) && !is_total(row) && slow > 0) {
-            row->status = ROW_SLOW;
-            NOTE(row, run->windows[row->context.job].faults, "slow in %s",
-                 count_text(slow, "window").text);
+        const struct window_faults *windows = &run->windows[row->context.job];
+        if (!is_measured(row) || is_total(row)) {
+            continue;
         }
+        if (windows->slow > 0) {
+            row->status = ROW_SLOW;
+            NOTE(row, 0, "slow in %s, first at %g s", count_text(windows->slow, "window").text,
+                 windows->first_slow_s);
+        }
+        if (windows->earlier_status != ROW_OK) {
+            row->status = windows->earlier_status;
+            NOTE(row, 0, "%s in a window of an interrupted run",
+                 row->status == ROW_FAILED ? "failed" : "slow");
+        }
+        note_faults(row, windows->faults & ~row->findings);
     }
 }
 
@@ -149,7 +165,6 @@ static void drop_outrun_peak(struct run *run, const struct rows *rows) {
 /* `standards` is NULL, except in the second try that a health check gives its suspects. */
 static void measure_case(struct run *run, const struct bench_case *bench, const double *standards) {
     struct measurement *measurement = &run->measurement;
-    memset(run->windows, 0, sizeof run->windows);
     note_progress(run, bench, 0);
     measure_open(measurement, bench, run->ranks, &stop_signal);
     const struct rows rows = standards == NULL ? try_twice(run) : try_case(run, standards);
@@ -175,7 +190,14 @@ static bool recall(struct run *run, const struct bench_case *bench) {
         const struct error *skip = can_run(bench) ? &none.error : &bench->skip;
         cover_case(run->judge, bench, has_status(&rows, ROW_SKIPPED) ? skip : &(struct error){0});
         find_faults(run->judge, &rows, NULL);
+        drop_outrun_peak(run, &rows);
         report(run, &rows);
+    }
+    FOR_EACH_ROW(row, &rows) {
+        if (!done && !is_total(row) && row->status != ROW_SKIPPED) {
+            run->windows[row->context.job] =
+                (struct window_faults){row->findings, .earlier_status = row->status};
+        }
     }
     run->is_recalled = false;
     free(rows.data);
@@ -191,6 +213,7 @@ static bool start_case(struct run *run, const struct bench_case *bench) {
     run->stopped_by = (int)any.signal;
     run->unwritten = any.unwritten > 0;
     run->case_number += any.has_jobs > 0;
+    memset(run->windows, 0, sizeof run->windows);
     return any.has_jobs > 0 && !run->unwritten && run->stopped_by == 0;
 }
 
@@ -230,7 +253,8 @@ static bool retry_suspects(const struct bench_case *bench, void *context) {
             all[at->rank * MAX_JOBS + at->job] = at->standard_gbps;
         }
     }
-    if (most_on_any_rank(run->ranks, all != NULL) > 0) {
+    if (most_on_any_rank(run->ranks, all != NULL) > 0 &&
+        !(run->earlier != NULL && recall(run, bench))) {
         double standards[MAX_JOBS];
         run->ranks->scatter(all, sizeof standards, standards);
         measure_case(run, bench, standards);
@@ -251,8 +275,7 @@ static void report_gaps(struct run *run) {
     FOR_EACH_ROW(row, &judge->gaps) {
         row->case_ = run->case_number + 1;
     }
-    run->is_recalled =
-        judge->plan->request->dry_run || (run->earlier != NULL && run->earlier->has_gaps);
+    run->is_recalled = judge->plan->request->dry_run;
     report(run, &judge->gaps);
 }
 
@@ -264,7 +287,8 @@ int run_plan(struct judge *judge, struct machine *machine, struct earlier_run *e
     run.earlier = earlier;
     (void)for_each_case(judge->plan, run_case, &run);
     find_outliers(&judge->verdict.like);
-    if (judge->verdict.is_health_check && stopping_status(&run) == 0 &&
+    if (judge->verdict.is_health_check && !judge->plan->request->dry_run &&
+        stopping_status(&run) == 0 &&
         most_on_any_rank(run.ranks, judge->verdict.like.suspect_count) > 0) {
         run.planned_cases = run.case_number;
         (void)for_each_case(judge->plan, retry_suspects, &run);
