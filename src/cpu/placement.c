@@ -27,8 +27,10 @@ static int list_homes(const struct buffer *buffer, const struct job *job,
     if (homes[0].node != NO_NODE) {
         return 1;
     }
+    /* The next case may take the buffer over for a wider kernel, so the widest one decides. */
+    const bool reaches_memory = buffer->bytes * ARRAY_COUNT > job->processor.last_cache_bytes;
     const bool by_first_touch = !is_gpu(job->on) && job->asked[AXIS_BIND] != BIND_NONE &&
-                                !job->machine->user_memory_policy && !job->in_cache;
+                                !job->machine->user_memory_policy && reaches_memory;
     return by_first_touch ? list_node_ranges(job, buffer->bytes, homes) : 0;
 }
 
