@@ -121,8 +121,11 @@ bool topology_load(struct machine *machine, struct error *error) {
                            hwloc_bitmap_last(loaded.allowed), MAX_THREADS);
     }
     take_stock(machine);
+    if (loaded.count == 0) {
+        return FAULT(error, "hwloc lists no processor that this process may use");
+    }
     name_processor(machine);
-    return loaded.count > 0 || FAULT(error, "hwloc lists no processor that this process may use");
+    return true;
 }
 
 struct core_mask cpu_allowed_cores(void) {
