@@ -22,10 +22,26 @@ static inline bool has_node(const struct node_set *set, int index) {
     return (set->word[index / 64] >> index % 64 & 1) != 0;
 }
 
-/* NODE_UNNAMED has no cores, and the firmware does not say whether it is HBM or CXL. */
-enum node_kind { NODE_DRAM, NODE_HBM, NODE_CXL, NODE_NVM, NODE_UNNAMED, NODE_GPU, NODE_EMPTY };
-static const char *const node_kind_names[] = {
-    "DRAM", "HBM", "CXL memory", "persistent memory", "HBM or CXL memory", "GPU memory", "empty"};
+/* NODE_UNNAMED has no cores, and the firmware does not say whether it is HBM or CXL. NODE_UNKNOWN
+ * has none beside it either. */
+enum node_kind {
+    NODE_DRAM,
+    NODE_HBM,
+    NODE_CXL,
+    NODE_NVM,
+    NODE_UNNAMED,
+    NODE_UNKNOWN,
+    NODE_GPU,
+    NODE_EMPTY
+};
+static const char *const node_kind_names[] = {"DRAM",
+                                              "HBM",
+                                              "CXL memory",
+                                              "persistent memory",
+                                              "HBM or CXL memory",
+                                              "unidentified memory",
+                                              "GPU memory",
+                                              "empty"};
 
 struct numa_node {
     enum node_kind kind;

@@ -1,6 +1,8 @@
 /* The NUMA nodes: what kind of memory each is, and which cores lie beside it. */
 #include "cpu/topology.h"
 
+#include "base/system_file.h"
+
 #include <linux/mempolicy.h>
 #include <string.h>
 #include <sys/syscall.h>
@@ -19,13 +21,13 @@ hwloc_obj_t home_node_of(hwloc_obj_t thread) {
     return node;
 }
 
-static enum node_kind kind_of(hwloc_obj_t node, bool has_cores) {
+static enum node_kind kind_of(hwloc_obj_t node, const struct numa_node *described) {
     static const struct {
         const char *subtype;
         enum node_kind kind;
     } subtypes[] = {{"GPUMemory", NODE_GPU}, {"HBM", NODE_HBM}, {"MCDRAM", NODE_HBM},
                     {"CXL", NODE_CXL},       {"NVM", NODE_NVM}, {"DRAM", NODE_DRAM}};
-    if (node->attr->numanode.local_memory == 0) {
+    if (described->total_bytes == 0) {
         return NODE_EMPTY;
     }
     for (int i = 0; i < COUNT_OF(subtypes) && node->subtype != NULL; i++) {
@@ -33,7 +35,11 @@ static enum node_kind kind_of(hwloc_obj_t node, bool has_cores) {
             return subtypes[i].kind;
         }
     }
-    return has_cores ? NODE_DRAM : NODE_UNNAMED;
+    if (described->has_cores) {
+        return NODE_DRAM;
+    }
+    /* With no cores beside it, it may as well be a GPU's, or DRAM whose cores are offline. */
+    return hwloc_bitmap_iszero(node->cpuset) ? NODE_UNKNOWN : NODE_UNNAMED;
 }
 
 bool is_memory_side(hwloc_obj_t cache) {
@@ -52,10 +58,19 @@ static uint64_t memory_cache_bytes(hwloc_obj_t node, hwloc_obj_t thread) {
     return bytes;
 }
 
+/* Where the system describes no nodes, hwloc makes up one, and may not know its size. */
+static uint64_t size_of(hwloc_topology_t hwloc, hwloc_obj_t node) {
+    if (node->attr->numanode.local_memory > 0 ||
+        hwloc_get_nbobjs_by_type(hwloc, HWLOC_OBJ_NUMANODE) > 1) {
+        return node->attr->numanode.local_memory;
+    }
+    return (uint64_t)system_number(system_open("/proc/meminfo"), "MemTotal:", 0) * KIB;
+}
+
 static struct numa_node describe_node(hwloc_topology_t hwloc, hwloc_obj_t node) {
     struct numa_node described = {
         .index = (int)node->os_index,
-        .total_bytes = node->attr->numanode.local_memory,
+        .total_bytes = size_of(hwloc, node),
         .memory_allowed =
             hwloc_bitmap_isset(hwloc_topology_get_allowed_nodeset(hwloc), node->os_index),
     };
@@ -70,7 +85,7 @@ static struct numa_node describe_node(hwloc_topology_t hwloc, hwloc_obj_t node) 
         }
     }
     described.has_cores = own_thread != NULL;
-    described.kind = kind_of(node, described.has_cores);
+    described.kind = kind_of(node, &described);
     described.cache_bytes = memory_cache_bytes(node, own_thread);
     return described;
 }
