@@ -1,9 +1,9 @@
 /* Which format each --output gets, and which combinations would lose results. */
 #include "cli/options.h"
+#include "report/destination.h"
 
 #include <string.h>
 #include <strings.h>
-#include <sys/stat.h>
 
 const char *const format_names[] = {"table", "csv", "json", "prometheus", NULL};
 static const char *const extensions[] = {".txt", ".csv", ".json", ".prom"};
@@ -16,13 +16,6 @@ static int64_t format_of(const char *path) {
         }
     }
     return path == NULL ? FORMAT_TABLE : AUTO;
-}
-
-static bool same_file(const char *one, const char *other) {
-    struct stat first;
-    struct stat second;
-    return one != NULL && other != NULL && stat(one, &first) == 0 && stat(other, &second) == 0 &&
-           S_ISREG(first.st_mode) && first.st_dev == second.st_dev && first.st_ino == second.st_ino;
 }
 
 bool settle_outputs(struct output_options *options, const char *expect, struct error *error) {
@@ -51,9 +44,7 @@ bool settle_outputs(struct output_options *options, const char *expect, struct e
                            output->path);
         }
         for (const struct output *earlier = options->at; earlier < output; earlier++) {
-            if (same_file(output->path, earlier->path) ||
-                (output->path != NULL && earlier->path != NULL &&
-                 strcmp(output->path, earlier->path) == 0)) {
+            if (same_file(output->path, earlier->path)) {
                 return INVALID(error, "--output '%.200s' is given twice", output->path);
             }
         }
