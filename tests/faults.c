@@ -1,11 +1,15 @@
 /* Faults for polystream-faulty, put between the product's own objects by the linker's --wrap.
  * Most strike only in timed samples, so the search and the warm-up have already written the right
  * answer. FAULT names one, FAULT_KERNEL limits it to a kernel, and FAULT_INDEX is its element. */
+#include "cli/signals.h"
 #include "cpu/loops.h"
 #include "measure/measure.h"
 
+#include <errno.h>
+#include <hwloc.h>
 #include <math.h>
 #include <omp.h>
+#include <signal.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -17,6 +21,7 @@ __typeof__(loops_for) __real_loops_for, __wrap_loops_for;
 __typeof__(poison_outputs) __real_poison_outputs, __wrap_poison_outputs;
 __typeof__(check_results) __real_check_results, __wrap_check_results;
 __typeof__(memcpy) __real_memcpy, __wrap_memcpy;
+__typeof__(hwloc_set_area_membind) __real_hwloc_set_area_membind, __wrap_hwloc_set_area_membind;
 int __real_clock_gettime(clockid_t clock, struct timespec *time);
 int __wrap_clock_gettime(clockid_t clock, struct timespec *time);
 // NOLINTEND(bugprone-reserved-identifier)
@@ -80,6 +85,17 @@ static struct loop_tally run_with_bad_element(loop_function *loop, const struct 
     return tally;
 }
 
+/* Each sample is long enough to be checked on its own. */
+static void signal_in_fourth_run(int run) {
+    lost_seconds += 3;
+    if (run == 3) {
+        (void)kill(getpid(), SIGTERM);
+        while (stop_signal == 0 || fault_is("signal-and-stall")) {
+            (void)usleep(1000);
+        }
+    }
+}
+
 static struct loop_tally run_with_fault(loop_function *loop, const struct loop_work *work) {
     const int run = timed_runs++;
     if (fault_is("corrupt") || fault_is("nan") || fault_is("skip")) {
@@ -99,6 +115,9 @@ static struct loop_tally run_with_fault(loop_function *loop, const struct loop_w
     while (fault_is("stall")) {
         fputs("stalled\n", stderr);
         pause();
+    }
+    if (fault_is("signal") || fault_is("signal-and-stall")) {
+        signal_in_fourth_run(run);
     }
     if (fault_is("exit")) {
         exit(EXIT_FAILURE);
@@ -166,6 +185,16 @@ void *__wrap_memcpy(void *to, const void *from, size_t bytes) {
     const bool drops = struck != NULL && fault_is("drop-copy") &&
                        to == struck->array[ARRAY_Z][0]->data && timed_runs++ == 1;
     return drops ? to : __real_memcpy(to, from, bytes);
+}
+
+/* As a container's filter of system calls answers. */
+int __wrap_hwloc_set_area_membind(hwloc_topology_t hwloc, const void *start, size_t bytes,
+                                  hwloc_const_bitmap_t nodes, hwloc_membind_policy_t policy,
+                                  int flags) {
+    errno = EPERM;
+    return fault_is("no-mbind")
+               ? -1
+               : __real_hwloc_set_area_membind(hwloc, start, bytes, nodes, policy, flags);
 }
 
 int __wrap_clock_gettime(clockid_t clock, struct timespec *time) {

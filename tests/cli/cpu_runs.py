@@ -3,6 +3,8 @@
 import csv
 import os
 import resource
+import shutil
+import subprocess
 
 import pytest
 
@@ -65,6 +67,14 @@ def sysroot(folder, files=None, available=64 * GIB):
 def limited(kind, most):
     """A preexec_fn that is ulimit."""
     return lambda: resource.setrlimit(kind, (most, most))
+
+
+def numactl(*options):
+    """A prefix that sets a memory policy."""
+    command = ("numactl", *map(str, options))
+    if not shutil.which("numactl") or subprocess.call([*command, "true"]) != 0:
+        pytest.skip("needs numactl, and the right to set a memory policy")
+    return command
 
 
 def planned(program, *arguments, status=0, **options):

@@ -1,12 +1,21 @@
 """Threads, binding and pages on this machine, as the operating system sees them."""
 
 import os
-import shutil
-import subprocess
 from pathlib import Path
 
 import pytest
-from cpu_runs import BRIEF, CPUS, ONE_ROW, PASSIVE, column, flags, needs_two_cpus
+from cpu_runs import (
+    BRIEF,
+    CPUS,
+    HELPING,
+    ONE_ROW,
+    PASSIVE,
+    column,
+    flags,
+    needs_two_cpus,
+    numactl,
+    skip_if_sanitized,
+)
 
 SMALL = (*BRIEF, "--kernel", "triad", "--size", "64K")
 HUGE_PAGE_SETTING = Path("/sys/kernel/mm/transparent_hugepage/enabled")
@@ -82,13 +91,25 @@ def test_omp_proc_bind_still_uses_all_cores(polystream, setting, bind):
     assert (bound["threads"], bound["bind"]) == (plain["threads"], bind)
 
 
+def test_more_threads_than_omp_thread_limit_are_skipped(polystream):
+    rows = polystream.rows(*SMALL, "--threads", "1,2", env={"OMP_THREAD_LIMIT": 1}, status=3)
+    assert column(rows, "status") == ["ok", "skipped"]
+    assert rows[1]["notes"] == "OMP_THREAD_LIMIT allows only 1 thread"
+
+
+def test_threads_run_on_small_stacks(polystream):
+    skip_if_sanitized(polystream)
+    shape = ("--kernel", "triad,dot,memcpy", "--size", "1M", "--memory", "cpu,cpu+own")
+    env = {**HELPING, "OMP_STACKSIZE": "32K"}
+    assert (
+        column(polystream.rows(*BRIEF, *shape, env=env), "threads", "status") == [("4", "ok")] * 6
+    )
+
+
 def test_numactl_is_obeyed_and_reported(polystream):
     nodes = polystream(*ONE_ROW, "--format", "json").json["machine"]["numa_nodes"]
     node = max(node["index"] for node in nodes if node["memory_bytes"])
-    numactl = ("numactl", "-m", str(node))
-    if not shutil.which("numactl") or subprocess.call([*numactl, "true"]) != 0:
-        pytest.skip("needs numactl, and the right to set a memory policy")
-    (row,) = polystream.rows(*ONE_ROW, prefix=numactl)
+    (row,) = polystream.rows(*ONE_ROW, prefix=numactl("-m", node))
     assert row["memory_nodes"] == f"numa{node}"
     assert f"a memory policy is set, and the pages are on numa{node}" in flags(row)
 

@@ -11,6 +11,7 @@ import time
 
 import pytest
 from gpu_checks import BRIEFLY, assert_verified, flags
+from machines import Node, Package, described
 from simulated import LARGE, MEMORY_GBPS, column, machine
 
 CPU_READ = ("--on", "cpu", "--kernel", "read", "--size", "64K", *BRIEFLY)
@@ -262,3 +263,23 @@ def test_ranks_of_one_node_need_one_expect_file(gpus, program, tmp_path):
     machine(program("polystream-sim"), GPUS=2)(*EACH_GPU, "--output", good)
     one = {1: with_arguments("--expect", str(good))}
     assert "different --expect" in gpus(GPUS=2)(2, *EACH_GPU, on_rank=one, status=2).stderr
+
+
+def on_machine(program, folder, *packages):
+    env = {"CUDA_VISIBLE_DEVICES": "", **described(folder, *packages)}
+    return Job(program("polystream-mpi", env), folder)
+
+
+def test_ranks_under_one_cache_are_judged_by_what_they_use_together(program, tmp_path):
+    ranks = on_machine(program, tmp_path, Package(4, [Node(0)], l2=16384, l3=256 << 10))
+    rows = ranks(4, *CPU_READ[:4], *BRIEFLY, "--size", "1016K,1M", "--csv").rows
+    assert ["in-cache" in flags(row) for row in rows] == 5 * [True] + 5 * [False]
+
+
+@pytest.mark.parametrize(("size", "status"), [("1900M", 0), ("2100M", 3)])
+def test_the_ranks_of_a_node_share_its_memory(program, tmp_path, size, status):
+    """Two ranks on each 4 GiB node. The nodes beside them add memory, but no room for these."""
+    sockets = [Package(2, [Node(n), Node(n + 2, 64 << 30, "HBM")]) for n in (0, 1)]
+    arguments = ("--on", "each-numa", "--kernel", "read", "--size", size, "--dry-run")
+    plan = on_machine(program, tmp_path, *sockets)(4, *arguments, status=status).stdout
+    assert ("numa0 has 2 GiB" in plan) == (status == 3)

@@ -173,6 +173,25 @@ TEST(a_fixed_time_is_kept) {
     assert_int_equal(measure(scattered, 1)->pass_seconds.count, 34);
 }
 
+/* A sample is one pass, as that of a tiny copy on a GPU can be. */
+static bool select_one_pass(const struct task *task, uint32_t *max_passes, struct error *error) {
+    *max_passes = 1;
+    return task != NULL && error != NULL;
+}
+
+TEST(a_fixed_time_is_kept_past_a_million_samples) {
+    static struct executor one_pass;
+    one_pass = scripted;
+    one_pass.select = select_one_pass;
+    mean_seconds = 0x1p-11;
+    scatter = 0;
+    plan(1, (struct sampling){.seconds = 600});
+    bench.jobs[0].executor = &one_pass;
+    const struct sample_log *log = &measure(scattered, 1)->pass_seconds;
+    assert_in_range(log->count, 600 << 11, (600 << 11) + 1);
+    assert_in_range(log->kept.count, 4096, 8192);
+}
+
 static double second_job_factor;
 
 static double two_speeds(int job, int variant, int sample) {
@@ -221,6 +240,7 @@ int main(void) {
         SCRIPTED(a_slow_search_ends_after_two_trials),
         SCRIPTED(sampling_stops_when_the_median_is_steady_or_time_is_up),
         SCRIPTED(a_fixed_time_is_kept),
+        SCRIPTED(a_fixed_time_is_kept_past_a_million_samples),
         SCRIPTED(like_jobs_take_one_long_pass_each),
         SCRIPTED(unequal_jobs_get_the_passes_that_end_together),
         SCRIPTED(jobs_of_unlike_kinds_share_a_processor_and_an_interval),
