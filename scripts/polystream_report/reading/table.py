@@ -24,13 +24,14 @@ def typed_table(records: Sequence[Record], faults: dict[str, ReportError]) -> pd
         for file, place in zip(text["file"][rows], text["place"][rows]):
             faults.setdefault(file, ReportError(f"{file}: {place}: {cause}"))
 
+    decimal_mark = text["decimal_mark"][0]
     columns = {"file": text["file"].copy()}
     for name in USED:
         codes, cells = pd.factorize(text[name])
         values = np.full(len(cells), np.nan, dtype=float if is_number(name) else object)
-        for code, cell in enumerate(cells):
+        for code, cell in enumerate(cells.tolist()):
             try:
-                values[code] = convert(name, cell, text["decimal_mark"][0])
+                values[code] = convert(name, cell, decimal_mark)
             except ValueError as error:
                 refuse(pd.Series(codes == code), f"{name} {cell[:40]!r} {error}")
         columns[name] = values[codes]
@@ -48,16 +49,18 @@ def typed_table(records: Sequence[Record], faults: dict[str, ReportError]) -> pd
         measured & (misread | (table["link_gbps"] > WIDEST_EDIT * table["gbps"])),
         "its rate is nowhere near bytes / seconds; a spreadsheet may have misread the decimal mark",
     )
-    notes = table.loc[table["findings"] == ANY, "notes"]
+    table["older"] = table["findings"] == ANY
+    notes = table.loc[table["older"], "notes"]
     table.loc[notes.index, "findings"] = notes.map({n: _older_findings(n) for n in notes.unique()})
     return table
 
 
 def _older_findings(notes: str) -> str:
-    """Before `findings` was a column, a flag was a whole note and any other finding a sentence."""
-    return " ".join(
-        code
-        for code, finding in FINDINGS.items()
-        if code in notes.split("; ")
-        or (finding["older_words"] not in (None, code) and finding["older_words"] in notes)
-    )
+    """Before `findings` was a column, a flag was a whole note and any other finding a sentence,
+    in one of the wordings that `older_words` lists."""
+    found = []
+    for code, finding in FINDINGS.items():
+        wordings = finding["older_words"].split("|") if finding["older_words"] else []
+        if code in notes.split("; ") or any(words in notes for words in wordings):
+            found.append(code)
+    return " ".join(found)
