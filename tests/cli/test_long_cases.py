@@ -46,8 +46,8 @@ def test_a_signal_leaves_a_row_of_the_checked_samples(faulty, tmp_path, fault, s
 def test_a_row_that_was_cut_short_is_no_reference(faulty, tmp_path):
     path = tmp_path / "good.csv"
     assert faulty(*HALF_AN_HOUR, "--output", path, env={"FAULT": "signal"}).status == 143
-    rows = faulty(*ONE_ROW, "--csv", "--expect", path).rows
-    assert column(rows, "status", "floor_gbps") == [("ok", "")]
+    row, *_ = faulty.rows(*ONE_ROW, "--expect", path, status=3)
+    assert (row["status"], row["floor_gbps"]) == ("ok", "")
 
 
 def test_starved_jobs_mark_their_total_and_are_no_reference(faulty, tmp_path):
@@ -59,4 +59,4 @@ def test_starved_jobs_mark_their_total_and_are_no_reference(faulty, tmp_path):
     assert "kept the threads off their cores" in total["notes"]
     (tmp_path / "good.csv").write_text(result.stdout)
     rows = faulty(*join, "--csv", "--expect", tmp_path / "good.csv", env=env).rows
-    assert column(rows, "scope", "floor_gbps")[-1] == ("total", "")
+    assert column(rows, "scope", "floor_gbps")[2] == ("total", "")

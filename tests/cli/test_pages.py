@@ -39,7 +39,7 @@ def test_a_misplaced_row_is_no_reference(polystream, tmp_path):
     env = two_nodes(tmp_path)
     assert polystream(*LARGE, "--output", tmp_path / "good.csv", env=env).status == 0
     result = polystream(*LARGE, "--csv", "--expect", tmp_path / "good.csv", env=env)
-    assert column(result.rows, "status", "floor_gbps") == [("ok", "")]
+    assert (result.status, result.rows[0]["status"], result.rows[0]["floor_gbps"]) == (3, "ok", "")
 
 
 def test_pages_are_not_misplaced_if_their_node_has_no_memory(polystream, tmp_path):

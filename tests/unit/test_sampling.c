@@ -187,7 +187,7 @@ TEST(a_fixed_time_is_kept_past_a_million_samples) {
     scatter = 0;
     plan(1, (struct sampling){.seconds = 600});
     bench.jobs[0].executor = &one_pass;
-    const struct sample_log *log = &measure(scattered, 1)->pass_seconds;
+    const struct sample_log *log = &measure(scattered, 1)->whole.pass_seconds;
     assert_in_range(log->count, 600 << 11, (600 << 11) + 1);
     assert_in_range(log->kept.count, 4096, 8192);
 }
