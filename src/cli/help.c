@@ -43,8 +43,8 @@ static const char *const statuses[][2] = {
     {"0", "everything asked for was measured and verified"},
     {"1", "wrong data, a runtime error, or results that could not be written"},
     {"2", "a bad command line"},
-    {"3", "something asked for by name cannot run here, or nothing ran"},
-    {"4", "verified, but under a floor"},
+    {"3", "something asked for by name cannot run here, nothing ran, or a part is missing"},
+    {"4", "verified, but under a floor or faulty"},
     {"128+N", "stopped by signal N; finished rows are kept"},
 };
 

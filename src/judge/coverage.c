@@ -58,6 +58,16 @@ static void note_part(struct judge *judge, const struct row *row, const char *sk
     }
 }
 
+/* Such a job keeps this rank in step with one that has more GPUs or nodes. */
+static bool is_placeholder(const struct job *job) {
+    bool any = job->on.kind != PLACE_CPU && job->on.index < 0;
+    FOR_EACH_BUFFER(job, array, part) {
+        const struct place place = place_of(job, side_of(array), part);
+        any |= place.kind != PLACE_CPU && place.index < 0;
+    }
+    return any;
+}
+
 void cover_case(struct judge *judge, const struct bench_case *bench, const struct error *error) {
     const bool ran = error->cause == CAUSE_NONE || error->cause == CAUSE_FAULT;
     const bool is_nonsense = error->cause == CAUSE_POINTLESS || error->cause == CAUSE_INVALID;
@@ -65,8 +75,10 @@ void cover_case(struct judge *judge, const struct bench_case *bench, const struc
     judge->any_ran |= ran && bench->job_count > 0;
     for (int j = 0; j < bench->job_count && judge->is_strict && !is_nonsense; j++) {
         struct row row;
-        describe_job(&row, judge->facts, bench, &bench->jobs[j]);
-        note_part(judge, &row, ran ? NULL : error->text);
+        if (!is_placeholder(&bench->jobs[j])) {
+            describe_job(&row, judge->facts, bench, &bench->jobs[j]);
+            note_part(judge, &row, ran ? NULL : error->text);
+        }
     }
     for (enum axis_id axis = 0; axis < AXIS_COUNT && bench->job_count > 0; axis++) {
         if (bench->value[axis] != NULL && bench->value[axis]->typed > 0) {
@@ -172,10 +184,7 @@ static void add_expected_gap(struct judge *judge, const struct expectation *expe
     expected_row(expected, &row);
     SET_TEXT(row.notes, "%s lacks an expected row: %s", this_machine(judge),
              row_description(&row).text);
-    if (expected->other_threads == row.threads) {
-        APPEND(row.notes, "; the reference was recorded with --threads %s",
-               row.asked[AXIS_THREADS]);
-    } else if (expected->other_threads > 0) {
+    if (expected->other_threads > 0) {
         APPEND(row.notes, "; the reference was recorded with %s, and this run had %.0f",
                count_text((uint64_t)row.threads, "thread").text, expected->other_threads);
     }

@@ -7,17 +7,6 @@
 
 static const size_t most_file_bytes = 64 * MIB;
 
-/* These are compared apart, so that a reference with other threads can be named as such. */
-static bool is_about_threads(const struct column *column) {
-    return IS_COLUMN(column, threads) || IS_COLUMN(column, asked[AXIS_THREADS]);
-}
-
-static struct phrase threads_text(const struct row *row) {
-    struct phrase phrase;
-    SET_TEXT(phrase.text, "%s %.0f", row->asked[AXIS_THREADS], row->threads);
-    return phrase;
-}
-
 static char *pack_keys(const struct row *row) {
     struct cell packed = {""};
     FOR_EACH_COLUMN(column) {
@@ -65,18 +54,17 @@ static bool expect_row(const struct row *row, void *context) {
         return false;
     }
     struct expectation *added = &floors->expected[floors->expected_count++];
-    *added = (struct expectation){.key = strdup(key_text(row, is_about_threads).text),
+    *added = (struct expectation){.key = strdup(key_text(row).text),
                                   .cells = pack_keys(row),
                                   .part = strdup(part_text(row).text),
-                                  .threads = strdup(threads_text(row).text),
+                                  .threads = row->threads,
                                   .peak_gbps = row->peak_gbps,
                                   .beside = strdup(row->beside),
                                   .asked_variant = strdup(row->asked[AXIS_VARIANT]),
                                   .variant = strdup(row->variant),
                                   .gbps = judged_gbps(row)};
     return added->key != NULL && added->cells != NULL && added->part != NULL &&
-           added->threads != NULL && added->beside != NULL && added->asked_variant != NULL &&
-           added->variant != NULL;
+           added->beside != NULL && added->asked_variant != NULL && added->variant != NULL;
 }
 
 static int by_key(const void *left, const void *right) {
@@ -104,7 +92,6 @@ void floors_free(struct floors *floors) {
         free(at->key);
         free(at->cells);
         free(at->part);
-        free(at->threads);
         free(at->beside);
         free(at->asked_variant);
         free(at->variant);
@@ -133,7 +120,7 @@ static void compare_links(struct row *row, double expected_peak_gbps) {
 
 /* The median of the file's matching rows, as from several good nodes; NaN if it has none. */
 static double expected_gbps(struct floors *floors, struct row *row) {
-    struct cell key = key_text(row, is_about_threads);
+    struct cell key = key_text(row);
     const struct expectation wanted = {.key = key.text};
     struct expectation *const end = floors->expected + floors->expected_count;
     struct expectation *at =
@@ -150,7 +137,7 @@ static double expected_gbps(struct floors *floors, struct row *row) {
         if (!matches(at, row)) {
             continue;
         }
-        if (strcmp(at->threads, threads_text(row).text) != 0) {
+        if (at->threads > 0 && at->threads != row->threads) {
             lack = "the file's row has other threads";
             at->other_threads = row->threads;
         } else if (has_finding(row, FOUND(SHRUNK))) {

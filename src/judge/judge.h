@@ -21,10 +21,10 @@ struct floor_options {
 
 /* A measured row of the --expect file. */
 struct expectation {
-    char *key;          /* as key_text gives it, less the threads */
+    char *key;          /* as key_text gives it */
     char *cells, *part; /* all its keys, for when it is missing; as part_text gives it */
-    char *beside, *asked_variant, *variant, *threads;
-    double gbps, peak_gbps;
+    char *beside, *asked_variant, *variant;
+    double threads, gbps, peak_gbps;
     double other_threads; /* of a row of this run that differs in nothing else; 0 without one */
     bool met;             /* this run has the row, however fast */
 };

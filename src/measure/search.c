@@ -32,10 +32,9 @@ static int by_time(const void *left, const void *right) {
 
 /* Long passes are tried a slice at a time. Slices rotate, and each is itself too large to cache. */
 static uint32_t count_slices(const struct job *job, double pass_seconds) {
-    const double most =
-        job->in_cache || job->kernel->shape == SHAPE_UPDATE
-            ? 1
-            : (double)footprint_bytes(job) / (2.0 * (double)job->processor.last_cache_bytes);
+    const double caches = (double)footprint_bytes(job) / (double)job->processor.last_cache_bytes;
+    const bool mostly_cached = job->in_cache && caches < 4 * array_count(job->kernel);
+    const double most = mostly_cached || job->kernel->shape == SHAPE_UPDATE ? 1 : caches / 2;
     return (uint32_t)fmax(1, fmin(most, pass_seconds / slice_seconds));
 }
 

@@ -131,13 +131,13 @@ bool set_cell(struct row *row, const struct column *column, const char *text) {
     }
 }
 
-struct cell key_text(const struct row *row, bool (*leave_out)(const struct column *)) {
+struct cell key_text(const struct row *row) {
     struct cell key;
     char *end = stpcpy(key.text, is_total(row) ? "total" : "job");
     FOR_EACH_COLUMN(column) {
         struct cell room;
         if ((column->uses & KEY) != 0 && !IS_COLUMN(column, scope) &&
-            !IS_COLUMN(column, elapsed_s) && !leave_out(column) &&
+            !IS_COLUMN(column, elapsed_s) && !IS_COLUMN(column, threads) &&
             (column->older == NULL || strcmp(column->older, MATCHES_ANY) != 0)) {
             const char *text = cell_text(row, column, &room);
             const size_t left = key.text + sizeof key.text - end;

@@ -158,9 +158,9 @@ const char *cell_text(const struct row *row, const struct column *column, struct
 /* The reverse, for text in just that form. False if the column has no such value. */
 bool set_cell(struct row *row, const struct column *column, const char *text);
 
-/* The keys on which a row of any release matches one value only, less those that `leave_out` picks.
- * A window has the key of its case's row. */
-struct cell key_text(const struct row *row, bool (*leave_out)(const struct column *));
+/* The keys on which a row of any release matches one value only, less the thread count, which also
+ * depends on the machine. A window has the key of its case's row. */
+struct cell key_text(const struct row *row);
 
 /* Adds findings, and the words for them to the notes. */
 #define NOTE(row, found, ...) ((row)->findings |= (found), JOIN((row)->notes, "; ", __VA_ARGS__))

@@ -28,16 +28,10 @@ struct earlier_row {
     bool taken; /* a list may name a case twice, and then it is done twice */
 };
 
-/* A requeued job may land on a node with other cores. */
-static bool is_actual_threads(const struct column *column) {
-    return IS_COLUMN(column, threads);
-}
-
 static struct identity identify(const struct row *row) {
     const char *variant = row->asked[AXIS_VARIANT];
     const bool older = strcmp(variant, MATCHES_ANY) == 0 || strcmp(row->beside, MATCHES_ANY) == 0;
-    return (struct identity){hash_text(FIRST_HASH, key_text(row, is_actual_threads).text) +
-                                 (uint64_t)row->rank,
+    return (struct identity){hash_text(FIRST_HASH, key_text(row).text) + (uint64_t)row->rank,
                              older ? ANY : hash_text(hash_text(FIRST_HASH, variant), row->beside)};
 }
 
