@@ -171,8 +171,9 @@ static void find_unjudged_parts(struct judge *judge) {
             SET_TEXT(row.notes, "%s of %s is unusable: all its cases were skipped: %s", part->name,
                      this_machine(judge), part->skip_reason);
             add_gap(judge, &row, FOUND(MISSING));
-        } else if (!has_reference(&judge->floors, part)) {
-            SET_TEXT(row.notes, "%s of %s is unchecked: the --expect file has no sound row for it",
+        } else if (!judge->plan->request->dry_run && !has_reference(&judge->floors, part)) {
+            SET_TEXT(row.notes,
+                     "%s of %s is unchecked: the --expect file has no measured row for it",
                      part->name, this_machine(judge));
             add_gap(judge, &row, FOUND(NO_REFERENCE));
         }

@@ -46,7 +46,7 @@ static bool expect_row(const struct row *row, void *context) {
     struct floors *floors = context;
     /* The total of all ranks depends on how many there were. */
     floors->has_file |= is_measured(row);
-    if (!is_measured(row) || has_finding(row, FINDINGS_THAT(spoils)) || is_window(row) ||
+    if (!is_measured(row) || has_finding(row, FOUND(CUT_SHORT)) || is_window(row) ||
         strcmp(row->on, "all-ranks") == 0) {
         return true;
     }
@@ -63,6 +63,7 @@ static bool expect_row(const struct row *row, void *context) {
                                   .asked_variant = strdup(row->asked[AXIS_VARIANT]),
                                   .variant = strdup(row->variant),
                                   .gbps = judged_gbps(row)};
+    added->met = added->is_spoilt = has_finding(row, FINDINGS_THAT(spoils));
     return added->key != NULL && added->cells != NULL && added->part != NULL &&
            added->beside != NULL && added->asked_variant != NULL && added->variant != NULL;
 }
@@ -137,7 +138,9 @@ static double expected_gbps(struct floors *floors, struct row *row) {
         if (!matches(at, row)) {
             continue;
         }
-        if (at->threads > 0 && at->threads != row->threads) {
+        if (at->is_spoilt) {
+            lack = "the file's row says nothing about the hardware";
+        } else if (at->threads > 0 && at->threads != row->threads) {
             lack = "the file's row has other threads";
             at->other_threads = row->threads;
         } else if (has_finding(row, FOUND(SHRUNK))) {

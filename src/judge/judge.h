@@ -26,6 +26,7 @@ struct expectation {
     char *beside, *asked_variant, *variant;
     double threads, gbps, peak_gbps;
     double other_threads; /* of a row of this run that differs in nothing else; 0 without one */
+    bool is_spoilt;       /* it sets no floor, and is never missed */
     bool met;             /* this run has the row, however fast */
 };
 

@@ -66,7 +66,7 @@ def test_an_older_file_is_a_whole_reference(sim):
     assert len(rows) == len(read_csv(OLDER)) == 8
     assert all(row["floor_gbps"] and not row["findings"] for row in rows)
     ran = read_csv(OLDER)[0]["variant"]
-    (replayed, _) = machine(sim, GPUS=2).rows(
+    replayed, *_ = machine(sim, GPUS=2).rows(
         "--on", "gpu0", *JOIN[2:], "--variant", ran, "--expect", OLDER, status=3
     )
     assert replayed["floor_gbps"] == rows[0]["floor_gbps"]

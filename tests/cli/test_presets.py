@@ -35,15 +35,16 @@ def test_numa_covers_every_pair(polystream):
 def test_health_covers_each_node_and_ends_with_a_verdict(polystream):
     result = polystream("--preset", "health", *SMALL, "--csv", env=TWO_NODES)
     assert {"numa0", "numa1"} <= set(column(result.rows, "on")) & set(column(result.rows, "from"))
-    assert (result.status, result.stderr) == (0, "HEALTHY: 4 rows verified; no floor was set\n")
+    assert result.status == 0
+    assert result.stderr.startswith("HEALTHY: 6 rows verified; no floor was set; unchecked: ")
 
 
 @pytest.mark.parametrize(
     "fault, status, verdict",
     [
-        ("", 0, "HEALTHY: 4 rows verified, none under its floor"),
-        ("slow", 4, "UNHEALTHY: 2 of 4 rows slow, first triad on numa0"),
-        ("nan", 1, "UNHEALTHY: 2 of 4 rows failed, first triad on numa0"),
+        ("", 0, "HEALTHY: 6 rows verified, none under its floor"),
+        ("slow", 4, "UNHEALTHY: 2 of 6 rows slow, first triad on numa0"),
+        ("nan", 1, "UNHEALTHY: 2 of 6 rows failed, first triad on numa0"),
     ],
 )
 def test_the_verdict_is_the_last_line(faulty, fault, status, verdict):

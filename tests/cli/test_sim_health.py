@@ -1,5 +1,6 @@
 """Floors, the health verdict, telemetry and locked clocks, on simulated GPUs and a fake NVML."""
 
+import csv
 import signal
 import time
 
@@ -85,11 +86,16 @@ def test_the_median_decides_after_one_more_try(sim, slow_samples, status):
 
 @pytest.fixture(scope="module")
 def good_gpus(sim, tmp_path_factory):
-    """A good machine's health results, less the CPU's, whose speed no test can set."""
-    result = machine(sim, GPUS=3)(*HEALTH, "--csv")
-    header, *lines = result.stdout.splitlines()
+    """A good machine's health results. No test can set the CPU's speed, so its rows set no floor."""
+    rows = machine(sim, GPUS=3).rows(*HEALTH)
     path = tmp_path_factory.mktemp("good") / "good.csv"
-    path.write_text("\n".join([header, *(line for line in lines if "Simulated GPU" in line)]))
+    with path.open("w") as file:
+        writer = csv.DictWriter(file, rows[0])
+        writer.writeheader()
+        writer.writerows(
+            row if row["device"] == "Simulated GPU" else {**row, "findings": "starved"}
+            for row in rows
+        )
     return path
 
 
@@ -201,6 +207,8 @@ def test_a_default_size_that_shrank_into_the_cache_meets_no_expectation(sim, tmp
     roomy = machine(sim, MEMORY="4M", PASS_US=1000)
     crowded = machine(sim, MEMORY="4M", USED_MEMORY="3840K", PASS_US=1000)
     assert roomy(*case, "--output", good).status == crowded(*case, "--output", small).status == 0
-    (row,) = crowded.rows(*case, "--expect", good, status=3)
+    row, gap = crowded.rows(*case, "--expect", good, status=3)
     assert (flags(row)[0], row["floor_gbps"]) == ("in-cache", "")
-    assert crowded(*case, "--expect", small).status == 0
+    assert (gap["status"], gap["findings"]) == ("skipped", "missing")
+    assert crowded(*case, "--expect", small).status == 3
+    assert roomy(*case, "--expect", small).status == 0
