@@ -38,8 +38,8 @@ def test_shares_on_another_node_are_flagged(polystream, tmp_path, size):
 def test_a_misplaced_row_is_no_reference(polystream, tmp_path):
     env = two_nodes(tmp_path)
     assert polystream(*LARGE, "--output", tmp_path / "good.csv", env=env).status == 0
-    result = polystream(*LARGE, "--csv", "--expect", tmp_path / "good.csv", env=env)
-    assert (result.status, result.rows[0]["status"], result.rows[0]["floor_gbps"]) == (3, "ok", "")
+    (row,) = polystream.rows(*LARGE, "--expect", tmp_path / "good.csv", env=env)
+    assert (row["floor_gbps"], "unchecked" in row["findings"].split()) == ("", True)
 
 
 def test_pages_are_not_misplaced_if_their_node_has_no_memory(polystream, tmp_path):
