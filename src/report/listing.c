@@ -78,7 +78,7 @@ static void list_cpu(const struct machine *machine) {
         }
     }
     if (empty[0] != '\0') {
-        APPEND(empty, " are empty: they have no cores and no memory");
+        APPEND(empty, ": empty, with no cores and no memory");
         write_wrapped(stdout, "nodes", INDENT, empty);
     }
 }

@@ -58,7 +58,8 @@ enum column_use {
     NUMBER(gbps, MEASURE, METRIC, 9, "median rate in GB/s")                                       \
     NUMBER(gbps_best, MEASURE, METRIC, 9, "the fastest sample's rate in GB/s")                    \
     NUMBER(gbps_worst, MEASURE, METRIC, 9, "the slowest sample's rate in GB/s")                   \
-    NUMBER(link_gbps, MEASURE, METRIC, 9, "GB/s in the busier direction of the busiest link")     \
+    NUMBER(link_gbps, MEASURE, METRIC, 9,                                                         \
+           "GB/s in the busier direction of the link nearest its limit")                          \
     NUMBER(spread_percent, MEASURE, METRIC, 3,                                                    \
            "interquartile range of the times over their median")                                  \
     NUMBER(peak_percent, MEASURE, METRIC, 4, "link_gbps, or else gbps, over peak_gbps")           \
