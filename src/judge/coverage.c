@@ -223,8 +223,10 @@ static void find_unjudged_parts(struct judge *judge) {
             SET_TEXT(row.notes, "%s of %s is unusable: all its cases were skipped: %s", part->name,
                      this_machine(judge), part->skip_reason);
             add_gap(judge, &row, FOUND(MISSING));
-        } else if (judge->floors.has_file && !has_reference(&judge->floors, part->name)) {
-            SET_TEXT(row.notes, "%s of %s is unchecked: the --expect file has no row for it",
+        } else if (judge->floors.has_file && !judge->plan->request->dry_run &&
+                   !has_reference(&judge->floors, part->name)) {
+            SET_TEXT(row.notes,
+                     "%s of %s is unchecked: the --expect file has no measured row for it",
                      part->name, this_machine(judge));
             add_gap(judge, &row, FOUND(NO_REFERENCE));
         }
@@ -236,10 +238,7 @@ static void add_expected_gap(struct judge *judge, const struct expectation *expe
     expected_row(expected, &row);
     SET_TEXT(row.notes, "%s lacks an expected row: %s", this_machine(judge),
              row_description(&row).text);
-    if (expected->other_threads == row.threads) {
-        APPEND(row.notes, "; the reference was recorded with --threads %s",
-               row.asked[AXIS_THREADS]);
-    } else if (expected->other_threads > 0) {
+    if (expected->other_threads > 0) {
         APPEND(row.notes, "; the reference was recorded with %s, and this run had %.0f",
                count_text((uint64_t)row.threads, "thread").text, expected->other_threads);
     }

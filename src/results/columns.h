@@ -58,7 +58,8 @@ enum column_use {
     NUMBER(gbps, MEASURE, METRIC, 9, "median rate in GB/s")                                       \
     NUMBER(gbps_best, MEASURE, METRIC, 9, "the fastest sample's rate in GB/s")                    \
     NUMBER(gbps_worst, MEASURE, METRIC, 9, "the slowest sample's rate in GB/s")                   \
-    NUMBER(link_gbps, MEASURE, METRIC, 9, "GB/s in the busier direction of the busiest link")     \
+    NUMBER(link_gbps, MEASURE, METRIC, 9,                                                         \
+           "GB/s in the busier direction of the link nearest its limit")                          \
     NUMBER(spread_percent, MEASURE, METRIC, 3,                                                    \
            "interquartile range of the times over their median")                                  \
     NUMBER(peak_percent, MEASURE, METRIC, 4, "link_gbps, or else gbps, over peak_gbps")           \
@@ -158,9 +159,9 @@ const char *cell_text(const struct row *row, const struct column *column, struct
 /* The reverse, for text in just that form. False if the column has no such value. */
 bool set_cell(struct row *row, const struct column *column, const char *text);
 
-/* The keys on which a row of any release matches one value only, less those that `leave_out` picks.
- * A window has the key of its case's row. */
-struct cell key_text(const struct row *row, bool (*leave_out)(const struct column *));
+/* The keys on which a row of any release matches one value only, less the thread count, which also
+ * depends on the machine. A window has the key of its case's row. */
+struct cell key_text(const struct row *row);
 
 /* Adds findings, and the words for them to the notes. */
 #define NOTE(row, found, ...) ((row)->findings |= (found), JOIN((row)->notes, "; ", __VA_ARGS__))

@@ -30,26 +30,23 @@ struct earlier_row {
     bool taken; /* a list may name a case twice, and then it is done twice */
 };
 
-/* A requeued job may land on a node with other cores. */
-static bool is_actual_threads(const struct column *column) {
-    return IS_COLUMN(column, threads);
-}
-
 static uint64_t hash_or_any(const char *text) {
     return strcmp(text, MATCHES_ANY) == 0 ? ANY : hash_text(FIRST_HASH, text);
 }
 
-static struct identity identify(const struct row *row) {
+static uint64_t variant_of(const struct row *row) {
     const char *asked = row->asked[AXIS_VARIANT];
-    const bool older = strcmp(asked, MATCHES_ANY) == 0;
-    const bool is_chosen = *asked != '\0' && strcmp(asked, "auto") != 0;
-    return (struct identity){hash_text(FIRST_HASH, key_text(row, is_actual_threads).text) +
+    const char *name = strcmp(asked, MATCHES_ANY) == 0 ? row->variant : asked;
+    return *name == '\0' || strcmp(name, "auto") == 0 ? ANY : hash_text(FIRST_HASH, name);
+}
+
+static struct identity identify(const struct row *row) {
+    struct phrase threads;
+    SET_TEXT(threads.text, "%.0f", row->threads > 0 ? row->threads : 0);
+    return (struct identity){hash_text(hash_text(FIRST_HASH, key_text(row).text), threads.text) +
                                  (uint64_t)row->rank,
-                             hash_or_any(row->beside),
-                             older       ? (*row->variant != '\0' ? hash_or_any(row->variant) : ANY)
-                             : is_chosen ? hash_or_any(asked)
-                                         : ANY,
-                             !older};
+                             hash_or_any(row->beside), variant_of(row),
+                             strcmp(row->asked[AXIS_VARIANT], MATCHES_ANY) != 0};
 }
 
 /* A row of an older file matches the variant that it ran, and also a case that asks for none. */
