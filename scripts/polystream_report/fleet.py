@@ -1,12 +1,14 @@
 """Groups like hardware, and finds where each processor stands in its group."""
 
+from __future__ import annotations
+
 import re
 
 import numpy as np
 import pandas as pd
 
 from .matching import with_cases
-from .rows import as_dicts, comparable, group_ids, summarise
+from .rows import as_dicts, comparable, group_ids, has_finding, summarise
 from .schema import KEYS, LIKE
 
 PLACES = ["on", "joined", "from", "to"]
@@ -18,7 +20,8 @@ def standings(rows: pd.DataFrame, tolerance: float) -> pd.DataFrame:
     """One row for each processor and case, judged by the rule that polystream itself applies.
 
     `case` numbers the groups of like processors, `standard` is the group's median, `shortfall`
-    the percentage by which the row is worse, and `behind` the verdict.
+    the percentage by which the row is worse, and `behind` the verdict. A row that is worse and
+    still passes is `noted`.
     """
     # A total would only repeat its slowest job.
     jobs = comparable(rows[rows["scope"] == "job"], "oversubscribed")
@@ -39,7 +42,17 @@ def standings(rows: pd.DataFrame, tolerance: float) -> pd.DataFrame:
     limit = np.fmax(np.fmax(LIKE["deviations"] * LIKE["sigma_per_mad"] * mad, noise), tolerance)
     table["judged"] = (table["members"] > 1) & table["value"].notna()
     table["behind"] = table["judged"] & (table["shortfall"] > limit)
+    table["noted"] = table["behind"] & _left_to_the_health_check(table)
+    table["behind"] &= ~table["noted"]
     return table
+
+
+def _left_to_the_health_check(table: pd.DataFrame) -> pd.Series[bool]:
+    """A health check has compared the processors of its machine, tried the slow ones again and
+    marked those that fail. It passes a shortfall that a power cap or another process explains."""
+    alone = group_ids(table, ["machine"]).groupby(table["case"]).transform("nunique") == 1
+    excused = has_finding(table, "power-cap", "other-process")
+    return (table["preset"] == "health") & (table["status"] == "ok") & (alone | excused)
 
 
 def _placement(row: dict[str, str]) -> str:

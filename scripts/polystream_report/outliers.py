@@ -2,6 +2,7 @@
 
 from .errors import NothingToJudge
 from .fleet import PROCESSOR
+from .rows import as_dicts
 from .tables import Column, Report
 from .verdict import Fault, Verdict
 from .words import abridged, counted, figure, percent
@@ -18,7 +19,7 @@ def outlier_report(verdict: Verdict) -> Report:
     summary = [f"{found} among {processors} on {counted(len(verdict.nodes), 'machine')}."]
     if faults:
         summary.append(f"{verdict.tally}.")
-    return Report("", _columns(faults), [*summary, *not_judged(verdict)])
+    return Report("", _columns(faults), [*summary, *noted(verdict), *not_judged(verdict)])
 
 
 def not_judged(verdict: Verdict) -> list[str]:
@@ -33,6 +34,19 @@ def not_judged(verdict: Verdict) -> list[str]:
             names = ", ".join(abridged(table.loc[rows, "machine"].unique().tolist()))
             lines.append(f"Not judged: {counted(int(rows.sum()), 'row')} {reason}, from {names}.")
     return lines
+
+
+def noted(verdict: Verdict) -> list[str]:
+    table = verdict.standings
+    failing = {(fault.machine, fault.on) for fault in verdict.faults}
+    worst = table[table["noted"]].sort_values("shortfall", ascending=False)
+    lines = [
+        f"Noted: {row['machine']} {row['on']} is {row['shortfall']:.0f}% worse than its like in "
+        f"{row['kernel']}, and passes its health check{row['notes'] and ': ' + row['notes']}."
+        for row in as_dicts(worst.drop_duplicates(PROCESSOR))
+        if (row["machine"], row["on"]) not in failing
+    ]
+    return abridged(lines, 8)
 
 
 def _columns(faults: list[Fault]) -> list[Column]:

@@ -8,7 +8,7 @@ import pandas as pd
 from ..cases import natural_order, with_aspects
 from ..errors import NotAResult
 from ..inventory import parts
-from ..outliers import not_judged
+from ..outliers import not_judged, noted
 from ..reading.files import Results
 from ..reading.records import Run
 from ..rows import comparable, has_finding, is_total
@@ -40,6 +40,7 @@ def opening(results: Results, verdict: Verdict, tolerance: float) -> str:
         headline, details = f"{state}: {verified}", []
     details += [
         *endings,
+        *noted(verdict),
         *_findings(rows.loc[~is_total(rows) & ~is_marked(rows), ["machine", "findings"]]),
     ]
     if len(verdict.nodes) > 1:
