@@ -143,9 +143,11 @@ static void add_gap(struct judge *judge, struct row *row, finding_set finding) {
     row->status = ROW_SKIPPED;
     row->findings = finding;
     row->context.is_gap = true;
-    const int before = judge->complaints.count;
-    complain(&judge->complaints, "%s", row->notes);
-    if (judge->complaints.count > before && before < MOST_GAP_ROWS) {
+    const bool is_symptom = finding == FOUND(MISSING) && row->asked[AXIS_KERNEL][0] != '\0';
+    struct complaints *complaints = is_symptom ? &judge->lacking_rows : &judge->complaints;
+    const int before = complaints->count;
+    complain(complaints, "%s", row->notes);
+    if (complaints->count > before && before < MOST_GAP_ROWS) {
         (void)rows_add(&judge->gaps, row, NULL);
     }
 }

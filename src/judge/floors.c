@@ -104,9 +104,13 @@ bool has_floors(const struct floors *floors) {
     return floors->options.min_gbps > 0 || floors->options.min_peak > 0 || floors->has_file;
 }
 
+static bool is_gpu_or_unused(const char *place) {
+    return *place == '\0' || strncmp(place, "gpu", strlen("gpu")) == 0;
+}
+
 static bool is_between_gpus(const struct row *row) {
     return row->context.has_peer && !is_total(row) && strchr(route_text(row).text, '+') == NULL &&
-           strncmp(row->from, "gpu", 3) == 0 && strncmp(row->to, "gpu", 3) == 0;
+           is_gpu_or_unused(row->from) && is_gpu_or_unused(row->to);
 }
 
 /* Where all of a machine's GPUs have lost as many links, only the reference shows it. */

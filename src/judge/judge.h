@@ -129,6 +129,7 @@ struct judge {
     struct node_set meant_nodes;
     bool any_ran, broken_gpu;
     struct complaints complaints;
+    struct complaints lacking_rows; /* said last, since any rank's complaint may be their cause */
     struct rows gaps;
 };
 

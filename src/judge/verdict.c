@@ -113,7 +113,9 @@ void judge_run(struct judge *judge, int stopped) {
         complain(mine, "--min-peak could check no row: none has a known peak");
     }
     judge->ranks->gather(mine, sizeof *mine, collect, &verdict->complaints);
-    const bool incomplete = most_on_any_rank(judge->ranks, mine->count) > 0;
+    judge->ranks->gather(&judge->lacking_rows, sizeof *mine, collect, &verdict->complaints);
+    const bool incomplete =
+        most_on_any_rank(judge->ranks, mine->count + judge->lacking_rows.count) > 0;
     verdict->status = any.failed > 0 ? STATUS_FAILED
                       : incomplete   ? STATUS_UNAVAILABLE
                       : any.slow > 0 ? STATUS_SLOW

@@ -101,6 +101,8 @@ static bool adds_to_the_rows(const struct verdict *verdict) {
         return verdict->recalled_rows > 0 || verdict->mentions[FINDING_UNCHECKED].rows > 0;
     case STATUS_SLOW:
         return true;
+    case STATUS_UNAVAILABLE: /* other gaps have their line */
+        return verdict->gaps == 0 && verdict->mentions[FINDING_MISSING].rows > 0;
     default:
         return verdict->status == STATUS_FAILED && verdict->recalled_failures > 0;
     }
@@ -113,17 +115,17 @@ void write_verdict(FILE *out, const struct verdict *verdict, const char *write_e
     if (!verdict->is_health_check && (write_error != NULL || !adds_to_the_rows(verdict))) {
         return;
     }
+    const char *lead = verdict->is_health_check ? "UNHEALTHY" : "FAILED";
     if (passed) {
         write_pass(out, verdict);
     } else if (write_error == NULL && verdict->status > STATUS_SIGNAL) {
         fprintf(out, "UNKNOWN: stopped by signal %d\n", verdict->status - STATUS_SIGNAL);
     } else if (failed > 0 || (write_error == NULL && verdict->status == STATUS_SLOW)) {
         const enum row_status worst = failed > 0 ? ROW_FAILED : ROW_SLOW;
-        fprintf(out, "%s: %d of %d rows %s, first %s\n",
-                verdict->is_health_check ? "UNHEALTHY" : "FAILED", verdict->rows[worst], rows,
+        fprintf(out, "%s: %d of %d rows %s, first %s\n", lead, verdict->rows[worst], rows,
                 worst == ROW_SLOW ? "slow" : "failed", verdict->first[worst]);
     } else {
-        fprintf(out, "UNHEALTHY: %s\n",
+        fprintf(out, "%s: %s\n", lead,
                 write_error != NULL ? write_error : verdict->complaints.text[0]);
     }
     (void)fflush(out);
