@@ -14,7 +14,8 @@ enum { ANY = 0 };
 struct identity {
     uint64_t key;
     uint64_t beside, variant; /* what an older file lacks, and a row of one may match ANY */
-    bool variant_is_asked;    /* and not the one that ran */
+    double threads;
+    bool variant_is_asked; /* and not the one that ran */
 };
 
 struct outcome {
@@ -41,17 +42,25 @@ static uint64_t variant_of(const struct row *row) {
 }
 
 static struct identity identify(const struct row *row) {
-    struct phrase threads;
-    SET_TEXT(threads.text, "%.0f", row->threads > 0 ? row->threads : 0);
-    return (struct identity){hash_text(hash_text(FIRST_HASH, key_text(row).text), threads.text) +
-                                 (uint64_t)row->rank,
+    return (struct identity){hash_text(FIRST_HASH, key_text(row).text) + (uint64_t)row->rank,
                              hash_or_any(row->beside), variant_of(row),
+                             row->threads > 0 ? row->threads : ANY,
                              strcmp(row->asked[AXIS_VARIANT], MATCHES_ANY) != 0};
+}
+
+/* A requeued job may land on a node with other cores, so a default thread count matches any. */
+static struct identity identify_wanted(const struct row *row) {
+    struct identity identity = identify(row);
+    const bool is_typed = isdigit((unsigned char)row->asked[AXIS_THREADS][0]) ||
+                          (row->context.varying >> AXIS_THREADS & 1) != 0;
+    identity.threads = is_typed ? identity.threads : ANY;
+    return identity;
 }
 
 /* A row of an older file matches the variant that it ran, and also a case that asks for none. */
 static bool matches(const struct identity *saved, const struct identity *wanted) {
-    return (saved->beside == ANY || saved->beside == wanted->beside) &&
+    return (wanted->threads == ANY || saved->threads == wanted->threads) &&
+           (saved->beside == ANY || saved->beside == wanted->beside) &&
            (saved->variant == wanted->variant ||
             (!saved->variant_is_asked && (saved->variant == ANY || wanted->variant == ANY)));
 }
@@ -246,7 +255,7 @@ bool recall_case(struct earlier_run *earlier, const struct ranks *ranks, const s
     struct identity wanted[MAX_JOBS + 1];
     int count = 0;
     FOR_EACH_ROW(row, rows) {
-        wanted[count++] = identify(row);
+        wanted[count++] = identify_wanted(row);
     }
     struct {
         double width, last_rank;
