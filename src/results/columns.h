@@ -142,9 +142,10 @@ struct column {
 
 /* In the order of a file. A last one has no name. */
 const struct column *columns(void);
-// NOLINTNEXTLINE(bugprone-macro-parentheses): `column` is declared
+// NOLINTBEGIN(bugprone-macro-parentheses): `column` is declared
 #define FOR_EACH_COLUMN(column) \
     for (const struct column *column = columns(); (column)->name != NULL; (column)++)
+// NOLINTEND(bugprone-macro-parentheses)
 #define IS_COLUMN(column, field) ((column)->offset == offsetof(struct row, field))
 enum { MOST_COLUMNS = 128 };
 
@@ -198,7 +199,8 @@ struct rows {
 bool rows_add(struct rows *rows, const struct row *row, const double *samples);
 /* The first row after `row`, or the very first after NULL; NULL at the end. */
 struct row *rows_next(const struct rows *rows, const struct row *row);
-// NOLINTNEXTLINE(bugprone-macro-parentheses): `row` is declared
+// NOLINTBEGIN(bugprone-macro-parentheses): `row` is declared
 #define FOR_EACH_ROW(row, rows) \
     for (struct row *row = rows_next(rows, NULL); (row) != NULL; (row) = rows_next(rows, row))
+// NOLINTEND(bugprone-macro-parentheses)
 const double *samples_of(const struct row *row);
