@@ -1,6 +1,7 @@
 /* Compiled once per instruction set, with LOOPS naming the set and FOR_<isa> defined. */
 #include "cpu/loops.h"
 
+#include "cpu/random_walk.h"
 #include "cpu/vector.h"
 
 #include <math.h>
@@ -40,7 +41,9 @@ static void pattern_block(const struct pattern *pattern, bool terms, uint64_t fi
 #define TYPED(name) name##_double
 #include "cpu/typed_loops.h"
 #include "cpu/typed_patterns.h"
+#include "cpu/typed_random.h"
 #undef element
+#undef EXACT_ADDS
 #undef TYPED
 
 #define element float
@@ -48,9 +51,13 @@ static void pattern_block(const struct pattern *pattern, bool terms, uint64_t fi
 #define TYPED(name) name##_float
 #include "cpu/typed_loops.h"
 #include "cpu/typed_patterns.h"
+#include "cpu/typed_random.h"
 
-#define FORMS(name, type) \
-    { name##_tight_##type, name##_streams_##type, name##_streaming_##type, name##_strided_##type }
+#define FORMS(name, type)                                                    \
+    {                                                                        \
+        name##_tight_##type, name##_streams_##type, name##_streaming_##type, \
+            name##_strided_##type, name##_random_##type                      \
+    }
 #define LOOP_ROW(name, ...) {FORMS(name, double), FORMS(name, float)},
 
 const struct loop_set LOOPS = {

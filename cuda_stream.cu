@@ -2,6 +2,7 @@
 #include "cuda/kernel_args.h"
 
 #include <device_ops.cuh>
+#include <l2_ops.cuh>
 
 #include <math.h>
 
@@ -31,22 +32,26 @@ template <class T, int N> struct alignas(sizeof(T) * N) pack {
 template <class T> using vector = pack<T, VECTOR_BYTES / sizeof(T)>;
 
 // The part that a block works on, its number among the blocks that share it, and how it loads.
-struct position {
+template <class Policy> struct position {
     gpu_part part;
     uint32_t block;
-    cache_policy policy;
+    Policy policy;
 };
 
 // A choice between two addresses, rather than indices, would read the arguments as global memory.
-DEVICE position locate(const gpu_work &work, bool keep) {
+DEVICE position<cache_policy> locate(const gpu_work &work, bool keep) {
     const uint32_t block = work.parts == 1 ? blockIdx.x : blockIdx.x / work.parts;
     return {work.part[blockIdx.x - block * work.parts], block, load_policy(keep)};
 }
 
+DEVICE position<bypass_l1> locate_in_l2(const gpu_work &work) {
+    const auto at = locate(work, false);
+    return {at.part, at.block, {}};
+}
+
 // Stores the result of one pack at `index`, or returns its contribution to the sum.
-template <class Op, class T, class V>
-DEVICE T compute(const gpu_work &work, const position &at, uint64_t index,
-                 const V (&in)[ARRAY_COUNT]) {
+template <class Op, class T, class V, class At>
+DEVICE T compute(const gpu_work &work, const At &at, uint64_t index, const V (&in)[ARRAY_COUNT]) {
     V out;
     T sum = nothing<T>;
     UNROLL
@@ -62,8 +67,8 @@ DEVICE T compute(const gpu_work &work, const position &at, uint64_t index,
 }
 
 // Works on Count packs, `gap` apart, Passes times, with all loads in flight before the first use.
-template <class Op, class T, class V, int Count, int Passes = 1>
-DEVICE T process(const gpu_work &work, const position &at, uint64_t first, uint64_t gap) {
+template <class Op, class T, class V, int Count, int Passes = 1, class At>
+DEVICE T process(const gpu_work &work, const At &at, uint64_t first, uint64_t gap) {
     uint64_t index[Count * Passes];
     V in[Count * Passes][ARRAY_COUNT] = {};
     UNROLL
@@ -86,9 +91,8 @@ DEVICE T process(const gpu_work &work, const position &at, uint64_t first, uint6
 }
 
 // The same for a count from 1 to Most.
-template <class Op, class T, class V, int Most>
-DEVICE T process_some(const gpu_work &work, const position &at, uint64_t index, uint64_t gap,
-                      int count) {
+template <class Op, class T, class V, int Most, class At>
+DEVICE T process_some(const gpu_work &work, const At &at, uint64_t index, uint64_t gap, int count) {
     if constexpr (Most > 1) {
         if (count < Most) {
             return process_some<Op, T, V, Most - 1>(work, at, index, gap, count);
@@ -98,13 +102,13 @@ DEVICE T process_some(const gpu_work &work, const position &at, uint64_t index, 
 }
 
 // The elements after the last whole vector go to the grid's last threads, which are often idle.
-template <class V> DEVICE bool has_tail(const gpu_work &work, const position &at) {
+template <class V, class At> DEVICE bool has_tail(const gpu_work &work, const At &at) {
     return blockIdx.x + work.parts >= gridDim.x &&
            blockDim.x - threadIdx.x <= at.part.count % V::lanes;
 }
 
-template <class Op, class T, int Passes = 1>
-DEVICE T process_tail(const gpu_work &work, const position &at) {
+template <class Op, class T, int Passes = 1, class At>
+DEVICE T process_tail(const gpu_work &work, const At &at) {
     T sum = nothing<T>;
     ROLLED
     for (uint32_t back = blockDim.x - threadIdx.x; back <= at.part.count % vector<T>::lanes;
@@ -114,8 +118,9 @@ DEVICE T process_tail(const gpu_work &work, const position &at) {
     return sum;
 }
 
-template <class Op> DEVICE void record(const gpu_work &work, double sum, uint32_t passes) {
-    if constexpr (Op::kind == SHAPE_SUM) {
+template <class Op, bool Sums = Op::kind == SHAPE_SUM>
+DEVICE void record(const gpu_work &work, double sum, uint32_t passes) {
+    if constexpr (Sums) {
         block_add(&work.tally->sums[blockIdx.x % SUM_SLOTS * size_t{SUM_SLOT_PITCH}], sum);
     }
     if (blockIdx.x == gridDim.x - 1 && threadIdx.x == 0) {
@@ -125,7 +130,7 @@ template <class Op> DEVICE void record(const gpu_work &work, double sum, uint32_
 
 template <class Op, class T, class V, int Count> KERNEL tile_kernel(KERNEL_ARGS args) {
     const gpu_work &work = args.work;
-    const position at = locate(work, work.keep != 0);
+    const auto at = locate(work, work.keep != 0);
     const uint64_t step = V::lanes == 1 ? work.step : 1;
     const uint64_t packs = at.part.count / V::lanes;
     uint64_t index = uint64_t{at.block} * blockDim.x * Count + threadIdx.x;
@@ -146,7 +151,7 @@ template <class Op, class T, class V, int Count> KERNEL tile_kernel(KERNEL_ARGS 
 template <class Op, class T> KERNEL staged_kernel(KERNEL_ARGS args) {
     using V = vector<T>;
     const gpu_work &work = args.work;
-    const position at = locate(work, work.keep != 0);
+    const auto at = locate(work, work.keep != 0);
     const uint64_t vectors = at.part.count / V::lanes;
     const uint64_t first = uint64_t{at.block} * work.tile_vectors;
     const uint64_t left = first < vectors ? vectors - first : 0;
@@ -181,9 +186,8 @@ template <class Op, class T> KERNEL staged_kernel(KERNEL_ARGS args) {
 
 // A thread meets the same elements in every pass, so passes need no barrier between them.
 template <class Op, class T, class V>
-DEVICE void grid_stride_loop(const gpu_work &work, const position &at) {
-    // More would spill registers in a block of 1024 threads.
-    constexpr int unroll = Op::loads > 2 ? WIDE_UNROLL / 2 : WIDE_UNROLL;
+DEVICE void grid_stride_loop(const gpu_work &work, const position<cache_policy> &at) {
+    constexpr int unroll = MOST_IN_FLIGHT(Op::loads);
     const uint64_t step = V::lanes == 1 ? work.step : 1;
     const uint64_t packs = at.part.count / V::lanes;
     const uint64_t threads = uint64_t{gridDim.x / work.parts} * blockDim.x;
@@ -239,6 +243,116 @@ template <class Op, class T, class V> ROOMY_KERNEL loop_kernel(KERNEL_ARGS args)
     } else {
         grid_stride_loop<Op, T, V>(args.work, locate(args.work, false));
     }
+}
+
+template <class Op, class T> ROOMY_KERNEL l2_kernel(KERNEL_ARGS args) {
+    using V = vector<T>;
+    constexpr int unroll = MOST_IN_FLIGHT(Op::loads);
+    const gpu_work &work = args.work;
+    const auto at = locate_in_l2(work);
+    const uint64_t vectors = at.part.count / V::lanes;
+    uint64_t first = uint64_t{at.block} * work.tile_vectors;
+    const uint64_t left = first < vectors ? vectors - first : 0;
+    const uint32_t count = left < work.tile_vectors ? left : work.tile_vectors;
+    double sum = 0;
+    uint32_t passes = 0;
+    ROLLED
+    for (; passes < work.passes; passes++, first += work.zero) {
+        uint32_t i = threadIdx.x;
+        ROLLED
+        for (; i + (unroll - 1) * blockDim.x < count; i += unroll * blockDim.x) {
+            sum += process<Op, T, V, unroll>(work, at, first + i, blockDim.x);
+        }
+        ROLLED
+        for (; i < count; i += blockDim.x) {
+            sum += process<Op, T, V, 1>(work, at, first + i, 0);
+        }
+        if (has_tail<V>(work, at)) {
+            sum += process_tail<Op, T>(work, at);
+        }
+        end_pass();
+    }
+    record<Op>(work, sum, passes);
+}
+
+// An in-place kernel either negates z or adds something to it, and L2 can do both by itself.
+template <class Op, class T>
+DEVICE void update_in_l2(const gpu_work &work, const position<bypass_l1> &at, uint64_t index) {
+    const T s = static_cast<T>(work.scalar);
+    T *const z = static_cast<T *>(at.part.array[ARRAY_Z]) + index;
+    T in[ARRAY_COUNT] = {};
+    UNROLL
+    for (int array = 0; array < Op::inputs; array++) {
+        in[array] = load(static_cast<const T *>(at.part.array[array]) + index, at.policy);
+    }
+    if (Op::template apply<T>(0, 0, 0, 0, 0, 1, s) < 0) {
+        negate_in_l2(z);
+    } else {
+        add_in_l2(z, Op::template apply<T>(in[0], in[1], in[2], in[3], in[4], 0, s));
+    }
+}
+
+// One thread's packs of one granule. Returns their terms and their marks.
+template <class Op, class T, class V, bool Atomic>
+DEVICE double visit(const gpu_work &work, const position<bypass_l1> &at, uint64_t granule,
+                    uint32_t lane) {
+    constexpr int most = V::lanes == 1 ? 1 : MOST_IN_FLIGHT(Op::loads);
+    const uint64_t first = granule * work.order.packs;
+    const uint64_t left = at.part.count / V::lanes - first;
+    const uint32_t packs = left < work.order.packs ? left : work.order.packs;
+    int count = 0;
+    UNROLL
+    for (int k = 0; k < most; k++) {
+        count += lane + k * work.order.lanes < packs;
+    }
+    T sum = 0;
+    if constexpr (Atomic) {
+        if (count > 0) {
+            update_in_l2<Op, T>(work, at, first + lane);
+        }
+    } else if (count > 0) {
+        sum = process_some<Op, T, V, most>(work, at, first + lane, work.order.lanes, count);
+    }
+    return (Op::kind == SHAPE_SUM ? sum
+                                  : nothing<T>)+static_cast<T>(count * V::lanes * mark_of(granule));
+}
+
+// A thread meets the same granules in every pass, so passes need no barrier between them.
+template <class Op, class T, class V, bool Atomic = false>
+ROOMY_KERNEL random_kernel(KERNEL_ARGS args) {
+    const gpu_work &work = args.work;
+    const gpu_order &order = work.order;
+    const auto at = locate_in_l2(work);
+    // Stepping by the quotient and the remainder saves a division for each granule.
+    const uint64_t threads = uint64_t{gridDim.x / work.parts} * blockDim.x;
+    const uint64_t thread = uint64_t{at.block} * blockDim.x + threadIdx.x;
+    const uint64_t positions_on = threads / order.lanes;
+    const uint32_t lanes_on = threads % order.lanes;
+    double sum = 0;
+    uint32_t passes = 0;
+    ROLLED
+    for (uint64_t first = order.first + thread / order.lanes; passes < work.passes;
+         passes++, first += work.zero) {
+        uint32_t lane = thread % order.lanes;
+        ROLLED
+        for (uint64_t next = first; next < order.end; next += positions_on) {
+            sum += visit<Op, T, V, Atomic>(work, at, granule_at(order.shuffle, next), lane);
+            lane += lanes_on;
+            if (lane >= order.lanes) {
+                lane -= order.lanes;
+                next++;
+            }
+        }
+        if (has_tail<V>(work, at)) {
+            const T terms = process_tail<Op, T>(work, at);
+            const uint32_t own =
+                (at.part.count % V::lanes - (blockDim.x - threadIdx.x)) / blockDim.x + 1;
+            sum += (Op::kind == SHAPE_SUM ? terms : 0) +
+                   own * mark_of(at.part.count / V::lanes / order.packs);
+        }
+        end_pass();
+    }
+    record<Op, true>(work, sum, passes);
 }
 
 KERNEL gate_kernel(KERNEL_ARGS args) {
@@ -352,6 +466,17 @@ template <class Op, class T> kernel_function in_form(int form) {
         return nullptr;
     case FORM_LOOP:
         return loop_kernel<Op, T, vector<T>>;
+    case FORM_L2:
+        return l2_kernel<Op, T>;
+    case FORM_RANDOM:
+        return random_kernel<Op, T, pack<T, 1>>;
+    case FORM_RANDOM_VECTOR:
+        return random_kernel<Op, T, vector<T>>;
+    case FORM_ATOMIC:
+        if constexpr (Op::kind == SHAPE_UPDATE) {
+            return random_kernel<Op, T, pack<T, 1>, true>;
+        }
+        return nullptr;
     default:
         return loop_kernel<Op, T, pack<T, 1>>;
     }

@@ -123,11 +123,24 @@ static bool parse_word(const struct option *option, const char *text, struct val
     return value->places == NULL || parse_places(option, text, value->places, error);
 }
 
+static bool parse_level(const struct option *option, const char *text, struct values *values,
+                        struct error *error) {
+    const int level = text[1] - '0';
+    if (level < 1 || level > 3 || text[2] != '\0') {
+        return INVALID(error, "--%s '%.60s': the cache levels are L1, L2 and L3, and make no range",
+                       option->name, text);
+    }
+    return add_value(values, SIZE_L1 - (level - 1)) != NULL || OUT_OF_MEMORY(error);
+}
+
 static bool parse_item(const struct option *option, char *text, struct values *values,
                        struct error *error) {
     if (option->kind == LIST_OF_RUNNERS || option->kind == LIST_OF_PLACES ||
         option->kind == LIST_OF_VARIANTS) {
         return parse_word(option, text, values, error);
+    }
+    if (option->kind == LIST_OF_SIZES && tolower((unsigned char)text[0]) == 'l') {
+        return parse_level(option, text, values, error);
     }
     int64_t first = AUTO;
     int64_t last = AUTO;

@@ -1,15 +1,21 @@
 /* The CPU's inner loops: one set per instruction set, all from cpu_stream.c. */
 #pragma once
 
+#include "kernels/granules.h"
 #include "stream.h"
 
-enum { LINE_BYTES = 64 };
+enum {
+    LINE_BYTES = 64,
+    LONG_GRANULE_BYTES = 4 * LINE_BYTES, /* beyond it, a granule's whole lines go as vectors */
+    MAX_GRANULES_AHEAD = 256,
+};
 
 enum loop_form {
     LOOP_TIGHT,     /* one stream, unrolled: for the caches */
     LOOP_STREAMS,   /* several distant streams at once: a core is limited by its misses in flight */
     LOOP_STREAMING, /* the same with stores that bypass the cache */
     LOOP_STRIDED,
+    LOOP_RANDOM,
     LOOP_FORMS,
 };
 
@@ -23,6 +29,10 @@ struct loop_work {
     uint32_t streams, prefetch_bytes;
     double scalar;
     uint64_t element_bytes;
+    /* LOOP_RANDOM only. Its chunk counts positions in the shuffled order of the granules. */
+    uint64_t granule;       /* in elements */
+    uint64_t first_granule; /* how many come before `array` in its part */
+    bool streaming;
 };
 
 struct loop_tally {

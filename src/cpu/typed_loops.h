@@ -244,4 +244,3 @@ INLINE struct loop_tally TYPED(run)(struct operation operation, enum loop_form f
 KERNELS(DEFINE_LOOPS)
 
 #undef vector
-#undef EXACT_ADDS

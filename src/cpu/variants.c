@@ -1,5 +1,7 @@
 #include "cpu/variants.h"
 
+#include "plan/access.h"
+
 #include <stdio.h>
 #include <string.h>
 
@@ -7,23 +9,35 @@ enum { MAX_STREAMS = 32, MAX_PREFETCH_BYTES = 1 << 16 };
 
 /* In memory, several streams win on most cores; prefetch wins on Intel's and loses on AMD's. */
 static const struct cpu_variant in_memory[] = {
-    {AUTO, STORES_STREAMING, 4, 0},    {AUTO, STORES_STREAMING, 8, 0},
-    {AUTO, STORES_STREAMING, 2, 0},    {AUTO, STORES_STREAMING, 1, 0},
-    {AUTO, STORES_STREAMING, 4, 2048}, {AUTO, STORES_STREAMING, 2, 4096},
-    {AUTO, STORES_NORMAL, 4, 0},       {AUTO, STORES_NORMAL, 8, 0},
-    {AUTO, STORES_NORMAL, 2, 0},       {AUTO, STORES_NORMAL, 1, 0},
-    {AUTO, STORES_NORMAL, 4, 2048},    {AUTO, STORES_NORMAL, 2, 4096},
+    {AUTO, STORES_STREAMING, 4, 0, false},    {AUTO, STORES_STREAMING, 8, 0, false},
+    {AUTO, STORES_STREAMING, 2, 0, false},    {AUTO, STORES_STREAMING, 1, 0, false},
+    {AUTO, STORES_STREAMING, 4, 2048, false}, {AUTO, STORES_STREAMING, 2, 4096, false},
+    {AUTO, STORES_NORMAL, 4, 0, false},       {AUTO, STORES_NORMAL, 8, 0, false},
+    {AUTO, STORES_NORMAL, 2, 0, false},       {AUTO, STORES_NORMAL, 1, 0, false},
+    {AUTO, STORES_NORMAL, 4, 2048, false},    {AUTO, STORES_NORMAL, 2, 4096, false},
+};
+
+/* No hardware prefetcher follows a shuffle, so the distance sets how many misses are in flight. */
+static const struct cpu_variant at_random[] = {
+    {AUTO, STORES_NORMAL, 1, 8192, true},    {AUTO, STORES_NORMAL, 1, 4096, true},
+    {AUTO, STORES_NORMAL, 1, 2048, true},    {AUTO, STORES_NORMAL, 1, 0, true},
+    {AUTO, STORES_STREAMING, 1, 4096, true}, {AUTO, STORES_STREAMING, 1, 0, true},
 };
 
 static struct variant name_of(struct cpu_variant variant) {
     struct variant named;
-    SET_TEXT(named.name, "%s-%s-s%u-p%u", value_name(AXIS_ISA, variant.isa),
-             value_name(AXIS_STORES, variant.stores), variant.streams, variant.prefetch_bytes);
+    SET_TEXT(named.name, "%s-%s", value_name(AXIS_ISA, variant.isa),
+             value_name(AXIS_STORES, variant.stores));
+    APPEND(named.name, variant.random ? "-random" : "-s%u", variant.streams);
+    APPEND(named.name, "-p%u", variant.prefetch_bytes);
     return named;
 }
 
 static bool parse(const char *name, struct cpu_variant *variant) {
-    if (sscanf(name, "%*[^-]-%*[^-]-s%5u-p%6u", &variant->streams, &variant->prefetch_bytes) != 2 ||
+    variant->streams = 1;
+    variant->random = sscanf(name, "%*[^-]-%*[^-]-random-p%6u", &variant->prefetch_bytes) == 1;
+    if ((!variant->random && sscanf(name, "%*[^-]-%*[^-]-s%5u-p%6u", &variant->streams,
+                                    &variant->prefetch_bytes) != 2) ||
         variant->streams < 1 || variant->streams > MAX_STREAMS ||
         variant->prefetch_bytes > MAX_PREFETCH_BYTES) {
         return false;
@@ -48,7 +62,7 @@ static struct variant scalar_name(uint32_t prefetch_bytes) {
 }
 
 static bool parse_scalar(const char *name, struct cpu_variant *variant) {
-    *variant = (struct cpu_variant){ISA_PORTABLE, STORES_NORMAL, 1, 0};
+    *variant = (struct cpu_variant){ISA_PORTABLE, STORES_NORMAL, 1, 0, false};
     (void)sscanf(name, "scalar-p%6u", &variant->prefetch_bytes);
     return variant->prefetch_bytes <= MAX_PREFETCH_BYTES &&
            strcmp(scalar_name(variant->prefetch_bytes).name, name) == 0;
@@ -65,6 +79,12 @@ static bool fits_half_of(const struct job *job, int cache_level) {
            job->processor.cache_bytes[cache_level - 1] / 2;
 }
 
+/* Only whole lines can be streamed; the rest of a granule is stored normally. */
+static bool has_lines_to_stream(const struct job *job) {
+    return !is_random(job) || job->asked[AXIS_RANDOM] % LINE_BYTES == 0 ||
+           job->asked[AXIS_RANDOM] > LONG_GRANULE_BYTES;
+}
+
 int cpu_list_variants(const struct job *job, struct variant *variants) {
     if (job->step > 1) {
         for (int i = 0; i < COUNT_OF(scalar_prefetch_bytes); i++) {
@@ -74,14 +94,16 @@ int cpu_list_variants(const struct job *job, struct variant *variants) {
     }
     const int isa = job->asked[AXIS_ISA] >= 0 ? (int)job->asked[AXIS_ISA] : widest_isa();
     int64_t stores = job->asked[AXIS_STORES];
-    /* Streaming saves nothing on a line that was just read, or that stays in a private cache. */
-    if (stores < 0 && (job->kernel->shape != SHAPE_STORE || fits_half_of(job, 2) ||
-                       !loops_for(isa)->has_streaming_stores)) {
+    /* Streaming saves nothing on a line that was just read, or that stays in a private cache; and
+     * it would take the stores past a cache that was asked for. */
+    if (stores < 0 &&
+        (job->kernel->shape != SHAPE_STORE || fits_half_of(job, 2) || asked_level(job) > 0 ||
+         !has_lines_to_stream(job) || !loops_for(isa)->has_streaming_stores)) {
         stores = STORES_NORMAL;
     }
     int count = 0;
-    for (int i = 0; i < COUNT_OF(in_memory); i++) {
-        struct cpu_variant variant = in_memory[i];
+    for (int i = 0; i < (is_random(job) ? COUNT_OF(at_random) : COUNT_OF(in_memory)); i++) {
+        struct cpu_variant variant = is_random(job) ? at_random[i] : in_memory[i];
         variant.isa = isa;
         const bool plain = variant.streams == 1 && variant.prefetch_bytes == 0;
         const bool nothing_to_prefetch = variant.prefetch_bytes > 0 && job->kernel->inputs == 0 &&
@@ -119,10 +141,23 @@ bool cpu_find_loop(const struct task *task, struct cpu_variant *variant, loop_fu
     } else if ((job->asked[AXIS_ISA] >= 0 && job->asked[AXIS_ISA] != variant->isa) ||
                (job->asked[AXIS_STORES] >= 0 && job->asked[AXIS_STORES] != variant->stores)) {
         return POINTLESS(error, "variant %s contradicts --isa or --stores", name);
+    } else if (variant->random) {
+        form = LOOP_RANDOM;
     } else if (variant->stores == STORES_STREAMING) {
         form = LOOP_STREAMING;
     } else {
         form = variant->streams == 1 && variant->prefetch_bytes == 0 ? LOOP_TIGHT : LOOP_STREAMS;
+    }
+    if (variant->random != is_random(job)) {
+        return POINTLESS(error, "variant %s %s --random", name,
+                         variant->random ? "needs" : "cannot run under");
+    }
+    if (variant->stores == STORES_STREAMING && asked_level(job) > 0 &&
+        has_array(job->kernel, ARRAY_Z)) {
+        return POINTLESS(error, "streaming stores bypass L%d", asked_level(job));
+    }
+    if (variant->stores == STORES_STREAMING && !has_lines_to_stream(job)) {
+        return POINTLESS(error, "streaming stores need granules of whole cache lines");
     }
     if (!cpu_offers(variant->isa, variant->stores, error)) {
         return false;

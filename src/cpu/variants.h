@@ -1,4 +1,5 @@
-/* The CPU's code variants and their names: ISA-STORES-sSTREAMS-pPREFETCH, or `scalar`. */
+/* The CPU's code variants and their names: ISA-STORES-sSTREAMS-pPREFETCH,
+ * ISA-STORES-random-pPREFETCH, or `scalar`. */
 #pragma once
 
 #include "cpu/loops.h"
@@ -6,6 +7,7 @@
 struct cpu_variant {
     int isa, stores;
     uint32_t streams, prefetch_bytes;
+    bool random;
 };
 
 bool cpu_knows_variant(const char *name);

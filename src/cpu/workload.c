@@ -1,5 +1,7 @@
 #include "cpu/workload.h"
 
+#include "plan/access.h"
+
 #include <stdlib.h>
 
 /* Chunks, in bytes of each array's cache lines. Those of a split array are short, so that all its
@@ -15,13 +17,22 @@ struct worker {
     uint32_t passes; /* over each chunk */
     int owner;       /* of the share that `work` describes; -1 at first */
     struct loop_work work[MAX_PARTS];
+    uint64_t granules[MAX_PARTS];
     double sum;
-    uint64_t elements_done;
+    uint64_t granules_done;
 };
 
+/* The fewest granules that are whole lines. */
+static uint64_t granules_to_align(const struct job *job) {
+    const uint64_t bytes = granule_elements(job) * job->element_bytes;
+    return LINE_BYTES / MIN(bytes & -bytes, LINE_BYTES);
+}
+
+/* Shares and chunks count granules, which are elements unless the job is random. A thread shuffles
+ * only its own share, so that its pages stay on its node and no other core writes to its lines. */
 static struct span share_in_part(const struct job *job, int owner, int part) {
-    const struct member member = {.job = job, .index = owner, .count = job->processor.threads};
-    return member_share(&member, touched_in_part(job, part).count);
+    return share_of((struct span){0, granules_in_part(job, part)}, owner, job->processor.threads,
+                    granules_to_align(job));
 }
 
 /* The shares of a split array's parts differ a little in length. */
@@ -36,21 +47,29 @@ static void turn_to_share(struct worker *worker, int owner) {
     for (int i = 0; i < job->parts; i++) {
         const int part = (i + worker->member->index) % job->parts;
         const struct span share = share_in_part(job, owner, part);
+        const uint64_t granule = granule_elements(job);
+        const struct span elements =
+            clip((struct span){share.first * granule, share.count * granule},
+                 touched_in_part(job, part).count);
         struct loop_work *work = &worker->work[i];
         *work = (struct loop_work){
-            .count = share.count,
+            .count = elements.count,
             .step = job->step,
             .passes = worker->passes,
             .streams = worker->workload->variant.streams,
             .prefetch_bytes = worker->workload->variant.prefetch_bytes,
             .scalar = job->kernel->scalar,
             .element_bytes = job->element_bytes,
+            .granule = granule,
+            .first_granule = share.first,
+            .streaming = worker->workload->variant.stores == STORES_STREAMING,
         };
+        worker->granules[i] = share.count;
         for (int array = 0; array < ARRAY_COUNT; array++) {
             if (has_array(job->kernel, array)) {
                 work->array[array] =
                     (char *)worker->workload->sample->task->array[array][part]->data +
-                    share.first * job->step * job->element_bytes;
+                    elements.first * job->step * job->element_bytes;
             }
         }
     }
@@ -63,11 +82,11 @@ static void run_chunk(int owner, struct span chunk, void *context) {
         turn_to_share(worker, owner);
     }
     for (struct loop_work *work = worker->work; work < worker->work + job->parts; work++) {
-        work->chunk = clip(chunk, work->count);
+        work->chunk = clip(chunk, worker->granules[work - worker->work]);
         if (work->chunk.count > 0) {
             const struct loop_tally tally = worker->workload->loop(work);
             worker->sum += tally.sum;
-            worker->elements_done += tally.passes * work->chunk.count;
+            worker->granules_done += tally.passes * work->chunk.count;
         }
     }
 }
@@ -86,19 +105,21 @@ double workload_run(struct workload *workload, const struct member *member) {
             take_chunks(&workload->division, member->index, pass, run_chunk, &worker);
         }
     }
-    workload->elements_done += worker.elements_done;
+    workload->granules_done += worker.granules_done;
     return worker.sum;
 }
 
 bool workload_open(struct workload *workload, const struct job *job) {
     const int threads = job->processor.threads;
-    const uint64_t bytes_each = MIN(job->step * job->element_bytes, LINE_BYTES);
+    const uint64_t bytes_each = is_random(job) ? MAX(job->asked[AXIS_RANDOM], LINE_BYTES)
+                                               : MIN(job->step * job->element_bytes, LINE_BYTES);
+    const uint64_t largest = job->parts > 1 ? largest_split_chunk : largest_chunk;
     workload->division = (struct division){
         .shares = aligned_alloc(_Alignof(struct share), threads * sizeof(struct share)),
         .domains = calloc(threads, sizeof(int)),
         .count = threads,
-        .smallest = smallest_chunk / bytes_each,
-        .largest = (job->parts > 1 ? largest_split_chunk : largest_chunk) / bytes_each,
+        .smallest = MAX(smallest_chunk / bytes_each, 1),
+        .largest = MAX(largest / bytes_each, 1),
         .in_place = job->kernel->shape == SHAPE_UPDATE,
     };
     if (workload->division.shares == NULL || workload->division.domains == NULL) {
@@ -119,8 +140,8 @@ void workload_close(struct workload *workload) {
 void workload_divide(struct workload *workload, const struct sample *sample) {
     const struct job *job = sample->task->job;
     workload->sample = sample;
-    workload->elements_wanted = 0;
-    workload->elements_done = 0;
+    workload->granules_wanted = 0;
+    workload->granules_done = 0;
     for (int owner = 0; owner < workload->division.count; owner++) {
         struct span longest = {0};
         for (int part = 0; part < job->parts; part++) {
@@ -130,15 +151,15 @@ void workload_divide(struct workload *workload, const struct sample *sample) {
         share->taken = 0;
         share->finished = 0;
         share->span = share_of(longest, sample->request.slice, sample->request.slices,
-                               LINE_BYTES / job->element_bytes);
+                               granules_to_align(job));
         for (int part = 0; part < job->parts; part++) {
-            workload->elements_wanted +=
+            workload->granules_wanted +=
                 clip(share->span, share_in_part(job, owner, part).count).count;
         }
     }
 }
 
 uint64_t workload_passes_done(const struct workload *workload) {
-    return workload->elements_wanted == 0 ? workload->sample->request.passes
-                                          : workload->elements_done / workload->elements_wanted;
+    return workload->granules_wanted == 0 ? workload->sample->request.passes
+                                          : workload->granules_done / workload->granules_wanted;
 }

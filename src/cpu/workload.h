@@ -10,8 +10,8 @@ struct workload {
     loop_function *loop;
     struct division division;
     const struct sample *sample;
-    uint64_t elements_wanted;       /* in one pass */
-    _Atomic uint64_t elements_done; /* in all, as the loops count them */
+    uint64_t granules_wanted;       /* in one pass */
+    _Atomic uint64_t granules_done; /* in all, as the loops count them */
 };
 
 /* False if out of memory. */

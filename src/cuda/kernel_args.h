@@ -2,14 +2,19 @@
  * value and is launched through cudaLaunchKernel, so the simulator can run the same bodies. */
 #pragma once
 
+#include "kernels/granules.h"
 #include "kernels/list.h"
 
 enum {
     VECTOR_BYTES = 16,
-    WIDE_UNROLL = 4,     /* vectors per thread in FORM_WIDE, FORM_LOOP and FORM_STRIDED */
+    WIDE_UNROLL = 4,     /* vectors per thread in flight, in the forms that have several */
     SUM_SLOTS = 64,      /* blocks spread their atomic adds over these */
     SUM_SLOT_PITCH = 16, /* doubles; a cache line each */
 };
+
+/* Vectors of each array that a looping thread may have in flight, if it loads that many arrays.
+ * More would spill registers in a block of 1024 threads. */
+#define MOST_IN_FLIGHT(loaded_arrays) ((loaded_arrays) > 2 ? WIDE_UNROLL / 2 : WIDE_UNROLL)
 
 /* What a job's kernels leave in device memory as evidence that they ran. */
 struct gpu_tally {
@@ -29,16 +34,24 @@ struct gpu_part {
     uint64_t count; /* touched elements */
 };
 
+/* The random forms. `lanes` consecutive threads share a granule, and take its packs in turn. */
+struct gpu_order {
+    struct shuffle shuffle; /* for the longest part */
+    uint64_t first, end;    /* the positions to visit */
+    uint32_t packs, lanes;  /* per granule */
+};
+
 struct gpu_work {
     struct gpu_tally *tally;
     uint64_t step;         /* elements between touched elements */
     uint32_t passes;       /* repeated by each thread; the grid's y repeats them too */
     uint32_t parts;        /* consecutive blocks take turns over these */
-    uint32_t tile_vectors; /* FORM_STAGED: per block and input */
+    uint32_t tile_vectors; /* FORM_STAGED and FORM_L2: per block and array */
     int keep;              /* ask L2 to evict loaded lines last */
     uint32_t zero;         /* which the compiler cannot see, so it cannot merge passes */
     double scalar;
     struct gpu_part part[MAX_PARTS];
+    struct gpu_order order;
 };
 
 struct gpu_args {
@@ -63,12 +76,16 @@ struct gpu_args {
 };
 
 enum gpu_form {
-    FORM_TILE,    /* one vector per thread; the grid covers the arrays once */
-    FORM_WIDE,    /* the same with WIDE_UNROLL vectors per thread */
-    FORM_STAGED,  /* the same with inputs bulk-copied to shared memory (sm_90 and later) */
-    FORM_SPARSE,  /* one element per thread, for strides; the grid covers the arrays once */
-    FORM_LOOP,    /* a grid of any size walks the arrays */
-    FORM_STRIDED, /* the same, one element at a time */
+    FORM_TILE,          /* one vector per thread; the grid covers the arrays once */
+    FORM_WIDE,          /* the same with WIDE_UNROLL vectors per thread */
+    FORM_STAGED,        /* the same with inputs bulk-copied to shared memory (sm_90 and later) */
+    FORM_SPARSE,        /* one element per thread, for strides; the grid covers the arrays once */
+    FORM_LOOP,          /* a grid of any size walks the arrays */
+    FORM_STRIDED,       /* the same, one element at a time */
+    FORM_L2,            /* each block walks a tile of its own, and its loads bypass L1 */
+    FORM_RANDOM,        /* a grid of any size visits shuffled granules, an element at a time */
+    FORM_RANDOM_VECTOR, /* the same in vectors, up to WIDE_UNROLL of them per thread */
+    FORM_ATOMIC,        /* FORM_RANDOM with z changed in place by L2 */
     FORM_COUNT,
 };
 

@@ -2,11 +2,13 @@
 
 #include "cuda/devices.h"
 #include "cuda/timer.h"
+#include "plan/access.h"
 
 enum {
     MAX_GRID_ROWS = 65535,
     MAX_QUEUED_LAUNCHES = 255, /* the host blocks at about 1000 */
     STATIC_SHARED_BYTES = 512, /* no kernel declares more */
+    TILE_UNIT = 32,            /* vectors; a warp's worth keeps tiles aligned */
     SLICE_UNIT = 1024,         /* elements; keeps slices aligned */
 };
 
@@ -21,11 +23,31 @@ struct span sample_span(const struct sample *sample, int part) {
                     sample->request.slice, sample->request.slices, SLICE_UNIT);
 }
 
-static uint64_t blocks_for(const struct launch *launch, const struct job *job, uint64_t elements) {
+/* A slice of a random job is a stretch of its order, and so spreads over the whole arrays. A slice
+ * of the arrays themselves would find more of its lines in L2, and of its pages in the TLB. */
+static struct gpu_order order_of(const struct gpu_variant *variant, const struct job *job,
+                                 uint32_t slice, uint32_t slices) {
+    if (!is_random(job)) {
+        return (struct gpu_order){.packs = 0};
+    }
+    const uint64_t granules = granules_in_part(job, 0);
+    const struct span positions = share_of((struct span){0, granules}, slice, slices, 1);
+    const uint32_t packs = job->asked[AXIS_RANDOM] / pack_bytes(variant, job);
+    return (struct gpu_order){shuffle_of(granules), positions.first,
+                              positions.first + positions.count, packs,
+                              divide_up(packs, variant->unroll)};
+}
+
+/* What the threads divide among them in one part. */
+static uint64_t items_of(const struct gpu_variant *variant, const struct job *job,
+                         uint64_t elements, const struct gpu_order *order) {
+    return shuffles(variant) ? (order->end - order->first) * order->lanes
+                             : elements * job->element_bytes / pack_bytes(variant, job);
+}
+
+static uint64_t blocks_for(const struct launch *launch, const struct job *job, uint64_t items) {
     const struct gpu_variant *variant = &launch->variant;
-    const uint64_t items =
-        can_stride(variant) ? elements : elements * job->element_bytes / VECTOR_BYTES;
-    uint64_t per_block = variant->block;
+    uint64_t per_block = (uint64_t)variant->block * MAX(variant->rounds, 1);
     if (variant->form == FORM_WIDE) {
         per_block *= WIDE_UNROLL;
     } else if (variant->form == FORM_STAGED) {
@@ -63,7 +85,8 @@ static bool size_shared_memory(struct launch *launch, const struct task *task,
 
 /* Repeating inside a launch is honest only while every pass still sweeps the whole arrays. Threads
  * that loop must all be resident, or each wave would reread its own small piece; rows of a grid
- * must be long, or they would run side by side and share their lines. */
+ * must be long, or they would run side by side and share their lines, which is harmless only if
+ * L2 is to serve them anyway. */
 static enum repetition repetition_for(const struct launch *launch, const struct job *job,
                                       uint64_t blocks) {
     if (is_grid_stride(&launch->variant)) {
@@ -71,8 +94,8 @@ static enum repetition repetition_for(const struct launch *launch, const struct 
                                                                   : REPEAT_LAUNCHES;
     }
     const bool independent = job->kernel->shape != SHAPE_UPDATE;
-    return independent && blocks >= 16 * (uint64_t)launch->resident_blocks ? REPEAT_GRID
-                                                                           : REPEAT_LAUNCHES;
+    const bool is_long = blocks >= 16 * (uint64_t)launch->resident_blocks;
+    return independent && (is_long || asked_level(job) == 2) ? REPEAT_GRID : REPEAT_LAUNCHES;
 }
 
 bool launch_select(struct launch *launch, const struct task *task, uint32_t *max_passes,
@@ -99,7 +122,9 @@ bool launch_select(struct launch *launch, const struct task *task, uint32_t *max
     }
     launch->resident_blocks = per_sm * device_at(job->on.index)->properties.multiProcessorCount;
     if (is_tuned(job->kernel)) {
-        const uint64_t blocks = blocks_for(launch, job, touched_in_part(job, 0).count);
+        const struct gpu_order order = order_of(&launch->variant, job, 0, 1);
+        const uint64_t blocks = blocks_for(
+            launch, job, items_of(&launch->variant, job, touched_in_part(job, 0).count, &order));
         if (blocks * (1 + can_share_grid(job)) > INT32_MAX) {
             return UNAVAILABLE(error, "variant %s would need over 2^31 blocks", task->variant.name);
         }
@@ -113,7 +138,9 @@ bool launch_select(struct launch *launch, const struct task *task, uint32_t *max
 static void add_parts(struct gpu_work *work, const struct sample *sample) {
     const struct job *job = sample->task->job;
     FOR_EACH_BUFFER(job, array, part) {
-        const struct span stretch = sample_span(sample, part);
+        const struct span stretch = is_random(job)
+                                        ? (struct span){0, touched_in_part(job, part).count}
+                                        : sample_span(sample, part);
         struct gpu_part *added = &work->part[work->parts + part];
         added->count = stretch.count;
         added->array[array] = (char *)sample->task->array[array][part]->gpu_data +
@@ -139,6 +166,7 @@ uint32_t launch_prepare(struct launch *launch, const struct sample *sample,
         .tile_vectors = launch->variant.tile_bytes / VECTOR_BYTES,
         .keep = launch->variant.keep,
         .scalar = job->kernel->scalar,
+        .order = order_of(&launch->variant, job, sample->request.slice, sample->request.slices),
     };
     launch->shares_grid =
         can_share_grid(job) && !is_grid_stride(&launch->variant) && twin->request.passes == passes;
@@ -153,7 +181,14 @@ uint32_t launch_prepare(struct launch *launch, const struct sample *sample,
     for (uint32_t part = 0; part < work->parts; part++) {
         longest = MAX(longest, work->part[part].count);
     }
-    launch->grid.x = blocks_for(launch, job, longest) * (1 + launch->shares_grid);
+    const uint64_t items = items_of(&launch->variant, job, longest, &work->order);
+    launch->grid.x = blocks_for(launch, job, items) * (1 + launch->shares_grid);
+    if (launch->variant.form == FORM_L2) {
+        const uint64_t even = round_up(divide_up(items, launch->grid.x / work->parts), TILE_UNIT);
+        work->tile_vectors = launch->variant.rounds > 0
+                                 ? (uint64_t)launch->variant.rounds * launch->variant.block
+                                 : even;
+    }
     return launch->repetition == REPEAT_LAUNCHES ? passes : 1;
 }
 

@@ -1,12 +1,13 @@
 #include "cuda/variants.h"
 
 #include "cuda/devices.h"
+#include "plan/access.h"
 
 #include <stdio.h>
 #include <string.h>
 
-static const char *const form_names[FORM_COUNT] = {"tile",   "wide", "staged",
-                                                   "sparse", "loop", "strided"};
+static const char *const form_names[FORM_COUNT] = {
+    "tile", "wide", "staged", "sparse", "loop", "strided", "l2", "random", "random16", "atomic"};
 
 /* For arrays in the GPU's own memory. A staged shape's `per_sm` is worked out from `in_flight`. */
 static const struct {
@@ -38,6 +39,27 @@ static const struct gpu_variant grid_stride[] = {
 };
 enum { GRID_STRIDE_OVER_LINKS = 3 };
 
+/* Some SMs reach L2 faster than others, so equal shares for all lose a fifth to short blocks that
+ * go wherever there is room. But blocks of different passes that run side by side can have their
+ * requests for one line merged before L2. Counters show that for 0.4% of the bytes at 16 vectors
+ * per thread, and for 2% at 32. */
+enum { MOST_L2_ROUNDS = 24 };
+static const struct gpu_variant in_l2[] = {
+    {.block = 256, .rounds = 24}, {.block = 256, .rounds = 16},  {.block = 128, .rounds = 24},
+    {.block = 512, .rounds = 24}, {.block = 1024, .rounds = 24}, {.block = 256, .rounds = 4},
+    {.block = 512, .per_sm = 1},  {.block = 512, .per_sm = 2},
+};
+
+/* The threads on an SM, times `unroll`, are its accesses in flight. More than DRAM needs only queue
+ * up, and push out of L2 the lines that an update has yet to store to. An SM holds 32 blocks at the
+ * most, so small blocks are a way to have few. */
+static const struct gpu_variant at_random[] = {
+    {.block = 256, .rounds = 8, .unroll = 1}, {.block = 32, .rounds = 32, .unroll = 1},
+    {.block = 128, .rounds = 4, .unroll = 2}, {.block = 128, .rounds = 4, .unroll = 4},
+    {.block = 384, .per_sm = 1, .unroll = 1}, {.block = 512, .per_sm = 4, .unroll = 1},
+    {.block = 512, .per_sm = 2, .unroll = 4},
+};
+
 static struct variant name_of(const struct gpu_variant *variant) {
     struct variant named;
     SET_TEXT(named.name, "%s-%u", form_names[variant->form], variant->block);
@@ -48,6 +70,12 @@ static struct variant name_of(const struct gpu_variant *variant) {
         APPEND(named.name, "-g%u", variant->grid);
     } else if (is_grid_stride(variant) || variant->form == FORM_STAGED) {
         APPEND(named.name, "-x%u", variant->per_sm);
+    }
+    if (variant->form >= FORM_L2 && variant->rounds > 0) {
+        APPEND(named.name, "-r%u", variant->rounds);
+    }
+    if (variant->form == FORM_RANDOM_VECTOR) {
+        APPEND(named.name, "-u%u", variant->unroll);
     }
     APPEND(named.name, "%s", variant->keep ? "-keep" : "");
     return named;
@@ -65,6 +93,8 @@ static bool parse(const char *name, struct gpu_variant *variant) {
         .per_sm = number_after(name, "-x"),
         .tile_bytes = number_after(name, "-t"),
         .grid = number_after(name, "-g"),
+        .rounds = number_after(name, "-r"),
+        .unroll = strstr(name, "-u") != NULL ? number_after(name, "-u") : 1,
         .keep = strstr(name, "-keep") != NULL,
     };
     while (variant->form < FORM_COUNT && strcmp(name_of(variant).name, name) != 0) {
@@ -72,7 +102,10 @@ static bool parse(const char *name, struct gpu_variant *variant) {
     }
     const bool staged = variant->form == FORM_STAGED;
     return variant->form < FORM_COUNT && variant->block >= 1 && variant->block <= 1024 &&
-           variant->per_sm <= 32 && variant->grid <= INT32_MAX &&
+           variant->per_sm <= 32 && variant->grid <= INT32_MAX && variant->unroll >= 1 &&
+           variant->unroll <= WIDE_UNROLL &&
+           variant->rounds <= (variant->form == FORM_L2 ? MOST_L2_ROUNDS : 1024) &&
+           !(variant->keep && variant->form >= FORM_L2) &&
            (!(staged || is_grid_stride(variant)) || variant->per_sm + variant->grid > 0) &&
            (!staged || (variant->tile_bytes > 0 && variant->tile_bytes % VECTOR_BYTES == 0 &&
                         variant->tile_bytes <= 128 * KIB));
@@ -102,9 +135,41 @@ static bool can_stage(const struct job *job, const void *function) {
            attributes.ptxVersion >= 90;
 }
 
+static bool suits_order(const struct job *job, const struct gpu_variant *variant, const char *name,
+                        struct error *error) {
+    if (shuffles(variant) != is_random(job)) {
+        return POINTLESS(error, "variant %s %s --random", name,
+                         shuffles(variant) ? "needs" : "cannot run under");
+    }
+    if (shuffles(variant) && (job->asked[AXIS_RANDOM] % pack_bytes(variant, job) != 0 ||
+                              variant->unroll > MOST_IN_FLIGHT(loaded_arrays(job->kernel)))) {
+        return POINTLESS(error, "variant %s cannot run this kernel with this granule", name);
+    }
+    /* PCIe has no floating-point atomics, and a migrating page may be at either end of it. */
+    return variant->form != FORM_ATOMIC || !has_remote_array(job) ||
+           POINTLESS(error, "variant %s needs arrays in the GPU's own memory", name);
+}
+
+/* Lines stay in an SM's L1 only if the same threads come back to them. */
+static bool suits_level(const struct job *job, const struct gpu_variant *variant, const char *name,
+                        struct error *error) {
+    if (variant->form == FORM_L2 && asked_level(job) != 2) {
+        return POINTLESS(error, "variant %s needs --size L2", name);
+    }
+    const bool served = asked_level(job) == 1   ? is_grid_stride(variant)
+                        : asked_level(job) == 2 ? variant->form >= FORM_L2
+                                                : true;
+    return served ||
+           POINTLESS(error, "variant %s would not be served by L%d alone", name, asked_level(job));
+}
+
 static bool suits(const struct job *job, const struct gpu_variant *variant, struct error *error) {
     const void *function = gpu_kernel(job->kernel->id, (int)job->asked[AXIS_TYPE], variant->form);
     const struct variant named = name_of(variant);
+    if (!suits_order(job, variant, named.name, error) ||
+        !suits_level(job, variant, named.name, error)) {
+        return false;
+    }
     if (function == NULL || (job->step > 1 && !can_stride(variant))) {
         return POINTLESS(error, "variant %s cannot run this kernel at this stride", named.name);
     }
@@ -138,8 +203,9 @@ static int offer(const struct job *job, struct gpu_variant variant, struct varia
     }
     if (job->asked[AXIS_BLOCKS] > 0) {
         variant.grid = job->asked[AXIS_BLOCKS];
+        variant.rounds = 0;
     }
-    for (int keep = 0; keep <= !job->in_cache; keep++) {
+    for (int keep = 0; keep <= (!job->in_cache && variant.form < FORM_L2); keep++) {
         variant.keep = keep;
         variants[count] = name_of(&variant);
         int earlier = 0;
@@ -152,7 +218,50 @@ static int offer(const struct job *job, struct gpu_variant variant, struct varia
     return count;
 }
 
+/* Twins on two streams must both fit on the GPU. */
+static bool leaves_room_for_twin(const struct job *job, const struct gpu_variant *variant) {
+    return job->twin == NULL ||
+           (variant->rounds > 0 ? can_share_grid(job) : variant->block * variant->per_sm <= 512);
+}
+
+static int list_random(const struct job *job, struct variant *variants) {
+    const uint64_t granule = job->asked[AXIS_RANDOM];
+    int count = 0;
+    for (int i = 0; i < COUNT_OF(at_random); i++) {
+        struct gpu_variant variant = at_random[i];
+        /* Each of a thread's accesses should fill a 32-byte sector with its neighbour's. */
+        const bool in_vectors = granule % VECTOR_BYTES == 0;
+        const bool unrolls = in_vectors && granule >= (uint64_t)2 * VECTOR_BYTES * variant.unroll;
+        if (!leaves_room_for_twin(job, &variant) || (variant.unroll > 1 && !unrolls)) {
+            continue;
+        }
+        variant.form = in_vectors ? FORM_RANDOM_VECTOR : FORM_RANDOM;
+        count = offer(job, variant, variants, count);
+        if (variant.unroll == 1 && variant.per_sm != 1 && granule <= 128) {
+            variant.form = FORM_ATOMIC;
+            count = offer(job, variant, variants, count);
+        }
+    }
+    return count;
+}
+
+static int list_for_l2(const struct job *job, struct variant *variants) {
+    int count = 0;
+    for (int i = 0; i < COUNT_OF(in_l2); i++) {
+        struct gpu_variant variant = in_l2[i];
+        variant.form = FORM_L2;
+        /* Passes of an in-place kernel cannot overlap, so each would cost a launch. */
+        if (job->kernel->shape != SHAPE_UPDATE || variant.rounds == 0) {
+            count = offer(job, variant, variants, count);
+        }
+    }
+    return count;
+}
+
 int gpu_list_variants(const struct job *job, struct variant *variants) {
+    if (is_random(job) || asked_level(job) == 2) {
+        return is_random(job) ? list_random(job, variants) : list_for_l2(job, variants);
+    }
     const bool remote = has_remote_array(job);
     const bool may_cover = (job->twin == NULL || can_share_grid(job)) &&
                            job->asked[AXIS_BLOCKS] < 0 &&
@@ -175,8 +284,7 @@ int gpu_list_variants(const struct job *job, struct variant *variants) {
     for (int i = 0; i < shapes && try_grid_stride; i++) {
         struct gpu_variant variant = grid_stride[i];
         variant.form = job->step > 1 ? FORM_STRIDED : FORM_LOOP;
-        /* Twins on two streams must both fit on the GPU. */
-        if (job->twin == NULL || variant.block * variant.per_sm <= 512) {
+        if (leaves_room_for_twin(job, &variant)) {
             count = offer(job, variant, variants, count);
         }
     }

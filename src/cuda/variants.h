@@ -1,9 +1,15 @@
-/* The GPU's code variants and their names. Each may end in -keep.
+/* The GPU's code variants and their names. Those in the first group may end in -keep.
  *
  *   tile-B  wide-B        B threads per block, on a grid that covers the arrays once
  *   sparse-B              the same with one element per thread, for strides
  *   staged-B-tT-xN        the same through shared memory: T bytes per input, N blocks per SM
- *   loop-B-xN  loop-B-gG  N blocks per SM, or G in all, walk the arrays; strided-... likewise */
+ *   loop-B-xN  loop-B-gG  N blocks per SM, or G in all, walk the arrays; strided-... likewise
+ *
+ * These have a grid of -xN or -gG too, or one that covers the arrays with R accesses per thread:
+ *
+ *   l2-B-rR               for --size L2
+ *   random-B-rR           for --random, an element per access; atomic-B-rR likewise
+ *   random16-B-rR-uU      the same with U vectors per access */
 #pragma once
 
 #include "cuda/kernel_args.h"
@@ -11,7 +17,7 @@
 
 struct gpu_variant {
     enum gpu_form form;
-    unsigned block, per_sm, tile_bytes, grid;
+    unsigned block, per_sm, tile_bytes, grid, rounds, unroll;
     bool keep; /* loads ask L2 to evict their lines last, so written lines leave it in order */
 };
 
@@ -20,8 +26,25 @@ int gpu_list_variants(const struct job *job, struct variant *variants);
 /* Reads task->variant, and checks that it suits the job. */
 bool gpu_read_variant(const struct task *task, struct gpu_variant *variant, struct error *error);
 
+static inline bool shuffles(const struct gpu_variant *variant) {
+    return variant->form >= FORM_RANDOM;
+}
+
+/* Its threads loop, so it can run on a grid of any size. */
+static inline bool takes_any_grid(const struct gpu_variant *variant) {
+    return variant->form >= FORM_LOOP;
+}
+
+/* Its grid is sized by the GPU or the user, and not by the arrays. */
 static inline bool is_grid_stride(const struct gpu_variant *variant) {
-    return variant->form == FORM_LOOP || variant->form == FORM_STRIDED;
+    return takes_any_grid(variant) && variant->rounds == 0;
+}
+
+/* What a thread loads or stores at once. */
+static inline uint64_t pack_bytes(const struct gpu_variant *variant, const struct job *job) {
+    const bool by_element = variant->form == FORM_SPARSE || variant->form == FORM_STRIDED ||
+                            variant->form == FORM_RANDOM || variant->form == FORM_ATOMIC;
+    return by_element ? job->element_bytes : VECTOR_BYTES;
 }
 
 static inline bool can_stride(const struct gpu_variant *variant) {

@@ -1,5 +1,7 @@
 /* Loops over elements, from read to nstream. cpu_stream.c and cuda_stream.cu have their code. */
+#include "kernels/granules.h"
 #include "measure/measure.h"
+#include "plan/access.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -26,23 +28,33 @@ static bool add_to_sum(const struct sample *sample, struct error *error) {
     return true;
 }
 
-static bool check(struct task *task, struct error *error) {
-    const struct evidence *evidence = &task->evidence;
-    uint64_t terms = 0;
-    if (task->job->kernel->shape != SHAPE_SUM) {
-        return check_array(task, ARRAY_Z, &terms, error);
+static uint64_t marks_per_pass(const struct job *job) {
+    uint64_t marks = 0;
+    for (int part = 0; part < job->parts && is_random(job); part++) {
+        marks += marks_in_pass(touched_in_part(job, part).count, granule_elements(job));
     }
-    for (int array = 0; array < task->job->kernel->inputs; array++) {
-        if (!check_array(task, array, &terms, error)) {
+    return marks;
+}
+
+static bool check(struct task *task, struct error *error) {
+    const struct job *job = task->job;
+    const struct evidence *evidence = &task->evidence;
+    const bool sums = job->kernel->shape == SHAPE_SUM;
+    uint64_t terms = 0;
+    for (int array = 0; array < ARRAY_COUNT; array++) {
+        if ((sums ? array < job->kernel->inputs : array == ARRAY_Z) &&
+            !check_array(task, array, &terms, error)) {
             return false;
         }
     }
     if (evidence->sum_spoiled) {
         return FAULT(error, "wrong data: the sum is NaN or not a whole number");
     }
-    return evidence->sum == terms * evidence->passes ||
-           FAULT(error, "wrong data: the sum is %" PRIu64 ", not %" PRIu64, evidence->sum,
-                 terms * evidence->passes);
+    const uint64_t wanted = (terms + marks_per_pass(job)) * evidence->passes;
+    return evidence->sum == wanted ||
+           FAULT(error, "%s: the sum is %" PRIu64 ", not %" PRIu64,
+                 is_random(job) ? "a granule was skipped, repeated or misread" : "wrong data",
+                 evidence->sum, wanted);
 }
 
 const struct kernel_kind loop_kind = {

@@ -8,6 +8,8 @@
 #include <stdint.h>
 
 enum { AUTO = -1, NOT_APPLICABLE = -2 };
+/* The sizes L1, L2 and L3 count down from here. */
+enum { SIZE_L1 = -3 };
 enum backend { BACKEND_HOST, BACKEND_DEVICE, BACKEND_PINNED, BACKEND_MANAGED, BACKEND_COUNT };
 enum migrate { MIGRATE_FAULT, MIGRATE_PREFETCH };
 enum advise { ADVISE_NONE, ADVISE_ACCESSED_BY, ADVISE_PREFERRED, ADVISE_READ_MOSTLY };
@@ -92,6 +94,11 @@ struct axis {
 };
 
 extern const struct axis axes[AXIS_COUNT];
+
+/* 1 for the size L1, and so on; 0 for any other size. */
+static inline int level_of_size(int64_t size) {
+    return size <= SIZE_L1 ? (int)(SIZE_L1 - size + 1) : 0;
+}
 
 static inline const char *value_name(enum axis_id axis, int64_t number) {
     return axes[axis].option.names[number];

@@ -42,6 +42,13 @@ AXIS(STRIDE,
      ("stride", LIST_OF_BYTES, ARRAYS,
       "bytes between touched elements, or between the nodes of latency", .most = MOST_BYTES),
      AUTO, STRIDED, .changes_default_size = true, .phrase = "stride %s")
+AXIS(RANDOM,
+     ("random", LIST_OF_BYTES, ARRAYS,
+      "visit the arrays in granules of this many bytes, in a shuffled order, each once per pass",
+      .most = GIB),
+     NOT_APPLICABLE, TUNED, .changes_default_size = true, .phrase = "random %s", .column = "random",
+     .follows = "findings", .meaning = "bytes per granule; empty if the arrays are read in order",
+     .older = "")
 AXIS(BIND,
      ("bind", LIST_OF_NAMES, CPU,
       "by default spread, over NUMA nodes and then over last-level caches",
@@ -77,11 +84,11 @@ AXIS(BLOCKS,
      .follows = "block_size")
 AXIS(SIZE,
      ("size", LIST_OF_SIZES, ARRAYS,
-      "bytes per array: 512M, 1.5GiB, 2GB, 1e9, or 10% of the free memory; by default well beyond "
-      "the caches",
+      "bytes per array: 512M, 1.5GiB, 2GB, 1e9, or 10% of the free memory; L1, L2 or L3 for arrays "
+      "that this cache serves; by default well beyond the caches",
       .most = MOST_BYTES, .may_be_auto = true),
      AUTO, ANY_JOB, .column = "size", .follows = "bind",
-     .meaning = "as asked: bytes per array, a share such as 10%, or auto")
+     .meaning = "as asked: bytes per array, a share such as 10%, a cache level, or auto")
 AXIS(VARIANT,
      ("variant", LIST_OF_VARIANTS, ARRAYS,
       "replay the code variant that a row names, instead of searching"),

@@ -128,7 +128,9 @@ static bool repeats_an_earlier_case(const struct choice *choice) {
 /* The axes on which the bytes of this one size depend. */
 static unsigned axes_that_change(const struct value *size) {
     unsigned changers = size->unit == UNIT_ELEMENTS ? 1U << AXIS_TYPE : 0;
-    for (enum axis_id axis = 0; axis < AXIS_COUNT && size->number == AUTO; axis++) {
+    const bool follows_cache = size->number == AUTO || level_of_size(size->number) > 0;
+    changers |= (unsigned)(level_of_size(size->number) > 0) << AXIS_KERNEL;
+    for (enum axis_id axis = 0; axis < AXIS_COUNT && follows_cache; axis++) {
         changers |= (unsigned)axes[axis].changes_default_size << axis;
     }
     return changers;

@@ -18,8 +18,8 @@ static void add_work_kernels(int id, const char *name, bool sums) {
                 .helper = NOT_A_HELPER,
                 .sums = sums,
                 .element_bytes = type == TYPE_FLOAT ? sizeof(float) : sizeof(double),
-                .static_shared_bytes =
-                    (sums ? SUM_SHARED_BYTES : 0) + (form == FORM_STAGED ? STAGE_SHARED_BYTES : 0),
+                .static_shared_bytes = (sums || form >= FORM_RANDOM ? SUM_SHARED_BYTES : 0) +
+                                       (form == FORM_STAGED ? STAGE_SHARED_BYTES : 0),
             };
         }
     }
