@@ -254,17 +254,22 @@ template <class Op, class T> ROOMY_KERNEL l2_kernel(KERNEL_ARGS args) {
     uint64_t first = uint64_t{at.block} * work.tile_vectors;
     const uint64_t left = first < vectors ? vectors - first : 0;
     const uint32_t count = left < work.tile_vectors ? left : work.tile_vectors;
+    const uint32_t turn = unroll * blockDim.x;
+    const uint32_t turns = count / turn;
+    // The first rows of the grid start together. If they walked their tiles in step, the requests
+    // of neighbouring SMs for one line would be merged on the way, and L2 would serve only one.
+    uint32_t start = turns > 0 ? blockIdx.y % turns * turn : 0;
     double sum = 0;
     uint32_t passes = 0;
     ROLLED
     for (; passes < work.passes; passes++, first += work.zero) {
-        uint32_t i = threadIdx.x;
         ROLLED
-        for (; i + (unroll - 1) * blockDim.x < count; i += unroll * blockDim.x) {
-            sum += process<Op, T, V, unroll>(work, at, first + i, blockDim.x);
+        for (uint32_t done = 0; done < turns; done++) {
+            sum += process<Op, T, V, unroll>(work, at, first + start + threadIdx.x, blockDim.x);
+            start = start + turn < turns * turn ? start + turn : 0;
         }
         ROLLED
-        for (; i < count; i += blockDim.x) {
+        for (uint32_t i = turns * turn + threadIdx.x; i < count; i += blockDim.x) {
             sum += process<Op, T, V, 1>(work, at, first + i, 0);
         }
         if (has_tail<V>(work, at)) {
@@ -296,7 +301,7 @@ DEVICE void update_in_l2(const gpu_work &work, const position<bypass_l1> &at, ui
 template <class Op, class T, class V, bool Atomic>
 DEVICE double visit(const gpu_work &work, const position<bypass_l1> &at, uint64_t granule,
                     uint32_t lane) {
-    constexpr int most = V::lanes == 1 ? 1 : MOST_IN_FLIGHT(Op::loads);
+    constexpr int most = Atomic ? 1 : MOST_IN_FLIGHT(Op::loads);
     const uint64_t first = granule * work.order.packs;
     const uint64_t left = at.part.count / V::lanes - first;
     const uint32_t packs = left < work.order.packs ? left : work.order.packs;

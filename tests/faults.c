@@ -79,8 +79,24 @@ static struct loop_tally run_with_bad_element(loop_function *loop, const struct 
     return tally;
 }
 
+/* Skips the chunk's first granule, visits it twice, or visits the second in its place. */
+static struct loop_tally run_with_bad_granule(loop_function *loop, const struct loop_work *work) {
+    struct loop_work rest = *work;
+    struct loop_work one = *work;
+    if (!fault_is("repeat-granule")) {
+        rest.chunk = (struct span){work->chunk.first + 1, work->chunk.count - 1};
+    }
+    one.chunk = (struct span){rest.chunk.first, !fault_is("skip-granule")};
+    struct loop_tally tally = loop(&rest);
+    tally.sum += loop(&one).sum;
+    return tally;
+}
+
 static struct loop_tally run_with_fault(loop_function *loop, const struct loop_work *work) {
     const int run = timed_runs++;
+    if (strstr(setting("FAULT"), "-granule") != NULL && run == 0) {
+        return run_with_bad_granule(loop, work);
+    }
     if (fault_is("corrupt") || fault_is("nan") || fault_is("skip")) {
         char *element = find_element(work);
         return element != NULL ? run_with_bad_element(loop, work, element) : loop(work);
@@ -110,8 +126,10 @@ static struct loop_tally run_with_fault(loop_function *loop, const struct loop_w
 }
 
 static struct loop_tally run_loop(int kernel, int type, const struct loop_work *work) {
-    loop_function *loop = __real_loops_for(widest_isa())
-                              ->loop[kernel][type][work->step > 1 ? LOOP_STRIDED : LOOP_TIGHT];
+    const enum loop_form form = work->granule > 0 ? LOOP_RANDOM
+                                : work->step > 1  ? LOOP_STRIDED
+                                                  : LOOP_TIGHT;
+    loop_function *loop = __real_loops_for(widest_isa())->loop[kernel][type][form];
     static atomic_flag started = ATOMIC_FLAG_INIT;
     if (!atomic_flag_test_and_set(&started) && fault_is("slow-start")) {
         lost_seconds += SLOW_SECONDS;
@@ -151,6 +169,7 @@ bool __wrap_poison_outputs(struct task *task, struct error *error) {
     if (*kernel == '\0' || strcmp(kernel, task->job->kernel->name) == 0) {
         struck = task;
         victim = task->job;
+        timed_runs = strstr(setting("FAULT"), "-granule") != NULL ? 0 : timed_runs;
         tries++;
     }
     return __real_poison_outputs(task, error);

@@ -130,7 +130,8 @@ static bool parse_level(const struct option *option, const char *text, struct va
         return INVALID(error, "--%s '%.60s': the cache levels are L1, L2 and L3, and make no range",
                        option->name, text);
     }
-    return add_value(values, SIZE_L1 - (level - 1)) != NULL || OUT_OF_MEMORY(error);
+    /* In elements, which any size has enough of: only the plan can say how many bytes it is. */
+    return add_amount(values, SIZE_L1 - (level - 1), UNIT_ELEMENTS, error);
 }
 
 static bool parse_item(const struct option *option, char *text, struct values *values,

@@ -30,7 +30,7 @@ struct loop_work {
     double scalar;
     uint64_t element_bytes;
     /* LOOP_RANDOM only. Its chunk counts positions in the shuffled order of the granules. */
-    uint64_t granule;       /* in elements */
+    uint64_t granule;       /* in elements; 0 in the other forms */
     uint64_t first_granule; /* how many come before `array` in its part */
     bool streaming;
 };

@@ -6,7 +6,11 @@
 #include "cpu/loops.h"
 #include "cpu/vector.h"
 
-enum { WALK_BATCH = 32, WALK_WINDOW = 2 * MAX_GRANULES_AHEAD };
+enum {
+    WALK_BATCH = 32,
+    WALK_WINDOW = 2 * MAX_GRANULES_AHEAD,
+    NEAR_GRANULES = 4, /* the distance of the prefetch to L1 */
+};
 
 struct walk {
     struct shuffle shuffle;
@@ -23,12 +27,16 @@ static __attribute__((noinline)) void walk_extend(struct walk *walk) {
     /* Almost no batch meets a gap, so all are tried without the loop that would stop vectors. */
     int64_t all_within = (int64_t)(first + WALK_BATCH - 1 - shuffle.count);
     for (int i = 0; i < WALK_BATCH; i++) {
-        batch[i] = shuffle_square(shuffle, first + i);
+        batch[i] = shuffle_square(shuffle, first, i);
         all_within &= (int64_t)(batch[i] - shuffle.count);
     }
-    for (int i = 0; i < WALK_BATCH && all_within >= 0; i++) {
+    _Pragma("GCC unroll 1") for (int i = 0; i < WALK_BATCH && all_within >= 0; i++) {
         batch[i] = first + i < shuffle.count ? granule_at(shuffle, first + i) : 0;
     }
+}
+
+INLINE uint64_t walk_at(const struct walk *walk, uint64_t step) {
+    return walk->window[step % WALK_WINDOW];
 }
 
 /* Streaming stores otherwise go in pairs, and two of AVX-512's vectors are more than a line. */

@@ -4,9 +4,9 @@
 #define LINE_ELEMENTS ((uint64_t)(LINE_BYTES / sizeof(element)))
 
 INLINE void TYPED(visit_elements)(struct operation operation, void *const *array, uint64_t i,
-                                  uint64_t end, element s, struct TYPED(sum) * sum) {
+                                  uint64_t count, element s, struct TYPED(sum) * sum) {
     double partial = -0.0;
-    for (; i < end; i++) {
+    for (; count > 0; count--, i++) {
         /* These runs are short: a vectorised copy of the loop would only add checks and code. */
         __asm__("" : "+r"(i));
         const element value = TYPED(apply_one)(operation, array, i, s);
@@ -37,30 +37,70 @@ INLINE void TYPED(visit_line)(struct operation operation, const struct loop_work
 /* Whole lines go as vectors. A short granule that is not whole lines goes element by element: its
  * ends fall differently each time, and the mispredicted branches would cost more than they save. */
 INLINE void TYPED(visit)(struct operation operation, const struct loop_work *work, uint64_t i,
-                         uint64_t end, vector s, struct TYPED(sum) * sum) {
-    if (work->granule % LINE_ELEMENTS == 0 ||
-        work->granule * sizeof(element) > LONG_GRANULE_BYTES) {
-        if (i % LINE_ELEMENTS != 0) {
-            const uint64_t aligned = MIN(round_up(i, LINE_ELEMENTS), end);
-            TYPED(visit_elements)(operation, work->array, i, aligned, s[0], sum);
-            i = aligned;
-        }
-        for (; end - i >= LINE_ELEMENTS; i += LINE_ELEMENTS) {
+                         uint64_t count, vector s, struct TYPED(sum) * sum) {
+    if (count % LINE_ELEMENTS == 0 || count * sizeof(element) > LONG_GRANULE_BYTES) {
+        const uint64_t head = count % LINE_ELEMENTS == 0 ? 0 : -i % LINE_ELEMENTS;
+        TYPED(visit_elements)(operation, work->array, i, head, s[0], sum);
+        for (i += head, count -= head; count >= LINE_ELEMENTS; count -= LINE_ELEMENTS) {
             TYPED(visit_line)(operation, work, i, s, sum);
+            i += LINE_ELEMENTS;
         }
     }
-    if (i < end) {
-        TYPED(visit_elements)(operation, work->array, i, end, s[0], sum);
+    TYPED(visit_elements)(operation, work->array, i, count, s[0], sum);
+}
+
+/* Asks L2 for the lines of the `count` elements from `i`. */
+INLINE void TYPED(prefetch_granule)(struct operation operation, const struct loop_work *work,
+                                    uint64_t i, uint64_t count) {
+    for (uint64_t done = 0; done < count; done += LINE_ELEMENTS) {
+        TYPED(prefetch)(operation, work->array, i + done, 0, work->streaming);
+    }
+    if (count > 1 && count % LINE_ELEMENTS != 0) {
+        TYPED(prefetch)(operation, work->array, i + count - 1, 0, work->streaming);
     }
 }
 
-/* Asks for the lines of the `count` elements from `i`. */
-INLINE void TYPED(prefetch_granule)(struct operation operation, const struct loop_work *work,
-                                    uint64_t i, uint64_t count) {
-    const uint64_t end = i + count;
-    for (i -= i % LINE_ELEMENTS; i < end; i += LINE_ELEMENTS) {
-        TYPED(prefetch)(operation, work->array, i, 0, work->streaming);
+/* L2 can have more misses outstanding than L1, so lines go there first, and to L1 at the last
+ * moment. */
+INLINE void TYPED(prefetch_near)(struct operation operation, const struct loop_work *work,
+                                 uint64_t i) {
+    UNROLLED for (int k = 0; k < ARRAY_COUNT; k++) {
+        if (k == ARRAY_Z ? operation.shape == SHAPE_UPDATE : k < operation.inputs) {
+            __builtin_prefetch((element *)work->array[k] + i);
+        }
     }
+}
+
+/* One pass over the walk's next `count` granules, of `granule` elements. Returns their marks. */
+INLINE uint64_t TYPED(follow)(struct operation operation, const struct loop_work *work,
+                              struct walk *walk, uint64_t count, uint64_t granule, vector s,
+                              struct TYPED(sum) * sum) {
+    /* The distance counts whole lines. Of a longer granule, the hardware prefetches the rest. */
+    const uint64_t ahead =
+        MIN(divide_up(work->prefetch_bytes / LINE_BYTES, divide_up(granule, LINE_ELEMENTS)),
+            MAX_GRANULES_AHEAD);
+    const uint64_t prefetched =
+        MIN(granule, MAX(work->prefetch_bytes / sizeof(element), LINE_ELEMENTS));
+    uint64_t marks = 0;
+    walk->known = 0;
+    for (uint64_t done = 0; done < count;) {
+        while (walk->known <= done + ahead + NEAR_GRANULES) {
+            walk_extend(walk);
+        }
+        for (const uint64_t stop = MIN(walk->known - ahead - NEAR_GRANULES, count); done < stop;
+             done++) {
+            if (ahead != 0) {
+                TYPED(prefetch_granule)
+                (operation, work, walk_at(walk, done + ahead) * granule, prefetched);
+                TYPED(prefetch_near)
+                (operation, work, walk_at(walk, done + NEAR_GRANULES) * granule);
+            }
+            const uint64_t number = walk_at(walk, done);
+            TYPED(visit)(operation, work, number * granule, granule, s, sum);
+            marks += mark_of(work->first_granule + number);
+        }
+    }
+    return marks * granule;
 }
 
 INLINE struct loop_tally TYPED(run_random)(struct operation operation,
@@ -69,34 +109,30 @@ INLINE struct loop_tally TYPED(run_random)(struct operation operation,
     const struct loop_work work = *shared;
     const vector s = (vector){0} + (element)work.scalar;
     struct TYPED(sum) sum = {.room = EXACT_ADDS};
-    /* The distance counts whole lines. Of a longer granule, the hardware prefetches the rest. */
-    const uint64_t ahead =
-        MIN(divide_up(work.prefetch_bytes / LINE_BYTES, divide_up(work.granule, LINE_ELEMENTS)),
-            MAX_GRANULES_AHEAD);
-    const uint64_t prefetched = MIN(work.granule, work.prefetch_bytes / sizeof(element));
+    /* A short last granule is not shuffled, which spares the others a test of their length. */
+    const uint64_t whole = work.count / work.granule;
+    const uint64_t end = work.chunk.first + work.chunk.count;
+    const uint64_t count = MIN(end, whole) - work.chunk.first;
     struct walk walk;
-    walk.shuffle = shuffle_of(divide_up(work.count, work.granule));
+    walk.shuffle = shuffle_of(whole);
     walk.first = work.chunk.first;
     uint64_t marks = 0;
     uint32_t passes = 0;
     for (; passes < work.passes; passes++) {
-        walk.known = 0;
-        for (uint64_t done = 0; done < work.chunk.count;) {
-            while (walk.known <= done + ahead) {
-                walk_extend(&walk);
-            }
-            for (const uint64_t stop = MIN(walk.known - ahead, work.chunk.count); done < stop;
-                 done++) {
-                if (ahead != 0) {
-                    const uint64_t later = walk.window[(done + ahead) % WALK_WINDOW];
-                    TYPED(prefetch_granule)(operation, &work, later * work.granule, prefetched);
-                }
-                const uint64_t granule = walk.window[done % WALK_WINDOW];
-                const uint64_t first = granule * work.granule;
-                const uint64_t end = MIN(first + work.granule, work.count);
-                TYPED(visit)(operation, &work, first, end, s, &sum);
-                marks += (end - first) * mark_of(work.first_granule + granule);
-            }
+        /* A prefetch that misses the TLB holds its place in the core's reorder buffer, so the fewer
+         * instructions a visit takes, the more are in flight. The usual granules get loops of their
+         * own. */
+        if (work.granule == 1) {
+            marks += TYPED(follow)(operation, &work, &walk, count, 1, s, &sum);
+        } else if (work.granule == LINE_ELEMENTS) {
+            marks += TYPED(follow)(operation, &work, &walk, count, LINE_ELEMENTS, s, &sum);
+        } else {
+            marks += TYPED(follow)(operation, &work, &walk, count, work.granule, s, &sum);
+        }
+        if (end > whole) {
+            const uint64_t rest = work.count % work.granule;
+            TYPED(visit_elements)(operation, work.array, work.count - rest, rest, s[0], &sum);
+            marks += rest * mark_of(work.first_granule + whole);
         }
     }
     if (work.streaming) {

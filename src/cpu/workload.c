@@ -60,7 +60,7 @@ static void turn_to_share(struct worker *worker, int owner) {
             .prefetch_bytes = worker->workload->variant.prefetch_bytes,
             .scalar = job->kernel->scalar,
             .element_bytes = job->element_bytes,
-            .granule = granule,
+            .granule = is_random(job) ? granule : 0,
             .first_granule = share.first,
             .streaming = worker->workload->variant.stores == STORES_STREAMING,
         };

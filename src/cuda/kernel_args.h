@@ -83,8 +83,8 @@ enum gpu_form {
     FORM_LOOP,          /* a grid of any size walks the arrays */
     FORM_STRIDED,       /* the same, one element at a time */
     FORM_L2,            /* each block walks a tile of its own, and its loads bypass L1 */
-    FORM_RANDOM,        /* a grid of any size visits shuffled granules, an element at a time */
-    FORM_RANDOM_VECTOR, /* the same in vectors, up to WIDE_UNROLL of them per thread */
+    FORM_RANDOM,        /* a grid of any size visits shuffled granules, in elements */
+    FORM_RANDOM_VECTOR, /* the same in vectors */
     FORM_ATOMIC,        /* FORM_RANDOM with z changed in place by L2 */
     FORM_COUNT,
 };

@@ -43,7 +43,7 @@ enum { GRID_STRIDE_OVER_LINKS = 3 };
  * go wherever there is room. But blocks of different passes that run side by side can have their
  * requests for one line merged before L2. Counters show that for 0.4% of the bytes at 16 vectors
  * per thread, and for 2% at 32. */
-enum { MOST_L2_ROUNDS = 24 };
+enum { MOST_L2_ROUNDS = 128 };
 static const struct gpu_variant in_l2[] = {
     {.block = 256, .rounds = 24}, {.block = 256, .rounds = 16},  {.block = 128, .rounds = 24},
     {.block = 512, .rounds = 24}, {.block = 1024, .rounds = 24}, {.block = 256, .rounds = 4},
@@ -51,13 +51,12 @@ static const struct gpu_variant in_l2[] = {
 };
 
 /* The threads on an SM, times `unroll`, are its accesses in flight. More than DRAM needs only queue
- * up, and push out of L2 the lines that an update has yet to store to. An SM holds 32 blocks at the
- * most, so small blocks are a way to have few. */
+ * up, and push out of L2 the lines that an update has yet to store to. */
 static const struct gpu_variant at_random[] = {
-    {.block = 256, .rounds = 8, .unroll = 1}, {.block = 32, .rounds = 32, .unroll = 1},
-    {.block = 128, .rounds = 4, .unroll = 2}, {.block = 128, .rounds = 4, .unroll = 4},
-    {.block = 384, .per_sm = 1, .unroll = 1}, {.block = 512, .per_sm = 4, .unroll = 1},
-    {.block = 512, .per_sm = 2, .unroll = 4},
+    {.block = 256, .rounds = 8, .unroll = 1},  {.block = 128, .rounds = 32, .unroll = 1},
+    {.block = 256, .rounds = 16, .unroll = 2}, {.block = 256, .rounds = 16, .unroll = 4},
+    {.block = 384, .per_sm = 1, .unroll = 1},  {.block = 256, .per_sm = 8, .unroll = 1},
+    {.block = 256, .per_sm = 8, .unroll = 4},
 };
 
 static struct variant name_of(const struct gpu_variant *variant) {
@@ -74,7 +73,7 @@ static struct variant name_of(const struct gpu_variant *variant) {
     if (variant->form >= FORM_L2 && variant->rounds > 0) {
         APPEND(named.name, "-r%u", variant->rounds);
     }
-    if (variant->form == FORM_RANDOM_VECTOR) {
+    if (variant->form == FORM_RANDOM || variant->form == FORM_RANDOM_VECTOR) {
         APPEND(named.name, "-u%u", variant->unroll);
     }
     APPEND(named.name, "%s", variant->keep ? "-keep" : "");
@@ -220,8 +219,7 @@ static int offer(const struct job *job, struct gpu_variant variant, struct varia
 
 /* Twins on two streams must both fit on the GPU. */
 static bool leaves_room_for_twin(const struct job *job, const struct gpu_variant *variant) {
-    return job->twin == NULL ||
-           (variant->rounds > 0 ? can_share_grid(job) : variant->block * variant->per_sm <= 512);
+    return job->twin == NULL || (variant->rounds == 0 && variant->block * variant->per_sm <= 512);
 }
 
 static int list_random(const struct job *job, struct variant *variants) {
@@ -229,15 +227,14 @@ static int list_random(const struct job *job, struct variant *variants) {
     int count = 0;
     for (int i = 0; i < COUNT_OF(at_random); i++) {
         struct gpu_variant variant = at_random[i];
-        /* Each of a thread's accesses should fill a 32-byte sector with its neighbour's. */
-        const bool in_vectors = granule % VECTOR_BYTES == 0;
-        const bool unrolls = in_vectors && granule >= (uint64_t)2 * VECTOR_BYTES * variant.unroll;
+        /* DRAM moves 64 bytes at a time, which threads that access them together get at once. */
+        const bool unrolls = granule >= (uint64_t)64 * variant.unroll;
         if (!leaves_room_for_twin(job, &variant) || (variant.unroll > 1 && !unrolls)) {
             continue;
         }
-        variant.form = in_vectors ? FORM_RANDOM_VECTOR : FORM_RANDOM;
+        variant.form = granule % VECTOR_BYTES == 0 ? FORM_RANDOM_VECTOR : FORM_RANDOM;
         count = offer(job, variant, variants, count);
-        if (variant.unroll == 1 && variant.per_sm != 1 && granule <= 128) {
+        if (variant.unroll == 1 && granule < 64) {
             variant.form = FORM_ATOMIC;
             count = offer(job, variant, variants, count);
         }

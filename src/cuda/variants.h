@@ -8,12 +8,12 @@
  * These have a grid of -xN or -gG too, or one that covers the arrays with R accesses per thread:
  *
  *   l2-B-rR               for --size L2
- *   random-B-rR           for --random, an element per access; atomic-B-rR likewise
- *   random16-B-rR-uU      the same with U vectors per access */
+ *   random-B-rR-uU        for --random, with U elements in flight; random16-... with U vectors
+ *   atomic-B-rR           the same for in-place kernels, with one atomic operation per element */
 #pragma once
 
 #include "cuda/kernel_args.h"
-#include "stream.h"
+#include "plan/access.h"
 
 struct gpu_variant {
     enum gpu_form form;
@@ -52,10 +52,12 @@ static inline bool can_stride(const struct gpu_variant *variant) {
 }
 
 /* A covering grid fills the GPU, and a twin on another stream would have to wait for it. Such twins
- * run as the parts of one grid instead, which also keeps the two directions in step. */
+ * run as the parts of one grid instead, which also keeps the two directions in step. Random
+ * jobs cannot, since each needs a sum of its own. */
 static inline bool can_share_grid(const struct job *job) {
-    return job->twin != NULL && is_tuned(job->kernel) && 2 * job->parts <= MAX_PARTS &&
-           job->elements == job->twin->elements && job->asked[AXIS_BACKEND] != BACKEND_MANAGED;
+    return job->twin != NULL && is_tuned(job->kernel) && !is_random(job) &&
+           2 * job->parts <= MAX_PARTS && job->elements == job->twin->elements &&
+           job->asked[AXIS_BACKEND] != BACKEND_MANAGED;
 }
 
 /* The arrays that a kernel loads. */

@@ -23,18 +23,22 @@ PORTABLE struct shuffle shuffle_of(uint64_t count) {
 /* Moves `row` on, cyclically, by a share of all rows that `hash` gives in units of 2^-32. */
 PORTABLE uint32_t rotate_row(uint32_t row, uint32_t hash, uint32_t rows) {
     row += (uint32_t)((uint64_t)hash * rows >> 32);
-    return row < rows ? row : row - rows;
+    return row < row - rows ? row : row - rows; /* the difference wraps if row < rows */
 }
 
 /* Permutes the whole square, gaps included, by a Feistel network: each round changes the row by a
- * hash of the column or the reverse, so each can be undone. It is all 32-bit arithmetic without a
- * branch, because a GPU has no 64-bit multiplier and a CPU can then do a vector at a time. */
-PORTABLE uint64_t shuffle_square(struct shuffle shuffle, uint64_t position) {
-    uint32_t row = (uint32_t)(position >> shuffle.column_bits);
-    uint32_t column = (uint32_t)position & ((1U << shuffle.column_bits) - 1);
+ * hash of the column or the reverse, so each can be undone. Linear hashes alone would
+ * leave few distinct distances between visits, which a prefetcher could learn. It is all 32-bit
+ * arithmetic without a branch, because a GPU has no 64-bit multiplier and a CPU can then do a
+ * vector at a time: `offset` is added to `position` in 32 bits for that. */
+PORTABLE uint64_t shuffle_square(struct shuffle shuffle, uint64_t position, uint32_t offset) {
+    const uint32_t mask = (1U << shuffle.column_bits) - 1;
+    uint32_t column = ((uint32_t)position & mask) + offset;
+    uint32_t row = (uint32_t)(position >> shuffle.column_bits) + (column >> shuffle.column_bits);
+    column &= mask;
     row = rotate_row(row, (column + 1) * 0x9E3779B1U, shuffle.rows);
-    column ^= (row + 1) * (row + 0x632BE5ABU) * 0x85EBCA6BU >> 1 >> (31 - shuffle.column_bits);
-    row = rotate_row(row, column * 0xC2B2AE35U, shuffle.rows);
+    column ^= (row * 0x85EBCA6BU + 0x632BE5ABU) * row >> 1 >> (31 - shuffle.column_bits);
+    row = rotate_row(row, (column * 0xC2B2AE35U + 0x27D4EB2FU) * column, shuffle.rows);
     return (uint64_t)row << shuffle.column_bits | column;
 }
 
@@ -42,7 +46,7 @@ PORTABLE uint64_t shuffle_square(struct shuffle shuffle, uint64_t position) {
  * shuffled again (cycle walking), which happens about once per row. */
 PORTABLE uint64_t granule_at(struct shuffle shuffle, uint64_t position) {
     do {
-        position = shuffle_square(shuffle, position);
+        position = shuffle_square(shuffle, position, 0);
     } while (position >= shuffle.count);
     return position;
 }

@@ -31,11 +31,12 @@ static void *allocate(uint64_t elements, int type) {
     return aligned_alloc(LINE_BYTES, round_up(elements * size_of(type), LINE_BYTES));
 }
 
-/* In chunks of one to 64 lines, the last one first. */
+/* In chunks of one to 64 lines or granules, the last one first. */
 static struct loop_tally run_in_chunks(loop_function *loop, int type, struct loop_work work) {
-    const uint64_t line = LINE_BYTES / size_of(type);
+    const uint64_t line = work.granule > 0 ? 1 : LINE_BYTES / size_of(type);
     struct loop_tally total = {.passes = work.passes};
-    for (uint64_t end = work.count; end > 0; end = work.chunk.first) {
+    for (uint64_t end = divide_up(work.count, MAX(work.granule, 1)); end > 0;
+         end = work.chunk.first) {
         const uint64_t lines = divide_up(end, line);
         work.chunk.first = (lines - MIN(lines, 1 + lines * 37 % 64)) * line;
         work.chunk.count = end - work.chunk.first;
@@ -68,7 +69,8 @@ static void check_loop(const struct loop_set *loops, int kernel, int type, int f
         }
         for (int pass = 0; pass < PASSES && i % work.step == 0 && i < length - GUARD; pass++) {
             v[ARRAY_Z] = reference(kernel, SCALAR, v);
-            sum += v[ARRAY_Z];
+            sum += work.array[ARRAY_Z] == NULL ? v[ARRAY_Z] : 0;
+            sum += work.granule > 0 ? mark_of(work.first_granule + i / work.granule) : 0;
         }
         if (work.array[ARRAY_Z] != NULL && get(work.array[ARRAY_Z], type, i) != v[ARRAY_Z]) {
             fail_msg("%s, type %d, form %d, %u streams: z[%zu] of %zu is %g, not %g",
@@ -77,7 +79,7 @@ static void check_loop(const struct loop_set *loops, int kernel, int type, int f
         }
     }
     assert_int_equal(tally.passes, PASSES);
-    assert_int_equal((uint64_t)tally.sum, work.array[ARRAY_Z] == NULL ? (uint64_t)sum : 0);
+    assert_int_equal((uint64_t)tally.sum, (uint64_t)sum);
     for (int array = 0; array < ARRAY_COUNT; array++) {
         free(work.array[array]);
     }
@@ -85,7 +87,7 @@ static void check_loop(const struct loop_set *loops, int kernel, int type, int f
 
 static void check_forms(const struct loop_set *loops, int kernel, int type, uint64_t count) {
     static const uint32_t shapes[][2] = {{1, 0}, {3, 2048}, {8, 0}};
-    for (int form = 0; form < LOOP_FORMS; form++) {
+    for (int form = 0; form < LOOP_RANDOM; form++) {
         for (int i = 0; i < COUNT_OF(shapes); i++) {
             struct loop_work work = {.count = count,
                                      .step = form == LOOP_STRIDED ? shapes[i][0] : 1,
@@ -95,6 +97,21 @@ static void check_forms(const struct loop_set *loops, int kernel, int type, uint
             work.chunk.count = count;
             check_loop(loops, kernel, type, form, work);
         }
+    }
+}
+
+static void check_random(const struct loop_set *loops, int kernel, int type, uint64_t count) {
+    static const uint64_t granules[] = {1, 3, 8, 16, 48, 77};
+    static const uint32_t prefetch_bytes[] = {0, 64, 2048, 65536};
+    for (int g = 0; g < COUNT_OF(granules); g++) {
+        const uint64_t shape = g + kernel + count;
+        check_loop(loops, kernel, type, LOOP_RANDOM,
+                   (struct loop_work){.count = count,
+                                      .step = 1,
+                                      .granule = granules[g],
+                                      .first_granule = 4000,
+                                      .prefetch_bytes = prefetch_bytes[shape % 4],
+                                      .streaming = shape % 3 == 0});
     }
 }
 
@@ -109,10 +126,15 @@ static void check_long_float_sums(const struct loop_set *loops) {
         for (uint64_t i = 0; i < work.count; i++) {
             put(work.array[ARRAY_A], TYPE_FLOAT, i, 63);
         }
-        for (int form = 0; form < LOOP_FORMS; form++) {
+        for (int form = 0; form < LOOP_RANDOM; form++) {
             const double sum = loops->loop[KERNEL_dot][TYPE_FLOAT][form](&work).sum;
             assert_int_equal((uint64_t)sum, work.count * work.passes * 63 * 63);
         }
+        work.granule = LINE_BYTES / sizeof(float);
+        work.chunk.count = divide_up(work.count, work.granule);
+        assert_int_equal((uint64_t)loops->loop[KERNEL_dot][TYPE_FLOAT][LOOP_RANDOM](&work).sum,
+                         (work.count * 63 * 63 + marks_in_pass(work.count, work.granule)) *
+                             work.passes);
         free(work.array[ARRAY_A]);
     }
 }
@@ -157,6 +179,7 @@ static void check_instruction_set(void **state) {
         for (int kernel = 0; kernel < LOOP_KERNEL_COUNT; kernel++) {
             for (int c = 0; c < COUNT_OF(counts); c++) {
                 check_forms(loops, kernel, type, counts[c]);
+                check_random(loops, kernel, type, counts[c]);
             }
         }
         /* Long streams are shortened so that they are not a power of two apart. */

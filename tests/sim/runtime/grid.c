@@ -8,6 +8,7 @@
 #include "stats.h"
 
 #include <setjmp.h>
+#include <stdlib.h>
 #include <string.h>
 
 _Static_assert((int)PLACE_COUNT <= (int)SIM_PLACE_LIMIT, "a kernel counts bytes by place");
@@ -111,6 +112,17 @@ void sim_stage_wait(void) {
     sim_violation("a kernel waits for other bytes than it staged");
 }
 
+/* As in tests/faults.c, FAULT can skip a granule or repeat one: here, a random kernel's first
+ * thread runs no times, or twice. */
+static int runs_of_first_thread(const struct operation *operation) {
+    const char *fault = getenv("FAULT");
+    if (fault == NULL || operation->launch.kernel->helper != NOT_A_HELPER ||
+        operation->launch.args.work.order.packs == 0) {
+        return 1;
+    }
+    return 1 - (strcmp(fault, "skip-granule") == 0) + (strcmp(fault, "repeat-granule") == 0);
+}
+
 static void run_threads(const struct operation *operation) {
     /* device_ops.cuh makes the kernels take their arguments by reference. */
     void (*body)(const struct gpu_args *) = NULL;
@@ -119,12 +131,16 @@ static void run_threads(const struct operation *operation) {
     const unsigned threads = operation->launch.block.x;
     sim_running.grid_size = (struct sim_index){grid.x, grid.y};
     sim_running.block_size = (struct sim_index){threads, 1};
+    int runs = runs_of_first_thread(operation);
     for (unsigned row = 0; row < grid.y; row++) {
         for (unsigned block = 0; block < grid.x; block++) {
             sim_running.block = (struct sim_index){block, row};
             for (unsigned thread = 0; thread < threads; thread++) {
                 sim_running.thread.x = thread;
-                body(&operation->launch.args);
+                for (; runs > 0; runs--) {
+                    body(&operation->launch.args);
+                }
+                runs = 1;
             }
         }
     }
