@@ -24,13 +24,19 @@ SUITES = {
     "cpu-stream": Suite("stream", cpu_suites.against_stream),
     "cpu-cache": Suite("likwid-bench", cpu_suites.in_cache),
     "cpu-latency": Suite("multichase", cpu_suites.against_multichase),
+    "cpu-random": Suite("multichase", cpu_suites.at_random),
     "gpu-cub": Suite("yardstick", gpu_suites.against_yardstick),
     "gpu-babelstream": Suite("babelstream", gpu_suites.against_babelstream),
+    "gpu-l2": Suite("gpu-l2-cache", gpu_suites.in_l2),
+    "gpu-random": Suite("gups", gpu_suites.at_random),
     "link-one-way": Suite("nvbandwidth", link_suites.one_way),
     "link-both-ways": Suite("nvbandwidth", link_suites.both_ways),
     "link-latency": Suite("nvbandwidth", link_suites.latency),
 }
-FILE_NAMES = {suite.peer: suite.peer for suite in SUITES.values()} | {"babelstream": "cuda-stream"}
+FILE_NAMES = {suite.peer: suite.peer for suite in SUITES.values()} | {
+    "babelstream": "cuda-stream",
+    "gpu-l2-cache": "cuda-l2-cache",
+}
 
 
 def build_parser() -> argparse.ArgumentParser:

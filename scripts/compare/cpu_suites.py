@@ -1,6 +1,7 @@
 """Contests on the CPU."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
@@ -13,6 +14,8 @@ from compare.settings import Settings
 
 CHASE_BYTES = 1 << 30
 CHASE_STRIDE = 64
+RANDOM_BYTES = 2 << 30
+LINE_BYTES = 64
 
 
 def on_cpu(settings: Settings, kernels: Sequence[str], size: int | str) -> list[object]:
@@ -96,11 +99,15 @@ def in_cache(settings: Settings, program: Path) -> Iterator[Contest]:
         yield Contest(level, [pairing], size, "median/mean", cpus=settings.cpus)
 
 
+def page_kinds() -> list[str]:
+    if multichase.huge_pages_are_ready():
+        return ["huge", "normal"]
+    print("Skipping huge pages: this system does not give them on request.", flush=True)
+    return ["normal"]
+
+
 def against_multichase(settings: Settings, program: Path) -> Iterator[Contest]:
-    for pages in ("huge", "normal"):
-        if pages == "huge" and not multichase.huge_pages_are_ready():
-            print("Skipping huge pages: this system does not give them on request.", flush=True)
-            continue
+    for pages in page_kinds():
         command = [
             *("--backend", "host", "--on", "cpu", "--kernel", "latency", "--pages", pages),
             *("--size", CHASE_BYTES, "--stride", CHASE_STRIDE),
@@ -110,3 +117,15 @@ def against_multichase(settings: Settings, program: Path) -> Iterator[Contest]:
         pairing = Pairing(ours, peer, ["latency"])
         cpus = settings.cpus[:1]
         yield Contest(f"{pages} pages", [pairing], CHASE_BYTES, "median/mean", "ns", cpus)
+
+
+def at_random(settings: Settings, program: Path) -> Iterator[Contest]:
+    one_core = replace(settings, cpus=settings.cpus[:1])
+    for pages in page_kinds() if "read" in settings.kernels else []:
+        command = [*on_cpu(one_core, ["read"], RANDOM_BYTES), "--pages", pages]
+        ours = product.random_contestant(settings.polystream, command, LINE_BYTES)
+        peer = multichase.parallel_contestant(program, RANDOM_BYTES, pages)
+        pairing = Pairing(ours, peer, ["read"])
+        yield Contest(
+            f"{pages} pages", [pairing], RANDOM_BYTES, "median/mean", "M/s", one_core.cpus
+        )

@@ -5,14 +5,15 @@ from pathlib import Path
 
 from compare import product
 from compare.contest import Contest, Pairing
-from compare.peers import babelstream, yardstick
+from compare.peers import babelstream, l2_cache, nvidia_sample, yardstick
 from compare.settings import Settings
 
 ARRAY_BYTES = 2 << 30
+RANDOM_BYTES = 4 << 30
 
 
-def on_gpu(kernels: Sequence[str]) -> list[object]:
-    return [*product.ON_GPU, "--kernel", ",".join(kernels), "--size", ARRAY_BYTES]
+def on_gpu(kernels: Sequence[str], size: object = ARRAY_BYTES) -> list[object]:
+    return [*product.ON_GPU, "--kernel", ",".join(kernels), "--size", size]
 
 
 def against_yardstick(settings: Settings, program: Path) -> Iterator[Contest]:
@@ -32,3 +33,20 @@ def against_babelstream(settings: Settings, program: Path) -> Iterator[Contest]:
         ours = product.contestant(settings.polystream, on_gpu(kernels), column="gbps_best")
         peer = babelstream.contestant(program, kernels, ARRAY_BYTES)
         yield Contest("", [Pairing(ours, peer, kernels)], ARRAY_BYTES, "best")
+
+
+def in_l2(settings: Settings, program: Path) -> Iterator[Contest]:
+    if "read" in settings.kernels:
+        command = on_gpu(["read"], "L2")
+        size = int(product.rows(settings.polystream, command)[0]["array_bytes"])
+        ours = product.contestant(settings.polystream, command, column="gbps_best")
+        pairing = Pairing(ours, l2_cache.contestant(program, size), ["read"], same_work=False)
+        yield Contest("", [pairing], size, "best")
+
+
+def at_random(settings: Settings, program: Path) -> Iterator[Contest]:
+    if kernels := settings.kernels_among(nvidia_sample.TESTS):
+        command = on_gpu(kernels, RANDOM_BYTES)
+        ours = product.random_contestant(settings.polystream, command, nvidia_sample.WORD_BYTES)
+        peer = nvidia_sample.contestant(program, kernels, RANDOM_BYTES)
+        yield Contest("", [Pairing(ours, peer, kernels)], RANDOM_BYTES, "median/mean", "M/s")

@@ -1,4 +1,4 @@
-"""Runs a program under Nsight Compute and reads the DRAM counters of its work kernels."""
+"""Runs a program under Nsight Compute and reads the DRAM and L2 counters of its work kernels."""
 
 import csv
 import re
@@ -10,14 +10,21 @@ from tempfile import TemporaryDirectory
 
 from compare.process import Output, Row, RunError, run
 
-READ = "dram__bytes_read.sum"
-WRITTEN = "dram__bytes_write.sum"
-# The two counters fit one pass, so no kernel is replayed and the cache stays undisturbed.
+SECTOR_BYTES = 32
+# Reads, then writes. So few counters fit one pass, so no kernel is replayed and the cache stays
+# undisturbed.
+DRAM = ("dram__bytes_read.sum", "dram__bytes_write.sum")
+L2 = ("lts__t_sectors_srcunit_tex_op_read.sum", "lts__t_sectors_srcunit_tex_op_write.sum")
 OPTIONS = (
-    *("--clock-control", "none", "--cache-control", "none", "--metrics", f"{READ},{WRITTEN}"),
-    *("--kernel-name", "regex:(tile|staged|loop)_kernel", "--print-kernel-base", "mangled"),
-    *("--csv", "--page", "raw", "--print-units", "base"),
+    *("--clock-control", "none", "--cache-control", "none"),
+    *("--kernel-name", "regex:(tile|staged|loop|l2|random|chase)_kernel"),
+    *("--print-kernel-base", "mangled", "--csv", "--page", "raw", "--print-units", "base"),
 )
+DRAM_OPTIONS = ("--metrics", ",".join(DRAM))
+# polystream sizes its samples by timing its first launches. Profiled, those take milliseconds, and
+# a sample would have one or two passes where it really has hundreds that overlap.
+UNPROFILED_LAUNCHES = 5
+L2_OPTIONS = ("--metrics", ",".join(DRAM + L2), "--launch-skip", UNPROFILED_LAUNCHES)
 
 
 @dataclass(frozen=True)
@@ -28,13 +35,17 @@ class Launch:
     grid_y: int
     read: float
     written: float
+    l2_read: float  # what the SMs asked of L2; 0 unless it was counted
+    l2_written: float
 
 
 def parse_launch(row: Row) -> Launch:
-    (kernel, *_) = re.findall("([a-z]+)_operation", row["Kernel Name"])
+    name = row["Kernel Name"]
+    (kernel, *_) = ["latency"] if "chase_kernel" in name else re.findall("([a-z]+)_operation", name)
     grid_x, grid_y, _ = map(int, re.findall(r"\d+", row["Grid Size"]))
-    read, written = (float(row[counter].replace(",", "")) for counter in (READ, WRITTEN))
-    return Launch(kernel, "loop_kernel" in row["Kernel Name"], grid_x, grid_y, read, written)
+    dram = (float(row[counter].replace(",", "")) for counter in DRAM)
+    l2 = (SECTOR_BYTES * float(row.get(counter, "0").replace(",", "")) for counter in L2)
+    return Launch(kernel, "loop_kernel" in name, grid_x, grid_y, *dram, *l2)
 
 
 def parse(log: str) -> list[Launch]:
@@ -45,16 +56,19 @@ def parse(log: str) -> list[Launch]:
         complaints = re.findall("^==(?:ERROR|WARNING)== (.*)", log, re.MULTILINE)
         raise RunError(f"ncu profiled no kernel: {' '.join(complaints)}")
     try:
-        if {rows[0][READ], rows[0][WRITTEN]} != {"byte"}:
+        if {rows[0][counter] for counter in DRAM} != {"byte"}:
             raise ValueError("the counters are not in bytes")
         return [parse_launch(row) for row in rows[1:]]
     except (KeyError, ValueError) as error:
         raise RunError(f"ncu's output cannot be read: {error}") from error
 
 
-def profile(program: Path, command: Sequence[object]) -> tuple[Output, str]:
+def profile(program: Path, command: Sequence[object], in_l2: bool) -> tuple[Output, str]:
     """The profiled program's output, and ncu's own."""
     with TemporaryDirectory() as folder:
         log = Path(folder, "ncu.csv")
-        output = run(program, [*OPTIONS, "--log-file", log, *command])
+        output = run(
+            program,
+            [*OPTIONS, *(L2_OPTIONS if in_l2 else DRAM_OPTIONS), "--log-file", log, *command],
+        )
         return output, log.read_text(errors="replace") if log.exists() else ""

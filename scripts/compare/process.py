@@ -5,9 +5,10 @@ import os
 import re
 import subprocess
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from threading import Timer
 
 TIME_LIMIT_SECONDS = 300
 
@@ -64,3 +65,32 @@ def run(
         raise RunError(f"{program.name} did not run to its end: {error}") from error
     seconds = time.perf_counter() - started
     return Output(program.name, done.returncode, done.stdout, done.stderr, seconds)
+
+
+def run_until(program: Path, is_last: Callable[[str], bool]) -> Output:
+    """Stops the program once it has printed a line that `is_last`."""
+    started = time.perf_counter()
+    text = ""
+    try:
+        process = subprocess.Popen(
+            [program],
+            env={**os.environ, "LC_ALL": "C"},
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            errors="replace",
+        )
+    except OSError as error:
+        raise RunError(f"{program.name} did not start: {error}") from error
+    with process:
+        limit = Timer(TIME_LIMIT_SECONDS, process.kill)
+        limit.start()
+        try:
+            for line in process.stdout or ():
+                text += line
+                if is_last(line):
+                    break
+        finally:
+            limit.cancel()
+            process.kill()
+    return Output(program.name, process.returncode, text, "", time.perf_counter() - started)

@@ -34,6 +34,7 @@ def contestant(
     program: Path,
     *commands: Sequence[object],
     column: str = "gbps",
+    scale: float = 1,
     item: Callable[[Row], str] = by_kernel,
     name: str = "polystream",
 ) -> Contestant:
@@ -44,7 +45,7 @@ def contestant(
         jobs = [row for output in outputs for row in verified_rows(output)]
         figures = {
             item(row): Figure(
-                float(row[column]),
+                scale * float(row[column]),
                 "; ".join(filter(None, (row["variant"], row["notes"]))),
             )
             for row in jobs
@@ -55,3 +56,10 @@ def contestant(
         return Result(figures, seconds, jobs[0]["device"], in_cache)
 
     return Contestant(name, measure)
+
+
+def random_contestant(program: Path, command: Sequence[object], granule: int) -> Contestant:
+    """Its figures are in millions of accesses a second."""
+    return contestant(
+        program, [*command, "--random", granule], column="accesses_per_second", scale=1e-6
+    )

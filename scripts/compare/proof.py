@@ -1,5 +1,5 @@
-"""Replays the variants that polystream chooses under ncu, and checks that the GPU's DRAM counters
-show the bytes that polystream counts."""
+"""Replays the variants that polystream chooses under ncu, and checks that the GPU's DRAM and L2
+counters show the bytes that polystream counts."""
 
 import argparse
 import time
@@ -8,16 +8,19 @@ from pathlib import Path
 
 from compare import ncu, options, product, results
 from compare.process import Row, RunError, run
-from compare.traffic import AmbiguousLaunchesError, Traffic, attribute
+from compare.traffic import COUNTED_SAMPLES, AmbiguousLaunchesError, Traffic, attribute
 
 REQUIRED_PERCENT = 99
-REPLAYED_SAMPLES = 3
+# L2 merges some requests, and at random it holds a share of any array.
+REQUIRED_PERCENT_IN_L2_OR_RANDOM = 98
+RANDOM_KERNELS = ("read", "write", "copy", "update")
 
 
 def build_parser() -> argparse.ArgumentParser:
     parser = options.common_parser("polystream-proof", __doc__)
     add = parser.add_argument
-    add("--size", default="256M,2G,default", metavar="LIST", help="default: %(default)s")
+    add("--size", default="256M,2G,default,L2", metavar="LIST", help="default: %(default)s")
+    add("--random", default="8,512", metavar="LIST", help="or none; default: %(default)s")
     add("--type", default="double", choices=("double", "float"), help="default: %(default)s")
     add("--ncu", type=options.executable, default="ncu", metavar="FILE", help="Nsight Compute")
     add("--keep-raw", action="store_true", help="also write ncu's own output, as one file")
@@ -26,6 +29,15 @@ def build_parser() -> argparse.ArgumentParser:
 
 def distinct(words: Iterable[str]) -> list[str]:
     return list(dict.fromkeys(words))
+
+
+def replay_options(case: Row) -> tuple[str, ...]:
+    """Cases that agree on these can share one start of ncu."""
+    return (
+        *(("--variant", case["variant"]) if case["kernel"] != "latency" else ()),
+        *(("--random", case["random"]) if case["random"] else ()),
+        *(("--size", "L2", "--kernel", case["kernel"]) if case["size"] == "L2" else ()),
+    )
 
 
 class Proof:
@@ -42,14 +54,21 @@ class Proof:
     def chosen_cases(self) -> list[Row]:
         """The rows of ordinary runs, which name the variants that the search picks."""
         sizes = distinct(self.arguments.size.lower().split(","))
-        typed = ",".join(size for size in sizes if size != "default")
-        runs = [["--size", typed]] if typed else []
+        typed = ",".join(size for size in sizes if size not in ("default", "l2"))
+        kernels = self.arguments.kernel
+        runs = [(kernels, ["--size", typed])] if typed else []
         if "default" in sizes:
-            runs.append([])
+            runs.append((kernels, []))
+        if "l2" in sizes:
+            runs.append(([*kernels, "latency"], ["--size", "L2"]))
+        at_random = [kernel for kernel in kernels if kernel in RANDOM_KERNELS]
+        if "default" in sizes and at_random and self.arguments.random != "none":
+            runs.append((at_random, ["--random", self.arguments.random]))
         cases = []
-        for size in runs:
-            kernels = ["--kernel", ",".join(self.arguments.kernel)]
-            output = run(self.arguments.polystream, [*self.common, *kernels, *size])
+        for names, how in runs:
+            output = run(
+                self.arguments.polystream, [*self.common, "--kernel", ",".join(names), *how]
+            )
             cases += product.verified_rows(output)
             if output.status != 0:
                 self.fail(str(output.failure("did not verify every case")))
@@ -58,13 +77,15 @@ class Proof:
     def replay(self, cases: Sequence[Row]) -> None:
         """Profiles cases of one variant, in one start of ncu where their launches allow it."""
         sizes = distinct(case["array_bytes"] for case in cases)
+        kernels = ",".join(distinct(case["kernel"] for case in cases))
+        in_l2 = cases[0]["size"] == "L2"
         command = [
-            *(self.arguments.polystream, *self.common, "--variant", cases[0]["variant"]),
-            *("--kernel", ",".join(distinct(case["kernel"] for case in cases))),
-            *("--size", ",".join(sizes), "--samples", REPLAYED_SAMPLES),
+            *(self.arguments.polystream, *self.common, *replay_options(cases[0])),
+            *(() if in_l2 else ("--kernel", kernels, "--size", ",".join(sizes))),
+            *("--samples", 1 + COUNTED_SAMPLES + ncu.UNPROFILED_LAUNCHES * in_l2),
         ]
         try:
-            output, log = ncu.profile(self.arguments.ncu, command)
+            output, log = ncu.profile(self.arguments.ncu, command, in_l2)
             if self.arguments.keep_raw:
                 with Path(f"{self.stem}-ncu.txt").open("a") as raw:
                     print("#", *command, file=raw)
@@ -87,10 +108,13 @@ class Proof:
                 self.fail(f"{case['kernel']} at {case['array_bytes']} bytes was not replayed")
 
     def judge(self, case: Row, traffic: Traffic) -> None:
-        if "in-cache" in case["notes"].split("; "):
+        in_l2 = case["size"] == "L2"
+        percent = traffic.l2_percent() if in_l2 else traffic.percent()
+        required = REQUIRED_PERCENT_IN_L2_OR_RANDOM if in_l2 or case["random"] else REQUIRED_PERCENT
+        if "in-cache" in case["notes"].split("; ") and not in_l2:
             verdict = "in-cache"
         else:
-            verdict = "ok" if traffic.percent() >= REQUIRED_PERCENT else "short"
+            verdict = "ok" if percent >= required else "short"
         self.failures += verdict == "short"
         described = ("device", "kernel", "type", "size", "array_bytes", "variant", "gbps")
         row = {
@@ -100,13 +124,21 @@ class Proof:
             "counted_written": traffic.counted_written,
             "dram_read": round(traffic.read),
             "dram_written": round(traffic.written),
-            "percent": traffic.percent(),
+            "percent": percent,
             "verdict": verdict,
+            "random": case["random"],
+            "l2_read": round(traffic.l2_read) if in_l2 else None,
+            "l2_written": round(traffic.l2_written) if in_l2 else None,
         }
         results.append(Path(f"{self.stem}.csv"), row)
-        size = f"{int(case['array_bytes']) >> 20} MiB" + " (default)" * (case["size"] == "auto")
+        size = "L2" if in_l2 else f"{int(case['array_bytes']) >> 20} MiB"
+        size += (
+            f", random {case['random']}"
+            if case["random"]
+            else " (default)" * (case["size"] == "auto")
+        )
         print(
-            f"{case['kernel']:8}{size:20}{case['variant']:30}{traffic.percent():7.2f}%  {verdict}",
+            f"{case['kernel']:8}{size:22}{case['variant']:30}{percent:7.2f}%  {verdict}",
             flush=True,
         )
 
@@ -123,10 +155,10 @@ def main(argv: Sequence[str]) -> int:
     except RunError as error:
         print(f"FAILED {error}")
         return 3
-    variants = distinct(case["variant"] for case in cases)
-    print(f"Replaying {len(cases)} cases of {len(variants)} variants under ncu", flush=True)
-    for variant in variants:
-        proof.replay([case for case in cases if case["variant"] == variant])
+    replays = dict.fromkeys(map(replay_options, cases))
+    print(f"Replaying {len(cases)} cases of {len(replays)} variants under ncu", flush=True)
+    for replay in replays:
+        proof.replay([case for case in cases if replay_options(case) == replay])
     seconds = time.monotonic() - started
     print(f"{proof.failures} failures in {seconds:.0f} s; results are in {proof.stem}.csv")
     return 1 if proof.failures else 0

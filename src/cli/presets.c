@@ -34,6 +34,16 @@
       "--on each-gpu --kernel latency --size 16K..1G",                                            \
       "--on each-gpu --kernel latency --from cpu",                                                \
       "--on each-gpu --kernel latency --from each-peer")                                          \
+    X(levels, "each cache level, memory and host link of each processor, in one table",           \
+      "--on cpu --kernel read,write,copy,latency --size L1,L2,L3 --samples 9",                    \
+      "--on cpu --kernel read,write,copy,latency --samples 5",                                    \
+      "--on each-gpu --kernel read,latency --size L1 --samples 9",                                \
+      "--on each-gpu --kernel read,write,copy,latency --size L2 --samples 9",                     \
+      "--on each-gpu --kernel read,write,copy,latency --samples 5",                               \
+      "--on each-gpu --memory cpu --kernel read,write,copy,latency --samples 5")                  \
+    X(random, "random access by granule, on the CPU and each GPU",                                \
+      "--on cpu --kernel read,write,update --random 8,64,512,4K --samples 3",                     \
+      "--on each-gpu --kernel read,write,update --random 8..4K --samples 5")                      \
     X(health, "each NUMA node, GPU and link, with a one-line verdict",                            \
       "--on each-numa --kernel triad", "--on cpu --memory each-numa --kernel read",               \
       "--on each-gpu --kernel read,triad", "--on each-gpu --kernel memcpy --from cpu --to own",   \

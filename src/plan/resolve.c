@@ -1,4 +1,5 @@
 /* From a choice to its jobs, or to the reason why it has none that can run. */
+#include "plan/access.h"
 #include "plan/choice.h"
 
 #include <inttypes.h>
@@ -166,6 +167,20 @@ static bool check_runners(const struct bench_case *bench, struct error *error) {
     return true;
 }
 
+/* A stride or a granule. */
+static bool check_length(const struct job *job, enum axis_id axis, struct error *error) {
+    const char *option = axes[axis].option.name;
+    const int64_t bytes = job->asked[axis];
+    const int64_t element = (int64_t)job->element_bytes;
+    if (bytes > 0 && bytes % element != 0) {
+        return INVALID(error,
+                       "--%s %" PRId64 " is not a multiple of the element's %" PRId64 " bytes",
+                       option, bytes, element);
+    }
+    return job->asked[AXIS_SIZE] <= 0 || bytes <= job->asked[AXIS_SIZE] ||
+           INVALID(error, "--%s %" PRId64 " is larger than the array", option, bytes);
+}
+
 /* What no machine could run. */
 static bool check_possible(const struct job *job, struct error *error) {
     const int64_t backend = job->asked[AXIS_BACKEND];
@@ -188,17 +203,11 @@ static bool check_possible(const struct job *job, struct error *error) {
                            place_text(place).text);
         }
     }
-    const int64_t stride = job->asked[AXIS_STRIDE];
-    const int64_t element = (int64_t)job->element_bytes;
-    if (stride > 0 && stride % element != 0) {
+    if (is_random(job) && job->asked[AXIS_STRIDE] > (int64_t)job->element_bytes) {
         return INVALID(error,
-                       "--stride %" PRId64 " is not a multiple of the element's %" PRId64 " bytes",
-                       stride, element);
+                       "--random visits every element, so it cannot be combined with --stride");
     }
-    if (job->asked[AXIS_SIZE] > 0 && stride > job->asked[AXIS_SIZE]) {
-        return INVALID(error, "--stride %" PRId64 " is larger than the array", stride);
-    }
-    return true;
+    return check_length(job, AXIS_STRIDE, error) && check_length(job, AXIS_RANDOM, error);
 }
 
 static bool check_meaningful(const struct choice *choice, const struct job *job,

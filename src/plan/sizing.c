@@ -1,5 +1,6 @@
 /* How large a job's arrays are. */
 #include "plan/choice.h"
+#include "plan/levels.h"
 
 #include <math.h>
 
@@ -25,9 +26,17 @@ static bool is_transfer(const struct job *job) {
     return migrates(job);
 }
 
+/* A pass in order never meets a line twice. Shuffled granules that share a line do, at any
+ * distance, so a cache serves the share of their visits that it holds of the array. */
+static double times_cache(const struct job *job) {
+    const bool share_lines =
+        is_random(job) && (uint64_t)job->asked[AXIS_RANDOM] < job->processor.line_bytes;
+    return share_lines ? 2 * TIMES_CACHE : TIMES_CACHE;
+}
+
 static double out_of_cache_bytes(const struct job *job) {
     const double times =
-        fmax(TIMES_CACHE, (double)job->processor.times_cache / array_count(job->kernel));
+        fmax(times_cache(job), (double)job->processor.times_cache / array_count(job->kernel));
     return times * (double)job->processor.last_cache_bytes * bytes_per_touched_byte(job);
 }
 
@@ -71,7 +80,7 @@ static bool fits_memory_cache(const struct job *job) {
 bool is_optional_size(const struct bench_case *bench) {
     const struct value *size = bench->value[AXIS_SIZE];
     return can_run(bench) && !is_gpu(bench->jobs->on) && size->typed == 0 &&
-           size->number > (int64_t)GIB;
+           (size->number > (int64_t)GIB || level_of_size(size->number) > 0);
 }
 
 static bool size_job(struct job *job, double largest, double smallest_free, struct error *error) {
@@ -86,10 +95,16 @@ static bool size_job(struct job *job, double largest, double smallest_free, stru
         bytes = (uint64_t)(smallest_free * job->size_percent / 100);
     } else if (job->asked[AXIS_SIZE] == AUTO) {
         bytes = default_bytes(job, largest);
+    } else if (asked_level(job) > 0 && !level_array_bytes(job, times_cache(job), &bytes, error)) {
+        return false;
     }
     job->elements = bytes / job->element_bytes;
     if (job->elements < job->step || touched_elements(job) < (uint64_t)job->parts) {
         return POINTLESS(error, "an array of %s is too small for its stride or its parts",
+                         byte_text(array_bytes(job)).text);
+    }
+    if (job->elements < granule_elements(job)) {
+        return POINTLESS(error, "an array of %s is smaller than its granule",
                          byte_text(array_bytes(job)).text);
     }
     job->in_cache = (double)array_bytes(job) < out_of_cache_bytes(job) && !is_transfer(job);
@@ -97,16 +112,33 @@ static bool size_job(struct job *job, double largest, double smallest_free, stru
     return true;
 }
 
+/* On some processors all the cores' L2s hold as much as the L3, which only fewer cores can show. */
+static bool describe_processor(struct job *job, struct error *error) {
+    const bool may_use_fewer = job->asked[AXIS_THREADS] == AUTO;
+    bool ok = job->executor->describe(job, error);
+    while (ok && may_use_fewer && level_is_crowded(job) && job->processor.threads > 1) {
+        job->asked[AXIS_THREADS] = (int64_t)job->processor.threads * job->slots / 2;
+        job->processor = (struct processor){0};
+        ok = job->executor->describe(job, error);
+    }
+    return ok;
+}
+
 bool size_case(const struct platform *platform, struct bench_case *bench, struct error *error) {
     struct job *const end = bench->jobs + bench->job_count;
     bool follows_free_memory = false;
     for (struct job *job = bench->jobs; job < end; job++) {
-        follows_free_memory |= job->asked[AXIS_SIZE] <= 0;
-        if (!job->executor->describe(job, error)) {
+        follows_free_memory |= job->asked[AXIS_SIZE] <= 0 && asked_level(job) == 0;
+        if (!describe_processor(job, error)) {
+            return false;
+        }
+        if (!has_level(job, error)) {
+            /* A preset covers the levels that there are, and says nothing of the rest. */
+            bench->job_count = bench->value[AXIS_SIZE]->typed > 0 ? bench->job_count : 0;
             return false;
         }
     }
-    if (is_optional_size(bench)) {
+    if (is_optional_size(bench) && asked_level(bench->jobs) == 0) {
         struct job half = bench->jobs[0];
         half.asked[AXIS_SIZE] /= 2;
         if (size_job(&half, 0, 0, error) && !half.in_cache) {

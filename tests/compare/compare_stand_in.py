@@ -7,6 +7,7 @@ FAULTS in the environment names what to get wrong.
 import csv
 import json
 import os
+import signal
 import subprocess
 import sys
 from itertools import product
@@ -17,7 +18,7 @@ ARGS = sys.argv[1:]
 FAULTS = os.environ.get("FAULTS", "").split()
 CALLS = Path(os.environ["CALLS"])
 READS = {"read": 1, "write": 0, "triad": 2, "dot": 2, "update": 1}
-SIZES = {"1m": 1 << 20, "256m": 256 << 20, "2g": 2 << 30, "auto": 4 << 30}
+SIZES = {"1m": 1 << 20, "256m": 256 << 20, "2g": 2 << 30, "auto": 4 << 30, "l2": 15 << 20}
 SIZES["0.1%"] = (8 if "little-memory" in FAULTS else 100) * 10**6
 CACHE_BYTES = (300 if "large-cache" in FAULTS else 32) << 20
 
@@ -30,24 +31,30 @@ def earlier_calls():
     return sum(json.loads(line)["name"] == NAME for line in CALLS.read_text().splitlines()) - 1
 
 
-def job_row(kernel, size, source):
+def job_row(kernel, size, source, granule):
     array_bytes = SIZES.get(size.lower()) or int(size)
     stores = kernel not in ("read", "dot", "latency")
     drift = [0, 20, -10][earlier_calls() % 3] if "drift" in FAULTS else 0
     failed = f"fail-{kernel}" in FAULTS
     flagged = size == "1m" or "flag-in-cache" in FAULTS
     searched = "loop" if kernel == "write" else "tile"
+    if size == "L2":
+        searched = {"latency": "chase", "update": "l2-512-x1"}.get(kernel, "l2-256-r16")
+    elif granule:
+        searched = "random-256-r8"
     return {
         "scope": "job",
         "kernel": kernel,
         "from": source,
         "to": "gpu0" if stores else "",
         "type": option("--type", "double"),
-        "size": "auto" if size == "auto" else array_bytes,
+        "size": size if size in ("auto", "L2") else array_bytes,
         "device": "Stand-in GPU" if option("--on") == "gpu0" else "Stand-in CPU",
         "array_bytes": array_bytes,
         "variant": option("--variant", searched),
-        "bytes": array_bytes * (READS.get(kernel, 1) + stores),
+        "bytes": 2008 if kernel == "latency" else array_bytes * (READS.get(kernel, 1) + stores),
+        "random": granule,
+        "accesses_per_second": 2e7,
         "samples": option("--samples", 9),
         "passes": 4,
         "gbps": "" if failed else (99 if option("--type") == "float" else 100) + drift,
@@ -65,7 +72,12 @@ def polystream():
     if "no-gpu" in FAULTS and option("--on") == "gpu0":
         sys.exit("there is no gpu0")
     sources = [option("--from")] + ["gpu0"] * ("--both-ways" in ARGS)
-    cases = product(option("--kernel").split(","), option("--size", "auto").split(","), sources)
+    cases = product(
+        option("--kernel").split(","),
+        option("--size", "auto").split(","),
+        sources,
+        option("--random").split(","),
+    )
     rows = [job_row(*case) for case in cases]
     if "--both-ways" in ARGS:
         rows.append({**rows[0], "scope": "total", "link_gbps": 999})
@@ -120,6 +132,20 @@ def multichase():
     print("75.000" if "-H" in ARGS else " 120.0")
 
 
+def cuda_l2_cache():
+    print("     data set   exec time     spread       Eff. bw")
+    for kib, rate in {14336: 100, 15360: 96, 16896: 90}.items():
+        print(f"{512:10} kB{kib:10} kB{11:10}ms{0.4:10}%{rate:10.1f} GB/s      0 GB/s", flush=True)
+        if "short-sweep" in FAULTS:
+            return
+    signal.pause()
+
+
+def gups():
+    rate = {"0": 0.01, "1": 0.04, "2": 0.016}[option("-t")]
+    print(f"Table size = 536870912 (4.294967 GB.)\nResult Greads/s LD.64 = {rate:.6f}")
+
+
 def yardstick():
     print("device,kernel,implementation,gbps,gbps_best")
     for kernel in option("--kernel").split(","):
@@ -131,16 +157,23 @@ def yardstick():
 def launches(row):
     """A warm-up and a first sample that stay in the cache, then samples that do not."""
     passes, size, kernel = int(row["passes"]), int(row["array_bytes"]), row["kernel"]
-    per_launch = 1 if kernel == "update" else passes
-    loops = row["variant"] == "loop"
+    loops = row["variant"] in ("loop", "l2-512-x1", "chase")
+    per_launch = 1 if kernel == "update" and not loops else passes
     grid = "(132, 1, 1)" if loops else f"({size // 4096}, {per_launch}, 1)"
-    name = f"_ZN12_GLOBAL__N_111{row['variant']}_kernelINS_9{kernel}_operationEdEEv8gpu_args"
+    name = f"_ZN12_GLOBAL__N_111{row['variant'].split('-')[0]}_kernelINS_9{kernel}_operationEdEEv8gpu_args"
     read, written = size * READS.get(kernel, 1), size * bool(row["to"])
+    if kernel == "latency":
+        read = 251 * 32
+    if row["random"] == "8" and "whole-bytes-only" not in FAULTS:
+        read, written = 4 * read, 4 * written
     if f"cached-{kernel}" in FAULTS:
         read, written = read * 0.9, written * 1.2
+    counts = [read, written]
+    if row["size"] == "L2":
+        counts = [read * 0.03 * (f"missed-{kernel}" in FAULTS), 0, read / 32, written / 32]
     for sample in range(-1, int(row["samples"])):
         share = per_launch if sample > 0 else 0
-        counters = [f"{round(count * share):,}" for count in (read, written)]
+        counters = [f"{round(count * share):,}" for count in counts]
         yield from [["0", name, grid, *counters]] * (passes // per_launch)
 
 

@@ -4,7 +4,9 @@ import pytest
 
 
 def test_timed_launches_of_every_size_match_the_counted_bytes(arena):
-    done = arena.run("proof", "--kernel read,triad,update --keep-raw")
+    done = arena.run(
+        "proof", "--kernel read,triad,update --size 256M,2G,default --random none --keep-raw"
+    )
     assert done.returncode == 0, done.stdout + done.stderr
     rows = arena.rows("proof-*.csv")
     assert len(rows) == 9
@@ -32,6 +34,30 @@ def test_missing_reads_fail_despite_surplus_writes_unless_flagged_in_cache(arena
         ("read", "100", "in-cache"),
         ("read", "100", "ok"),
     ]
+
+
+def test_by_default_l2_and_random_rows_are_proven_too(arena):
+    done = arena.run("proof", "--kernel copy,update,triad")
+    assert done.returncode == 0, done.stdout + done.stderr
+    rows = arena.rows("proof-*.csv")
+    assert {row["percent"] for row in rows} == {"100"}
+    in_l2 = {row["kernel"] for row in rows if row["size"] == "L2" and row["dram_read"] == "0"}
+    assert in_l2 == {"copy", "update", "triad", "latency"}
+    at_random = {(row["kernel"], row["random"]) for row in rows if row["random"]}
+    assert at_random == {(k, granule) for k in ("copy", "update") for granule in ("8", "512")}
+
+
+@pytest.mark.parametrize(("fault", "percent"), [("cached-read", "90"), ("missed-read", "97")])
+def test_bytes_from_l1_or_from_dram_are_not_l2s(arena, fault, percent):
+    assert arena.run("proof", "--kernel read --size L2", fault).returncode == 1
+    found = [(row["kernel"], row["percent"], row["verdict"]) for row in arena.rows("proof-*.csv")]
+    assert found == [("read", percent, "short"), ("latency", "100", "ok")]
+
+
+def test_a_small_granule_must_move_its_whole_sector(arena):
+    assert arena.run("proof", "--kernel read --size default", "whole-bytes-only").returncode == 1
+    found = [(row["random"], row["percent"]) for row in arena.rows("proof-*.csv")]
+    assert found == [("", "100"), ("8", "25"), ("512", "100")]
 
 
 @pytest.mark.parametrize(

@@ -57,7 +57,11 @@ def test_suites_that_cannot_run_are_skipped_unless_named(arena):
     (arena.programs / "likwid-bench").unlink()
     done = arena.run("compare", "--rounds 1", "no-gpu")
     assert done.returncode == 0
-    assert {row["suite"] for row in arena.rows("*-ratios.csv")} == {"cpu-stream", "cpu-latency"}
+    assert {row["suite"] for row in arena.rows("*-ratios.csv")} == {
+        "cpu-stream",
+        "cpu-latency",
+        "cpu-random",
+    }
     named = arena.run("compare", "--suite cpu")
     assert named.returncode == 2
     assert "cpu-likwid needs likwid-bench" in named.stderr

@@ -69,6 +69,26 @@ def test_multichase_gets_no_reason_to_change_the_system(
     assert [contest.name for contest in planned] == contests
 
 
+def test_one_core_reads_lines_against_ten_chases_on_the_same_pages(arena):
+    assert ratios(arena, "--suite cpu-random", "contest")["normal pages"] == 2.4
+    assert arena.calls("multichase")[-1]["line"].endswith("-t 1 -a -c parallel10")
+    assert "--size 2147483648 --pages normal --random 64" in arena.calls("polystream")[-1]["line"]
+
+
+def test_the_l2_sweep_is_stopped_at_our_size(arena):
+    assert ratios(arena, "--suite gpu-l2", "array_bytes") == {str(15 << 20): 1.25}
+
+
+def test_an_l2_sweep_that_ends_early_gives_no_ratio(arena):
+    done = arena.run("compare", "--rounds 1 --suite gpu-l2", "short-sweep")
+    assert (done.returncode, "printed no figure" in done.stdout) == (1, True)
+
+
+def test_random_words_meet_the_same_test_of_nvidias_sample(arena):
+    assert ratios(arena, "--suite gpu-random") == {"read": 0.5, "write": 1.25, "update": 2}
+    assert all(call["line"].startswith("-n 29 ") for call in arena.calls("gups"))
+
+
 def test_gpu_meets_the_faster_of_cub_and_the_runtime_and_float_meets_double(arena):
     ratios(arena, "--suite gpu-cub --kernel copy,triad")
     rows = [row for row in arena.rows("*-ratios.csv") if row["item"] != "wall time"]

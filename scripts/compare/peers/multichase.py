@@ -1,4 +1,4 @@
-"""multichase: one thread on one random cycle, reporting the mean of its samples."""
+"""multichase: one thread on one or ten random cycles, reporting the mean of its samples."""
 
 from pathlib import Path
 
@@ -15,14 +15,32 @@ def huge_pages_are_ready() -> bool:
     return all(file.exists() and accepted & set(file.read_text().split()) for file in files)
 
 
-def contestant(program: Path, array_bytes: int, stride: int, pages: str) -> Contestant:
+def nanoseconds(
+    program: Path, array_bytes: int, stride: int, pages: str, *options: str
+) -> tuple[float, float]:
+    """Per load, and the run's wall time in seconds."""
     # -T is the span within which it shuffles; a smaller one would spare the TLB.
-    arguments = ["-m", array_bytes, "-s", stride, "-T", array_bytes, "-t", 1, "-a"]
-    if pages == "huge":
-        arguments.append("-H")
+    arguments = ["-m", array_bytes, "-s", stride, "-T", array_bytes, "-t", 1, "-a", *options]
+    output = run(program, [*arguments, "-H"] if pages == "huge" else arguments).checked()
+    return output.number(""), output.seconds
+
+
+def contestant(program: Path, array_bytes: int, stride: int, pages: str) -> Contestant:
+    def measure() -> Result:
+        each, seconds = nanoseconds(program, array_bytes, stride, pages)
+        return Result({"latency": Figure(each)}, seconds)
+
+    return Contestant("multichase", measure)
+
+
+def parallel_contestant(program: Path, array_bytes: int, pages: str) -> Contestant:
+    """Ten chases at once, in millions of loads a second."""
+    # Each node holds a pointer of every chase, scattered over its lines. At this stride they reach
+    # most lines of the array, and the ten cycles take seconds and not minutes to lay.
+    stride = 512
 
     def measure() -> Result:
-        output = run(program, arguments).checked()
-        return Result({"latency": Figure(output.number(""))}, output.seconds)
+        each, seconds = nanoseconds(program, array_bytes, stride, pages, "-c", "parallel10")
+        return Result({"read": Figure(1000 / each)}, seconds)
 
     return Contestant("multichase", measure)
