@@ -245,7 +245,10 @@ template <class Op, class T, class V> ROOMY_KERNEL loop_kernel(KERNEL_ARGS args)
     }
 }
 
-template <class Op, class T> ROOMY_KERNEL l2_kernel(KERNEL_ARGS args) {
+// Only reads come near what an SM can take from L2, and then every thread that it can hold counts.
+template <class Op, class T>
+FULL_KERNEL(Op::kind == SHAPE_SUM && Op::loads == 1)
+l2_kernel(KERNEL_ARGS args) {
     using V = vector<T>;
     constexpr int unroll = MOST_IN_FLIGHT(Op::loads);
     const gpu_work &work = args.work;

@@ -184,7 +184,7 @@ uint32_t launch_prepare(struct launch *launch, const struct sample *sample,
     const uint64_t items = items_of(&launch->variant, job, longest, &work->order);
     launch->grid.x = blocks_for(launch, job, items) * (1 + launch->shares_grid);
     if (launch->variant.form == FORM_L2) {
-        const uint64_t even = round_up(divide_up(items, launch->grid.x / work->parts), TILE_UNIT);
+        const uint64_t even = round_up(divide_up(items * work->parts, launch->grid.x), TILE_UNIT);
         work->tile_vectors = launch->variant.rounds > 0
                                  ? (uint64_t)launch->variant.rounds * launch->variant.block
                                  : even;

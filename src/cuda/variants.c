@@ -40,13 +40,13 @@ static const struct gpu_variant grid_stride[] = {
 enum { GRID_STRIDE_OVER_LINKS = 3 };
 
 /* Some SMs reach L2 faster than others, so equal shares for all lose a fifth to short blocks that
- * go wherever there is room. But blocks of different passes that run side by side can have their
- * requests for one line merged before L2. Counters show that for 0.4% of the bytes at 16 vectors
- * per thread, and for 2% at 32. */
-enum { MOST_L2_ROUNDS = 128 };
+ * go wherever there is room. But the longer the blocks, the more passes run side by side, and
+ * requests for one line can then be merged before L2. Counters have cleared this many loads per
+ * thread. */
+enum { MOST_L2_LOADS = 32 };
 static const struct gpu_variant in_l2[] = {
-    {.block = 256, .rounds = 24}, {.block = 256, .rounds = 16},  {.block = 128, .rounds = 24},
-    {.block = 512, .rounds = 24}, {.block = 1024, .rounds = 24}, {.block = 256, .rounds = 4},
+    {.block = 256, .rounds = 32}, {.block = 512, .rounds = 32}, {.block = 128, .rounds = 16},
+    {.block = 512, .rounds = 16}, {.block = 128, .rounds = 8},  {.block = 256, .rounds = 4},
     {.block = 512, .per_sm = 1},  {.block = 512, .per_sm = 2},
 };
 
@@ -102,8 +102,7 @@ static bool parse(const char *name, struct gpu_variant *variant) {
     const bool staged = variant->form == FORM_STAGED;
     return variant->form < FORM_COUNT && variant->block >= 1 && variant->block <= 1024 &&
            variant->per_sm <= 32 && variant->grid <= INT32_MAX && variant->unroll >= 1 &&
-           variant->unroll <= WIDE_UNROLL &&
-           variant->rounds <= (variant->form == FORM_L2 ? MOST_L2_ROUNDS : 1024) &&
+           variant->unroll <= WIDE_UNROLL && variant->rounds <= 1024 &&
            !(variant->keep && variant->form >= FORM_L2) &&
            (!(staged || is_grid_stride(variant)) || variant->per_sm + variant->grid > 0) &&
            (!staged || (variant->tile_bytes > 0 && variant->tile_bytes % VECTOR_BYTES == 0 &&
@@ -154,6 +153,9 @@ static bool suits_level(const struct job *job, const struct gpu_variant *variant
                         struct error *error) {
     if (variant->form == FORM_L2 && asked_level(job) != 2) {
         return POINTLESS(error, "variant %s needs --size L2", name);
+    }
+    if (variant->form == FORM_L2 && variant->rounds * loaded_arrays(job->kernel) > MOST_L2_LOADS) {
+        return POINTLESS(error, "variant %s could pass merged requests off as L2's work", name);
     }
     const bool served = asked_level(job) == 1   ? is_grid_stride(variant)
                         : asked_level(job) == 2 ? variant->form >= FORM_L2

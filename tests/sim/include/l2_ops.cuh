@@ -3,6 +3,8 @@
 
 #include "device_ops.cuh"
 
+#define FULL_KERNEL(fits) KERNEL
+
 struct bypass_l1 {};
 
 template <class V> DEVICE V load(const V *address, bypass_l1) {
