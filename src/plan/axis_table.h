@@ -47,8 +47,8 @@ AXIS(RANDOM,
       "visit the arrays in granules of this many bytes, in a shuffled order, each once per pass",
       .most = GIB),
      NOT_APPLICABLE, TUNED, .changes_default_size = true, .phrase = "random %s", .column = "random",
-     .follows = "findings", .meaning = "bytes per granule; empty if the arrays are read in order",
-     .older = "")
+     .follows = "memory_bytes",
+     .meaning = "bytes per granule; empty if the arrays are read in order", .older = "")
 AXIS(BIND,
      ("bind", LIST_OF_NAMES, CPU,
       "by default spread, over NUMA nodes and then over last-level caches",

@@ -1,5 +1,6 @@
 /* The table for people: a heading for what is constant, a line per row, and notes under it. */
 #include "report/layout.h"
+#include "report/levels.h"
 
 #include <math.h>
 #include <string.h>
@@ -145,7 +146,9 @@ static bool end_case(FILE *out) {
         end_group(out);
         write_matrices(out);
     }
-    if (row_count > 0 && !is_window(rows) && belongs_in_matrix(rows)) {
+    if (belongs_in_levels(rows, row_count)) {
+        ok = levels_add(rows);
+    } else if (row_count > 0 && !is_window(rows) && belongs_in_matrix(rows)) {
         ok = matrix_add(rows, row_count);
     } else if (row_count > 0) {
         write_heading(out);
@@ -160,6 +163,7 @@ static bool end_case(FILE *out) {
 static void end(FILE *out, const struct verdict *verdict) {
     end_group(out);
     write_matrices(out);
+    write_levels(out);
     write_gaps(out, verdict);
 }
 

@@ -96,7 +96,10 @@ enum column_use {
            .older = "")                                                                           \
     NUMBER(elapsed_s, MEASURE, KEY, 9, "when a window ended, in seconds from its case's start",   \
            .older = "")                                                                           \
-    NUMBER(memory_bytes, MEASURE, OWN, WHOLE, "the capacity of the memory under test", .older = "")
+    NUMBER(memory_bytes, MEASURE, OWN, WHOLE, "the capacity of the memory under test",            \
+           .older = "")                                                                           \
+    NUMBER(accesses_per_second, MEASURE, METRIC, 9, "granules visited per second under --random", \
+           .older = "")
 
 /* Plain data, so that ranks can send it as bytes. */
 struct row {

@@ -1,4 +1,5 @@
 /* Figures and totals from samples. */
+#include "plan/access.h"
 #include "results/results.h"
 
 #include <math.h>
@@ -68,6 +69,15 @@ static bool drifts(const struct series *seconds) {
                drift_slowing * summarise(seconds->values, quarter).upper_quartile;
 }
 
+/* A granule counts once, however many arrays the kernel has. NaN unless the job is random. */
+static double accesses_per_pass(const struct job *job) {
+    double granules = is_random(job) ? 0 : NAN;
+    for (int part = 0; part < job->parts; part++) {
+        granules += (double)granules_in_part(job, part);
+    }
+    return granules;
+}
+
 static double memory_peak(const struct job *job) {
     if (job->in_cache || !measures_rate(job)) {
         return NAN;
@@ -128,6 +138,7 @@ static void add_figures(struct row *row, const struct job *job, const struct job
     row->findings |= drifts(&timings->pass_seconds.kept) ? FOUND(DRIFT) : 0;
     set_peak(row, link, samples->misplaced ? NAN : memory_peak(job));
     row->passes = samples->passes;
+    row->accesses_per_second = accesses_per_pass(job) / row->seconds;
     if (!measures_rate(job)) {
         row->latency_ns = row->seconds / job->kernel->kind->hops_per_pass * 1e9;
     }
@@ -199,15 +210,18 @@ static void finish_total(struct row *total, const struct bench_case *bench,
         return;
     }
     double bytes = 0;
+    double accesses = 0;
     double peak = 0;
     uint32_t passes[MAX_JOBS];
     for (int j = 0; j < bench->job_count; j++) {
         const struct job *job = &bench->jobs[j];
         passes[j] = samples->job[j].passes;
         bytes += (double)job->kernel->kind->pass_bytes(job) * passes[j];
+        accesses += accesses_per_pass(job) * passes[j];
         peak += job->slot > 0 ? 0 : memory_peak(job);
     }
     set_figure(total, bytes, &samples->intervals);
+    total->accesses_per_second = accesses / total->seconds;
     set_peak(total,
              has_finding(total, FOUND(IN_CACHE))
                  ? (struct link_load){0, NAN}
@@ -280,6 +294,7 @@ void rank_total_add(struct rank_total *total, const struct row *row) {
     if (is_measured(row)) {
         total->measured++;
         total->bytes += row->bytes * row->passes;
+        total->accesses += row->accesses_per_second * row->seconds * row->passes;
     }
 }
 
@@ -296,6 +311,7 @@ void rank_total_finish(struct rank_total *total, const struct sample_log *interv
         return;
     }
     set_figure(row, total->bytes, intervals);
+    row->accesses_per_second = total->accesses / row->seconds;
     if (total->measured < total->job_rows) {
         NOTE(row, 0, "%d of %d jobs ran", total->measured, total->job_rows);
     }

@@ -25,7 +25,7 @@ bool make_window_rows(const struct run_facts *run, const struct bench_case *benc
 struct rank_total {
     struct row row;
     int job_rows, measured, failed;
-    double bytes;
+    double bytes, accesses;
 };
 void rank_total_add(struct rank_total *total, const struct row *row);
 void rank_total_finish(struct rank_total *total, const struct sample_log *intervals);

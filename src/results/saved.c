@@ -132,6 +132,10 @@ static bool read_cell(struct row *row, const struct column *column, char *cell, 
     for (char *letter = cell; *letter != '\0' && column->type != FREE_TEXT; letter++) {
         *letter = (char)tolower((unsigned char)*letter);
     }
+    /* The cache levels are our only words with a capital. */
+    if (column->type == SETTING && cell[0] == 'l' && isdigit((unsigned char)cell[1])) {
+        cell[0] = 'L';
+    }
     /* Spreadsheets turn yes and no into truth values. */
     const char *text = strcmp(cell, "true") == 0 ? "yes" : strcmp(cell, "false") == 0 ? "no" : cell;
     return set_cell(row, column, column->type == FREE_TEXT ? cell + (*cell == '\'') : text);

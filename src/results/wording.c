@@ -9,6 +9,8 @@ static struct phrase number_text(enum axis_id axis, int64_t number) {
     struct phrase phrase = {""};
     if (number == AUTO) {
         SET_TEXT(phrase.text, "auto");
+    } else if (level_of_size(number) > 0) {
+        SET_TEXT(phrase.text, "L%d", level_of_size(number));
     } else if (number >= 0 && axes[axis].option.names != NULL) {
         SET_TEXT(phrase.text, "%s", value_name(axis, number));
     } else if (number >= 0) {
@@ -47,7 +49,10 @@ static struct phrase setting_text(const struct job *job, enum axis_id axis, enum
         const uint64_t bytes = job->elements > 0 && which != CONSTANT_AND_CHOSEN
                                    ? array_bytes(job)
                                    : (uint64_t)MAX(asked, 0);
-        if (bytes > 0 || which == VARIED) {
+        if (level_of_size(asked) > 0 && bytes > 0) {
+            SET_TEXT(phrase.text, which == VARIED ? "%s, %s" : "%s, %s per array", value.text,
+                     byte_text(bytes).text);
+        } else if (bytes > 0 || which == VARIED) {
             SET_TEXT(phrase.text, which == VARIED ? "%s" : "%s per array",
                      bytes > 0 ? byte_text(bytes).text : value.text);
         }
