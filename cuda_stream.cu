@@ -257,22 +257,20 @@ l2_kernel(KERNEL_ARGS args) {
     uint64_t first = uint64_t{at.block} * work.tile_vectors;
     const uint64_t left = first < vectors ? vectors - first : 0;
     const uint32_t count = left < work.tile_vectors ? left : work.tile_vectors;
-    const uint32_t turn = unroll * blockDim.x;
-    const uint32_t turns = count / turn;
-    // The first rows of the grid start together. If they walked their tiles in step, the requests
-    // of neighbouring SMs for one line would be merged on the way, and L2 would serve only one.
-    uint32_t start = turns > 0 ? blockIdx.y % turns * turn : 0;
     double sum = 0;
     uint32_t passes = 0;
     ROLLED
     for (; passes < work.passes; passes++, first += work.zero) {
+        // Every row starts at the start of its tile, so a later one trails the one before. Rows
+        // that start further in catch up with it, and their requests are then merged on the way to
+        // L2.
+        uint32_t i = threadIdx.x;
         ROLLED
-        for (uint32_t done = 0; done < turns; done++) {
-            sum += process<Op, T, V, unroll>(work, at, first + start + threadIdx.x, blockDim.x);
-            start = start + turn < turns * turn ? start + turn : 0;
+        for (; i + (unroll - 1) * blockDim.x < count; i += unroll * blockDim.x) {
+            sum += process<Op, T, V, unroll>(work, at, first + i, blockDim.x);
         }
         ROLLED
-        for (uint32_t i = turns * turn + threadIdx.x; i < count; i += blockDim.x) {
+        for (; i < count; i += blockDim.x) {
             sum += process<Op, T, V, 1>(work, at, first + i, 0);
         }
         if (has_tail<V>(work, at)) {

@@ -5,7 +5,7 @@ from gpu_checks import BRIEFLY, EVERY_KERNEL, KERNELS, assert_true_byte_counts, 
 
 GPU_RANDOM_FORMS = ("random-96-r3-u1", "random-33-x2-u2", "random16-64-r2-u2", "random16-1-g6-u1")
 GPU_ATOMIC_FORMS = ("atomic-32-r5", "atomic-7-g3")
-GPU_L2_FORMS = ("l2-256-r4", "l2-33-r5", "l2-512-x1", "l2-1-g7")
+GPU_L2_FORMS = ("l2-256-r2", "l2-33-r3", "l2-512-x1", "l2-1-g7")
 
 
 def assert_true_access_counts(rows, parts=1):
@@ -44,4 +44,7 @@ def check_gpu_l2_forms(program):
     forced = ("--on", "gpu0", "--size", "L2", "--variant", listed(GPU_L2_FORMS))
     rows = program.rows(*EVERY_KERNEL, *forced, *BRIEFLY)
     assert len(rows) == 2 * len(KERNELS) * len(GPU_L2_FORMS)
+    # The other kernels load too many arrays for tiles of several turns.
+    longer = ("--kernel", "read,copy,update", "--variant", "l2-256-r16,l2-33-r13")
+    rows += program.rows("--on", "gpu0", "--size", "L2", *longer, *BRIEFLY)
     assert_true_byte_counts(rows)

@@ -41,12 +41,12 @@ enum { GRID_STRIDE_OVER_LINKS = 3 };
 
 /* Some SMs reach L2 faster than others, so equal shares for all lose a fifth to short blocks that
  * go wherever there is room. But the longer the blocks, the more passes run side by side, and
- * requests for one line can then be merged before L2. Counters have cleared this many loads per
- * thread. */
-enum { MOST_L2_LOADS = 32 };
+ * requests for one line can then be merged before L2. On an H200 that is 0.4% of the bytes at 16
+ * loads per thread, and 2% at 32. */
+enum { MOST_L2_LOADS = 16 };
 static const struct gpu_variant in_l2[] = {
-    {.block = 256, .rounds = 32}, {.block = 512, .rounds = 32}, {.block = 128, .rounds = 16},
-    {.block = 512, .rounds = 16}, {.block = 128, .rounds = 8},  {.block = 256, .rounds = 4},
+    {.block = 256, .rounds = 16}, {.block = 128, .rounds = 16}, {.block = 512, .rounds = 16},
+    {.block = 256, .rounds = 8},  {.block = 256, .rounds = 4},  {.block = 256, .rounds = 2},
     {.block = 512, .per_sm = 1},  {.block = 512, .per_sm = 2},
 };
 
@@ -154,7 +154,8 @@ static bool suits_level(const struct job *job, const struct gpu_variant *variant
     if (variant->form == FORM_L2 && asked_level(job) != 2) {
         return POINTLESS(error, "variant %s needs --size L2", name);
     }
-    if (variant->form == FORM_L2 && variant->rounds * loaded_arrays(job->kernel) > MOST_L2_LOADS) {
+    if (asked_level(job) == 2 &&
+        variant->rounds * variant->unroll * loaded_arrays(job->kernel) > MOST_L2_LOADS) {
         return POINTLESS(error, "variant %s could pass merged requests off as L2's work", name);
     }
     const bool served = asked_level(job) == 1   ? is_grid_stride(variant)
@@ -229,12 +230,12 @@ static int list_random(const struct job *job, struct variant *variants) {
     int count = 0;
     for (int i = 0; i < COUNT_OF(at_random); i++) {
         struct gpu_variant variant = at_random[i];
-        /* DRAM moves 64 bytes at a time, which threads that access them together get at once. */
-        const bool unrolls = granule >= (uint64_t)64 * variant.unroll;
+        variant.form = granule % VECTOR_BYTES == 0 ? FORM_RANDOM_VECTOR : FORM_RANDOM;
+        /* Fewer than four threads to a granule would ask for its sectors a piece at a time. */
+        const bool unrolls = granule >= 4 * pack_bytes(&variant, job) * variant.unroll;
         if (!leaves_room_for_twin(job, &variant) || (variant.unroll > 1 && !unrolls)) {
             continue;
         }
-        variant.form = granule % VECTOR_BYTES == 0 ? FORM_RANDOM_VECTOR : FORM_RANDOM;
         count = offer(job, variant, variants, count);
         if (variant.unroll == 1 && granule < 64) {
             variant.form = FORM_ATOMIC;
