@@ -160,7 +160,8 @@ def launches(row):
     loops = row["variant"] in ("loop", "l2-512-x1", "chase")
     per_launch = 1 if kernel == "update" and not loops else passes
     grid = "(132, 1, 1)" if loops else f"({size // 4096}, {per_launch}, 1)"
-    name = f"_ZN12_GLOBAL__N_111{row['variant'].split('-')[0]}_kernelINS_9{kernel}_operationEdEEv8gpu_args"
+    form = row["variant"].split("-")[0]
+    name = f"_ZN12_GLOBAL__N_111{form}_kernelINS_9{kernel}_operationEdEEv8gpu_args"
     read, written = size * READS.get(kernel, 1), size * bool(row["to"])
     if kernel == "latency":
         read = 251 * 32
