@@ -108,25 +108,35 @@ static bool adds_to_the_rows(const struct verdict *verdict) {
     }
 }
 
-void write_verdict(FILE *out, const struct verdict *verdict, const char *write_error) {
+static void write_failure(FILE *out, const struct verdict *verdict, const char *write_error) {
     const int failed = verdict->rows[ROW_FAILED];
     const int rows = verdict->rows[ROW_OK] + verdict->rows[ROW_SLOW] + failed;
-    const bool passed = write_error == NULL && verdict->status == STATUS_OK;
+    char text[sizeof verdict->first[0] + 64];
+    if (failed > 0 || (write_error == NULL && verdict->status == STATUS_SLOW)) {
+        const enum row_status worst = failed > 0 ? ROW_FAILED : ROW_SLOW;
+        SET_TEXT(text, "%d of %d rows %s, first %s", verdict->rows[worst], rows,
+                 worst == ROW_SLOW ? "slow" : "failed", verdict->first[worst]);
+    } else {
+        SET_TEXT(text, "%s", write_error != NULL ? write_error : verdict->complaints.text[0]);
+    }
+    /* Scripts take a health check's last line, so that is never wrapped. */
+    if (verdict->is_health_check) {
+        fprintf(out, "UNHEALTHY: %s\n", text);
+    } else {
+        write_wrapped(out, "FAILED: ", (int)strlen("FAILED: "), text);
+    }
+}
+
+void write_verdict(FILE *out, const struct verdict *verdict, const char *write_error) {
     if (!verdict->is_health_check && (write_error != NULL || !adds_to_the_rows(verdict))) {
         return;
     }
-    const char *lead = verdict->is_health_check ? "UNHEALTHY" : "FAILED";
-    if (passed) {
+    if (write_error == NULL && verdict->status == STATUS_OK) {
         write_pass(out, verdict);
     } else if (write_error == NULL && verdict->status > STATUS_SIGNAL) {
         fprintf(out, "UNKNOWN: stopped by signal %d\n", verdict->status - STATUS_SIGNAL);
-    } else if (failed > 0 || (write_error == NULL && verdict->status == STATUS_SLOW)) {
-        const enum row_status worst = failed > 0 ? ROW_FAILED : ROW_SLOW;
-        fprintf(out, "%s: %d of %d rows %s, first %s\n", lead, verdict->rows[worst], rows,
-                worst == ROW_SLOW ? "slow" : "failed", verdict->first[worst]);
     } else {
-        fprintf(out, "%s: %s\n", lead,
-                write_error != NULL ? write_error : verdict->complaints.text[0]);
+        write_failure(out, verdict, write_error);
     }
     (void)fflush(out);
 }
