@@ -149,7 +149,6 @@ static double expected_gbps(struct floors *floors, struct row *row) {
             at->other_threads = row->threads;
         } else if (has_finding(row, FOUND(SHRUNK))) {
             lack = "the file's row is not in-cache";
-            at->met = true;
         } else {
             at->met = series_add(&rates, at->gbps);
             least_peak = fmin(least_peak, at->peak_gbps);
