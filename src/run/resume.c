@@ -214,7 +214,7 @@ struct inquiry {
 };
 
 static struct outcome worst_window(struct earlier_run *earlier, struct identity wanted) {
-    struct outcome worst = {ROW_OK};
+    struct outcome worst = {.status = ROW_OK};
     for (const struct earlier_row *window = NULL;
          (window = take(&earlier->bad_windows, wanted)) != NULL;) {
         worst.status = MAX(worst.status, window->outcome.status);
@@ -266,6 +266,7 @@ bool recall_case(struct earlier_run *earlier, const struct ranks *ranks, const s
         inquiry.answers = calloc((size_t)ranks->count * inquiry.width, sizeof *inquiry.answers);
     }
     if (most_on_any_rank(ranks, inquiry.answers != NULL) == 0) {
+        free(inquiry.answers);
         return false; /* out of memory, and to run the case again loses nothing */
     }
     ranks->gather(wanted, count * sizeof *wanted, answer, &inquiry);
