@@ -48,10 +48,14 @@ def packages(folder, *nodes, cores=1, allowed_cpus=None):
 
     text, node = "", 0
     for package, sizes in enumerate(nodes):
-        text += tag("Package", package, ones(node * cores, len(sizes) * cores), ones(node, len(sizes)))
+        text += tag(
+            "Package", package, ones(node * cores, len(sizes) * cores), ones(node, len(sizes))
+        )
         for size in sizes:
             sets = (ones(node * cores, cores), 1 << node)
-            text += tag("Group", node, *sets) + tag("NUMANode", node, *sets, f'local_memory="{size}"')
+            text += tag("Group", node, *sets) + tag(
+                "NUMANode", node, *sets, f'local_memory="{size}"'
+            )
             text += "</object>"
             for core in range(node * cores, (node + 1) * cores):
                 own = (core, 1 << core, 1 << node)
@@ -79,11 +83,21 @@ def save_reference(path, rows):
     return path
 
 
+def closing(result):
+    """The last of the lines that give a verdict, unwrapped."""
+    *_, last = re.findall(
+        r"^(?:\w*HEALTHY:|PASSED:|FAILED:|MISSING) .*(?:\n +.*)*", result.stdout, re.MULTILINE
+    )
+    return " ".join(last.split())
+
+
 def metrics(path):
     """A Prometheus file's exit status, and the runners of the rows that are not ok."""
     text = path.read_text()
-    (status,) = re.findall(r"^polystream_exit_status (\d+)$", text, re.M)
-    return int(status), set(re.findall(r'^polystream_ok\{.*\bon="([^"]*)".*\} 0$', text, re.M))
+    (status,) = re.findall(r"^polystream_exit_status (\d+)$", text, re.MULTILINE)
+    return int(status), set(
+        re.findall(r'^polystream_ok\{.*\bon="([^"]*)".*\} 0$', text, re.MULTILINE)
+    )
 
 
 def report(*arguments):

@@ -1,11 +1,12 @@
 """Burn-in: durations, windows, floors on each of them, drift and signals."""
 
+import os
 import signal
 import time
 
 import pytest
 from cpu_runs import column, read_csv
-from nodes import metrics, report
+from nodes import closing, metrics, report
 from simulated import MEMORY_GBPS, machine
 from test_mpi import Job
 
@@ -42,7 +43,8 @@ def assert_in_order(rows):
 
 
 @pytest.mark.parametrize(
-    ("duration", "seconds"), [("90s", 90), ("30m", 1800), ("2h", 7200), ("1.5", 1.5), ("250ms", 0.25)]
+    ("duration", "seconds"),
+    [("90s", 90), ("30m", 1800), ("2h", 7200), ("1.5", 1.5), ("250ms", 0.25)],
 )
 def test_a_duration_has_its_length(sim, duration, seconds):
     def status(interval):
@@ -65,10 +67,16 @@ def test_an_interval_needs_a_time(sim):
 
 def test_each_window_is_a_row_with_telemetry_and_the_case_has_them_all(sim):
     *parts, whole = gpus(sim).rows(*GPU0, *BURN_IN)
-    assert (set(column(parts, "scope")), whole["scope"], whole["elapsed_s"]) == ({"window"}, "job", "")
+    assert (set(column(parts, "scope")), whole["scope"], whole["elapsed_s"]) == (
+        {"window"},
+        "job",
+        "",
+    )
     assert_in_order(parts)
     assert sum(int(row["samples"]) for row in parts) == int(whole["samples"])
-    assert set(column(parts, "status", "sm_mhz", "temperature_c", "case")) == {("ok", "1500", "40", "1")}
+    assert set(column(parts, "status", "sm_mhz", "temperature_c", "case")) == {
+        ("ok", "1500", "40", "1")
+    }
     assert [float(row["gbps"]) for row in parts] == pytest.approx([MEMORY_GBPS] * len(parts))
 
 
@@ -82,7 +90,7 @@ def test_a_floor_applies_to_every_window_and_the_case_says_so(sim, tmp_path):
     assert (whole["status"], float(whole["gbps"])) == ("slow", pytest.approx(MEMORY_GBPS))
     words = f"slow in 1 window, first at {first['elapsed_s']} s; the figure misses its floor"
     assert "under-floor" in whole["findings"] and words in whole["notes"]
-    assert (result.status, words in result.stdout.splitlines()[-1]) == (4, True)
+    assert (result.status, words in closing(result)) == (4, True)
     assert metrics(tmp_path / "burn.prom") == (4, {"gpu0"})
     assert report("outliers", tmp_path / "burn.csv")[0] == 4
 
@@ -151,6 +159,21 @@ def test_windows_are_written_as_they_end_and_a_signal_keeps_them(sim, tmp_path):
     *parts, whole = read_csv(results)
     assert len(parts) >= 3 and set(column(parts, "scope", "status")) == {("window", "ok")}
     assert (whole["scope"], "cut-short" in whole["findings"]) == ("job", True)
+
+
+def test_a_signal_to_one_rank_cuts_the_case_short_on_all(program, tmp_path):
+    job = Job(gpus(program("polystream-sim-mpi"), GPUS=2), tmp_path)
+    results = tmp_path / "burn.csv"
+    process = job.start(2, "--on", "each-gpu", *WRITE, *ENDLESS, "--output", results)
+    try:
+        wait_for(results, lambda rows: len(rows) >= 4)
+    finally:
+        os.kill(int((tmp_path / "pid1").read_text()), signal.SIGTERM)
+    job.finish(process, 128 + signal.SIGTERM)
+    cases = [row for row in read_csv(results) if row["scope"] != "window"]
+    assert [(row["rank"], "cut-short" in row["findings"]) for row in cases] == [
+        (rank, True) for rank in ("0", "1", "")
+    ]
 
 
 def test_the_report_draws_a_real_burn_in(sim, tmp_path):

@@ -1,4 +1,4 @@
-"""The host's peak, from made-up firmware records to the listing, the rows, the JSON and the page."""
+"""The host's peak, from made-up udev records to the listing, the rows, the JSON and the page."""
 
 import pytest
 from cpu_runs import GIB, PASSIVE, column, sysroot
@@ -69,7 +69,9 @@ def listing(program, *arguments):
 
 def test_the_listing_has_the_modules_and_each_peak(server):
     text = listing(server(mts=2400))
-    assert "24 x 2 GiB DDR4 at 2400 MT/s (rated 3200), on 24 of 24 channels, peak 460.8 GB/s" in text
+    assert (
+        "24 x 2 GiB DDR4 at 2400 MT/s (rated 3200), on 24 of 24 channels, peak 460.8 GB/s" in text
+    )
     assert text.count("peak 230.4 GB/s") == 2
     assert SERIAL not in text
 

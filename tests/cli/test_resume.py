@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 from cpu_runs import BRIEF, column, read_csv, synthetic
-from nodes import driver_files, metrics, simulated_node
+from nodes import closing, driver_files, metrics, simulated_node
 from saved_files import as_csv
 from simulated import MEMORY_GBPS, machine
 from test_mpi import Job
@@ -122,7 +122,9 @@ def test_another_thread_count_is_not_done(polystream, results, resume):
 def test_a_default_thread_count_is_done_on_a_node_with_other_cores(polystream, results, resume):
     for cores in 3, 2:
         node = synthetic(f"pack:1 core:{cores} pu:1")
-        assert polystream(*BRIEF, "--kernel", "read", "--size", "16K", *resume, env=node).status == 0
+        assert (
+            polystream(*BRIEF, "--kernel", "read", "--size", "16K", *resume, env=node).status == 0
+        )
     assert column(read_csv(results), "threads") == ["3"]
 
 
@@ -174,7 +176,7 @@ def test_earlier_rows_count_in_the_status(sim, tmp_path, resume, settings, floor
     prom = tmp_path / "run.prom"
     result = machine(sim)("--on", "gpu0,gpu1", *CASE, *floor, *resume, "--output", prom)
     assert (result.status, metrics(prom)[0]) == (status, status)
-    assert words in result.stdout.splitlines()[-1]
+    assert words in closing(result)
 
 
 def test_earlier_rows_are_held_to_a_new_floor(sim, resume):

@@ -8,6 +8,7 @@ from cpu_runs import GIB, read_csv, synthetic
 from nodes import (
     CORE,
     SCRIPTS,
+    closing,
     driver_files,
     metrics,
     packages,
@@ -113,9 +114,16 @@ SICK = {
         Node(memory=(GIB, GIB)),
     ),
     "gpus-full": Sickness(Node({"USED_MEMORY": "2M"}), 3, "gpu0", "skipped", {"missing"}),
-    "shrunk": Sickness(SHRUNK, 3, "gpu0", "shrank into the cache", {"missing"}, good=Node(BIG_CACHE)),
+    "shrunk": Sickness(
+        SHRUNK, 3, "gpu0", "shrank into the cache", {"missing"}, good=Node(BIG_CACHE)
+    ),
+    "shrunk-on-the-host": Sickness(
+        Node(env=synthetic("pack:1 [numa(memory=1GB)] l2:1(size=8MiB) core:1 pu:1")), 3,
+        "numa0|cpu", "shrank into the cache", {"missing"}, ("health", "script", "min-gbps"),
+    ),
     "reference-with-a-busy-gpu": Sickness(
-        CRAWLING, 3, "gpu3", "has no measured row", {"no-reference"}, WITH_REFERENCE, Node({"BUSY_GPU": 3})
+        CRAWLING, 3, "gpu3", "has no measured row", {"no-reference"}, WITH_REFERENCE,
+        Node({"BUSY_GPU": 3}),
     ),
     "reference-cut-short": Sickness(
         CRAWLING, 3, r"gpu\d", "has no measured row", {"no-reference"}, WITH_REFERENCE,
@@ -219,12 +227,13 @@ def test_a_sick_node_fails(program, tmp_path, references, name, way):
     sick, asker = SICK[name], Asker(program, tmp_path, way)
     result = asker.ask(sick.node, sick.good, sick.edit, references)
     assert result.status == sick.status, result.stdout + result.stderr
-    lead, closing = re.split(r"^(UNHEALTHY:|FAILED:|MISSING) ", result.stdout, flags=re.M)[-2:]
-    assert (lead == "UNHEALTHY:") == (way in HEALTH_WAYS)
-    closing = " ".join(closing.split())
-    assert re.search(sick.part, closing) and re.search(sick.cause, closing), closing
+    words = closing(result)
+    assert result.stdout.splitlines()[-1].startswith("UNHEALTHY: ") == (way in HEALTH_WAYS)
+    assert re.search(sick.part, words) and re.search(sick.cause, words), words
 
-    guilty = {r["on"] for r in read_csv(asker.results) if sick.findings & set(r["findings"].split())}
+    guilty = {
+        r["on"] for r in read_csv(asker.results) if sick.findings & set(r["findings"].split())
+    }
     status, not_ok = metrics(asker.metrics)
     assert status == sick.status
     assert guilty and guilty <= not_ok
@@ -241,8 +250,7 @@ def test_an_unusual_good_node_passes(program, tmp_path, references, name, way):
     result = asker.ask(odd.node, odd.good or odd.node, odd.edit, references)
     assert result.status == 0, result.stdout + result.stderr
     if way in HEALTH_WAYS:
-        closing = result.stdout.splitlines()[-1]
-        assert closing.startswith("HEALTHY: ") and odd.words in closing, closing
+        assert closing(result).startswith("HEALTHY: ") and odd.words in closing(result)
     rows = read_csv(asker.results)
     assert not [row for row in rows if row["status"] in ("slow", "failed")]
     assert not [row for row in rows if {"missing", "no-reference"} & set(row["findings"].split())]

@@ -4,16 +4,12 @@ import re
 
 import pytest
 from cpu_runs import GIB, column, read_csv, synthetic
-from nodes import CORE, metrics, packages, report, save_reference, simulated_node
+from nodes import CORE, closing, metrics, packages, report, save_reference, simulated_node
 
 BRIEF = ("--samples", 3)
 HEALTH = ("--preset", "health", *BRIEF)
 READ = ("--kernel", "read", *BRIEF)
 ANY_RATE = ("--min-gbps", 1e-9)
-
-
-def closing(result):
-    return result.stdout.splitlines()[-1]
 
 
 def test_min_peak_says_that_a_cpu_of_unknown_peak_went_unchecked(sim, tmp_path):
@@ -73,7 +69,9 @@ def test_a_gpu_that_was_slow_only_once_passes_everywhere(sim, tmp_path):
     tries = [row for row in read_csv(results) if (row["on"], row["kernel"]) == ("gpu2", "triad")]
     assert column(tries, "status") == ["ok", "ok"]
     status, outliers = report("outliers", results)
-    assert (status, bool(re.search("Noted: .* gpu2 is [78]% worse", outliers))) == (0, True), outliers
+    assert (status, bool(re.search("Noted: .* gpu2 is [78]% worse", outliers))) == (0, True), (
+        outliers
+    )
 
 
 @pytest.mark.parametrize(("trouble", "status"), [("", 4), ("power-capped", 0)])
