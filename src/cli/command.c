@@ -169,12 +169,15 @@ static bool check_sizes(const struct option_set *typed, struct error *error) {
                            size->number, largest);
         }
     }
-    for (int i = 0; i < typed->axis[AXIS_STRIDE].count; i++) {
-        const int64_t stride = typed->axis[AXIS_STRIDE].at[i].number;
-        if (stride % smallest != 0) {
-            return INVALID(
-                error, "--stride %" PRId64 " is not a multiple of the element's %" PRId64 " bytes",
-                stride, smallest);
+    static const enum axis_id lengths[] = {AXIS_STRIDE, AXIS_RANDOM};
+    for (const enum axis_id *axis = lengths; axis < lengths + COUNT_OF(lengths); axis++) {
+        for (int i = 0; i < typed->axis[*axis].count; i++) {
+            const int64_t bytes = typed->axis[*axis].at[i].number;
+            if (bytes % smallest != 0) {
+                return INVALID(
+                    error, "--%s %" PRId64 " is not a multiple of the element's %" PRId64 " bytes",
+                    axes[*axis].option.name, bytes, smallest);
+            }
         }
     }
     return true;

@@ -23,17 +23,22 @@ bool host_touch(struct buffer *buffer, const struct job *job, struct error *erro
     return team_run(&job, 1, touch_share, buffer, error);
 }
 
-/* In the order of the chase, which leaves the caches as a walk round the whole cycle would. */
+/* In the order of the chase, which leaves the caches as a walk round the whole cycle would. So
+ * threads take short stretches in turn, and not a share each. */
 static void lay_chase(const struct member *member, const struct pattern_work *work) {
+    const uint64_t stretch = 4096;
+    const uint64_t nodes = work->chase->nodes;
     const char *begin = work->buffer->data;
-    const struct span share = member_share(member, work->chase->nodes);
-    char *node = chase_address(work->chase, share.first);
-    for (uint64_t i = 1; i <= share.count; i++) {
-        char *next = chase_address(work->chase, share.first + i);
-        if (node >= begin && node < begin + work->buffer->bytes) {
-            *(char **)node = next;
+    for (uint64_t first = stretch * member->index; first < nodes;
+         first += stretch * member->count) {
+        char *node = chase_address(work->chase, first);
+        for (uint64_t i = first + 1; i <= MIN(first + stretch, nodes); i++) {
+            char *next = chase_address(work->chase, i);
+            if (node >= begin && node < begin + work->buffer->bytes) {
+                *(char **)node = next;
+            }
+            node = next;
         }
-        node = next;
     }
 }
 
@@ -51,6 +56,13 @@ static void fill_share(const struct member *member, void *context) {
 bool host_fill(struct buffer *buffer, const struct job *job, const struct pattern *pattern,
                const struct chase *chase, struct error *error) {
     struct pattern_work work = {buffer, pattern, chase, NULL};
+    /* One thread would take seconds over a long chase. Cores under another cache cannot help,
+     * because the chase would find lines there. */
+    struct job crew;
+    if (pattern->content == CONTENT_CHASE && !is_gpu(job->on) && !job->in_cache) {
+        crew = with_neighbours(job);
+        job = &crew;
+    }
     return team_run(&job, 1, fill_share, &work, error);
 }
 

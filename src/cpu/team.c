@@ -59,10 +59,30 @@ int place_team(const struct job *job, const struct hardware_thread **threads) {
     const int count = is_gpu(job->on) ? MIN(default_threads(job), omp_get_thread_limit())
                                       : job->processor.threads;
     for (int i = 0; i < count; i++) {
-        threads[i] = usable[(job->processor.first_thread + i) % usable_count];
+        threads[i] = usable[(job->processor.first_thread + i) % MAX(usable_count, 1)];
     }
     qsort((void *)threads, count, sizeof(const struct hardware_thread *), by_node);
     return count;
+}
+
+struct job with_neighbours(const struct job *job) {
+    static const struct hardware_thread *threads[MAX_THREADS];
+    (void)place_team(job, threads);
+    const struct hardware_thread *first = threads[0];
+    if (first->node == NO_NODE || job->asked[AXIS_BIND] == BIND_NONE) {
+        return *job;
+    }
+    struct job crew = *job;
+    crew.on = (struct place){PLACE_NUMA, first->node};
+    crew.asked[AXIS_BIND] = BIND_CLOSE;
+    const int most =
+        MIN(MIN(list_usable(&crew, threads), default_threads(&crew)), omp_get_thread_limit());
+    crew.processor = (struct processor){.threads = 0};
+    while (crew.processor.threads < most &&
+           threads[crew.processor.threads]->last_cache == first->last_cache) {
+        crew.processor.threads++;
+    }
+    return crew.processor.threads > 1 ? crew : *job;
 }
 
 static void count_caches(struct processor *processor, const struct hardware_thread *const *threads,

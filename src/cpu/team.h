@@ -36,3 +36,6 @@ int steal_domain(const struct member *member);
 
 /* The same share for first touch, the kernel and the check. */
 struct span member_share(const struct member *member, uint64_t elements);
+
+/* A CPU job as the cores that share its first thread's node and last-level cache would run it. */
+struct job with_neighbours(const struct job *job);

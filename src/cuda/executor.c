@@ -50,6 +50,15 @@ static double shape_bytes_per_second(const struct job *job) {
                : INFINITY;
 }
 
+/* The runtime does not tell an L1's size, but shared memory can take nearly all of it. */
+static uint64_t l1_bytes(const struct job *job) {
+    const struct cudaDeviceProp *properties = &device_at(job->on.index)->properties;
+    const int64_t blocks = !is_tuned(job->kernel)        ? !uses_copy_engine(job)
+                           : job->asked[AXIS_BLOCKS] > 0 ? job->asked[AXIS_BLOCKS]
+                                                         : INT32_MAX;
+    return MIN(blocks, properties->multiProcessorCount) * properties->sharedMemPerMultiprocessor;
+}
+
 static bool describe(struct job *job, struct error *error) {
     const struct gpu *gpu = &job->machine->gpus[job->on.index];
     const bool fast = !has_remote_array(job) && !gpu->shares_host_memory && measures_rate(job);
@@ -61,7 +70,7 @@ static bool describe(struct job *job, struct error *error) {
     job->processor = (struct processor){
         .oversubscribed = job->gpu_sharers > 1,
         .staged = copy_is_staged(job),
-        .cache_bytes = {0, gpu->cache_bytes},
+        .cache_bytes = {l1_bytes(job), gpu->cache_bytes},
         .last_cache_bytes = gpu->cache_bytes,
         .line_bytes = L2_LINE_BYTES,
         .level_off_bytes = level_off,

@@ -1,6 +1,7 @@
 /* A knockout: every candidate gets a short trial, and those near the lead get more and longer ones.
  * Candidates take turns, so that a drift in the machine's speed favours none. */
 #include "measure/measure.h"
+#include "plan/access.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -34,7 +35,11 @@ static int by_time(const void *left, const void *right) {
 static uint32_t count_slices(const struct job *job, double pass_seconds) {
     const double caches = (double)footprint_bytes(job) / (double)job->processor.last_cache_bytes;
     const bool mostly_cached = job->in_cache && caches < 4 * array_count(job->kernel);
-    const double most = mostly_cached || job->kernel->shape == SHAPE_UPDATE ? 1 : caches / 2;
+    /* Every in-place trial refills all of z, which only a random pass takes far longer than. */
+    const bool whole = mostly_cached || (job->kernel->shape == SHAPE_UPDATE && !is_random(job));
+    const double granules_per_line =
+        is_random(job) ? (double)job->processor.line_bytes / (double)job->asked[AXIS_RANDOM] : 1;
+    const double most = whole ? 1 : fmax(granules_per_line, 1) * caches / 2;
     return (uint32_t)fmax(1, fmin(most, pass_seconds / slice_seconds));
 }
 

@@ -77,6 +77,14 @@ def test_a_gpus_l2_is_measured_only_by_kernels_that_bypass_l1(sim):
     assert all(variant.startswith("l2-") for variant in column(rows, "variant"))
 
 
+def test_a_gpus_l1_is_that_of_the_sms_in_use(sim):
+    case = ("--on", "gpu0", "--kernel", "read,latency", "--size", "L1", "--blocks", "auto,2")
+    rows = machine(sim, SMS=4).rows(*case, *BRIEFLY)
+    every, two, one = (int(row["array_bytes"]) for row in rows)
+    assert (every, two) == (pytest.approx(4 * one, rel=0.1), pytest.approx(2 * one, rel=0.1))
+    assert all(variant.startswith("loop-") for variant in column(rows[:2], "variant"))
+
+
 @pytest.mark.parametrize("spelling", ["L2", "l2"])
 def test_expect_reads_a_level_back(sim, tmp_path, spelling):
     case = ("--on", "gpu0", "--kernel", "read", "--size", "L2", *BRIEFLY)

@@ -78,6 +78,7 @@ def test_one_wrong_visit_fails_on_a_gpu(sim, fault):
     [
         ("--random 12", "--random 12 is not a multiple of the element's 8 bytes"),
         ("--random 6 --type float", "--random 6 is not a multiple of the element's 4 bytes"),
+        ("--random 8,12", "--random 12 is not a multiple of the element's 8 bytes"),
         ("--random 0", "--random '0': expected bytes"),
         ("--random 2G", "over the limit"),
         ("--random 32K", "--random 32768 is larger than the array"),

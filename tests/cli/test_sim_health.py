@@ -86,7 +86,7 @@ def test_the_median_decides_after_one_more_try(sim, slow_samples, status):
 
 @pytest.fixture(scope="module")
 def good_gpus(sim, tmp_path_factory):
-    """A good machine's health results. No test can set the CPU's speed, so its rows set no floor."""
+    """A good machine's health results. The CPU's speed varies, so its rows set no floor."""
     rows = machine(sim, GPUS=3).rows(*HEALTH)
     path = tmp_path_factory.mktemp("good") / "good.csv"
     with path.open("w") as file:

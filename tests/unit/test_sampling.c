@@ -83,8 +83,11 @@ static struct machine machine;
 static void plan(int jobs, struct sampling sampling) {
     bench = (struct bench_case){.job_count = jobs, .sampling = sampling};
     for (int j = 0; j < jobs; j++) {
-        bench.jobs[j] = (struct job){
-            .machine = &machine, .kernel = empty_kernels, .executor = &scripted, .in_cache = true};
+        bench.jobs[j] = (struct job){.step = 1,
+                                     .machine = &machine,
+                                     .kernel = empty_kernels,
+                                     .executor = &scripted,
+                                     .in_cache = true};
     }
 }
 
