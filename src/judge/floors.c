@@ -44,8 +44,8 @@ static bool matches(const struct expectation *expected, const struct row *row) {
 
 static bool expect_row(const struct row *row, void *context) {
     struct floors *floors = context;
-    /* The total of all ranks depends on how many there were. */
     floors->has_file |= is_measured(row);
+    /* The total of all ranks depends on how many there were. */
     if (!is_measured(row) || has_finding(row, FOUND(CUT_SHORT)) || is_window(row) ||
         strcmp(row->on, "all-ranks") == 0) {
         return true;
@@ -104,9 +104,13 @@ bool has_floors(const struct floors *floors) {
     return floors->options.min_gbps > 0 || floors->options.min_peak > 0 || floors->has_file;
 }
 
+static bool is_gpu_or_unused(const char *place) {
+    return *place == '\0' || strncmp(place, "gpu", strlen("gpu")) == 0;
+}
+
 static bool is_between_gpus(const struct row *row) {
     return row->context.has_peer && !is_total(row) && strchr(route_text(row).text, '+') == NULL &&
-           strncmp(row->from, "gpu", 3) == 0 && strncmp(row->to, "gpu", 3) == 0;
+           is_gpu_or_unused(row->from) && is_gpu_or_unused(row->to);
 }
 
 /* Where all of a machine's GPUs have lost as many links, only the reference shows it. */
@@ -145,6 +149,7 @@ static double expected_gbps(struct floors *floors, struct row *row) {
             at->other_threads = row->threads;
         } else if (has_finding(row, FOUND(SHRUNK))) {
             lack = "the file's row is not in-cache";
+            at->met = true;
         } else {
             at->met = series_add(&rates, at->gbps);
             least_peak = fmin(least_peak, at->peak_gbps);
@@ -183,7 +188,10 @@ void floors_apply(struct floors *floors, struct row *row) {
     if (floor > 0) {
         row->floor_gbps = floor;
     }
-    if (judged_gbps(row) < floor) {
+    if (judged_gbps(row) < floor && row->context.in_ns && !isnan(row->latency_ns)) {
+        NOTE(row, FOUND(UNDER_FLOOR), "%.4g ns is over the %.4g ns that the floor allows",
+             row->latency_ns, row->latency_ns * judged_gbps(row) / floor);
+    } else if (judged_gbps(row) < floor) {
         NOTE(row, FOUND(UNDER_FLOOR), "%.1f%% under the floor of %.4g GB/s",
              100 * (1 - judged_gbps(row) / floor), floor);
     }
