@@ -148,14 +148,17 @@ static bool suits_order(const struct job *job, const struct gpu_variant *variant
            POINTLESS(error, "variant %s needs arrays in the GPU's own memory", name);
 }
 
+static bool has_too_many_loads(const struct job *job, const struct gpu_variant *variant) {
+    return variant->rounds * MAX(variant->unroll, 1) * loaded_arrays(job->kernel) > MOST_L2_LOADS;
+}
+
 /* Lines stay in an SM's L1 only if the same threads come back to them. */
 static bool suits_level(const struct job *job, const struct gpu_variant *variant, const char *name,
                         struct error *error) {
     if (variant->form == FORM_L2 && asked_level(job) != 2) {
         return POINTLESS(error, "variant %s needs --size L2", name);
     }
-    if (asked_level(job) == 2 &&
-        variant->rounds * variant->unroll * loaded_arrays(job->kernel) > MOST_L2_LOADS) {
+    if (asked_level(job) == 2 && has_too_many_loads(job, variant)) {
         return POINTLESS(error, "variant %s could pass merged requests off as L2's work", name);
     }
     const bool served = asked_level(job) == 1   ? is_grid_stride(variant)
@@ -251,7 +254,8 @@ static int list_for_l2(const struct job *job, struct variant *variants) {
         struct gpu_variant variant = in_l2[i];
         variant.form = FORM_L2;
         /* Passes of an in-place kernel cannot overlap, so each would cost a launch. */
-        if (job->kernel->shape != SHAPE_UPDATE || variant.rounds == 0) {
+        if ((job->kernel->shape != SHAPE_UPDATE || variant.rounds == 0) &&
+            !has_too_many_loads(job, &variant)) {
             count = offer(job, variant, variants, count);
         }
     }

@@ -134,3 +134,8 @@ def test_the_preset_shows_a_failure_in_its_cell(faulty):
 def test_cases_without_a_cell_are_listed_as_usual(polystream):
     result = polystream("--preset", "levels", "--kernel", "triad", "--size", "L1", env=TWO_LEVELS)
     assert "L1, 2 KiB per array" in result.stdout and "\ntriad " in result.stdout
+
+
+def test_every_kernel_has_a_variant_for_a_gpus_l2(sim):
+    rows = machine(sim, L2="256K").rows("--on", "gpu0", "--kernel", "all", "--size", "L2", *BRIEFLY)
+    assert column(rows, "status") == ["ok"] * 13

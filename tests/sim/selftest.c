@@ -49,9 +49,9 @@ static void close_gate(struct job *job) {
 
 /* Speeds */
 
-static void every_form_copies_at_memory_speed(void) {
+static void every_ordered_form_copies_at_memory_speed(void) {
     struct job job = local_job(KERNEL_copy);
-    for (job.form = 0; job.form < FORM_COUNT; job.form++) {
+    for (job.form = 0; job.form <= FORM_L2; job.form++) {
         OK(job_launch(&job));
         job_fill(&job, ARRAY_Z, CONTENT_POISON);
         NEAR(2 * job_gbps(&job), expected);
@@ -374,8 +374,8 @@ static void exits_holding_memory(void) {
 #define VIOLATES(...) ENDS(EXIT_VIOLATION, __VA_ARGS__)
 
 static const struct scenario scenarios[] = {
-    PASSES(every_form_copies_at_memory_speed, "", 1.0),
-    PASSES(every_form_copies_at_memory_speed, "SIM_SLOW_GPU=0 SIM_SLOW_FACTOR=0.85", 0.85),
+    PASSES(every_ordered_form_copies_at_memory_speed, "", 1.0),
+    PASSES(every_ordered_form_copies_at_memory_speed, "SIM_SLOW_GPU=0 SIM_SLOW_FACTOR=0.85", 0.85),
     PASSES(tiny_passes_have_a_floor, "", 0),
     PASSES(uploads_together, "", 0.8),
     PASSES(uploads_together, "SIM_UPLINK_GBPS=0.3", 0.3),

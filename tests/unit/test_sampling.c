@@ -84,6 +84,7 @@ static void plan(int jobs, struct sampling sampling) {
     bench = (struct bench_case){.job_count = jobs, .sampling = sampling};
     for (int j = 0; j < jobs; j++) {
         bench.jobs[j] = (struct job){.step = 1,
+                                     .processor.last_cache_bytes = MIB,
                                      .machine = &machine,
                                      .kernel = empty_kernels,
                                      .executor = &scripted,
