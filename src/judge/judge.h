@@ -105,6 +105,7 @@ struct verdict {
         char first[120];
         int rows;
     } mentions[FINDING_COUNT];
+    bool lacks_telemetry;  /* for some GPU that was measured */
     char narrowed_to[400]; /* the options that leave part of the machine out of a health check */
     int gaps;
     char first_gap[640];

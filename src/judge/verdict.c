@@ -70,6 +70,8 @@ void judge_row(struct judge *judge, const struct row *row) {
     }
     if (!is_total(row)) {
         note_mentions(judge, row);
+        verdict->lacks_telemetry |=
+            is_gpu(row->context.runner) && row->samples > 0 && row->throttle_reasons[0] == '\0';
     }
     if (judge->ranks->count > 1 || verdict->is_health_check) {
         compare_row(&verdict->like, row);

@@ -60,6 +60,9 @@ static void write_unchecked(FILE *out, const struct verdict *verdict) {
         write_mention(out, "; the cache, not the memory, was checked in ",
                       &verdict->mentions[FINDING_IN_CACHE]);
     }
+    if (verdict->lacks_telemetry) {
+        fputs("; unchecked without NVML: ECC errors, slowdowns and link widths", out);
+    }
     if (verdict->mentions[FINDING_UNCHECKED].rows > 0) {
         write_mention(out, "; unchecked by a floor: ", &verdict->mentions[FINDING_UNCHECKED]);
     }

@@ -212,3 +212,10 @@ def test_a_default_size_that_shrank_into_the_cache_meets_no_expectation(sim, tmp
     assert (gap["status"], gap["findings"]) == ("skipped", "missing")
     assert crowded(*case, "--expect", small).status == 3
     assert roomy(*case, "--expect", small).status == 0
+
+
+@pytest.mark.parametrize(("nvml", "said"), [({}, False), ({"NVML": "absent"}, True)])
+def test_a_health_check_says_what_it_cannot_see_without_nvml(sim, nvml, said):
+    verdict = machine(sim, GPUS=1, **nvml)(*HEALTH).stdout.splitlines()[-1]
+    assert verdict.startswith("HEALTHY: ")
+    assert ("unchecked without NVML" in verdict) == said
