@@ -7,8 +7,8 @@
 #include <type_traits>
 
 // An SM that holds 2048 threads does so only at 32 registers each, which `fits` promises to
-// suffice.
-#if __CUDA_ARCH__ == 700 || __CUDA_ARCH__ == 800 || __CUDA_ARCH__ == 900 || __CUDA_ARCH__ == 1000
+// suffice. Volta's and Ampere's PTX is also assembled for SMs that hold fewer, and fails there.
+#if __CUDA_ARCH__ == 900 || __CUDA_ARCH__ == 1000
 #define FULL_KERNEL(fits) static __global__ __launch_bounds__(1024, (fits) ? 2 : 1) void
 #else
 #define FULL_KERNEL(fits) ROOMY_KERNEL
