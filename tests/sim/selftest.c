@@ -358,6 +358,118 @@ static void launches_behind_the_gate(void) {
     }
 }
 
+/* Graphs, dependent launches and the host's time */
+
+static void begin_capture(const struct job *job) {
+    OK(cudaStreamBeginCapture(job->timer.stream, cudaStreamCaptureModeThreadLocal));
+}
+
+static cudaGraphExec_t end_capture(const struct job *job) {
+    cudaGraph_t graph = NULL;
+    cudaGraphExec_t executable = NULL;
+    OK(cudaStreamEndCapture(job->timer.stream, &graph));
+    OK(cudaGraphInstantiate(&executable, graph, 0));
+    OK(cudaGraphDestroy(graph));
+    return executable;
+}
+
+static struct job tiny_job(void) {
+    struct job job = local_job(KERNEL_read);
+    job.args.work.part[0].count = 2;
+    return job;
+}
+
+/* Of three launches, or else of a graph, with no gate. */
+static double ungated_seconds(struct job *job, cudaGraphExec_t graph) {
+    struct stream_timer *timer = &job->timer;
+    double seconds = 0;
+    OK(cudaStreamSynchronize(timer->stream));
+    OK(timer_arm(&timer, 1, false));
+    for (int i = 0; i < (graph != NULL ? 1 : 3); i++) {
+        OK(graph != NULL ? cudaGraphLaunch(graph, timer->stream) : job_launch(job));
+    }
+    OK(timer_read(&timer, 1, &seconds));
+    return seconds;
+}
+
+static void a_graph_is_one_call_once_uploaded(void) {
+    struct job job = tiny_job();
+    NEAR(jobs_time(&job, 1), 20e-6);
+    NEAR(ungated_seconds(&job, NULL), 3 * 100e-6 + 20e-6);
+    begin_capture(&job);
+    for (int i = 0; i < 3; i++) {
+        OK(job_launch(&job));
+    }
+    cudaGraphExec_t graph = end_capture(&job);
+    CHECK(job_tally(&job).passes == 4);
+    NEAR(ungated_seconds(&job, graph), 3 * 100e-6 + expected * 20e-6);
+    NEAR(ungated_seconds(&job, graph), 100e-6 + expected * 20e-6);
+    CHECK(job_tally(&job).passes == 4 + 2 * expected);
+}
+
+static void event_nodes_bind_at_each_launch(void) {
+    struct job slow = local_job(KERNEL_read);
+    struct job job = tiny_job();
+    begin_capture(&job);
+    OK(cudaStreamWaitEvent(job.timer.stream, slow.timer.end, cudaEventWaitExternal));
+    OK(cudaEventRecordWithFlags(job.timer.end, job.timer.stream, cudaEventRecordExternal));
+    cudaGraphExec_t graph = end_capture(&job);
+    float milliseconds = 0;
+    OK(cudaEventRecord(slow.timer.start, slow.timer.stream));
+    CHECK(cudaEventElapsedTime(&milliseconds, slow.timer.start, job.timer.end) != cudaSuccess);
+    OK(job_launch(&slow));
+    OK(cudaEventRecord(slow.timer.end, slow.timer.stream));
+    OK(cudaGraphLaunch(graph, job.timer.stream));
+    OK(cudaEventSynchronize(job.timer.end));
+    OK(cudaEventElapsedTime(&milliseconds, slow.timer.start, job.timer.end));
+    NEAR(milliseconds, BYTES * 1e-6);
+}
+
+static void a_capture_refuses_to_wait(void) {
+    struct job job = tiny_job();
+    cudaGraph_t graph = NULL;
+    CHECK(cudaStreamBeginCapture(NULL, cudaStreamCaptureModeGlobal) != cudaSuccess);
+    begin_capture(&job);
+    CHECK(cudaStreamSynchronize(job.timer.stream) == cudaErrorStreamCaptureUnsupported);
+    CHECK(cudaStreamEndCapture(job.timer.stream, &graph) == cudaErrorStreamCaptureInvalidated);
+    begin_capture(&job);
+    CHECK(cudaStreamWaitEvent(job.timer.stream, job.timer.end, 0) ==
+          cudaErrorStreamCaptureIsolation);
+    CHECK(cudaStreamEndCapture(job.timer.stream, &graph) != cudaSuccess && graph == NULL);
+}
+
+static void captures_a_plain_record(void) {
+    struct job job = tiny_job();
+    begin_capture(&job);
+    OK(cudaEventRecord(job.timer.end, job.timer.stream));
+}
+
+static void allocates_during_a_capture(void) {
+    struct job job = tiny_job();
+    begin_capture(&job);
+    (void)on_gpu(0);
+}
+
+static void replays_a_copy_of_freed_memory(void) {
+    void *data = on_gpu(0);
+    struct job job = job_create(0, KERNEL_memcpy, expected == 0 ? data : pageable, on_gpu(0));
+    begin_capture(&job);
+    OK(job_launch(&job));
+    cudaGraphExec_t graph = end_capture(&job);
+    OK(cudaFree(data));
+    OK(cudaGraphLaunch(graph, job.timer.stream));
+}
+
+static void launches_a_plain_kernel_as_dependent(void) {
+    struct job job = tiny_job();
+    cudaLaunchAttribute early = {.id = cudaLaunchAttributeProgrammaticStreamSerialization,
+                                 .val.programmaticStreamSerializationAllowed = 1};
+    const cudaLaunchConfig_t config = {{1, 1, 1}, {1, 1, 1}, 0, job.timer.stream, &early, 1};
+    OK(cudaLaunchKernelExC(&config, gpu_kernel(KERNEL_read, TYPE_DOUBLE, FORM_TILE),
+                           (void *[]){&job.args}));
+    OK(cudaDeviceSynchronize());
+}
+
 static void exits_holding_memory(void) {
     struct stream_timer timer;
     OK(stream_timer_create(&timer, 0));
@@ -449,6 +561,16 @@ static const struct scenario scenarios[] = {
     VIOLATES(launches_behind_the_gate, "", FORM_LOOP, "first load"),
     PASSES(launches_behind_the_gate, "SIM_GATE_LIMIT=3", FORM_TILE),
     VIOLATES(launches_behind_the_gate, "SIM_GATE_LIMIT=2", FORM_TILE, "more than 2 launches"),
+    PASSES(a_graph_is_one_call_once_uploaded, "SIM_CALL_US=100", 3),
+    PASSES(a_graph_is_one_call_once_uploaded, "SIM_CALL_US=100 SIM_FAULT=drop-node", 2),
+    PASSES(event_nodes_bind_at_each_launch, "", 0),
+    PASSES(a_capture_refuses_to_wait, "", 0),
+    VIOLATES(captures_a_plain_record, "", 0, "unless it is external"),
+    VIOLATES(allocates_during_a_capture, "", 0, "its thread is capturing"),
+    VIOLATES(replays_a_copy_of_freed_memory, "", 0, "memory that was freed"),
+    VIOLATES(replays_a_copy_of_freed_memory, "", 1, "pageable"),
+    VIOLATES(launches_a_plain_kernel_as_dependent, "", 0, "has not waited"),
+    VIOLATES(launches_a_plain_kernel_as_dependent, "SIM_CAPABILITY=8.9", 0, "below compute"),
     PASSES(exits_holding_memory, "", 0),
     VIOLATES(exits_holding_memory, "", 1, "leaked 1 allocations, 0 registrations, 1 streams"),
     ENDS(EXIT_BAD_SETTING, starts_with_error, "SIM_GPU=2", 0, "unknown setting SIM_GPU=2"),

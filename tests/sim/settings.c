@@ -153,6 +153,8 @@ static const struct setting table[] = {
     NUMBER("HOST_NS", "2000", parse_real, host_ns, 0, 1e9),
     NUMBER("PASS_US", "20", parse_real, pass_us, 0, 1e9),
     NUMBER("LAUNCH_US", "5", parse_real, launch_us, 1e-3, 1e9),
+    NUMBER("CALL_US", "0", parse_real, call_us, 0, 1e9),
+    NUMBER("GAP_US", "0", parse_real, gap_us, 0, 1e9),
     NUMBER("SLOW_GPU", "-1", parse_gpu, slow_gpu, NO_GPU, MAX_GPUS),
     NUMBER("SLOW_FACTOR", "0.5", parse_real, slow_factor, 1e-6, 1),
     NUMBER("SLOW_FROM_S", "0", parse_real, slow_from_s, 0, 1e9),
@@ -169,6 +171,7 @@ static const struct setting table[] = {
     NUMBER("GPU_NODE", "-1", parse_whole, gpu_node, -1, 1023),
     NUMBER("LOST_GPU", "-1", parse_gpu, lost_gpu, NO_GPU, MAX_GPUS),
     WORDS("START", "ok", parse_choice, start, "ok,no-driver,old-driver,no-device,not-ready"),
+    NUMBER("DRIVER_VERSION", "99990", parse_whole, driver_version, 12000, 99990),
     NUMBER("BUSY_GPU", "-1", parse_gpu, busy_gpu, NO_GPU, MAX_GPUS),
     NUMBER("QUEUE_DEPTH", "1024", parse_whole, queue_depth, 1, INT_MAX),
     NUMBER("GATE_LIMIT", "128", parse_whole, gate_limit, 0, INT_MAX),
@@ -178,7 +181,8 @@ static const struct setting table[] = {
     NUMBER("NVML_GPU", "-1", parse_gpu, telemetry_gpu, NO_GPU, MAX_GPUS),
     WORDS("FAULT", "none", parse_choice, fault,
           "none,corrupt,skip,nan,idle,idle-after-poison,drop-launch,drop-pass,refuse-launch,crash,"
-          "drop-peer-writes,ignore-peer-enable,ignore-prefetch,refuse-allocation,slow-samples"),
+          "drop-peer-writes,ignore-peer-enable,ignore-prefetch,refuse-allocation,slow-samples,"
+          "drop-node,drop-piece"),
     NUMBER("FAULT_GPU", "-1", parse_gpu, fault_gpu, NO_GPU, MAX_GPUS),
     NUMBER("FAULT_FROM", "1", parse_whole, fault_from, 1, INT_MAX),
     NUMBER("FAULT_COUNT", "1e9", parse_whole, fault_count, 0, INT_MAX),

@@ -53,16 +53,18 @@ enum fault {
     FAULT_IGNORE_PREFETCH,
     FAULT_REFUSE_ALLOCATION,
     FAULT_SLOW_SAMPLES,
+    FAULT_DROP_NODE,
+    FAULT_DROP_PIECE,
 };
 
 struct sim_settings {
     int gpus, sms, capability, features, start, busy_gpu, slow_gpu, queue_depth, gate_limit;
     int nvlink, nvlink_count, nvlink_version, pcie_gen, pcie_width, telemetry, telemetry_gpu;
-    int lost_gpu, nvlinks_down, nvlinks_down_gpu, card_gen, card_width, gpu_node;
+    int lost_gpu, nvlinks_down, nvlinks_down_gpu, card_gen, card_width, gpu_node, driver_version;
     int fault, fault_gpu, fault_from, fault_count;
     uint64_t memory, used_memory, l2, work_bytes, fault_index;
     double memory_gbps, peak_gbps, host_gbps, peer_gbps, uplink_gbps, slow_factor, slow_from_s;
-    double memory_ns, peer_ns, host_ns, pass_us, launch_us, watchdog_s;
+    double memory_ns, peer_ns, host_ns, pass_us, launch_us, call_us, gap_us, watchdog_s;
     uint32_t peers[MAX_GPUS]; /* a bit for each GPU that this one can reach */
     const char *stats_path, *clock_log_path;
 };

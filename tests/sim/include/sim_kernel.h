@@ -34,6 +34,7 @@ struct sim_running {
     uint64_t hops[SIM_PLACE_LIMIT];
     uint64_t keep_loads, thread_passes, waited_ns;
     int64_t awaited_stage_bytes;
+    bool predecessor_awaited;
     struct sim_window windows[2][1 << SIM_WINDOW_BITS];
 };
 

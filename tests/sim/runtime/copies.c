@@ -129,6 +129,9 @@ static cudaError_t copy(void *to, const void *from, size_t bytes, enum cudaMemcp
     if (is_work && (allocation_at(to) == NULL || allocation_at(from) == NULL)) {
         note_feeding_cpus();
     }
+    if (stream->capture != NULL && (allocation_at(to) == NULL || allocation_at(from) == NULL)) {
+        sim_violation("a graph captures a copy of pageable memory");
+    }
     sim_stats.copies++;
     const struct mark end =
         queue_push(stream, &(struct operation){
@@ -146,6 +149,62 @@ static cudaError_t copy(void *to, const void *from, size_t bytes, enum cudaMemcp
     }
     return cudaSuccess;
 }
+
+static cudaError_t copy_async(void *to, const void *from, size_t bytes, enum cudaMemcpyKind kind,
+                              struct CUstream_st *stream) {
+    queue_charge_host(1);
+    return copy(to, from, bytes, kind, stream, true);
+}
+
+#if CUDART_VERSION >= 12080
+static bool are_valid_attributes(const struct cudaMemcpyAttributes *attributes,
+                                 const size_t *first_copy, size_t count, size_t copies) {
+    bool valid = attributes != NULL && first_copy != NULL && count > 0 && first_copy[0] == 0;
+    for (size_t i = 0; i < count && valid; i++) {
+        valid = first_copy[i] < (i + 1 < count ? first_copy[i + 1] : copies) &&
+                attributes[i].srcAccessOrder >= cudaMemcpySrcAccessOrderStream &&
+                attributes[i].srcAccessOrder <= cudaMemcpySrcAccessOrderAny;
+    }
+    return valid;
+}
+
+/* A batch promises no order among its copies, so here the last goes first. */
+static cudaError_t copy_batch(void *const *to, const void *const *from, const size_t *bytes,
+                              size_t count, bool has_valid_attributes, cudaStream_t handle) {
+    struct CUstream_st *stream = queue_find(handle);
+    if (sim_settings()->driver_version < 12080) {
+        return cudaErrorCallRequiresNewerDriver;
+    }
+    if (handle == NULL || stream == NULL || !has_valid_attributes) {
+        return cudaErrorInvalidValue;
+    }
+    if (stream->capture != NULL) {
+        return cudaErrorStreamCaptureUnsupported; /* and the capture goes on without the copies */
+    }
+    queue_charge_host(1);
+    sim_stats.batches++;
+    const size_t dropped = fault_drops_one(FAULT_DROP_PIECE, stream->gpu, count);
+    cudaError_t status = cudaSuccess;
+    for (size_t i = count; i-- > 0 && status == cudaSuccess;) {
+        status = copy(to[i], from[i], i == dropped ? 0 : bytes[i], cudaMemcpyDefault, stream, true);
+    }
+    return status;
+}
+
+#if CUDART_VERSION >= 13000
+cudaError_t cudaMemcpyBatchAsync(void *const *dsts, const void *const *srcs, const size_t *sizes,
+                                 size_t count, struct cudaMemcpyAttributes *attrs,
+                                 size_t *attrsIdxs, size_t numAttrs, cudaStream_t stream) {
+#else
+cudaError_t cudaMemcpyBatchAsync(void **dsts, void **srcs, size_t *sizes, size_t count,
+                                 struct cudaMemcpyAttributes *attrs, size_t *attrsIdxs,
+                                 size_t numAttrs, size_t *failIdx, cudaStream_t stream) {
+    *failIdx = SIZE_MAX;
+#endif
+    return SIM_CALL(copy_batch(dsts, (const void *const *)srcs, sizes, count,
+                               are_valid_attributes(attrs, attrsIdxs, numAttrs, count), stream));
+}
+#endif
 
 static cudaError_t copy_rows(char *to, size_t to_pitch, const char *from, size_t from_pitch,
                              size_t width, size_t rows, enum cudaMemcpyKind kind) {
@@ -187,7 +246,7 @@ cudaError_t cudaMemcpy2D(void *dst, size_t dpitch, const void *src, size_t spitc
 
 cudaError_t cudaMemcpyAsync(void *dst, const void *src, size_t count, enum cudaMemcpyKind kind,
                             cudaStream_t stream) {
-    return SIM_CALL(copy(dst, src, count, kind, queue_find(stream), true));
+    return SIM_CALL(copy_async(dst, src, count, kind, queue_find(stream)));
 }
 
 cudaError_t cudaMemsetAsync(void *devPtr, int value, size_t count, cudaStream_t stream) {

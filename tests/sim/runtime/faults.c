@@ -26,6 +26,13 @@ bool fault_strikes(enum fault fault, int gpu) {
     return applies(fault, gpu) && strikes_on(++occasions);
 }
 
+size_t fault_drops_one(enum fault fault, int gpu, size_t count) {
+    if (count == 0 || !fault_strikes(fault, gpu)) {
+        return count;
+    }
+    return sim_settings()->fault_index < count ? sim_settings()->fault_index : count - 1;
+}
+
 static double read_element(const char *element, size_t bytes) {
     float narrow = 0;
     double wide = 0;

@@ -14,6 +14,9 @@ struct target {
 /* Counts one occasion for this fault, and says whether it happens there. */
 bool fault_strikes(enum fault fault, int gpu);
 
+/* Counts one occasion, and says which of its `count` pieces is left out: `count` for none. */
+size_t fault_drops_one(enum fault fault, int gpu, size_t count);
+
 /* Runs `body` unless a fault prevents it. The body is left to apply the faults that need its
  * help: dropped passes, dropped writes and a chase's wrong end. */
 void run_with_faults(struct operation *operation, const struct target *target,

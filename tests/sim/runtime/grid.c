@@ -63,6 +63,9 @@ void sim_open_window(struct sim_window *window, const void *address, size_t byte
     const char *start = (const char *)address - offset % SIM_PAGE_BYTES;
     size_t window_bytes = SIM_PAGE_BYTES;
     int place = HOST;
+    if (current.operation->launch.is_dependent && !sim_running.predecessor_awaited) {
+        refuse(address, "a dependent launch has not waited for the kernel before it");
+    }
     if ((uintptr_t)address % bytes != 0) {
         refuse(address, "misaligned");
     }

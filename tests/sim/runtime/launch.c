@@ -1,4 +1,6 @@
 /* Kernel launches: what the runtime refuses, what they cost, and what they leave in L2. */
+#include "launch.h"
+
 #include "faults.h"
 #include "grid.h"
 #include "kernel_table.h"
@@ -10,7 +12,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_GRID_ROWS = 65535, FIRST_CAPABILITY_WITH_KEEP = 80 };
+enum {
+    MAX_GRID_ROWS = 65535,
+    FIRST_CAPABILITY_WITH_KEEP = 80,
+    FIRST_CAPABILITY_WITH_DEPENDENT_LAUNCH = 90
+};
 
 static bool holds_kept_lines[MAX_GPUS];
 
@@ -43,6 +49,7 @@ static void charge(struct operation *operation) {
         const double passes =
             fmax(operation->launch.grid.y, (double)sim_running.thread_passes / threads);
         cost_at_least(&operation->cost, gpu, passes * settings->pass_us * 1e-6);
+        operation->cost.seconds += operation->launch.is_dependent ? 0 : settings->gap_us * 1e-6;
     }
     sim_stats.expired_gates += sim_running.waited_ns > 0;
     if (settings->watchdog_s > 0 && operation->cost.seconds > settings->watchdog_s) {
@@ -110,8 +117,37 @@ static cudaError_t check_shape(dim3 grid, dim3 block) {
     return cudaSuccess;
 }
 
-static cudaError_t launch(const struct kernel *kernel, dim3 grid, dim3 block, void **arguments,
-                          size_t shared_bytes, struct CUstream_st *stream) {
+void launch_push(struct CUstream_st *stream, const struct operation *operation) {
+    const bool captured = stream->capture != NULL;
+    if (sim_has(FEATURE_NO_CONCURRENT_MANAGED) && !captured) {
+        pages_hide_from_host();
+    }
+    const struct mark end = queue_push(stream, operation);
+    if (launches_block() && !captured) {
+        queue_wait(end);
+    }
+}
+
+static bool allows_early_start(const cudaLaunchConfig_t *config) {
+    bool allows = false;
+    for (unsigned i = 0; i < config->numAttrs; i++) {
+        if (config->attrs[i].id != cudaLaunchAttributeProgrammaticStreamSerialization) {
+            sim_violation("launch attribute %d is not simulated", (int)config->attrs[i].id);
+        }
+        allows = config->attrs[i].val.programmaticStreamSerializationAllowed != 0;
+    }
+    if (allows && sim_settings()->capability < FIRST_CAPABILITY_WITH_DEPENDENT_LAUNCH) {
+        sim_violation("a dependent launch below compute capability 9.0");
+    }
+    return allows;
+}
+
+static cudaError_t launch(const cudaLaunchConfig_t *config, const struct kernel *kernel,
+                          void **arguments) {
+    const dim3 grid = config->gridDim;
+    const dim3 block = config->blockDim;
+    const size_t shared_bytes = config->dynamicSmemBytes;
+    struct CUstream_st *stream = queue_find(config->stream);
     if (kernel == NULL) {
         return cudaErrorInvalidDeviceFunction;
     }
@@ -128,7 +164,8 @@ static cudaError_t launch(const struct kernel *kernel, dim3 grid, dim3 block, vo
         .kind = OPERATION_KERNEL,
         .run = run_kernel,
         .is_work = kernel->helper == NOT_A_HELPER || kernel->helper == HELPER_CHASE,
-        .launch = {kernel, grid, block, shared_bytes, *(const struct gpu_args *)arguments[0]},
+        .launch = {kernel, grid, block, shared_bytes, *(const struct gpu_args *)arguments[0],
+                   allows_early_start(config)},
     };
     if (operation.is_work && fault_strikes(FAULT_REFUSE_LAUNCH, stream->gpu)) {
         return cudaErrorLaunchOutOfResources;
@@ -136,15 +173,11 @@ static cudaError_t launch(const struct kernel *kernel, dim3 grid, dim3 block, vo
     if (kernel->helper == HELPER_GATE && !launches_block()) {
         operation.gate = &operation.launch.args.hold.gate->open;
     }
-    if (sim_has(FEATURE_NO_CONCURRENT_MANAGED)) {
-        pages_hide_from_host();
-    }
     sim_stats.launches++;
     sim_stats.work_launches += operation.is_work;
-    const struct mark end = queue_push(stream, &operation);
-    if (launches_block()) {
-        queue_wait(end);
-    }
+    sim_stats.dependent_launches += operation.launch.is_dependent;
+    queue_charge_host(1);
+    launch_push(stream, &operation);
     return cudaSuccess;
 }
 
@@ -159,8 +192,13 @@ static cudaError_t reset_kept_lines(void) {
 
 cudaError_t cudaLaunchKernel(const void *func, dim3 gridDim, dim3 blockDim, void **args,
                              size_t sharedMem, cudaStream_t stream) {
-    return SIM_CALL(
-        launch(kernel_load(func), gridDim, blockDim, args, sharedMem, queue_find(stream)));
+    const cudaLaunchConfig_t config = {
+        .gridDim = gridDim, .blockDim = blockDim, .dynamicSmemBytes = sharedMem, .stream = stream};
+    return SIM_CALL(launch(&config, kernel_load(func), args));
+}
+
+cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t *config, const void *func, void **args) {
+    return SIM_CALL(launch(config, kernel_load(func), args));
 }
 
 cudaError_t cudaCtxResetPersistingL2Cache(void) {

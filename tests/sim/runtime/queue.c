@@ -1,6 +1,7 @@
 #include "queue.h"
 
 #include "../activity.h"
+#include "graphs.h"
 
 #include <math.h>
 #include <stdatomic.h>
@@ -12,6 +13,7 @@ static struct CUstream_st streams[MAX_STREAMS];
 static atomic_int queued_work[MAX_GPUS];
 static int queued_kernels;
 static double now;
+static _Thread_local double thread_busy_until;
 static bool host_clock_matters; /* in the wait under way */
 
 enum activity sim_activity(int gpu) {
@@ -96,6 +98,7 @@ bool queue_any_gate_closed(void) {
 }
 
 void queue_require_open_gates(void) {
+    graph_require_no_capture();
     if (queue_any_gate_closed()) {
         sim_violation("%s may synchronize, and a gate is closed", sim_call_name());
     }
@@ -133,15 +136,20 @@ static bool can_start(const struct operation *operation) {
            (operation->kind != OPERATION_WAIT || queue_reached(operation->awaited));
 }
 
-/* Retires what is done; failing that, moves the clock to the next end of an operation. */
+/* Retires what is done; failing that, moves the clock to the next start or end of an operation. */
 static void step(void) {
     struct operation *running[MAX_STREAMS];
     struct flow flows[MAX_STREAMS];
     int count = 0;
     bool retired = false;
+    double next_issue = INFINITY;
     for (struct CUstream_st *stream = streams; stream < streams + MAX_STREAMS; stream++) {
         struct operation *head = stream->head;
         if (!can_start(head)) {
+            continue;
+        }
+        if (head->issued > now) {
+            next_issue = fmin(next_issue, head->issued);
             continue;
         }
         run_once(head);
@@ -156,18 +164,18 @@ static void step(void) {
     if (retired) {
         return;
     }
-    if (count == 0) {
+    if (count == 0 && isinf(next_issue)) {
         sim_violation("a gate closed while %s waited", sim_call_name());
     }
     share_resources(flows, count);
-    double interval = INFINITY;
+    double interval = next_issue - now;
     for (int i = 0; i < count; i++) {
         interval = fmin(interval, running[i]->remaining / flows[i].rate);
     }
     for (int i = 0; i < count; i++) {
         running[i]->remaining -= interval * flows[i].rate;
     }
-    now += interval;
+    now = interval == next_issue - now ? next_issue : now + interval;
 }
 
 static double host_seconds(void) {
@@ -177,6 +185,7 @@ static double host_seconds(void) {
 }
 
 void queue_wait(struct mark mark) {
+    graph_require_no_capture();
     require_open_gate(mark);
     const double lead = now - host_seconds();
     host_clock_matters = sim_has(FEATURE_REAL_TIME);
@@ -216,6 +225,7 @@ static void append(struct CUstream_st *stream, const struct operation *operation
     *added = *operation;
     added->serial = ++last_serial;
     added->gpu = stream->gpu;
+    added->issued = thread_busy_until;
     added->remaining = 1;
     added->begins_sample = added->is_work && stream->sample_begins;
     stream->sample_begins =
@@ -253,7 +263,19 @@ static void make_room(struct CUstream_st *stream) {
     }
 }
 
+/* A gate opens when the host is done with the calls behind it, so those delay nothing. */
+void queue_charge_host(size_t calls) {
+    if (sim_settings()->call_us > 0 && !queue_any_gate_closed()) {
+        thread_busy_until =
+            fmax(thread_busy_until, now) + (double)calls * sim_settings()->call_us * 1e-6;
+    }
+}
+
 struct mark queue_push(struct CUstream_st *stream, const struct operation *operation) {
+    if (stream->capture != NULL) {
+        graph_capture(stream->capture, operation);
+        return (struct mark){NULL, 0};
+    }
     if (operation->run != NULL) {
         make_room(stream);
     }

@@ -19,6 +19,7 @@ struct CUstream_st {
     int gpu, depth;
     uint64_t finished; /* serial number; they rise across all streams, so a slot can be reused */
     struct operation *head, *tail;
+    struct CUgraph_st *capture; /* takes what is pushed, in place of the queue */
 };
 
 struct CUevent_st {
@@ -45,6 +46,7 @@ struct operation {
             dim3 grid, block;
             size_t shared_bytes;
             struct gpu_args args;
+            bool is_dependent; /* it may start before the kernel ahead of it has ended */
         } launch;
         struct {
             char *to;
@@ -60,6 +62,7 @@ struct operation {
     int gpu;
     bool has_run;
     bool begins_sample; /* the first work in its stream since an event was recorded there */
+    double issued;      /* it cannot start before the host has got to it */
     double remaining;   /* from 1 to 0 */
     struct cost cost;
 };
@@ -68,6 +71,8 @@ struct operation {
 struct CUstream_st *queue_find(cudaStream_t handle);
 struct CUstream_st *queue_create(int gpu, bool blocking);
 
+/* The calling thread spends the time of so many calls, which delays what it pushes next. */
+void queue_charge_host(size_t calls);
 struct mark queue_push(struct CUstream_st *stream, const struct operation *operation);
 struct mark queue_end(struct CUstream_st *stream);
 bool queue_reached(struct mark mark);

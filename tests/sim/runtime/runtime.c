@@ -149,7 +149,9 @@ cudaError_t cudaGetLastError(void) {
 
 cudaError_t cudaDriverGetVersion(int *driverVersion) {
     const int start = sim_settings()->start;
-    const int installed = start == START_OLD_DRIVER ? OLD_DRIVER_VERSION : CUDART_VERSION;
+    const int asked = sim_settings()->driver_version;
+    const int working = asked < CUDART_VERSION ? asked : CUDART_VERSION;
+    const int installed = start == START_OLD_DRIVER ? OLD_DRIVER_VERSION : working;
     *driverVersion = start == START_NO_DRIVER ? 0 : installed;
     return cudaSuccess;
 }

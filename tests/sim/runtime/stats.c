@@ -31,10 +31,13 @@ __attribute__((destructor)) static void report_at_exit(void) {
     }
     const struct sim_held held = sim_held;
     /* A broken context refuses the calls that would release things. */
-    if (!sim_is_broken() &&
-        held.allocations + held.registrations + held.streams + held.events + held.peers != 0) {
-        sim_violation("leaked %d allocations, %d registrations, %d streams, %d events and %d "
-                      "enabled peers",
-                      held.allocations, held.registrations, held.streams, held.events, held.peers);
+    if (!sim_is_broken() && held.allocations + held.registrations + held.streams + held.events +
+                                    held.graphs + held.peers !=
+                                0) {
+        sim_violation(
+            "leaked %d allocations, %d registrations, %d streams, %d events, %d graphs and "
+            "%d enabled peers",
+            held.allocations, held.registrations, held.streams, held.events, held.graphs,
+            held.peers);
     }
 }

@@ -15,7 +15,12 @@
     X(largest_copy_to_host_bytes)  \
     X(launches)                    \
     X(work_launches)               \
+    X(dependent_launches)          \
+    X(graphs_built)                \
+    X(graph_launches)              \
+    X(graph_event_nodes)           \
     X(copies)                      \
+    X(batches)                     \
     X(prefetches)                  \
     X(expired_gates)               \
     X(peer_enables)                \
@@ -36,7 +41,7 @@ struct sim_stats {
 
 /* All must be 0 at exit. */
 struct sim_held {
-    int allocations, registrations, streams, events, peers;
+    int allocations, registrations, streams, events, graphs, peers;
 };
 
 extern struct sim_stats sim_stats;

@@ -1,5 +1,7 @@
 /* The runtime's calls for streams and events. */
-#include "queue.h"
+#include "streams.h"
+
+#include "graphs.h"
 #include "stats.h"
 
 enum { MAX_EVENTS = 1024 };
@@ -23,6 +25,9 @@ static cudaError_t synchronize_stream(struct CUstream_st *stream) {
     if (stream == NULL) {
         return cudaErrorInvalidResourceHandle;
     }
+    if (stream->capture != NULL) {
+        return graph_invalidate(stream->capture, cudaErrorStreamCaptureUnsupported);
+    }
     /* An empty operation takes on the default stream's implicit dependencies. */
     queue_wait(queue_push(stream, &(struct operation){.kind = OPERATION_WAIT}));
     return cudaSuccess;
@@ -38,12 +43,18 @@ static cudaError_t destroy_stream(cudaStream_t stream) {
     return cudaSuccess;
 }
 
-static cudaError_t wait_for_event(struct CUstream_st *stream, cudaEvent_t event, unsigned flags) {
+cudaError_t stream_wait_for_event(struct CUstream_st *stream, cudaEvent_t event, unsigned flags) {
     if (stream == NULL || !is_event(event)) {
         return cudaErrorInvalidResourceHandle;
     }
-    if (flags != 0) {
+    if (flags > (stream->capture != NULL ? cudaEventWaitExternal : cudaEventWaitDefault)) {
         return cudaErrorInvalidValue;
+    }
+    if (stream->capture != NULL) {
+        queue_push(stream, &(struct operation){.kind = OPERATION_WAIT, .event = event});
+        return flags == cudaEventWaitExternal
+                   ? cudaSuccess
+                   : graph_invalidate(stream->capture, cudaErrorStreamCaptureIsolation);
     }
     queue_push(stream, &(struct operation){.kind = OPERATION_WAIT, .awaited = event->recorded});
     return cudaSuccess;
@@ -72,13 +83,23 @@ static cudaError_t destroy_event(cudaEvent_t event) {
     return cudaSuccess;
 }
 
-static cudaError_t record_event(cudaEvent_t event, struct CUstream_st *stream) {
+cudaError_t stream_record_event(struct CUstream_st *stream, cudaEvent_t event, unsigned flags) {
     if (stream == NULL || !is_event(event) || event->gpu != stream->gpu) {
         return cudaErrorInvalidResourceHandle;
     }
-    event->recorded =
+    const bool captured = stream->capture != NULL;
+    if (flags > (captured ? cudaEventRecordExternal : cudaEventRecordDefault)) {
+        return cudaErrorInvalidValue;
+    }
+    if (captured && flags != cudaEventRecordExternal) {
+        sim_violation("an event that a capture records has no time, unless it is external");
+    }
+    const struct mark mark =
         queue_push(stream, &(struct operation){.kind = OPERATION_RECORD, .event = event});
-    event->polled = false;
+    if (!captured) {
+        event->recorded = mark;
+        event->polled = false;
+    }
     return cudaSuccess;
 }
 
@@ -129,7 +150,7 @@ cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
 }
 
 cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned int flags) {
-    return SIM_CALL(wait_for_event(queue_find(stream), event, flags));
+    return SIM_CALL(stream_wait_for_event(queue_find(stream), event, flags));
 }
 
 cudaError_t cudaDeviceSynchronize(void) {
@@ -149,7 +170,11 @@ cudaError_t cudaEventDestroy(cudaEvent_t event) {
 }
 
 cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
-    return SIM_CALL(record_event(event, queue_find(stream)));
+    return SIM_CALL(stream_record_event(queue_find(stream), event, cudaEventRecordDefault));
+}
+
+cudaError_t cudaEventRecordWithFlags(cudaEvent_t event, cudaStream_t stream, unsigned int flags) {
+    return SIM_CALL(stream_record_event(queue_find(stream), event, flags));
 }
 
 cudaError_t cudaEventSynchronize(cudaEvent_t event) {
