@@ -15,7 +15,7 @@ from compare.settings import Settings
 
 
 class Suite(NamedTuple):
-    peer: str
+    peer: str | None  # None sets polystream against itself
     contests: Callable[[Settings, Path], Iterator[Contest]]
 
 
@@ -29,13 +29,17 @@ SUITES = {
     "gpu-babelstream": Suite("babelstream", gpu_suites.against_babelstream),
     "gpu-l2": Suite("gpu-l2-cache", gpu_suites.in_l2),
     "gpu-random": Suite("gups", gpu_suites.at_random),
+    "gpu-small": Suite("gpu-small-kernels", gpu_suites.small_launches),
     "link-one-way": Suite("nvbandwidth", link_suites.one_way),
     "link-both-ways": Suite("nvbandwidth", link_suites.both_ways),
     "link-latency": Suite("nvbandwidth", link_suites.latency),
+    "link-scattered": Suite(None, link_suites.scattered),
+    "link-pageable": Suite(None, link_suites.pageable),
 }
-FILE_NAMES = {suite.peer: suite.peer for suite in SUITES.values()} | {
+FILE_NAMES = {suite.peer: suite.peer for suite in SUITES.values() if suite.peer} | {
     "babelstream": "cuda-stream",
     "gpu-l2-cache": "cuda-l2-cache",
+    "gpu-small-kernels": "cuda-small-kernels",
 }
 
 
@@ -90,7 +94,9 @@ def choose_suites(
     chosen = {}
     for name in arguments.suite or SUITES:
         peer = SUITES[name].peer
-        if program := find_peer(peer, arguments):
+        if peer is None:
+            chosen[name] = arguments.polystream
+        elif program := find_peer(peer, arguments):
             chosen[name] = program
         elif arguments.suite:
             parser.error(f"{name} needs {FILE_NAMES[peer]}: give --{peer} FILE or --peers FOLDER")

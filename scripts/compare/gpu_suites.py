@@ -5,11 +5,12 @@ from pathlib import Path
 
 from compare import product
 from compare.contest import Contest, Pairing
-from compare.peers import babelstream, l2_cache, nvidia_sample, yardstick
+from compare.peers import babelstream, l2_cache, nvidia_sample, small_kernels, yardstick
 from compare.settings import Settings
 
 ARRAY_BYTES = 2 << 30
 RANDOM_BYTES = 4 << 30
+SMALL_BYTES = [32 << 10 << doublings for doublings in range(11)]
 
 
 def on_gpu(kernels: Sequence[str], size: object = ARRAY_BYTES) -> list[object]:
@@ -50,3 +51,21 @@ def at_random(settings: Settings, program: Path) -> Iterator[Contest]:
         ours = product.random_contestant(settings.polystream, command, nvidia_sample.WORD_BYTES)
         peer = nvidia_sample.contestant(program, kernels, RANDOM_BYTES)
         yield Contest("", [Pairing(ours, peer, kernels)], RANDOM_BYTES, "median/mean", "M/s")
+
+
+def small_launches(settings: Settings, program: Path) -> Iterator[Contest]:
+    """Both sides run every size of the peer's sweep, and one per doubling gets a ratio."""
+    if "mul" not in settings.kernels:
+        return
+    sizes = small_kernels.sweep(SMALL_BYTES[-1])
+    shown = [small_kernels.item(small_kernels.sweep(size)[-1]) for size in SMALL_BYTES]
+    for launch in small_kernels.ARGUMENTS:
+        ours = product.contestant(
+            settings.polystream,
+            [*on_gpu(["mul"], ",".join(map(str, sizes))), "--launch", launch],
+            column="seconds",
+            scale=1e6,
+            item=lambda row: small_kernels.item(int(row["array_bytes"])),
+        )
+        peer = small_kernels.contestant(program, launch, sizes[-1])
+        yield Contest(launch, [Pairing(ours, peer, shown)], sizes[-1], unit="us")

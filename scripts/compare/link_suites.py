@@ -1,6 +1,6 @@
-"""Contests between page-locked host memory and the first GPU."""
+"""Contests between host memory and the first GPU."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -12,12 +12,17 @@ from compare.settings import Settings
 
 PINNED = ("--backend", "pinned", "--on", "gpu0")
 COPIES = (*PINNED, "--kernel", "memcpy,copy", "--size", nvbandwidth.COPY_BYTES)
-UP = (*COPIES, "--from", "cpu", "--to", "gpu0")
-DOWN = (*COPIES, "--from", "gpu0", "--to", "cpu")
+DIRECTIONS = {"up": ("--from", "cpu", "--to", "gpu0"), "down": ("--from", "gpu0", "--to", "cpu")}
+UP = (*COPIES, *DIRECTIONS["up"])
+DOWN = (*COPIES, *DIRECTIONS["down"])
+
+
+def direction(row: Row) -> str:
+    return "down" if row["from"] == "gpu0" else "up"
 
 
 def by_direction(row: Row) -> str:
-    return f"{row['kernel']} {'down' if row['from'] == 'gpu0' else 'up'}"
+    return f"{row['kernel']} {direction(row)}"
 
 
 def one_way(settings: Settings, program: Path) -> Iterator[Contest]:
@@ -39,7 +44,48 @@ def both_ways(settings: Settings, program: Path) -> Iterator[Contest]:
 
     ours = Contestant(directions.name, with_mean_copy)
     peer = nvbandwidth.contestant(program, nvbandwidth.BOTH_WAYS)
-    yield Contest("", [Pairing(ours, peer, list(nvbandwidth.BOTH_WAYS))], nvbandwidth.COPY_BYTES)
+    kernel = {"copy each way": nvbandwidth.BOTH_WAYS["copy each way"]}
+    unrepeated = nvbandwidth.contestant(program, kernel, one_loop=True)
+    pairings = [
+        Pairing(ours, peer, list(nvbandwidth.BOTH_WAYS)),
+        Pairing(ours, unrepeated, list(kernel), same_work=False),
+    ]
+    yield Contest("", pairings, nvbandwidth.COPY_BYTES)
+
+
+def against_other_ways(
+    program: Path, directions: Sequence[str], ways: dict[str, str]
+) -> Iterator[Contest]:
+    """The first way to copy against each later one, and against one large pinned copy."""
+    common = ("--on", "gpu0", "--size", nvbandwidth.COPY_BYTES)
+    ours, *others = (
+        product.contestant(
+            program,
+            *([*common, *options.split(), *DIRECTIONS[way]] for way in directions),
+            column="link_gbps",
+            item=direction,
+            name=name,
+        )
+        for name, options in {**ways, "pinned memcpy": "--backend pinned --kernel memcpy"}.items()
+    )
+    pairings = [Pairing(ours, other, directions, same_work=False) for other in others]
+    yield Contest("", pairings, nvbandwidth.COPY_BYTES)
+
+
+def scattered(_: Settings, program: Path) -> Iterator[Contest]:
+    ways = {
+        "pieces by kernel": "--backend pinned --kernel copy --random 4K --launch stream",
+        "pieces by runtime": "--backend pinned --kernel memcpy --random 4K",
+    }
+    return against_other_ways(program, ["up"], ways)
+
+
+def pageable(_: Settings, program: Path) -> Iterator[Contest]:
+    ways = {
+        "bounce": "--backend host --kernel memcpy --variant bounce",
+        "pageable memcpy": "--backend host --kernel memcpy",
+    }
+    return against_other_ways(program, list(DIRECTIONS), ways)
 
 
 def latency(settings: Settings, program: Path) -> Iterator[Contest]:

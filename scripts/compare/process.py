@@ -67,13 +67,18 @@ def run(
     return Output(program.name, done.returncode, done.stdout, done.stderr, seconds)
 
 
-def run_until(program: Path, is_last: Callable[[str], bool]) -> Output:
+def run_until(
+    program: Path,
+    is_last: Callable[[str], bool],
+    arguments: Sequence[str] = (),
+    most_seconds: float = TIME_LIMIT_SECONDS,
+) -> Output:
     """Stops the program once it has printed a line that `is_last`."""
     started = time.perf_counter()
     text = ""
     try:
         process = subprocess.Popen(
-            [program],
+            [program, *arguments],
             env={**os.environ, "LC_ALL": "C"},
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
@@ -83,7 +88,7 @@ def run_until(program: Path, is_last: Callable[[str], bool]) -> Output:
     except OSError as error:
         raise RunError(f"{program.name} did not start: {error}") from error
     with process:
-        limit = Timer(TIME_LIMIT_SECONDS, process.kill)
+        limit = Timer(most_seconds, process.kill)
         limit.start()
         try:
             for line in process.stdout or ():

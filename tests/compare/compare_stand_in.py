@@ -31,6 +31,14 @@ def earlier_calls():
     return sum(json.loads(line)["name"] == NAME for line in CALLS.read_text().splitlines()) - 1
 
 
+def share_of_link(kernel, granule):
+    if granule:
+        return 0.04 if kernel == "memcpy" else 0.8
+    if option("--backend") == "host":
+        return 0.9 if option("--variant") == "bounce" else 0.2
+    return 1
+
+
 def job_row(kernel, size, source, granule):
     array_bytes = SIZES.get(size.lower()) or int(size)
     stores = kernel not in ("read", "dot", "latency")
@@ -59,7 +67,8 @@ def job_row(kernel, size, source, granule):
         "passes": 4,
         "gbps": "" if failed else (99 if option("--type") == "float" else 100) + drift,
         "gbps_best": 120,
-        "link_gbps": 30 if source == "gpu0" else 50,
+        "seconds": 4e-6 if option("--launch") == "stream" else 1e-6,
+        "link_gbps": (30 if source == "gpu0" else 50) * share_of_link(kernel, granule),
         "latency_ns": 90,
         "status": "failed" if failed else "ok",
         "notes": "1 wrong element" if failed else "in-cache; noisy" * flagged,
@@ -124,6 +133,7 @@ def nvbandwidth():
             print("Waived: ")
             continue
         value = 1000 if "latency" in test else 25 if test.startswith("host") else 20
+        value -= 5 * (option("--loopCount") == "1")
         print(f"Running {test}.\nmemcpy CPU(row) -> GPU(column)\n  {0:10}{1:10}")
         print(f" 0{value:10.2f}{7:10.2f}\n\nSUM {test} {value + 7:.2f}\n")
 
@@ -139,6 +149,18 @@ def cuda_l2_cache():
         if "short-sweep" in FAULTS:
             return
     signal.pause()
+
+
+def cuda_small_kernels():
+    """Its best block size takes 5 us a launch, or 2 us in a graph."""
+    elements = 4096
+    while elements < (1 if "short-sweep" in FAULTS else 5) * 10**6:
+        best = round(16 * elements / (2e3 if "-graph" in ARGS else 5e3))
+        rates = "".join(f"{rate:5}  " for rate in (1, 2, 3, best, 5, 4))
+        print(f"{elements}  {elements // 64}kB  {rates}", flush=True)
+        elements += int(elements * 0.06)
+    if "short-sweep" not in FAULTS:
+        signal.pause()
 
 
 def gups():

@@ -79,8 +79,24 @@ def test_the_l2_sweep_is_stopped_at_our_size(arena):
     assert ratios(arena, "--suite gpu-l2", "array_bytes") == {str(15 << 20): 1.25}
 
 
-def test_an_l2_sweep_that_ends_early_gives_no_ratio(arena):
-    done = arena.run("compare", "--rounds 1 --suite gpu-l2", "short-sweep")
+def test_small_launches_meet_the_best_block_size_over_the_same_sweep(arena):
+    ratios(arena, "--suite gpu-small")
+    for launch, expected in ("stream", 0.8), ("graph", 0.5):
+        *rows, wall = [row for row in arena.rows("*-ratios.csv") if row["contest"] == launch]
+        assert [float(row["ratio"]) for row in rows] == pytest.approx(11 * [expected], rel=0.02)
+        assert (rows[0]["item"], rows[-1]["item"]) == ("32 KiB", "32788 KiB")
+        assert wall["item"] == "wall time"
+    rounds = arena.rows("*-rounds.csv")
+    ours, peer = (
+        [row["item"] for row in rounds if row["program"] == name]
+        for name in ("polystream", "gpu-small-kernels")
+    )
+    assert ours == peer
+
+
+@pytest.mark.parametrize("suite", ["gpu-l2", "gpu-small"])
+def test_a_sweep_that_ends_early_gives_no_ratio(arena, suite):
+    done = arena.run("compare", f"--rounds 1 --suite {suite}", "short-sweep")
     assert (done.returncode, "printed no figure" in done.stdout) == (1, True)
 
 
@@ -119,13 +135,38 @@ def test_babelstream_is_best_against_best_on_the_same_kernels(arena, asked, run)
     ("suite", "expected"),
     [
         ("one-way", {"memcpy up": 2, "memcpy down": 1.5, "copy up": 2, "copy down": 1.5}),
-        ("both-ways", {"memcpy up": 2, "memcpy down": 1.5, "copy each way": 1.6}),
         ("latency", {"latency": 0.09}),
     ],
 )
 def test_links_pair_each_direction_of_the_first_gpu(arena, suite, expected):
     assert ratios(arena, f"--suite link-{suite}") == expected
     assert all("--backend pinned" in call["line"] for call in arena.calls("polystream"))
+
+
+@pytest.mark.parametrize(
+    ("suite", "expected"),
+    [
+        (
+            "both-ways",
+            [
+                *("memcpy up, nvbandwidth: 2", "memcpy down, nvbandwidth: 1.5"),
+                *("copy each way, nvbandwidth: 1.6", "copy each way, nvbandwidth --loopCount 1: 2"),
+            ],
+        ),
+        ("scattered", ["up, pieces by runtime: 20", "up, pinned memcpy: 0.8"]),
+        (
+            "pageable",
+            [
+                *("up, pageable memcpy: 4.5", "down, pageable memcpy: 4.5"),
+                *("up, pinned memcpy: 0.9", "down, pinned memcpy: 0.9"),
+            ],
+        ),
+    ],
+)
+def test_a_link_figure_can_meet_two_others(arena, suite, expected):
+    ratios(arena, f"--suite link-{suite}")
+    rows = [row for row in arena.rows("*-ratios.csv") if row["item"] != "wall time"]
+    assert ["{item}, {peer}: {ratio}".format_map(row) for row in rows] == expected
 
 
 @pytest.mark.parametrize(("threads", "chosen"), [(None, [0, 2]), (1, [0]), (3, [0, 2, 1])])

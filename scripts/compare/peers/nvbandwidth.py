@@ -26,8 +26,11 @@ BOTH_WAYS = {
 LATENCY = {"latency": "host_device_latency_sm"}
 
 
-def contestant(program: Path, tests: Mapping[str, str]) -> Contestant:
-    arguments = ["--bufferSize", str(COPY_BYTES >> 20), "--testcase", *tests.values()]
+def contestant(program: Path, tests: Mapping[str, str], one_loop: bool = False) -> Contestant:
+    """A sample of its kernel repeats each thread's own few bytes, which a cache may then serve,
+    unless it has only `one_loop`."""
+    loops = ["--loopCount", "1"] if one_loop else []
+    arguments = ["--bufferSize", str(COPY_BYTES >> 20), *loops, "--testcase", *tests.values()]
 
     def measure() -> Result:
         output = run(program, arguments)
@@ -40,4 +43,4 @@ def contestant(program: Path, tests: Mapping[str, str]) -> Contestant:
             raise output.failure("printed no figure")
         return Result(figures, output.seconds)
 
-    return Contestant("nvbandwidth", measure)
+    return Contestant(" ".join(["nvbandwidth", *loops]), measure)
