@@ -1,27 +1,27 @@
 /* Reading the command line, and laying it over a preset. */
-#include "cli/options.h"
+#include "cli/advice.h"
 
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 enum { MOST_PRESET_WORDS = 32 };
 
 static bool parse_text(const struct option *option, const char *text, const char **field,
                        struct error *error) {
     if (option->kind == A_FILE && *text == '\0') {
-        return INVALID(error, "--%s '': expected a file name", option->name);
+        return INVALID(error, "--%s '': expected a file name, such as results.csv", option->name);
     }
     if (option->kind == A_TEXT && (double)strlen(text) > option->most) {
-        return INVALID(error, "--%s is longer than the limit of %.0f bytes", option->name,
-                       option->most);
+        return INVALID(error, "--%s is longer than the limit of %.0f bytes; shorten it",
+                       option->name, option->most);
     }
     for (const char *rest = text; option->kind == A_TEXT && *rest != '\0';
          rest += utf8_length(rest)) {
         if (utf8_length(rest) == 0) {
-            return INVALID(error, "--%s is not UTF-8 text", option->name);
+            return INVALID(error, "--%s is not UTF-8 text; type it in UTF-8 or plain ASCII",
+                           option->name);
         }
     }
     *field = text;
@@ -37,7 +37,7 @@ static bool apply(const struct option *option, const char *text, struct command 
     void *field = (char *)command + option->target;
     if (field == command->output.at) {
         if (command->output.count == MAX_OUTPUTS) {
-            return INVALID(error, "--output is given more often than the limit of %d", MAX_OUTPUTS);
+            return INVALID(error, "too many files; give --output at most %d times", MAX_OUTPUTS);
         }
         field = (void *)&command->output.at[command->output.count++].path;
     }
@@ -46,7 +46,8 @@ static bool apply(const struct option *option, const char *text, struct command 
     switch (option->kind) {
     case A_FLAG:
         *(bool *)field = true;
-        return text == NULL || INVALID(error, "--%s takes no value", option->name);
+        return text == NULL ||
+               INVALID(error, "--%s takes no value; give it alone, or leave it out", option->name);
     case A_NAME:
         return parse_name(option, text, field, error);
     case A_TEXT:
@@ -63,42 +64,53 @@ static bool apply(const struct option *option, const char *text, struct command 
     }
 }
 
-static const struct option *find_option(const char *word, struct error *error) {
-    word = strcmp(word, "-h") == 0 ? "--help" : word;
-    const size_t length = strcspn(word, "=");
-    const struct option *alike = NULL;
-    for (int i = 0; option_at(i) != NULL && strncmp(word, "--", 2) == 0; i++) {
-        const struct option *option = option_at(i);
-        if (length > 2 &&
-            strncasecmp(word + 2, option->name, MIN(length - 2, strlen(option->name))) == 0) {
-            if (length - 2 == strlen(option->name)) {
-                return option;
-            }
-            alike = alike != NULL ? alike : option;
+/* NULL if there is none. */
+static const struct option *find_option(const char *word) {
+    char name[64];
+    SET_TEXT(name, "%.*s", (int)strcspn(word, "="), word);
+    for (int i = 0; option_at(i) != NULL; i++) {
+        const char *form = short_form(option_at(i));
+        if (form != NULL && strcmp(name, form) == 0) {
+            return option_at(i);
         }
     }
-    set_error(error, CAUSE_INVALID, "unknown option '%.*s'; %s%s", (int)MIN(length, 60), word,
-              alike != NULL ? "did you mean --" : "--help lists them",
-              alike != NULL ? alike->name : "");
-    return NULL;
+    return strncmp(name, "--", 2) == 0 ? option_named(name + 2) : NULL;
+}
+
+/* A label may be -h or -o. */
+static bool is_value_of(const struct option *option, const char *word) {
+    return option->kind != A_FLAG && strncmp(word, "--", 2) != 0 &&
+           (option->kind == A_TEXT || find_option(word) == NULL);
+}
+
+static bool ask_for_value(const struct option *option, struct error *error) {
+    if (option->names != NULL) {
+        return INVALID(error, "--%s needs a value: one of %s", option->name, names_of(option).text);
+    }
+    return INVALID(error, "--%s needs a value; the usage is %s: %s", option->name,
+                   usage_of(option).text, option->help);
 }
 
 static bool parse_words(int count, char **words, struct command *command, struct error *error) {
+    struct setting latest = {NULL, NULL};
     for (int i = 0; i < count; i++) {
-        const struct option *option = find_option(words[i], error);
+        const struct option *option = find_option(words[i]);
         if (option == NULL) {
+            refuse_word(words[i], latest, error);
             return false;
         }
+        command->short_help |= strcmp(words[i], "-h") == 0;
         const char *text = strchr(words[i], '=');
-        const bool another = i + 1 < count && strncmp(words[i + 1], "--", 2) != 0;
         if (text != NULL) {
             text++;
-        } else if (option->kind != A_FLAG && another) {
+        } else if (i + 1 < count && is_value_of(option, words[i + 1])) {
             text = words[++i];
         } else if (option->kind != A_FLAG && option->kind != A_COUNT_IF_GIVEN) {
-            return INVALID(error, "--%s needs a value: %s", option->name, option->help);
+            return ask_for_value(option, error);
         }
+        latest = (struct setting){option, text};
         if (!apply(option, text, command, error)) {
+            advise_on_value(latest, error);
             return false;
         }
     }
@@ -165,8 +177,9 @@ static bool check_sizes(const struct option_set *typed, struct error *error) {
         const struct value *size = &typed->axis[AXIS_SIZE].at[i];
         if (size->unit == UNIT_BYTES && size->number != AUTO && size->number < largest) {
             return INVALID(error,
-                           "--size %" PRId64 " is less than one element of %" PRId64 " bytes",
-                           size->number, largest);
+                           "--size %" PRId64 " is less than one element of %" PRId64
+                           " bytes; add a unit, as in %" PRId64 "M or %" PRId64 "G",
+                           size->number, largest, size->number, size->number);
         }
     }
     static const enum axis_id lengths[] = {AXIS_STRIDE, AXIS_RANDOM};
@@ -174,9 +187,11 @@ static bool check_sizes(const struct option_set *typed, struct error *error) {
         for (int i = 0; i < typed->axis[*axis].count; i++) {
             const int64_t bytes = typed->axis[*axis].at[i].number;
             if (bytes % smallest != 0) {
-                return INVALID(
-                    error, "--%s %" PRId64 " is not a multiple of the element's %" PRId64 " bytes",
-                    axes[*axis].option.name, bytes, smallest);
+                return INVALID(error,
+                               "--%s %" PRId64 " is not a multiple of the element's %" PRId64
+                               " bytes; try %" PRId64,
+                               axes[*axis].option.name, bytes, smallest,
+                               bytes + smallest - bytes % smallest);
             }
         }
     }
@@ -203,13 +218,17 @@ static bool check_combinations(struct command *command, struct error *error) {
         return INVALID(error, "give --samples or --time, not both");
     }
     if (command->typed.sampling.window_seconds > command->typed.sampling.seconds) {
-        return INVALID(error, "--interval needs a --time that is at least as long");
+        return INVALID(
+            error,
+            "--interval needs a --time that is at least as long, as in --time 30m --interval 10s");
     }
     if (!isnan(command->floors.tolerance) && command->floors.expect == NULL) {
-        return INVALID(error, "--tolerance needs --expect");
+        return INVALID(error, "--tolerance needs --expect, as in --expect good.csv --tolerance 5");
     }
     if (command->csv && command->output.format != AUTO && command->output.format != FORMAT_CSV) {
-        return INVALID(error, "--csv contradicts --format %s",
+        return INVALID(error,
+                       "--csv contradicts --format %s; give one of them, or repeat --output to get "
+                       "several formats",
                        format_names[command->output.format]);
     }
     command->floors.tolerance = isnan(command->floors.tolerance) ? 10 : command->floors.tolerance;

@@ -1,62 +1,80 @@
 #include "cli/options.h"
 
+#include <string.h>
+#include <strings.h>
+
 enum { WEEK_SECONDS = 7 * 86400 };
 
 #define FIELD(member) .target = offsetof(struct command, member)
 
 /* Those that describe a job are axes: see plan/axis_table.h. */
 static const struct option others[] = {
-    {"both-ways", A_FLAG, WHERE, "also run the reverse direction, at the same time",
+    {"both-ways", A_FLAG, WHERE,
+     "also run the same job with --from and --to swapped, at the same time",
      FIELD(typed.both_ways)},
-    {"preset", A_NAME, WHERE, "a named sequence of runs; typed options override each", preset_names,
-     .argument = "NAME", FIELD(preset)},
-    {"elements", LIST_OF_ELEMENTS, ARRAYS, "elements per array, instead of --size",
-     .most = MOST_BYTES / 8, .target = AXIS_SIZE},
+    {"preset", A_NAME, WHERE,
+     "run one of the presets below; any other option that you give replaces its choice",
+     preset_names, .argument = "NAME", FIELD(preset)},
+    {"elements", LIST_OF_ELEMENTS, ARRAYS,
+     "the number of elements in each array, instead of --size", .most = MOST_BYTES / 8,
+     .target = AXIS_SIZE},
     {"lock-memory", A_FLAG, CPU, "keep host arrays from being swapped out",
      FIELD(request.lock_memory)},
     {"lock-clocks", A_COUNT_IF_GIVEN, GPU,
-     "hold the GPUs' core clock, by default at its highest, and restore it afterwards; needs root",
+     "hold each GPU's core clock at this rate, or at its highest, and reset it afterwards; needs "
+     "root",
      .most = 100000, .argument = "MHZ", FIELD(lock_clocks)},
-    {"no-telemetry", A_FLAG, GPU, "leave the columns from NVML empty",
+    {"no-telemetry", A_FLAG, GPU, "do not read clocks, temperature, power or ECC errors from NVML",
      FIELD(typed.sampling.no_telemetry)},
 
-    {"samples", A_COUNT, SAMPLING, "a fixed count per case, instead of sampling until steady",
+    {"samples", A_COUNT, SAMPLING, "time each case N times; by default, until its rate is steady",
      .most = MAX_SAMPLES, .argument = "N", FIELD(typed.sampling.samples)},
-    {"time", A_REAL, SAMPLING, "a fixed time per case, in seconds or as 90s, 30m or 2h",
+    {"time", A_REAL, SAMPLING,
+     "run each case for this long, such as 90s, 30m or 2h; a plain number is seconds",
      .most = WEEK_SECONDS, .argument = "DURATION", FIELD(typed.sampling.seconds)},
-    {"interval", A_REAL, SAMPLING, "with --time, also a row for each window of this length",
+    {"interval", A_REAL, SAMPLING,
+     "with --time, also report the rate over each interval of this length, as for a burn-in",
      .most = WEEK_SECONDS, .argument = "DURATION", FIELD(typed.sampling.window_seconds)},
 
-    {"format", A_NAME, OUTPUT, "by default table, or what the extension of --output says",
+    {"format", A_NAME, OUTPUT,
+     "how to write the results; by default a table, or what the name of the --output file says",
      format_names, .argument = "NAME", FIELD(output.format)},
     {"csv", A_FLAG, OUTPUT, "short for --format csv", FIELD(csv)},
     {"output", A_FILE, OUTPUT,
-     "write results to FILE (.csv, .json, .prom or .txt), and show the table; may be repeated",
+     "save the results in FILE (.csv, .json, .prom or .txt), and still show the table; repeat it "
+     "for several files",
      .argument = "FILE", FIELD(output.at)},
-    {"append", A_FLAG, OUTPUT, "add rows to a CSV file, which other runs may share",
-     FIELD(output.append)},
-    {"resume", A_FLAG, OUTPUT, "run only the cases that the CSV file lacks, and add them",
+    {"append", A_FLAG, OUTPUT,
+     "add to the CSV file given as --output; several runs may do so at once", FIELD(output.append)},
+    {"resume", A_FLAG, OUTPUT,
+     "continue an interrupted run: measure only the cases that the CSV file given as --output "
+     "lacks, and add them",
      FIELD(output.resume)},
-    {"force", A_FLAG, OUTPUT, "overwrite FILE", FIELD(output.force)},
-    {"label", A_TEXT, OUTPUT, "put TEXT in every row", .most = MAX_LABEL_BYTES, .argument = "TEXT",
-     FIELD(label)},
+    {"force", A_FLAG, OUTPUT, "overwrite the --output file if it exists", FIELD(output.force)},
+    {"label", A_TEXT, OUTPUT, "put TEXT in the label column of every row, to tell runs apart",
+     .most = MAX_LABEL_BYTES, .argument = "TEXT", FIELD(label)},
 
-    {"min-gbps", A_REAL, FLOORS, "a floor for every job, in GB/s", .most = 1e9, .argument = "RATE",
-     FIELD(floors.min_gbps)},
-    {"min-peak", A_REAL, FLOORS, "a floor for every job whose peak is known", .most = 100,
+    {"min-gbps", A_REAL, FLOORS, "fail if any job is slower than RATE GB/s", .most = 1e9,
+     .argument = "RATE", FIELD(floors.min_gbps)},
+    {"min-peak", A_REAL, FLOORS,
+     "fail if any job is under this percentage of its peak, where the peak is known", .most = 100,
      .argument = "PERCENT", FIELD(floors.min_peak)},
     {"expect", A_FILE, FLOORS,
-     "a floor per row: the rates in a good machine's CSV, less the tolerance", .argument = "FILE",
-     FIELD(floors.expect)},
-    {"tolerance", A_REAL, FLOORS, "for --expect; by default 10", .most = 100, .may_be_zero = true,
-     .argument = "PERCENT", FIELD(floors.tolerance)},
+     "fail if any row is slower than the same row in FILE, a CSV from a good machine, by more than "
+     "the tolerance",
+     .argument = "FILE", FIELD(floors.expect)},
+    {"tolerance", A_REAL, FLOORS,
+     "how much slower than the --expect file a row may be; by default 10%", .most = 100,
+     .may_be_zero = true, .argument = "PERCENT", FIELD(floors.tolerance)},
     {"peak-gbps", A_REAL, FLOORS,
-     "the theoretical rate of all the host's memory, instead of the detected one", .most = 1e9,
-     .argument = "RATE", FIELD(host_peak_gbps)},
+     "the peak of all the host's memory in GB/s, if it is not detected or is detected wrongly",
+     .most = 1e9, .argument = "RATE", FIELD(host_peak_gbps)},
 
-    {"list", A_FLAG, NO_MEASURING, "show the machine as polystream sees it", FIELD(list)},
-    {"dry-run", A_FLAG, NO_MEASURING, "list the cases and their memory", FIELD(request.dry_run)},
-    {"help", A_FLAG, NO_MEASURING, "show this help", FIELD(help)},
+    {"list", A_FLAG, NO_MEASURING, "show the cores, caches, memory and GPUs that polystream finds",
+     FIELD(list)},
+    {"dry-run", A_FLAG, NO_MEASURING,
+     "list the cases that would run, and the memory that each needs", FIELD(request.dry_run)},
+    {"help", A_FLAG, NO_MEASURING, "show this help; -h shows a short one", FIELD(help)},
     {"version", A_FLAG, NO_MEASURING, "show the version, commit and CUDA Toolkit", FIELD(version)},
     {"man", A_FLAG, NO_MEASURING, "print the man page's source", FIELD(man)},
     {"completion", A_FLAG, NO_MEASURING, "print the bash completion script", FIELD(completion)},
@@ -67,4 +85,39 @@ const struct option *option_at(int index) {
         return &axes[index].option;
     }
     return index < AXIS_COUNT + COUNT_OF(others) ? &others[index - AXIS_COUNT] : NULL;
+}
+
+const struct option *option_named(const char *name) {
+    int index = 0;
+    while (option_at(index) != NULL && strcasecmp(name, option_at(index)->name) != 0) {
+        index++;
+    }
+    return option_at(index);
+}
+
+const char *short_form(const struct option *option) {
+    return strcmp(option->name, "output") == 0 ? "-o"
+           : strcmp(option->name, "help") == 0 ? "-h"
+                                               : NULL;
+}
+
+struct phrase usage_of(const struct option *option) {
+    struct phrase usage;
+    SET_TEXT(usage.text, "--%s", option->name);
+    if (option->kind != A_FLAG) {
+        APPEND(usage.text, option->kind == A_COUNT_IF_GIVEN ? "[=%s]" : " %s",
+               is_list(option) ? "LIST" : option->argument);
+    }
+    return usage;
+}
+
+struct phrase names_of(const struct option *option) {
+    struct phrase names = {""};
+    for (const char *const *name = option->names; name != NULL && *name != NULL; name++) {
+        JOIN(names.text, ", ", "%s", *name);
+    }
+    if (option->kind == LIST_OF_NAMES && (option->may_be_auto || option->target == AXIS_KERNEL)) {
+        JOIN(names.text, ", ", "%s", option->may_be_auto ? "auto" : "all");
+    }
+    return names;
 }

@@ -13,11 +13,19 @@ struct command {
     bool checks_health;
     double host_peak_gbps; /* 0 if not given */
     int64_t lock_clocks;   /* MHz, AUTO for the highest, or 0 */
-    bool csv, list, help, version, man, completion;
+    bool csv, list, help, short_help, version, man, completion;
 };
 
 /* The axes' options and then the others; NULL after the last. */
 const struct option *option_at(int index);
+/* In any letter case, and without the dashes; NULL if there is none. */
+const struct option *option_named(const char *name);
+/* "-o", or NULL. */
+const char *short_form(const struct option *option);
+/* "--time DURATION". */
+struct phrase usage_of(const struct option *option);
+/* "huge, normal, auto"; empty unless the option's values are names. */
+struct phrase names_of(const struct option *option);
 
 static inline bool is_list(const struct option *option) {
     return option->kind < A_FLAG;

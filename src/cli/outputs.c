@@ -34,7 +34,7 @@ bool settle_outputs(struct output_options *options, const char *expect, struct e
         if (output->format == AUTO) {
             return INVALID(error,
                            "--output '%.200s': expected a name ending in .csv, .json, .prom or "
-                           ".txt, or --format",
+                           ".txt; for any other name, add --format csv",
                            output->path);
         }
         if (same_file(output->path, expect)) {
@@ -45,22 +45,26 @@ bool settle_outputs(struct output_options *options, const char *expect, struct e
         }
         for (const struct output *earlier = options->at; earlier < output; earlier++) {
             if (same_file(output->path, earlier->path)) {
-                return INVALID(error, "--output '%.200s' is given twice", output->path);
+                return INVALID(error, "--output '%.200s' is given twice; name each file once",
+                               output->path);
             }
         }
         if ((to_screen += output->path == NULL) > 1) {
-            return INVALID(error, "--output - is given twice");
+            return INVALID(error,
+                           "--output - is given twice; send only one format to standard output");
         }
         uses[output->format]++;
         has_csv_file |= output->format == FORMAT_CSV && output->path != NULL;
     }
     options->append |= options->resume;
-    if (options->append &&
-        (!has_csv_file || uses[FORMAT_CSV] > 1 || (options->force && options->count == 1))) {
-        return INVALID(error,
-                       "--%s needs one CSV file as --output, and no --force unless that "
-                       "is for another file",
-                       options->resume ? "resume" : "append");
+    const char *adds = options->resume ? "resume" : "append";
+    if (options->append && (!has_csv_file || uses[FORMAT_CSV] > 1)) {
+        return INVALID(error, "--%s needs exactly one CSV file, as in --%s --output results.csv",
+                       adds, adds);
+    }
+    if (options->append && options->force && options->count == 1) {
+        return INVALID(error, "--%s keeps the file and --force overwrites it; give one of them",
+                       adds);
     }
     return true;
 }

@@ -1,4 +1,4 @@
-"""--help, --version, --man and --completion."""
+"""-h, --help, --version, --man and --completion."""
 
 import re
 import shutil
@@ -23,12 +23,22 @@ def test_help_fits_the_screen_and_defines_the_kernels(polystream, manual):
     assert max(map(len, manual.splitlines())) <= 80
     assert all(f"\n  {kernel}" in manual for kernel in [*ARRAYS, "memcpy", "latency"])
     assert re.search(r"hexad +z = a \+ b\*c \+ d\*e\n", manual)
-    assert polystream("-h").stdout == manual
 
 
-def test_the_examples_are_valid_command_lines(polystream, manual, tmp_path):
+def test_the_short_help_is_one_screen_that_starts_with_examples(polystream, manual):
+    short = polystream("-h").stdout
+    lines = short.splitlines()
+    assert len(lines) < 24 and max(map(len, lines)) <= 80
+    assert lines[2] == "Examples:"
+    assert set(re.findall(r"--[a-z-]+", short)) <= set(options_in(manual))
+    assert all(line.split("  ")[1] in manual for line in lines if line.startswith("  polystream"))
+
+
+def test_the_examples_come_first_and_are_valid_command_lines(polystream, manual, tmp_path):
     (tmp_path / "good.csv").write_text(polystream(*ONE_ROW, "--csv").stdout)
-    examples = re.findall(r"^  polystream (.*)", manual, re.MULTILINE)
+    heading, *lines = manual.split("\n\n")[2].splitlines()
+    assert heading == "Examples:"
+    examples = [line.removeprefix("  polystream") for line in lines if "polystream --" in line]
     assert examples
     for example in examples:
         result = polystream(*example.split(), "--dry-run", cwd=tmp_path)

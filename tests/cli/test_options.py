@@ -1,5 +1,7 @@
 """What the command line accepts, and how it refuses the rest."""
 
+import json
+
 import pytest
 from cpu_runs import BRIEF, GIB, KIB, MIB, ONE_ROW, TINY, column, sysroot
 
@@ -101,6 +103,17 @@ def test_a_percentage_is_of_the_free_memory(polystream, tmp_path):
 def test_names_ignore_letter_case_and_rows_use_the_first_name(polystream):
     rows = polystream.rows(*TINY, "--KERNEL=Scale,TRIAD", "--Type", "Float", "--memory", "CPU")
     assert column(rows, "kernel", "type", "from") == [(k, "float", "cpu") for k in ("mul", "triad")]
+
+
+def test_o_is_short_for_output(polystream, tmp_path):
+    result = polystream(*ONE_ROW, "--label", "-o", "-o", "a.csv", "-o=b.json", cwd=tmp_path)
+    assert result.status == 0, result.stderr
+    assert json.loads((tmp_path / "b.json").read_text())["rows"][0]["label"] == "-o"
+    assert (tmp_path / "a.csv").exists()
+
+
+def test_an_optional_value_does_not_swallow_a_short_option(polystream):
+    assert polystream("--lock-clocks", "-h").stdout == polystream("-h").stdout
 
 
 def test_a_repeated_list_option_adds_to_the_list(polystream):
