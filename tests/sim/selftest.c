@@ -2,6 +2,7 @@
  * are read once and a violation ends the process. */
 #include "nvml/fake_nvml.h"
 #include "runtime/stats.h"
+#include "selftest_ipc.h"
 #include "selftest_kit.h"
 #include "settings.h"
 
@@ -479,6 +480,10 @@ static void exits_holding_memory(void) {
     exit(0);
 }
 
+static void two_processes(void) {
+    share_between_processes((enum ipc_conduct)expected);
+}
+
 #define PASSES(run, settings, expected) \
     { #run " " settings, run, settings, expected, 0, "" }
 #define ENDS(status, run, settings, expected, message) \
@@ -571,6 +576,15 @@ static const struct scenario scenarios[] = {
     VIOLATES(replays_a_copy_of_freed_memory, "", 1, "pageable"),
     VIOLATES(launches_a_plain_kernel_as_dependent, "", 0, "has not waited"),
     VIOLATES(launches_a_plain_kernel_as_dependent, "SIM_CAPABILITY=8.9", 0, "below compute"),
+    PASSES(two_processes, "", IPC_IN_ORDER),
+    PASSES(two_processes, "", IPC_OPENS_OWN_HANDLES),
+    ENDS(1, two_processes, "SIM_FAULT=drop-peer-writes", IPC_IN_ORDER, "wrong == 0"),
+    ENDS(1, two_processes, "SIM_PEERS=none", IPC_IN_ORDER, "cudaIpcOpenMemHandle"),
+    VIOLATES(two_processes, "", IPC_FREES_WHILE_MAPPED, "memory that another process has mapped"),
+    VIOLATES(two_processes, "", IPC_OPENS_AFTER_FREE, "cudaIpcOpenMemHandle opened a handle after"),
+    VIOLATES(two_processes, "", IPC_WAITS_AFTER_DESTROY, "cudaEventSynchronize used an import"),
+    VIOLATES(two_processes, "", IPC_USES_ANOTHER_GPU, "mapped for another GPU"),
+    VIOLATES(two_processes, "", IPC_EXITS_WHILE_MAPPED, "cudaIpcCloseMemHandle used an import"),
     PASSES(exits_holding_memory, "", 0),
     VIOLATES(exits_holding_memory, "", 1, "leaked 1 allocations, 0 registrations, 1 streams"),
     ENDS(EXIT_BAD_SETTING, starts_with_error, "SIM_GPU=2", 0, "unknown setting SIM_GPU=2"),

@@ -142,7 +142,7 @@ static const struct setting table[] = {
     NUMBER("WATCHDOG_S", "0", parse_real, watchdog_s, 0, 1e6),
     WORDS("FEATURES", "", parse_flags, features,
           "integrated,mig,no-managed,no-concurrent-managed,pageable,host-page-tables,"
-          "no-register,profiler,real-time"),
+          "no-register,profiler,real-time,no-ipc"),
     NUMBER("MEMORY_GBPS", "1", parse_real, memory_gbps, 1e-6, 1e4),
     NUMBER("PEAK_GBPS", "0", parse_real, peak_gbps, 0, 1e4),
     NUMBER("HOST_GBPS", "0.2", parse_real, host_gbps, 1e-6, 1e4),
@@ -182,7 +182,7 @@ static const struct setting table[] = {
     WORDS("FAULT", "none", parse_choice, fault,
           "none,corrupt,skip,nan,idle,idle-after-poison,drop-launch,drop-pass,refuse-launch,crash,"
           "drop-peer-writes,ignore-peer-enable,ignore-prefetch,refuse-allocation,slow-samples,"
-          "drop-node,drop-piece"),
+          "drop-node,drop-piece,refuse-handle"),
     NUMBER("FAULT_GPU", "-1", parse_gpu, fault_gpu, NO_GPU, MAX_GPUS),
     NUMBER("FAULT_FROM", "1", parse_whole, fault_from, 1, INT_MAX),
     NUMBER("FAULT_COUNT", "1e9", parse_whole, fault_count, 0, INT_MAX),

@@ -21,6 +21,7 @@ enum feature {
     FEATURE_NO_REGISTER = 1 << 6,
     FEATURE_PROFILER = 1 << 7,
     FEATURE_REAL_TIME = 1 << 8,
+    FEATURE_NO_IPC = 1 << 9,
 };
 
 enum telemetry {
@@ -55,6 +56,7 @@ enum fault {
     FAULT_SLOW_SAMPLES,
     FAULT_DROP_NODE,
     FAULT_DROP_PIECE,
+    FAULT_REFUSE_HANDLE,
 };
 
 struct sim_settings {

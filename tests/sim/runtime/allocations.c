@@ -57,8 +57,8 @@ struct allocation *allocation_create(enum memory_kind kind, int place, size_t by
     if (allocation == NULL) {
         return NULL;
     }
-    *allocation =
-        (struct allocation){allocations, kind, place, registered, registered, bytes, NULL};
+    *allocation = (struct allocation){allocations,       kind, place, registered, registered, bytes,
+                                      .importer = NO_GPU};
     allocations = allocation;
     ++*held_count(allocation);
     if (kind != MEMORY_REGISTERED && !map_allocation(allocation)) {

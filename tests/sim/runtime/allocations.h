@@ -13,7 +13,9 @@ struct allocation {
     char *address; /* the caller's; the host faults on it wherever the data is on a GPU */
     char *backing; /* the same bytes, always open to the simulator */
     size_t bytes;
-    struct page *pages; /* if managed */
+    struct page *pages;  /* if managed */
+    struct share *share; /* if it was exported or imported */
+    int importer;        /* the GPU for which another process's memory is mapped, or NO_GPU */
 };
 
 extern struct allocation *allocations;

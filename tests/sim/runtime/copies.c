@@ -1,5 +1,6 @@
 /* The runtime's calls that copy and set memory. */
 #include "faults.h"
+#include "ipc.h"
 #include "peers.h"
 #include "residency.h"
 #include "stats.h"
@@ -12,17 +13,17 @@ struct span {
     char *data;
     size_t bytes;
     int place;
-    bool managed;
+    bool managed, imported;
 };
 
 static struct span find_span(const char *address, size_t bytes, int gpu, bool writes) {
     const struct allocation *allocation = allocation_at(address);
-    struct span span = {backing_of(address), bytes, HOST, false};
+    struct span span = {backing_of(address), bytes, HOST, false, is_imported(allocation)};
     if (allocation != NULL && allocation->kind == MEMORY_MANAGED) {
         struct page *page = page_at(allocation, address);
         const size_t left = page->bytes - (size_t)(address - page->address);
         span = (struct span){span.data, left < bytes ? left : bytes,
-                             page_in_place(page, gpu, writes), true};
+                             page_in_place(page, gpu, writes), true, false};
     } else if (allocation != NULL) {
         span.place = allocation->place;
     }
@@ -49,10 +50,16 @@ static void copy_spans(struct operation *operation, enum fault fault) {
         const struct span to =
             find_span(operation->transfer.to + done, from.bytes, operation->gpu, true);
         const bool direct = is_peer_copy(from, to);
-        if (!fault_drops_write(fault, direct)) {
+        if (!fault_drops_write(fault, direct || to.imported)) {
             memmove(to.data, from.data, to.bytes);
         }
-        cost_transfer(&operation->cost, from.place, to.place, to.bytes, direct);
+        /* The owner's copy engines serve the owner's process alone. */
+        if (from.imported || to.imported) {
+            cost_access(&operation->cost, operation->gpu, from.place, false, to.bytes);
+            cost_access(&operation->cost, operation->gpu, to.place, true, to.bytes);
+        } else {
+            cost_transfer(&operation->cost, from.place, to.place, to.bytes, direct);
+        }
         to_host += from.place != HOST && to.place == HOST ? to.bytes : 0;
         done += to.bytes;
     }

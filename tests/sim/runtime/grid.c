@@ -1,6 +1,7 @@
 #include "grid.h"
 
 #include "faults.h"
+#include "ipc.h"
 #include "kernel_table.h"
 #include "peers.h"
 #include "properties.h"
@@ -33,7 +34,10 @@ static int reach_allocation(const struct allocation *allocation, const void *add
     if (allocation->kind == MEMORY_MANAGED) {
         return page_touch(page_at(allocation, address), gpu, writes, &current.operation->cost);
     }
-    if (allocation->place != HOST && allocation->place != gpu) {
+    if (is_imported(allocation) && allocation->importer != gpu) {
+        refuse(address, "another process's memory, mapped for another GPU");
+    }
+    if (!is_imported(allocation) && allocation->place != HOST && allocation->place != gpu) {
         const enum peer_access access = peer_access(gpu, allocation->place);
         if (access == PEER_OFF) {
             refuse(address, "peer access is not enabled");
@@ -82,7 +86,8 @@ void sim_open_window(struct sim_window *window, const void *address, size_t byte
     } else {
         refuse(address, "pageable, or no memory at all");
     }
-    const bool to_peer = place != HOST && place != current.operation->gpu;
+    const bool to_peer =
+        is_imported(allocation) || (place != HOST && place != current.operation->gpu);
     const bool dropped = writes && fault_drops_write(current.fault, to_peer) && !is_tally(address);
     *window = (struct sim_window){(uintptr_t)start, dropped ? discarded : backing_of(start),
                                   (uint32_t)window_bytes, place};

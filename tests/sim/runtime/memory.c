@@ -1,6 +1,7 @@
 /* The runtime's calls that allocate, register and free memory. */
 #include "faults.h"
 #include "host_touch.h"
+#include "ipc.h"
 #include "queue.h"
 #include "residency.h"
 #include "stats.h"
@@ -12,6 +13,7 @@ static bool is_refused(size_t bytes) {
 }
 
 static void destroy(struct allocation *allocation) {
+    ipc_release_memory(allocation);
     if (allocation->kind == MEMORY_DEVICE) {
         residency_release(allocation->place, allocation->bytes);
     }
@@ -76,7 +78,7 @@ static cudaError_t register_memory(void *address, size_t bytes) {
 static cudaError_t release(void *address, unsigned kinds, cudaError_t refusal) {
     struct allocation *allocation = allocation_at(address);
     if (allocation == NULL || allocation->address != address ||
-        (kinds >> allocation->kind & 1) == 0) {
+        (kinds >> allocation->kind & 1) == 0 || is_imported(allocation)) {
         return refusal;
     }
     queue_wait_for_gpu(NO_GPU);

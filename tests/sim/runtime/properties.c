@@ -50,6 +50,7 @@ static cudaError_t describe(struct cudaDeviceProp *properties, int gpu) {
         .pageableMemoryAccessUsesHostPageTables = sim_has(FEATURE_HOST_PAGE_TABLES),
         .hostRegisterSupported = !sim_has(FEATURE_NO_REGISTER),
         .canUseHostPointerForRegisteredMem = !sim_has(FEATURE_NO_REGISTER),
+        .ipcEventSupported = !sim_has(FEATURE_NO_IPC),
         .pciBusID = FIRST_PCI_BUS + gpu,
     };
     (void)snprintf(properties->name, sizeof properties->name, "Simulated GPU%s",

@@ -23,10 +23,11 @@ struct CUstream_st {
 };
 
 struct CUevent_st {
-    bool live, timed, polled;
+    bool live, timed, polled, interprocess;
     int gpu;
     struct mark recorded;
     double time;
+    struct share *share; /* if it was exported or imported */
 };
 
 enum operation_kind { OPERATION_WAIT, OPERATION_RECORD, OPERATION_KERNEL, OPERATION_TRANSFER };

@@ -1,6 +1,6 @@
 #include "stats.h"
 
-#include "runtime.h"
+#include "ipc.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -29,6 +29,7 @@ __attribute__((destructor)) static void report_at_exit(void) {
     if (sim_settings()->stats_path != NULL) {
         write_stats(sim_settings()->stats_path);
     }
+    ipc_leave();
     const struct sim_held held = sim_held;
     /* A broken context refuses the calls that would release things. */
     if (!sim_is_broken() && held.allocations + held.registrations + held.streams + held.events +

@@ -2,14 +2,19 @@
 #include "streams.h"
 
 #include "graphs.h"
+#include "ipc.h"
 #include "stats.h"
 
 enum { MAX_EVENTS = 1024 };
 
 static struct CUevent_st events[MAX_EVENTS];
 
-static bool is_event(cudaEvent_t event) {
-    return (uintptr_t)event - (uintptr_t)events < sizeof events && event->live;
+bool event_is_live(cudaEvent_t event) {
+    const bool live = (uintptr_t)event - (uintptr_t)events < sizeof events && event->live;
+    if (live) {
+        ipc_check_event(event);
+    }
+    return live;
 }
 
 static cudaError_t create_stream(cudaStream_t *stream, unsigned flags) {
@@ -44,7 +49,7 @@ static cudaError_t destroy_stream(cudaStream_t stream) {
 }
 
 cudaError_t stream_wait_for_event(struct CUstream_st *stream, cudaEvent_t event, unsigned flags) {
-    if (stream == NULL || !is_event(event)) {
+    if (stream == NULL || !event_is_live(event)) {
         return cudaErrorInvalidResourceHandle;
     }
     if (flags > (stream->capture != NULL ? cudaEventWaitExternal : cudaEventWaitDefault)) {
@@ -60,8 +65,13 @@ cudaError_t stream_wait_for_event(struct CUstream_st *stream, cudaEvent_t event,
     return cudaSuccess;
 }
 
-static cudaError_t create_event(cudaEvent_t *event, unsigned flags) {
+cudaError_t event_create(cudaEvent_t *event, unsigned flags) {
     static int turn;
+    const bool timed = (flags & cudaEventDisableTiming) == 0;
+    const bool interprocess = (flags & cudaEventInterprocess) != 0;
+    if (interprocess && timed) {
+        return cudaErrorInvalidValue;
+    }
     if (++sim_held.events > MAX_EVENTS) {
         sim_violation("more than %d events", MAX_EVENTS);
     }
@@ -70,21 +80,22 @@ static cudaError_t create_event(cudaEvent_t *event, unsigned flags) {
     } while (events[turn].live);
     *event = &events[turn];
     **event = (struct CUevent_st){
-        .live = true, .timed = (flags & cudaEventDisableTiming) == 0, .gpu = sim_current_gpu()};
+        .live = true, .timed = timed, .interprocess = interprocess, .gpu = sim_current_gpu()};
     return cudaSuccess;
 }
 
 static cudaError_t destroy_event(cudaEvent_t event) {
-    if (!is_event(event)) {
+    if (!event_is_live(event)) {
         return cudaErrorInvalidResourceHandle;
     }
+    ipc_release_event(event);
     event->live = false;
     sim_held.events--;
     return cudaSuccess;
 }
 
 cudaError_t stream_record_event(struct CUstream_st *stream, cudaEvent_t event, unsigned flags) {
-    if (stream == NULL || !is_event(event) || event->gpu != stream->gpu) {
+    if (stream == NULL || !event_is_live(event) || event->gpu != stream->gpu) {
         return cudaErrorInvalidResourceHandle;
     }
     const bool captured = stream->capture != NULL;
@@ -100,11 +111,15 @@ cudaError_t stream_record_event(struct CUstream_st *stream, cudaEvent_t event, u
         event->recorded = mark;
         event->polled = false;
     }
+    /* Another process cannot run this one's queues, so what it may wait for happens now. */
+    if (event->interprocess) {
+        queue_run_ahead(mark);
+    }
     return cudaSuccess;
 }
 
 static cudaError_t synchronize_event(cudaEvent_t event) {
-    if (!is_event(event)) {
+    if (!event_is_live(event)) {
         return cudaErrorInvalidResourceHandle;
     }
     queue_wait(event->recorded);
@@ -114,7 +129,7 @@ static cudaError_t synchronize_event(cudaEvent_t event) {
 /* The first poll finds work still running and the second finds it done, so that a polling loop
  * takes both of its paths. */
 static cudaError_t query_event(cudaEvent_t event) {
-    if (is_event(event) && !queue_reached(event->recorded) &&
+    if (event_is_live(event) && !queue_reached(event->recorded) &&
         (!event->polled || queue_is_gated(event->recorded))) {
         event->polled = true;
         return cudaErrorNotReady;
@@ -123,7 +138,7 @@ static cudaError_t query_event(cudaEvent_t event) {
 }
 
 static bool has_time(cudaEvent_t event) {
-    return is_event(event) && event->timed && event->recorded.stream != NULL;
+    return event_is_live(event) && event->timed && event->recorded.stream != NULL;
 }
 
 static cudaError_t subtract_events(float *milliseconds, cudaEvent_t start, cudaEvent_t end) {
@@ -158,11 +173,11 @@ cudaError_t cudaDeviceSynchronize(void) {
 }
 
 cudaError_t cudaEventCreate(cudaEvent_t *event) {
-    return SIM_CALL(create_event(event, cudaEventDefault));
+    return SIM_CALL(event_create(event, cudaEventDefault));
 }
 
 cudaError_t cudaEventCreateWithFlags(cudaEvent_t *event, unsigned int flags) {
-    return SIM_CALL(create_event(event, flags));
+    return SIM_CALL(event_create(event, flags));
 }
 
 cudaError_t cudaEventDestroy(cudaEvent_t event) {
