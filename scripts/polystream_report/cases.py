@@ -1,5 +1,7 @@
 """Describes what rows measured, in a few words: what they share and what sets each apart."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Callable, Iterable
 from functools import partial
@@ -30,7 +32,10 @@ PHRASES: dict[str, Callable[[str], str]] = {
     "memory": lambda places: "→".join(short_place(place) for place in places.split("→")),
     "company": str,
     "type": str,
-    "size": lambda size: byte_size(int(size)) if size.isdecimal() else f"size {size}",
+    "size": lambda size: byte_size(int(size)) if size.isdecimal() else f"size {size.upper()}",
+    "random": lambda granule: (
+        f"random {byte_size(int(granule)) if granule.isdecimal() else granule}"
+    ),
     "wide_stride": lambda stride: f"stride {stride} B",
     "threads": lambda count: counted(int(count), "thread") if count.isdecimal() else count,
     "elapsed_s": lambda seconds: f"window ending at {seconds} s",
@@ -86,6 +91,11 @@ def _company(row: dict[str, str]) -> str:
         return "both ways total" if both_ways else "total"
     # The figure of a total over links is not a sum of its jobs.
     return "both ways, busier direction" if both_ways else "all jobs, busiest link"
+
+
+def is_plain_stream(rows: pd.DataFrame) -> pd.Series[bool]:
+    """Rows that go through their arrays as STREAM does: densely and in order."""
+    return (rows[["wide_stride", "random"]] == "").all(axis=1)
 
 
 def others(*aspects: str) -> list[str]:

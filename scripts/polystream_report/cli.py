@@ -1,9 +1,14 @@
 """The command line."""
 
+from __future__ import annotations
+
 import argparse
+import re
 import sys
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
+from typing import Any, NoReturn
 
 from .compare import WORSE, compare, comparison_report
 from .errors import EmptyFile, NotAResult, ReportError, Status
@@ -11,7 +16,7 @@ from .fleet import standings
 from .outliers import outlier_report
 from .output import write_whole
 from .page.document import check_replaceable, page
-from .plots.chart import FORMATS
+from .plots.chart import FORMATS, WIDTH, Look
 from .plots.choose import choose_pictures
 from .reading.files import Results, load
 from .schema import LIKE
@@ -19,22 +24,40 @@ from .tables import WRITERS
 from .verdict import judge
 from .words import abridged, counted, plain
 
-STATUSES = """exit status: 0 done; 1 a file could not be read or written; 2 a bad command line;
-3 nothing to compare or judge; 4 something is slower, missing or failed"""
-FILES_HELP = "CSV or JSON results, or folders of them"
+EXAMPLES = {
+    "plot": "polystream-report plot run.csv -o plots",
+    "html": "polystream-report html runs/ -o report.html",
+    "compare": "polystream-report compare before.csv after.csv",
+    "outliers": "polystream-report outliers fleet/",
+}
+STATUSES = """\
+exit status:
+  0  done, and nothing is wrong
+  1  a file could not be read or written
+  2  the command line is wrong
+  3  the results hold nothing to compare or judge
+  4  compare, outliers or html --check found something slower, missing or failed"""
+FILES_HELP = "result files in CSV or JSON, or folders of them"
+SCALES = ["linear", "log"]
+LEAST_WIDTH, MOST_INCHES = 3, 40
+DECIMAL = r"(?:\d+\.?\d*|\.\d+)"
 Action = Callable[..., Status]
 
 
 def plot_command(options: argparse.Namespace, results: Results) -> Status:
     table = standings(results.rows, options.tolerance)
     pictures, left_out = choose_pictures(results.rows, table, options.max_pictures)
+    title = options.title and plain(options.title)
+    width, height = options.size
+    look = Look(title, options.captions, width, height, options.x_scale, options.y_scale)
     options.output.mkdir(parents=True, exist_ok=True)
     for picture in pictures:
         path = options.output / f"{picture.name}.{options.format}"
-        write_whole(path, picture.encoded(options.format))
+        write_whole(path, replace(picture, look=look).encoded(options.format))
         print(path)
     if left_out:
-        complain(f"{counted(left_out, 'more picture')} not drawn; raise --max-pictures")
+        everything = f"--max-pictures {len(pictures) + left_out}"
+        complain(f"{counted(left_out, 'more picture')} not drawn; {everything} draws them all")
     return Status.OK
 
 
@@ -62,60 +85,123 @@ def outliers_command(options: argparse.Namespace, results: Results) -> Status:
 
 
 def percentage(text: str) -> float:
-    value = float(text.removesuffix("%"))
-    if not 0 <= value <= 100:
-        raise argparse.ArgumentTypeError(f"{text} is not from 0 to 100")
-    return value
+    if not re.fullmatch(rf"{DECIMAL}%?", text) or float(text.removesuffix("%")) > 100:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a percentage; type one from 0 to 100")
+    return float(text.removesuffix("%"))
 
 
 def count(text: str) -> int:
     if not text.isdecimal():
-        raise argparse.ArgumentTypeError(f"{text} is not a whole number")
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number; type one such as 100")
     return int(text)
 
 
-def build_parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(
-        prog="polystream-report",
-        description="Plots, a page and verdicts from polystream's results.",
-        epilog=STATUSES,
+def inches(text: str) -> tuple[float, float | None]:
+    if found := re.fullmatch(rf"({DECIMAL})(?:x({DECIMAL}))?", text.lower()):
+        width, height = float(found[1]), float(found[2]) if found[2] else None
+        if LEAST_WIDTH <= width <= MOST_INCHES and (height is None or 0 < height <= MOST_INCHES):
+            return width, height
+    raise argparse.ArgumentTypeError(
+        f"{text!r} is not a size in inches; type a width from {LEAST_WIDTH} to {MOST_INCHES}, "
+        "such as 3.5, or a width and a height, such as 3.5x2.5"
     )
-    commands = parser.add_subparsers(required=True, metavar="COMMAND")
 
-    def command(name: str, action: Action, purpose: str) -> argparse.ArgumentParser:
-        added = commands.add_parser(name, help=purpose, description=purpose, epilog=STATUSES)
+
+class Parser(argparse.ArgumentParser):
+    """Its help starts with examples, and its errors end with one."""
+
+    def __init__(self, purpose: str, examples: Sequence[str], **settings: Any) -> None:
+        self.example = examples[0]
+        super().__init__(
+            description="\n  ".join([f"{purpose} For example:\n", *examples]),
+            epilog=STATUSES,
+            formatter_class=argparse.RawDescriptionHelpFormatter,
+            **settings,
+        )
+
+    def error(self, message: str) -> NoReturn:
+        complain(message)
+        print(f"For example: {self.example}\nFor more: {self.prog} --help", file=sys.stderr)
+        self.exit(Status.BAD_COMMAND)
+
+
+def build_parser() -> Parser:
+    purpose = "Draws and judges the results that polystream saved with --output."
+    parser = Parser(purpose, list(EXAMPLES.values()), prog="polystream-report")
+    commands = parser.add_subparsers(title="commands", required=True, metavar="COMMAND")
+
+    def command(name: str, action: Action, purpose: str) -> Parser:
+        added = commands.add_parser(
+            name, help=purpose, purpose=f"{purpose.capitalize()}.", examples=[EXAMPLES[name]]
+        )
         added.set_defaults(action=action)
-        added.add_argument(
+        return added
+
+    plot = command("plot", plot_command, "draw the pictures that suit the results")
+    html = command("html", html_command, "write one page with the verdict, pictures and tables")
+    versus = command("compare", compare_command, "show how each figure changed between two runs")
+    outliers = command("outliers", outliers_command, "list the nodes that fail, and say why")
+
+    for each in (plot, html, outliers):
+        each.add_argument("files", nargs="+", type=Path, metavar="FILE", help=FILES_HELP)
+    versus.add_argument(
+        "old", nargs="+", type=Path, metavar="OLD", help=f"the earlier {FILES_HELP}"
+    )
+    versus.add_argument("new", type=Path, metavar="NEW", help="the later file, or a folder")
+    for each, name, what in (
+        (plot, "DIR", "the folder for the pictures"),
+        (html, "FILE", "the page"),
+    ):
+        each.add_argument("-o", "--output", type=Path, required=True, metavar=name, help=what)
+        _add_limit(each, "--max-pictures", 40, "draw at most N pictures")
+    for each, formats in ((plot, FORMATS), (versus, WRITERS), (outliers, WRITERS)):
+        each.add_argument(
+            "--format",
+            type=str.lower,
+            choices=formats,
+            default=next(iter(formats)),
+            help="the form of the output (default: %(default)s)",
+        )
+    for each in (plot, html, versus, outliers):
+        each.add_argument(
             "--tolerance",
             type=percentage,
             default=100 * LIKE["least_shortfall"],
             metavar="PERCENT",
-            help="a smaller shortfall is never called slow (default %(default)g)",
+            help="a figure must be worse by more than this to count as slow (default: %(default)g)",
         )
-        return added
-
-    plot = command("plot", plot_command, "draw the pictures that suit what varies")
-    html = command("html", html_command, "write one page that works offline")
-    versus = command("compare", compare_command, "show each change beside its noise")
-    outliers = command("outliers", outliers_command, "name the nodes that fail, and why")
-
-    for each in (plot, html, outliers):
-        each.add_argument("files", nargs="+", type=Path, metavar="FILE", help=FILES_HELP)
-    for each in (plot, html):
-        each.add_argument("--max-pictures", type=count, default=40, metavar="N", help="default 40")
-    for each in (versus, outliers):
-        each.add_argument("--format", type=str.lower, choices=WRITERS, default="table")
-    plot.add_argument("-o", "--output", type=Path, required=True, metavar="DIR")
-    plot.add_argument("--format", type=str.lower, choices=FORMATS, default="png")
-    html.add_argument("-o", "--output", type=Path, required=True, metavar="FILE")
+    _add_limit(html, "--max-rows", 2000, "list at most N rows in each table")
     html.add_argument(
-        "--max-rows", type=count, default=2000, metavar="N", help="of each table (default 2000)"
+        "--force", action="store_true", help="replace FILE even if it is not a report"
     )
-    html.add_argument("--force", action="store_true", help="replace a file that is not a report")
     html.add_argument("--check", action="store_true", help="exit with status 4 if a node fails")
-    versus.add_argument("old", nargs="+", type=Path, metavar="OLD", help=FILES_HELP)
-    versus.add_argument("new", type=Path, metavar="NEW", help="a result file, or a folder of them")
+    _add_look(plot)
     return parser
+
+
+def _add_limit(parser: Parser, name: str, default: int, meaning: str) -> None:
+    meaning += " (default: %(default)s)"
+    parser.add_argument(name, type=count, default=default, metavar="N", help=meaning)
+
+
+def _add_look(parser: Parser) -> None:
+    add = parser.add_argument_group("pictures for a paper").add_argument
+    add("--title", metavar="TEXT", help="the title of every picture; --title '' leaves it out")
+    add(
+        "--no-captions",
+        dest="captions",
+        action="store_false",
+        help="leave out the grey lines above and below the axes",
+    )
+    add(
+        "--size",
+        type=inches,
+        default=(WIDTH, None),
+        metavar="WIDTH[xHEIGHT]",
+        help=f"in inches, such as 3.5x2.5 (default: {WIDTH:g} wide, and as high as needed)",
+    )
+    add("--x-scale", choices=SCALES, help="the horizontal axis of curves and bars")
+    add("--y-scale", choices=SCALES, help="the vertical axis of curves")
 
 
 def complain(message: str) -> None:

@@ -37,7 +37,10 @@ def compare(before: Results, after: Results, tolerance: float) -> pd.DataFrame:
     both = with_cases(comparable(both), KEYS)
     old, new = both[~both["is_new"]], summarise(both[both["is_new"]], ["case", *SAME_PROCESSOR])
     if old.empty or new.empty:
-        raise NothingToJudge("one side has only the windows of a burn-in that did not end")
+        raise NothingToJudge(
+            "OLD or NEW is a burn-in that did not finish, so it has no result to compare; "
+            "'polystream-report plot' draws its windows"
+        )
     baseline, old_unused = _baselines(old, new)
     if baseline.empty:
         raise NothingToJudge(_why_no_match(old, new))
@@ -55,7 +58,9 @@ def compare(before: Results, after: Results, tolerance: float) -> pd.DataFrame:
             )
     changes = pd.concat(listed, ignore_index=True)
     if changes["change"].isna().all() and not changes["verdict"].isin(WORSE).any():
-        raise NothingToJudge("no matching row has a figure to compare in both")
+        raise NothingToJudge(
+            "no case has a usable figure in both OLD and NEW; the files' notes say why"
+        )
     return changes
 
 
@@ -142,7 +147,8 @@ def _why_no_match(old: pd.DataFrame, new: pd.DataFrame) -> str:
             sides = [",".join(filter(None, side[:4])) or "none" for side in (before, after)]
             causes.append(f"{name} ({sides[0]} against {sides[1]})")
     message = "no row of OLD matches a row of NEW"
-    return f"{message}; they differ in {', '.join(causes)}" if causes else message
+    message += f"; they differ in {', '.join(causes)}" if causes else ""
+    return f"{message}\nrun polystream with the same options for both"
 
 
 def comparison_report(changes: pd.DataFrame, tolerance: float) -> Report:

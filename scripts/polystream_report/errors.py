@@ -6,6 +6,7 @@ from enum import IntEnum
 class Status(IntEnum):
     OK = 0
     BAD_FILE = 1
+    BAD_COMMAND = 2
     NOTHING_TO_JUDGE = 3
     SLOW = 4
 
@@ -14,6 +15,10 @@ class ReportError(Exception):
     """A fault that the user can mend; the message names its cause."""
 
     status = Status.BAD_FILE
+
+
+class BadRequest(ReportError):
+    status = Status.BAD_COMMAND
 
 
 class NotAResult(ReportError):

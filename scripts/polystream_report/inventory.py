@@ -115,7 +115,7 @@ def lacking_memory(like: Sequence[Node]) -> Iterator[Lack]:
             # A module is missing from its NUMA node and from the whole: say it once.
             if place.startswith("gpu") or node.name not in named:
                 size = byte_size(node.capacities[place])
-                why = f"has {size} of memory, where like nodes have {byte_size(usual)}"
+                why = f"has {size} of memory, where similar nodes have {byte_size(usual)}"
                 yield Lack(node.name, place, why)
                 named.add(node.name)
 
@@ -151,7 +151,7 @@ def lacking_processors(like: Sequence[Node]) -> Iterator[Lack]:
     count = median_high(len(node.gpus) for node in like)
     usual = next(node for node in like if len(node.gpus) == count)
     for node in _minority(like, [len(node.gpus) < count for node in like]):
-        why = f"{counted(len(node.gpus), 'GPU')} measured, where like nodes have {count}"
+        why = f"{counted(len(node.gpus), 'GPU')} measured, where similar nodes have {count}"
         # Addresses name the GPU only where the nodes are wired alike.
         if node.gpus.keys() < usual.gpus.keys() and node.gpus:
             why += f"; none at {', '.join(sorted(usual.gpus.keys() - node.gpus.keys()))}"
@@ -159,7 +159,11 @@ def lacking_processors(like: Sequence[Node]) -> Iterator[Lack]:
         yield Lack(node.name, "", "; ".join([why, *reasons[:1]]))
     idle = [bool(node.cpu) and node.cpu["absent"] for node in like]
     for node in _minority(like, idle) if not all(idle) else []:
-        yield Lack(node.name, "cpu", f"was not measured, unlike on like nodes: {node.cpu['notes']}")
+        yield Lack(
+            node.name,
+            "cpu",
+            f"was not measured, though it was on similar nodes: {node.cpu['notes']}",
+        )
 
 
 def vanished_gpus(old: Node, new: Node) -> list[str]:

@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from .rows import group_ids
-from .schema import RELEASED_KEYS
+from .schema import KNOWN_KEYS
 
 # More files than this with one machine's case are repeats, such as daily checks.
 MOST_RUNS_APART = 6
@@ -14,11 +14,11 @@ MOST_RUNS_APART = 6
 
 def with_file_labels(rows: pd.DataFrame) -> pd.DataFrame:
     """An unlabelled file that repeats another's case on the same machine gets its name as label."""
-    bare = rows.loc[rows["label"] == "", ["file", "machine", "rank", *RELEASED_KEYS]]
+    bare = rows.loc[rows["label"] == "", ["file", "machine", "rank", *KNOWN_KEYS]]
     bare = bare[bare.groupby("machine")["file"].transform("nunique") > 1]
     if bare.empty:
         return rows
-    bare = bare.assign(case=group_ids(bare, ["machine", "rank", *RELEASED_KEYS]))
+    bare = bare.assign(case=group_ids(bare, ["machine", "rank", *KNOWN_KEYS]))
     copies = bare.drop_duplicates(["case", "file"])
     count = copies.groupby("case")["file"].transform("size")
     copies = copies[

@@ -12,7 +12,8 @@ def outlier_report(verdict: Verdict) -> Report:
     table, faults = verdict.standings, verdict.faults
     if not faults and not table["judged"].any():
         raise NothingToJudge(
-            "nothing to judge: no case was measured on two or more like processors"
+            "nothing to judge: no case was measured on two or more processors of the same model\n"
+            "give the results of more nodes, or use 'polystream-report compare OLD NEW'"
         )
     found = counted(len(faults), "outlier") if faults else "No outliers"
     processors = counted(len(table.drop_duplicates(PROCESSOR)), "processor")
@@ -26,9 +27,9 @@ def not_judged(verdict: Verdict) -> list[str]:
     table = verdict.standings
     lines = []
     for reason, rows in {
-        "with no like processor": table["value"].notna() & ~table["judged"],
-        "whose figure says nothing of the hardware": table["spoiled"],
-        "skipped": table["status"] == "skipped",
+        "that no other processor of the same model ran": table["value"].notna() & ~table["judged"],
+        "measured under conditions that spoil the figure": table["spoiled"],
+        "that polystream skipped": table["status"] == "skipped",
     }.items():
         if rows.any():
             names = ", ".join(abridged(table.loc[rows, "machine"].unique().tolist()))
@@ -41,8 +42,9 @@ def noted(verdict: Verdict) -> list[str]:
     failing = {(fault.machine, fault.on) for fault in verdict.faults}
     worst = table[table["noted"]].sort_values("shortfall", ascending=False)
     lines = [
-        f"Noted: {row['machine']} {row['on']} is {row['shortfall']:.0f}% worse than its like in "
-        f"{row['kernel']}, and passes its health check{row['notes'] and ': ' + row['notes']}."
+        f"Noted: {row['machine']} {row['on']} is {row['shortfall']:.0f}% worse in {row['kernel']} "
+        f"than others of its model, but passes its health check"
+        f"{row['notes'] and ': ' + row['notes']}."
         for row in as_dicts(worst.drop_duplicates(PROCESSOR))
         if (row["machine"], row["on"]) not in failing
     ]

@@ -70,7 +70,8 @@ def summarise(rows: pd.DataFrame, keys: Sequence[str]) -> pd.DataFrame:
     first, third = (values.quantile(share).where(values.count() > 1) for share in (0.25, 0.75))
     samples_spread = rows["spread_percent"].groupby(ids).median()
     summary["value"] = median
-    summary["gbps"] = rows["gbps"].groupby(ids).median()
+    for name in rows.columns.intersection(["gbps", "accesses_per_second"]):
+        summary[name] = rows[name].groupby(ids).median()
     summary["spread_percent"] = samples_spread
     summary["noise"] = np.fmax(samples_spread, 100 * (third - first) / median)
     summary["repeats"] = values.count()
@@ -87,6 +88,10 @@ def is_total(rows: pd.DataFrame) -> pd.Series[bool]:
     """A total's windows have the scope of any window, but several runners."""
     several = [on for on in rows["on"].unique() if "+" in on or on == "all-ranks"]
     return (rows["scope"] == "total") | ((rows["scope"] == "window") & rows["on"].isin(several))
+
+
+def is_level(rows: pd.DataFrame) -> pd.Series[bool]:
+    return rows["size"].isin(["l1", "l2", "l3"])
 
 
 def has_finding(rows: pd.DataFrame, *codes: str) -> pd.Series[bool]:

@@ -17,6 +17,8 @@ RELEASED_KEYS = [name for name in KEYS if COLUMNS[name]["older"] is None]
 MEASURED = ("ok", "slow")
 # What a row holds for a key column that its file lacks, if it then matches any value.
 ANY = "*"
+# The key columns whose value is known in every file, however old.
+KNOWN_KEYS = [name for name in KEYS if COLUMNS[name]["older"] != ANY]
 
 
 def findings_that(trait: str) -> list[str]:

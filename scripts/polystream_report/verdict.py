@@ -15,13 +15,13 @@ from .fleet import PROCESSOR, standings
 from .inventory import Lack, Node, inventory, lacking_memory, lacking_processors, like_nodes
 from .reading.files import Results
 from .rows import Row, as_dicts, has_finding, is_total
-from .schema import FINDINGS, RELEASED_KEYS
+from .schema import FINDINGS, KNOWN_KEYS
 from .telemetry import explanation, usual_telemetry
 
 UNMEASURED = [code for code, finding in FINDINGS.items() if finding["status"] == 3]
 UNHEALTHY = [code for code, finding in FINDINGS.items() if finding["status"] == 4]
 # A window belongs to its case, so scope does not count.
-CASE = [key for key in RELEASED_KEYS if key not in ("scope", "on")]
+CASE = [key for key in KNOWN_KEYS if key not in ("scope", "elapsed_s", "on")]
 
 
 class Fault(NamedTuple):
@@ -105,7 +105,8 @@ def _row_faults(rows: pd.DataFrame, table: pd.DataFrame) -> list[Fault]:
             why += explanation(row, usual[row["case"]], said="".join(why))
         faults.append(
             Fault(
-                why="; ".join(why) or "nothing unusual in the telemetry",
+                why="; ".join(why)
+                or "cause unknown: its clocks, temperature and settings look normal",
                 cases=f"{bad_cases[processor]} of {cases[processor]}",
                 worst_case=case if row["kernel"] else "",
                 **{name: row[name] for name in Fault._fields if name in row},

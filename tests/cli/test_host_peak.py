@@ -179,4 +179,4 @@ def test_the_page_names_the_node_that_lacks_a_module(server, tmp_path):
     # No real rate can be 100% under another.
     assert report("html", "--check", "--tolerance", 100, *files, "-o", page)[0] == 4
     assert "2 of 3 nodes pass" in page.read_text()
-    assert "has 46 GiB of memory, where like nodes have 48 GiB" in page.read_text()
+    assert "has 46 GiB of memory, where similar nodes have 48 GiB" in page.read_text()

@@ -45,3 +45,9 @@ def layout_faults(picture):
 
 def words_of(picture):
     return [word for word, _ in drawn_words(picture)[1]]
+
+
+def lines_of(picture, panel=0):
+    """Each line of a panel, as its points."""
+    with picture.painted() as chart:
+        return [list(zip(*line.get_data())) for line in chart.panels[panel].lines]

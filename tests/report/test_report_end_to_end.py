@@ -10,7 +10,7 @@ import pytest
 from report_pictures import layout_faults, pictures_of, words_of
 from report_samples import NAMES, parsed
 
-from polystream_report.plots.curves import ARRAYS
+from polystream_report.plots.sizes import ARRAYS
 from polystream_report.reading.files import load
 
 BRIEF = "--samples 3"

@@ -86,7 +86,7 @@ def test_a_failed_gpu_is_named_and_a_skipped_one_is_mentioned(outliers):
     outcome = outliers(rows, style="table")
     assert outcome.status == 4
     assert "failed: element 7 is wrong" in outcome.out
-    assert "Not judged: 1 row skipped, from n002." in outcome.out
+    assert "Not judged: 1 row that polystream skipped, from n002." in outcome.out
 
 
 @pytest.mark.parametrize("rows", [fleet(hosts=1, gpus=1), [gpu(scope="total")]])

@@ -43,7 +43,7 @@ def test_the_headline_is_the_best_figure_of_the_whole_cpu(page):
 def test_a_starved_row_is_shown_as_such(page):
     text = page([cpu("read"), cpu(notes="other work kept the threads off their cores, so")])
     assert verdict(text)[0] == "caution"
-    assert "1 row starved" in text
+    assert "1 row marked starved" in text
     assert "best read" in text
 
 
@@ -56,15 +56,15 @@ def test_one_failing_node_leads_its_page(page):
 def test_a_sick_gpu_that_no_floor_judged_is_a_warning(page):
     text = page([gpu(findings="ecc-errors")])
     assert verdict(text) == ("caution", "Passes, with warnings: 1 row measured and verified")
-    assert "1 row ecc-errors" in text
+    assert "1 row marked ecc-errors" in text
 
 
 @pytest.mark.parametrize(
     ("rows", "threshold"),
     [
-        ([cpu()], "No threshold"),
+        ([cpu()], "Speed was not judged"),
         ([cpu(floor_gbps=30), cpu("read", floor_gbps=35)], "floor of 30.00 to 35.00 GB/s for Made"),
-        (node("a"), "a floor of 80% of peak for Made-up GPU; and within 5% of like processors"),
+        (node("a"), "a floor of 80% of peak for Made-up GPU; and within 5% of other processors"),
         (fleet(hosts=2), "No floor was set"),
     ],
 )

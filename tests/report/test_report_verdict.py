@@ -87,8 +87,11 @@ SICK = {
     "all skipped": ([row | SKIPPED for row in odd()], ": measured nothing: too little memory"),
     "a header alone": ([], ": has no results"),
     "an empty file": ("", ": has no results"),
-    "a GPU fewer": (node("odd", 3), ": 3 GPUs measured, where like nodes have 4; none at 0000:03"),
-    "no GPU": (node("odd", 0), ": 0 GPUs measured, where like nodes have 4"),
+    "a GPU fewer": (
+        node("odd", 3),
+        ": 3 GPUs measured, where similar nodes have 4; none at 0000:03",
+    ),
+    "no GPU": (node("odd", 0), ": 0 GPUs measured, where similar nodes have 4"),
     "a GPU skipped": (
         [row | SKIPPED if row["on"] == "gpu1" else row for row in odd()],
         ": 3 GPUs measured",
@@ -97,7 +100,10 @@ SICK = {
         [row | SKIPPED if row["on"] == "cpu" else row for row in odd()],
         "cpu: was not measured",
     ),
-    "less memory": (node("odd", gib=704), "cpu: has 704 GiB of memory, where like nodes have 768"),
+    "less memory": (
+        node("odd", gib=704),
+        "cpu: has 704 GiB of memory, where similar nodes have 768",
+    ),
     "one module of 24": (node("odd", gib=736), "cpu: has 736 GiB"),
 }
 NAMED_ONLY = "power-cap other-process slow-link slower-than-like drift noisy"
@@ -142,7 +148,9 @@ def test_json_names_a_node_without_rows(causes):
 
 def test_json_gives_the_capacity_that_older_rows_lack(causes):
     text = json_text([row | {"memory_bytes": None} for row in odd()], machine=machine("odd", 22))
-    assert causes(text, "odd.json") == ["cpu: has 704 GiB of memory, where like nodes have 768 GiB"]
+    assert causes(text, "odd.json") == [
+        "cpu: has 704 GiB of memory, where similar nodes have 768 GiB"
+    ]
 
 
 @pytest.mark.parametrize("smaller", [{"gpus": 0}, {"gpus": 2}, {"gib": 384}])

@@ -33,7 +33,10 @@ def check_replaceable(path: Path) -> None:
     if path.is_file() and path.stat().st_size:
         with path.open("rb") as file:
             if file.read(len(OPENING)) != OPENING.encode():
-                raise ReportError(f"{path}: exists and is not a report; --force replaces it")
+                raise ReportError(
+                    f"{path}: this file exists and is not a report; "
+                    "choose another name, or add --force to replace it"
+                )
 
 
 def page(
@@ -86,7 +89,7 @@ def _results(name: str, rows: pd.DataFrame, listed: pd.Index, most: int, folded:
     if listed.empty or not most:
         return ""
     rows = with_aspects(rows.loc[listed[:most]])
-    note = "Faults come first. Choose a heading to sort by it."
+    note = "Faults come first. Click a heading to sort by it."
     if rows["over_link"].any():
         note += f" {LINK_NOTE}"
     if len(listed) > most:

@@ -31,7 +31,7 @@ def machines(nodes: Collection[Node], most: int) -> str:
         entries.append(
             (host_list(names) + count, facts if any(dict(kind).values()) else ["unknown"])
         )
-    note = "Like nodes share a line. Each later line gives only what differs from the first."
+    note = "Identical nodes share a line. Each later line gives only what differs from the first."
     if len(ranked) > most:
         note = f"The first {most:,} of {len(ranked):,} lines; --max-rows shows more. {note}"
     said = element("p", note, "quiet") if len(ranked) > 1 else ""

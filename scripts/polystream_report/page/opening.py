@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from ..cases import natural_order, with_aspects
+from ..cases import is_plain_stream, natural_order, with_aspects
 from ..errors import NotAResult
 from ..inventory import parts
 from ..outliers import not_judged, noted
@@ -29,7 +29,9 @@ def opening(results: Results, verdict: Verdict, tolerance: float) -> str:
     verified = f"{counted(int(cases['value'].notna().sum()), 'row')} measured and verified"
     endings = _endings(results.runs)
     if cases.empty:
-        endings.append("The burn-in did not end: it has windows, but no row of its own.")
+        endings.append(
+            "The burn-in did not finish: it has rows for its windows, but no final result."
+        )
     # Without a floor, polystream notes a sick GPU and leaves the row ok.
     doubtful = has_finding(rows, *UNHEALTHY, *findings_that("spoils")).any()
     level = "bad" if verdict.faults else "caution" if endings or doubtful else "good"
@@ -72,10 +74,14 @@ def _threshold(rows: pd.DataFrame, verdict: Verdict, tolerance: float) -> str:
     limits = [f"a floor of {', '.join(abridged(floors, 6))}"] if floors else []
     if verdict.standings["judged"].any():
         limits.append(
-            f"within {tolerance:g}% of like processors, or within their scatter if that is wider"
+            f"within {tolerance:g}% of other processors of the same model, "
+            "or within their scatter if that is wider"
         )
     if not limits:
-        return "No threshold: no floor was set, and no two processors are alike."
+        return (
+            "Speed was not judged: no floor was set, and no two processors of one model ran the "
+            "same case."
+        )
     return f"Threshold: {'; and '.join(limits)}.{'' if floors else ' No floor was set.'}"
 
 
@@ -92,7 +98,7 @@ def _in_words(fault: Fault) -> str:
     if fault.standard > 0:
         change = 100 * (fault.value / fault.standard - 1)
         side = "over" if change > 0 else "under"
-        facts.append(f"{abs(change):.1f}% {side} the {figure(fault.standard)} of like processors")
+        facts.append(f"{abs(change):.1f}% {side} the {figure(fault.standard)} usual for its model")
     case = f"({fault.worst_case})" if fault.worst_case else ""
     words = "; ".join(filter(None, [", ".join(facts), fault.why]))
     return ": ".join(filter(None, [part, f"{words} {case}".strip()]))
@@ -107,7 +113,9 @@ def _findings(rows: pd.DataFrame) -> list[str]:
             found = rows.loc[has_finding(rows, code), "machine"]
             names = ", ".join(abridged(found.unique().tolist()))
             where = f" ({names})" if rows["machine"].nunique() > 1 else ""
-            lines.append(f"{counted(len(found), 'row')} {code}: {finding['meaning']}{where}.")
+            lines.append(
+                f"{counted(len(found), 'row')} marked {code}: {finding['meaning']}{where}."
+            )
     return lines
 
 
@@ -133,7 +141,7 @@ def _headline_figures(rows: pd.DataFrame) -> list[tuple[str, str]]:
     if rows.empty:
         return []
     rows = with_aspects(rows)
-    alone = rows[(rows["memory"] == "") & (rows["company"] == "") & (rows["wide_stride"] == "")]
+    alone = rows[(rows["memory"] == "") & (rows["company"] == "") & is_plain_stream(rows)]
     alone = alone[alone["value"].notna() & (alone["unit"] != "ns")]
     alone = comparable(alone)
     alone["part"] = parts(alone)

@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import pandas as pd
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
-from ..cases import ASPECTS, natural_order, others, varying
+from ..cases import ASPECTS, is_plain_stream, natural_order, others, varying
 from ..rows import CACHED, Row, as_dicts, group_ids
 from ..schema import findings_that
 from ..words import figure, short_place
-from .chart import ALARM, COLOURS, INK, MUTED, Chart, axis_name
+from .chart import ALARM, COLOURS, INK, MUTED, Chart, axis_name, make_logarithmic
 from .picture import QUANTITIES, Picture, groups, identity_less, local_at_full_width, names_of, slug
 
 MOST_SERIES = 3
@@ -53,8 +53,8 @@ def find_bars(points: pd.DataFrame, shown: pd.Series[bool]) -> Iterator[Picture]
 
 def _at_defaults(points: pd.DataFrame) -> pd.Series[bool]:
     """The headline figures, which get their bars even where a sweep passes through them."""
-    left_open = points[["size", "wide_stride", "blocks", "block_size"]].isin(["", "auto"])
-    return left_open.all(axis=1) & local_at_full_width(points)
+    left_open = points[["size", "blocks", "block_size"]].isin(["", "auto"])
+    return left_open.all(axis=1) & is_plain_stream(points) & local_at_full_width(points)
 
 
 def _paint_kernels(picture: Picture) -> Chart:
@@ -65,21 +65,24 @@ def _paint_kernels(picture: Picture) -> Chart:
         series=group_ids(points, others("kernel")),
         series_name=names_of(points, others("kernel")),
     )
-    return _paint(picture, placed, kernels)
+    return paint_bars(picture, placed, kernels, without=["on"])
 
 
 def _paint_cases(picture: Picture) -> Chart:
     points = picture.points
     names = names_of(points, ASPECTS) if varying(points) else points["kernel"].tolist()
-    return _paint(picture, points.assign(category=range(len(points)), series=0), names)
+    return paint_bars(picture, points.assign(category=range(len(points)), series=0), names)
 
 
-def _paint(picture: Picture, points: pd.DataFrame, categories: list[str]) -> Chart:
+def paint_bars(
+    picture: Picture, points: pd.DataFrame, categories: list[str], without: Sequence[str] = ()
+) -> Chart:
+    """Points have a `category` and a `series`, both counted from 0. The caption is `without` some
+    aspects."""
     series = points["series"].nunique()
     names = [axis_name(category, lines=3) for category in categories]
     pitch = max(0.22 * series + 0.1, 0.18 * max(n.count("\n") + 1 for n in names) + 0.08)
-    caption = picture.caption(without=["on"] if picture.kind == "kernels" else [])
-    chart = Chart(picture.title, caption, 0.85 + pitch * len(categories))
+    chart = picture.chart(picture.caption(without), 0.85 + pitch * len(categories))
     thickness = min(0.8 / series, 0.24 / pitch)
     peaks = points["peak_gbps"].where((points["unit"] != "ns") & points["value"].notna())
     ends = points["high"].fillna(points["value"]).fillna(0)
@@ -88,7 +91,7 @@ def _paint(picture: Picture, points: pd.DataFrame, categories: list[str]) -> Cha
     for point, peak in zip(as_dicts(points), peaks):
         number = point["series"]
         y = point["category"] + (number - (series - 1) / 2) * thickness
-        _paint_bar(chart, point, y, thickness, COLOURS[number], extent)
+        _paint_bar(chart, point, y, thickness, COLOURS[number])
         if series > 1:
             chart.legend[point["series_name"]] = Patch(color=COLOURS[number])
         if not one_peak and peak > 0:
@@ -100,10 +103,15 @@ def _paint(picture: Picture, points: pd.DataFrame, categories: list[str]) -> Cha
     axes.set_yticks(range(len(names)), names)
     axes.set(xlim=(0, extent * 1.02), ylim=(len(names) - 0.4, -0.6))
     axes.set_xlabel(QUANTITIES[points["unit"].iloc[0]])
-    axes.xaxis.set_major_locator(MaxNLocator("auto", steps=[1, 2, 5, 10]))
-    axes.tick_params(axis="y", length=0)
     if points["value"].isna().all():
         axes.set_xticks([])
+    elif chart.look.is_log("x", by_default=False):
+        axes.set_xlim(10 ** math.floor(math.log10(points["value"].min() / 1.5)), extent * 1.1)
+        axes.set_xscale("log")
+        make_logarithmic(axes.xaxis)
+    else:
+        axes.xaxis.set_major_locator(MaxNLocator("auto", steps=[1, 2, 5, 10]))
+    axes.tick_params(axis="y", length=0)
     axes.grid(axis="x")
     chart.notes = [
         picture.spread_note("whisker")
@@ -112,25 +120,28 @@ def _paint(picture: Picture, points: pd.DataFrame, categories: list[str]) -> Cha
     return chart
 
 
-def _paint_bar(
-    chart: Chart, point: Row, y: float, thickness: float, colour: str, extent: float
-) -> None:
+def _paint_bar(chart: Chart, point: Row, y: float, thickness: float, colour: str) -> None:
     axes, value = chart.axes, point["value"]
+    across = axes.get_yaxis_transform()
     if math.isnan(value):
         tone = ALARM if point["status"] == "failed" else MUTED
-        axes.text(extent * 0.01, y, point["status"], va="center", color=tone, style="italic")
+        axes.text(
+            0.01, y, point["status"], transform=across, va="center", color=tone, style="italic"
+        )
         return
     axes.barh(y, value, thickness * 0.92, color=colour)
     if point["high"] > point["low"]:
         axes.plot([point["low"], point["high"]], [y, y], color=INK, marker="|", linewidth=1)
     # Figures stand in a column beside the axes, where neither whisker nor peak can cross them.
     tone = ALARM if point["failures"] or point["status"] == "slow" else INK
-    beside = axes.get_yaxis_transform()
-    axes.text(1.015, y, _figures(point), transform=beside, va="center", fontsize=10, color=tone)
+    size = chart.scaled(10)
+    axes.text(1.015, y, _figures(point), transform=across, va="center", fontsize=size, color=tone)
 
 
 def _figures(point: Row) -> str:
-    flags = [code for code in point["findings"].split() if code != "unchecked"]
+    # The name of a level already says that the arrays are in a cache.
+    unsaid = ["unchecked", "in-cache" if "level" in point else ""]
+    flags = [code for code in point["findings"].split() if code not in unsaid]
     flags.sort(key=lambda code: code not in findings_that("spoils"))  # only the first is shown
     words = [figure(point["value"])]
     if point["peak_gbps"] > 0 and point["unit"] != "ns" and not set(CACHED) & set(flags):

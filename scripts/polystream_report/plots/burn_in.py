@@ -47,7 +47,7 @@ def _paint(picture: Picture) -> Chart:
     subject = counted(hosts, "host") if hosts > 1 else picture.machine
     hardware = shortened(plain(f"{subject} · {points['device'].iloc[0]}"), 200)
     caption = [hardware, shared(points, others("kernel", "elapsed_s"))]
-    chart = Chart(picture.title, caption, 1.3 + 1.4 * len(panels), len(panels))
+    chart = picture.chart(caption, 1.3 + 1.4 * len(panels), len(panels))
     unit, seconds = next(
         (u for u in TIME_UNITS if points["elapsed"].max() >= 3 * u[1]), TIME_UNITS[-1]
     )

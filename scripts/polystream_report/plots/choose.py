@@ -15,17 +15,19 @@ from ..rows import group_ids, summarise, with_quartiles
 from ..schema import KEYS
 from .bars import find_bars
 from .burn_in import find_burn_ins
-from .curves import find_curves
 from .hosts import find_hosts
+from .levels import find_levels
 from .matrix import find_matrices
 from .picture import IDENTITY, Picture, local_at_full_width, slug
+from .sweeps import find_sweeps
 
 # More machines than this are a fleet: each model is drawn once, as the median of its hosts.
 MOST_MACHINES = 3
 # Rows are copied several times on their way to a picture, so the other columns stay behind.
 DRAWN = [*KEYS, "machine", "label", "device", "status", "notes", "findings", "unit", "over_link"]
 DRAWN += ["value", "gbps", "gbps_best", "gbps_worst", "gbps_q1", "gbps_q3", "spread_percent"]
-DRAWN += ["peak_gbps", "array_bytes", "cache_bytes", "cache_levels"]
+DRAWN += ["peak_gbps", "array_bytes", "cache_bytes", "cache_levels", "memory_bytes"]
+DRAWN += ["accesses_per_second"]
 
 
 def choose_pictures(
@@ -50,11 +52,14 @@ def _of_cases(rows: pd.DataFrame) -> list[Picture]:
     if rows.empty:
         return []
     points = _points(rows)
-    curves, on_curve = find_curves(points)
+    curves, on_curve = find_sweeps(points)
     # A point on a curve may also be a matrix's diagonal.
     matrices, in_matrix = find_matrices(points[~on_curve | local_at_full_width(points)])
-    bars = find_bars(points, on_curve | points.index.isin(in_matrix))
-    pictures = sorted([*curves, *matrices, *bars], key=lambda picture: picture.kind != "kernels")
+    levels = list(find_levels(points))
+    in_levels = [index for picture in levels for index in picture.points.index]
+    bars = find_bars(points, on_curve | points.index.isin([*in_matrix, *in_levels]))
+    pictures = [*levels, *curves, *matrices, *bars]
+    pictures.sort(key=lambda picture: picture.kind != "kernels")
     if points["machine"].nunique() > 1:
         pictures = [replace(each, name=slug(each.machine, each.name)) for each in pictures]
     return pictures

@@ -39,7 +39,7 @@ def _paint(picture: Picture) -> Chart:
     hardware = plain(f"{points['device'].iloc[0]} · {processors} on {hosts}")
     names = _case_names(cases, points)
     pitch = 0.1 + 0.18 * max(2, *(name.count("\n") + 1 for name in names))
-    chart = Chart(picture.title, [hardware, shared(cases, CASE_ASPECTS)], 0.9 + pitch * len(cases))
+    chart = picture.chart([hardware, shared(cases, CASE_ASPECTS)], 0.9 + pitch * len(cases))
     axes = chart.axes
     scatter = (np.arange(len(points)) * GOLDEN_RATIO % 1 - 0.5) * 0.6
     points = points.assign(x=-points["shortfall"], y=points["row"] + scatter)
@@ -55,7 +55,7 @@ def _paint(picture: Picture) -> Chart:
     axes.tick_params(axis="y", length=0)
     axes.set_xlabel("Worse or better than the median (%)")
     axes.grid(axis="x")
-    chart.notes = ["One dot for each processor; a case's name gives its median."]
+    chart.notes = ["Each dot is one processor. The median is under each case's name."]
     return chart
 
 

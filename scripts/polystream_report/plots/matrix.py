@@ -96,7 +96,7 @@ def _all_are(kind: str, cells: pd.DataFrame) -> bool:
 def _paint(row_axis: str, column_axis: str, picture: Picture) -> Chart:
     cells = picture.points.sort_values("failures").drop_duplicates(["row", "column"], keep="last")
     rows, columns = (sorted(set(cells[axis]), key=natural_order) for axis in ("row", "column"))
-    chart = Chart(picture.title, picture.caption(["kernel"]), min(6.0, 1.5 + 0.55 * len(rows)))
+    chart = picture.chart(picture.caption(["kernel"]), min(6.0, 1.5 + 0.55 * len(rows)))
     axes = chart.axes
     values = np.full((len(rows), len(columns)), np.nan)
     places = cells["row"].map(rows.index).to_numpy(), cells["column"].map(columns.index).to_numpy()
@@ -151,4 +151,4 @@ def _label_cell(chart: Chart, cell: Row, at: tuple[int, int], scale: Normalize, 
             text += f"\n{'some failed' if failed else spread}".rstrip()
         colour = INK if scale(cell["value"]) > 0.6 else "white"
     size = 10 if side <= 6 else 9 if side <= 8 else 7.5
-    chart.axes.text(*at, text, ha="center", va="center", color=colour, fontsize=size)
+    chart.axes.text(*at, text, ha="center", va="center", color=colour, fontsize=chart.scaled(size))

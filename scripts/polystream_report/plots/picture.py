@@ -7,7 +7,7 @@ import re
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import matplotlib.style
 import pandas as pd
@@ -16,14 +16,14 @@ from ..cases import ASPECTS, describe, others, shared, varying
 from ..rows import as_dicts, group_ids
 from ..schema import MEASURED
 from ..words import plain, shortened
-from .chart import FORMATS, STYLE, Chart
+from .chart import FORMATS, Chart, Look
 
 # Points are rows with their repeats summarised; these columns tell them apart.
 IDENTITY = ["machine", *ASPECTS]
 QUANTITIES = {"ns": "Latency (ns)", "GB/s": "Bandwidth (GB/s)"}
-LINK_NOTE = "Where arrays are remote, the rate is that of the link's busier direction."
+LINK_NOTE = "Where data crosses a link, the rate is that of the link's busier direction."
 TOTAL_NOTE = (
-    "“Busier direction” and “busiest link” are averaged until the last job ends, not summed."
+    "“Busier direction” and “busiest link” are one link's rate until the last job ends, not a sum."
 )
 
 
@@ -34,10 +34,16 @@ class Picture:
     title: str
     points: pd.DataFrame
     paint: Callable[[Picture], Chart]
+    # All the points, for a picture that takes a landmark from those that it does not show.
+    context: pd.DataFrame = field(default_factory=pd.DataFrame)
+    look: Look = field(default_factory=Look)
 
     @property
     def machine(self) -> str:
         return str(self.points["machine"].iloc[0])
+
+    def chart(self, caption: Sequence[str], axes_height: float, panels: int = 1) -> Chart:
+        return Chart(self.look, self.title, caption, axes_height, panels)
 
     def caption(self, without: Sequence[str] = ()) -> list[str]:
         """The hardware, then what the points share."""
@@ -54,7 +60,7 @@ class Picture:
     @contextmanager
     def painted(self) -> Iterator[Chart]:
         # "default" first, so that a user's matplotlibrc cannot send labels through LaTeX.
-        with matplotlib.style.context(["default", STYLE]), warnings.catch_warnings():
+        with matplotlib.style.context(["default", self.look.style]), warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Glyph .* missing from")
             chart = self.paint(self)
             if self.points["over_link"].any():

@@ -19,6 +19,7 @@ GENERAL = re.compile(
 )
 ROUNDED = re.compile(r"\d[.,](\d*[1-9])0*[eE]\+?(\d{1,2})")
 GUARD = re.compile(r"^'(?=[-=+@'\t\r])")
+SMALLEST_ELEMENT = 4
 YES_OR_NO = {"yes": "yes", "true": "yes", "no": "no", "false": "no", "": ""}
 
 
@@ -71,7 +72,7 @@ def _setting(column: str, text: str, decimal_mark: str) -> str:
             "format the column as whole numbers"
         )
     value = _number(text, decimal_mark)
-    if column == "size" and 0 < value < 1:  # a spreadsheet saves 10% as 0.1
+    if column == "size" and 0 < value < SMALLEST_ELEMENT:  # a spreadsheet saves 150% as 1.5
         return f"{100 * value:g}%"
     if value < 0 or not (value.is_integer() or COLUMNS[column]["type"] == "number"):
         raise ValueError("is not a whole number")

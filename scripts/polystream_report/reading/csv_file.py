@@ -108,7 +108,7 @@ def read_csv(path: Path, file: Iterable[str]) -> Iterator[Record]:
     if section is None:
         raise NotAResult(
             f"{path}: not a polystream result: no header with format_version and kernel "
-            "(write results with --format csv or json, and save them in UTF-8)"
+            "(save results with 'polystream --output FILE.csv', and keep them in UTF-8)"
         )
 
 

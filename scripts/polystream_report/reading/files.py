@@ -61,7 +61,10 @@ def load(paths: Sequence[Path]) -> Results:
 def _files_at(path: Path) -> list[Path]:
     files = sorted(_results_under(path)) if path.is_dir() else [path]
     if not files:
-        raise ReportError(f"{path}: the folder holds no .csv or .json file")
+        raise ReportError(
+            f"{path}: the folder holds no .csv or .json file; "
+            "save results with 'polystream --output FILE.csv'"
+        )
     return files
 
 

@@ -14,7 +14,7 @@ USED = [
     *("gbps", "link_gbps", "latency_ns", "spread_percent", "peak_gbps", "bytes", "seconds"),
     *("gbps_best", "gbps_worst", "gbps_q1", "gbps_q3", "floor_gbps", "memory_bytes"),
     *("device", "pci_address", "variant", "array_bytes", "page_bytes"),
-    "preset",
+    *("preset", "accesses_per_second"),
     *("cache_bytes", "cache_levels", "driver", "sm_mhz", "memory_mhz", "temperature_c", "power_w"),
     *("throttle_reasons", "ecc", "ecc_errors", "pcie_gen", "pcie_width"),
 ]
@@ -71,4 +71,7 @@ def check_version(version: float, where: str) -> None:
 
 def check_columns(names: Collection[str], where: str) -> None:
     if missing := [name for name in REQUIRED if name not in names]:
-        raise ReportError(f"{where}: columns are missing: {', '.join(missing)}")
+        raise ReportError(
+            f"{where}: columns are missing: {', '.join(missing)}; "
+            "use the file as polystream wrote it"
+        )

@@ -47,7 +47,8 @@ def typed_table(records: Sequence[Record], faults: dict[str, ReportError]) -> pd
     misread = (ratio > WIDEST_EDIT) | (ratio < 1 / WIDEST_EDIT)
     refuse(
         measured & (misread | (table["link_gbps"] > WIDEST_EDIT * table["gbps"])),
-        "its rate is nowhere near bytes / seconds; a spreadsheet may have misread the decimal mark",
+        "its rate is nowhere near bytes / seconds; a spreadsheet may have misread the decimal "
+        "mark, so use the file as polystream wrote it",
     )
     table["older"] = table["findings"] == ANY
     notes = table.loc[table["older"], "notes"]
