@@ -3,6 +3,7 @@
 
 #include <device_ops.cuh>
 #include <l2_ops.cuh>
+#include <load_ops.cuh>
 
 #include <math.h>
 
@@ -361,6 +362,68 @@ ROOMY_KERNEL random_kernel(KERNEL_ARGS args) {
     record<Op, true>(work, sum, passes);
 }
 
+DEVICE void run_chase(gpu_tally *tally, const void *node, uint32_t wanted) {
+    uint32_t passes = 0;
+    for (; passes < wanted; passes++) {
+        for (int hop = 0; hop < HOPS_PER_PASS; hop++) {
+            node = follow(node);
+        }
+    }
+    store(&tally->chase_end, node);
+    atomic_add(&tally->passes, passes);
+}
+
+template <class Op, class T> DEVICE T process_tile(const gpu_work &work, uint64_t tile) {
+    using V = vector<T>;
+    constexpr int unroll = MOST_IN_FLIGHT(Op::loads);
+    const position<cache_policy> at = {work.part[tile % work.parts], 0, load_policy(false)};
+    const uint64_t first = tile / work.parts * work.tile_vectors;
+    const uint64_t vectors = at.part.count / V::lanes;
+    const uint64_t left = first < vectors ? vectors - first : 0;
+    const uint32_t count = left < work.tile_vectors ? left : work.tile_vectors;
+    T sum = first == 0 ? process_tail<Op, T>(work, at) : 0;
+    uint32_t i = threadIdx.x;
+    ROLLED
+    for (; i + (unroll - 1) * blockDim.x < count; i += unroll * blockDim.x) {
+        sum += process<Op, T, V, unroll>(work, at, first + i, blockDim.x);
+    }
+    ROLLED
+    for (; i < count; i += blockDim.x) {
+        sum += process<Op, T, V, 1>(work, at, first + i, 0);
+    }
+    return sum;
+}
+
+// One grid holds both the chase and its load, because two kernels could not be kept off each
+// other's SMs. The load's last tiles outlast the chase, so the chase keeps its own time.
+template <class Op, class T> ROOMY_KERNEL load_kernel(KERNEL_ARGS args) {
+    const gpu_work &work = args.work;
+    const gpu_load &plan = work.load;
+    const load_role role = plan.chase_passes > 0 ? choose_role(work.tally) : ROLE_LOAD;
+    const uint64_t start = clock_ns();
+    if (role == ROLE_CHASE && threadIdx.x == 0) {
+        run_chase(work.tally, plan.chase_start, plan.chase_passes);
+        end_chase(work.tally, clock_ns() - start);
+    }
+    if (role != ROLE_LOAD) {
+        return;
+    }
+    // Blocks take their turns at different moments, or all their tiles would be one burst.
+    uint64_t due = start + plan.period_ns * blockIdx.x / gridDim.x;
+    double sum = 0;
+    unsigned long long tiles = 0;
+    ROLLED
+    for (uint64_t ticket = 0; (ticket = take_ticket(work.tally, due, plan.end)) != STOP_TICKET;
+         due += plan.period_ns, tiles++) {
+        sum += process_tile<Op, T>(work, (plan.first + ticket) % plan.tiles);
+    }
+    if (threadIdx.x == 0) {
+        atomic_add(&work.tally->tiles_done, tiles);
+        atomic_add(&work.tally->left_early, plan.chase_passes > 0 && !chase_has_ended(work.tally));
+    }
+    record<Op>(work, sum, 0);
+}
+
 KERNEL gate_kernel(KERNEL_ARGS args) {
     if (!wait_for_flag(&args.hold.gate->open, args.hold.timeout_ns)) {
         store(&args.hold.gate->expired, 1);
@@ -368,15 +431,8 @@ KERNEL gate_kernel(KERNEL_ARGS args) {
 }
 
 KERNEL chase_kernel(KERNEL_ARGS args) {
-    const void *node = args.chase.start;
-    uint32_t passes = 0;
-    for (; passes < args.chase.passes; passes++) {
-        for (int hop = 0; hop < HOPS_PER_PASS; hop++) {
-            node = follow(node);
-        }
-    }
-    store(&args.chase.tally->chase_end, node);
-    atomic_add(&args.chase.tally->passes, passes);
+    run_chase(args.chase.tally, args.chase.start, args.chase.passes);
+    atomic_add(&args.chase.tally->chaser_mark, sm_number() + 1);
 }
 
 DEVICE uint64_t thread_number() {
@@ -472,6 +528,11 @@ template <class Op, class T> kernel_function in_form(int form) {
         return nullptr;
     case FORM_LOOP:
         return loop_kernel<Op, T, vector<T>>;
+    case FORM_LOAD:
+        if constexpr (Op::kind != SHAPE_UPDATE) {
+            return load_kernel<Op, T>;
+        }
+        return nullptr;
     case FORM_L2:
         return l2_kernel<Op, T>;
     case FORM_RANDOM:

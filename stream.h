@@ -69,9 +69,11 @@ struct job {
 
     /* Its company. */
     const struct job *twin; /* the other direction of --both-ways, if the same processor runs it */
-    int slot, slots;        /* its position among the case's jobs on the same processor */
-    int cpu_runners;        /* in this case; they share the CPU quota */
-    int gpu_sharers;        /* ranks on this job's GPU */
+    const struct job *partner; /* a chase's load, or a load's chase; they have no slots apart */
+    bool is_load;
+    int slot, slots; /* its position among the case's jobs on the same processor */
+    int cpu_runners; /* in this case; they share the CPU quota */
+    int gpu_sharers; /* ranks on this job's GPU */
 
     /* How it runs here. Zero from the point at which the plan found that it cannot. */
     const struct executor *executor;
@@ -90,6 +92,7 @@ struct buffer {
     void *data;           /* as the memory's owner addresses it */
     void *gpu_data;       /* as a GPU addresses it */
     struct pattern input; /* what it held as an input of the last case, if that verified */
+    uint64_t position;    /* where a kernel that does not start afresh goes on */
     /* Valid after `locate`: */
     uint64_t page_bytes; /* 0 if unknown */
     struct node_set nodes;
@@ -106,6 +109,7 @@ struct evidence {
     uint64_t sum;     /* modulo 2^64 */
     bool sum_spoiled; /* a sample's sum was not a whole number */
     uint32_t last_passes;
+    double progress; /* of a load, in passes; `passes` counts them once the last is finished */
 };
 
 struct task {
@@ -114,23 +118,33 @@ struct task {
     struct variant variant;
     uint32_t max_passes; /* in one sample of that variant */
     struct evidence evidence;
-    uint64_t position; /* where a kernel that does not start afresh goes on */
-    void *state;       /* the executor's */
+    void *state; /* the executor's */
+};
+
+enum sample_mode {
+    RUN_PASSES,
+    RUN_AS_LOAD, /* go on from where the last sample stopped, until the partner's chase has ended */
+    FINISH_LOAD, /* go on to the end of a pass; the result's passes are all since the poisoning */
 };
 
 struct sample_request {
-    uint32_t passes;
+    enum sample_mode mode;
+    uint32_t passes;        /* under RUN_PASSES */
+    double pace;            /* under RUN_AS_LOAD: passes per second, or 0 for as many as it can */
     uint32_t slice, slices; /* the search tries variants on a slice of large arrays */
     const void *start;      /* set by the kind's `reset` for a kernel that follows pointers */
 };
 
 struct sample_result {
     double seconds;
-    bool starved; /* the threads lacked their cores for much of that time */
-    bool ungated; /* the launches could not be queued ahead of the clock */
+    bool starved;    /* the threads lacked their cores for much of that time */
+    bool ungated;    /* the launches could not be queued ahead of the clock */
+    bool left_early; /* part of a load had stopped when its chase ended */
     uint64_t passes;
+    double progress; /* of a load in this sample, in passes */
     double sum;
     const void *end;
+    int chaser; /* the hardware thread or SM that followed the pointers */
 };
 
 struct sample {
@@ -199,6 +213,16 @@ struct batch {
     struct sample *at[MAX_JOBS];
     int count;
 };
+
+/* NULL if the batch has no sample of that job. */
+static inline const struct sample *sample_of(const struct batch *batch, const struct job *job) {
+    for (int j = 0; j < batch->count; j++) {
+        if (batch->at[j]->task->job == job) {
+            return batch->at[j];
+        }
+    }
+    return NULL;
+}
 
 /* Runs jobs on one kind of processor. */
 struct executor {
@@ -275,6 +299,11 @@ static inline bool are_apart(struct place one, struct place other) {
 
 static inline bool is_tuned(const struct kernel *kernel) {
     return (kernel->kind->traits & TUNED) != 0;
+}
+
+/* True of a chase under --load, also at 0%, and of its load. */
+static inline bool is_loaded(const struct job *job) {
+    return job->asked[AXIS_LOAD] >= 0;
 }
 
 static inline bool measures_rate(const struct job *job) {

@@ -2,6 +2,7 @@
  * Most strike only in timed samples, so the search and the warm-up have already written the right
  * answer. FAULT names one, FAULT_KERNEL limits it to a kernel, and FAULT_INDEX is its element. */
 #include "cli/signals.h"
+#include "cpu/load.h"
 #include "cpu/loops.h"
 #include "measure/measure.h"
 
@@ -22,6 +23,7 @@ __typeof__(poison_outputs) __real_poison_outputs, __wrap_poison_outputs;
 __typeof__(check_results) __real_check_results, __wrap_check_results;
 __typeof__(memcpy) __real_memcpy, __wrap_memcpy;
 __typeof__(hwloc_set_area_membind) __real_hwloc_set_area_membind, __wrap_hwloc_set_area_membind;
+__typeof__(load_await) __real_load_await, __wrap_load_await;
 int __real_clock_gettime(clockid_t clock, struct timespec *time);
 int __wrap_clock_gettime(clockid_t clock, struct timespec *time);
 // NOLINTEND(bugprone-reserved-identifier)
@@ -43,7 +45,7 @@ static bool fault_is(const char *name) {
     return strcmp(setting("FAULT"), name) == 0;
 }
 
-static double load(const void *element) {
+static double value_of(const void *element) {
     return victim->element_bytes == sizeof(float) ? *(const float *)element
                                                   : *(const double *)element;
 }
@@ -76,12 +78,12 @@ static char *find_element(const struct loop_work *work) {
 
 static struct loop_tally run_with_bad_element(loop_function *loop, const struct loop_work *work,
                                               char *element) {
-    const double before = load(element);
+    const double before = value_of(element);
     if (fault_is("skip") && victim->kernel->shape == SHAPE_SUM) {
         store(element, 0);
     }
     const struct loop_tally tally = loop(work);
-    store(element, fault_is("skip") ? before : fault_is("nan") ? NAN : load(element) + 1);
+    store(element, fault_is("skip") ? before : fault_is("nan") ? NAN : value_of(element) + 1);
     return tally;
 }
 
@@ -204,6 +206,13 @@ void *__wrap_memcpy(void *to, const void *from, size_t bytes) {
     const bool drops = struck != NULL && fault_is("drop-copy") &&
                        to == struck->array[ARRAY_Z][0]->data && timed_runs++ == 1;
     return drops ? to : __real_memcpy(to, from, bytes);
+}
+
+void __wrap_load_await(struct load *load, int threads) {
+    __real_load_await(load, threads);
+    while (struck != NULL && fault_is("stop-load") && load->ended == 0) {
+        load->stop = true;
+    }
 }
 
 /* As a container's filter of system calls answers. */

@@ -4,7 +4,8 @@ UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/unit/%,$(wildcard tests/unit/te
 TEST_TOOLS := $(BUILD)/write_schema $(BUILD)/name_outliers
 CPU_PRODUCT := $(COMMON_OBJECTS) $(call objects,src/cuda/absent.c) $(SINGLE_OBJECT)
 CPU_LIBRARY := $(filter-out %/obj/main.o,$(CPU_PRODUCT))
-WRAPPED := loops_for poison_outputs check_results clock_gettime memcpy hwloc_set_area_membind
+WRAPPED := loops_for poison_outputs check_results clock_gettime memcpy hwloc_set_area_membind \
+    load_await
 
 .PHONY: schema
 test-programs: $(UNIT_TESTS) $(TEST_TOOLS) $(BUILD)/polystream-faulty

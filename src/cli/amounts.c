@@ -14,7 +14,8 @@ static bool counts_bytes(const struct option *option) {
 /* K and KiB are binary, kB is decimal. 0 if the suffix is none that the option takes. */
 static long double multiplier(const struct option *option, const char *suffix) {
     static const char prefixes[] = "kmgtp";
-    if (*suffix == '\0' || (counts_bytes(option) && strcasecmp(suffix, "b") == 0)) {
+    if (*suffix == '\0' || (counts_bytes(option) && strcasecmp(suffix, "b") == 0) ||
+        (option->kind == LIST_OF_COUNTS && option->most == 100 && strcmp(suffix, "%") == 0)) {
         return 1;
     }
     if (option->kind == A_REAL) {
@@ -55,7 +56,7 @@ static const char *accepted(const struct option *option) {
                : option->may_be_zero ? "a number, 0 or more"
                                      : "a number above 0";
     default:
-        return "a whole number above 0";
+        return option->may_be_zero ? "a whole number, 0 or more" : "a whole number above 0";
     }
 }
 

@@ -41,6 +41,8 @@
       "--on each-gpu --kernel read,write,copy,latency --size L2 --samples 9",                     \
       "--on each-gpu --kernel read,write,copy,latency --samples 5",                               \
       "--on each-gpu --memory cpu --kernel read,write,copy,latency --samples 5")                  \
+    X(loaded, "latency as the load on memory rises, on the CPU and each GPU",                     \
+      "--on cpu,each-gpu --kernel latency --load read,copy --load-percent 0..100:+10")            \
     X(random, "random access by granule, on the CPU and each GPU",                                \
       "--on cpu --kernel read,write,update --random 8,64,512,4K --samples 3",                     \
       "--on each-gpu --kernel read,write,update --random 8..4K --samples 5")                      \

@@ -86,7 +86,11 @@ static bool parse_range(const struct option *option, char *text, struct values *
         sound &= tolower((unsigned char)*step_text) == 'x' &&
                  parse_amount(&factor, step_text + 1, &step, &units[2], error) && step > 1;
     }
-    if (!sound) {
+    if (first == 0 && !adds) {
+        return INVALID(error, "--%s '%s': a range from 0 needs a step, as in 0..100:+10",
+                       option->name, whole);
+    }
+    if (!sound || step == 0) {
         return INVALID(error,
                        "--%s '%s': expected a rising range such as 4K..1G, 4K..1G:x4 or 1..16:+1",
                        option->name, whole);
@@ -97,7 +101,7 @@ static bool parse_range(const struct option *option, char *text, struct values *
         return INVALID(error, "--%s '%s' has more values than the limit of %d", option->name, whole,
                        MAX_CASES);
     }
-    double previous = 0;
+    double previous = -1;
     for (int i = 0; i <= (int)steps; i++) {
         double amount = fmin(adds ? first + i * step : first * pow(step, i), last);
         amount = units[0] == UNIT_PERCENT ? amount : round(amount);

@@ -1,11 +1,13 @@
 /* The OpenMP executor. All CPU jobs of a case run and are timed inside one parallel region. */
 #include "cpu/host_memory.h"
+#include "cpu/load.h"
 #include "cpu/team.h"
 #include "cpu/topology.h"
 #include "cpu/workload.h"
 #include "stream.h"
 
 #include <math.h>
+#include <sched.h>
 #include <stdlib.h>
 
 /* What the threads of one job saw in one sample. */
@@ -17,6 +19,7 @@ struct thread_times {
 
 struct cpu_state {
     struct workload workload;
+    struct load *load; /* NULL unless the job is one */
     struct thread_times times;
     struct error prefetch_error;
 };
@@ -29,6 +32,23 @@ static bool prefetches(const struct batch *batch) {
     return any;
 }
 
+static void follow_pointers(const struct batch *batch, struct sample *sample, double *start,
+                            double *end) {
+    const struct job *job = sample->task->job;
+    const struct sample *beside = sample_of(batch, job->partner);
+    struct load *load = beside != NULL ? ((struct cpu_state *)beside->task->state)->load : NULL;
+    if (load != NULL) {
+        load_await(load, job->partner->processor.threads);
+        *start = now_seconds();
+    }
+    job->kernel->kind->cpu_serial(&sample->request, &sample->result);
+    *end = now_seconds();
+    if (load != NULL) {
+        load_stop(load);
+    }
+    sample->result.chaser = sched_getcpu();
+}
+
 static void run_member(const struct member *member, void *context) {
     const struct batch *batch = context;
     struct sample *sample = batch->at[member->job_index];
@@ -38,7 +58,8 @@ static void run_member(const struct member *member, void *context) {
     double sum = 0;
 #pragma omp barrier
     const double on_core_before = seconds_on(CLOCK_THREAD_CPUTIME_ID);
-    const double start = now_seconds();
+    double start = now_seconds();
+    double end = 0;
     /* OpenMP wants every thread of the region at a barrier, so all wait if any job prefetches. */
     if (waits_for_pages) {
         if (member->index == 0) {
@@ -47,11 +68,12 @@ static void run_member(const struct member *member, void *context) {
 #pragma omp barrier
     }
     if (kind->cpu_serial != NULL) {
-        kind->cpu_serial(&sample->request, &sample->result);
+        follow_pointers(batch, sample, &start, &end);
     } else {
-        sum = workload_run(&state->workload, member);
+        sum = sample->request.mode == RUN_PASSES ? workload_run(&state->workload, member)
+                                                 : load_run(state->load, &state->workload, member);
+        end = now_seconds();
     }
-    const double end = now_seconds();
     const double on_core = seconds_on(CLOCK_THREAD_CPUTIME_ID) - on_core_before;
 #pragma omp critical
     {
@@ -77,13 +99,16 @@ static bool describe(struct job *job, struct error *error) {
 
 static bool open_task(struct task *task, struct error *error) {
     struct cpu_state *state = task->state = calloc(1, sizeof *state);
-    return (state != NULL && workload_open(&state->workload, task->job)) || OUT_OF_MEMORY(error);
+    return (state != NULL && workload_open(&state->workload, task->job) &&
+            (!task->job->is_load || (state->load = load_open(task->job)) != NULL)) ||
+           OUT_OF_MEMORY(error);
 }
 
 static void close_task(struct task *task) {
     struct cpu_state *state = task->state;
     if (state != NULL) {
         workload_close(&state->workload);
+        free(state->load);
     }
     free(state);
 }
@@ -104,6 +129,9 @@ static bool prepare(const struct batch *batch, struct error *error) {
         struct cpu_state *state = batch->at[j]->task->state;
         state->times = (struct thread_times){.first_start = INFINITY, .last_end = -INFINITY};
         workload_divide(&state->workload, batch->at[j]);
+        if (batch->at[j]->request.mode != RUN_PASSES) {
+            load_prepare(state->load, &state->workload);
+        }
     }
     return true;
 }
@@ -136,7 +164,9 @@ static bool finish(const struct batch *batch, double *interval, struct error *er
             *error = state->prefetch_error;
             return false;
         }
-        if (job->kernel->kind->cpu_serial == NULL) {
+        if (batch->at[j]->request.mode != RUN_PASSES) {
+            load_finish(state->load, &state->workload, result);
+        } else if (job->kernel->kind->cpu_serial == NULL) {
             result->passes = workload_passes_done(&state->workload);
         }
         result->seconds = state->times.last_end - state->times.first_start;

@@ -15,9 +15,15 @@ static const uint64_t assumed_cache_bytes = 32 * MIB;
 static int list_usable(const struct job *job, const struct hardware_thread **usable) {
     const struct hardware_thread *all =
         topology()->order[job->asked[AXIS_BIND] == BIND_CLOSE ? BIND_CLOSE : BIND_SPREAD];
+    hwloc_obj_t chase_core = NULL; /* a load leaves the first core to its chase */
     int count = 0;
     for (int i = 0; i < topology()->count; i++) {
-        if (job->on.kind != PLACE_NUMA || all[i].node == job->on.index) {
+        if (job->on.kind == PLACE_NUMA && all[i].node != job->on.index) {
+            continue;
+        }
+        hwloc_obj_t core = job->is_load ? core_of(topology(), all[i].object) : NULL;
+        chase_core = chase_core != NULL ? chase_core : core;
+        if (!job->is_load || core != chase_core) {
             usable[count++] = &all[i];
         }
     }
@@ -128,21 +134,28 @@ static void count_near_memory(struct processor *processor, const struct machine 
 
 bool team_describe(struct job *job, struct error *error) {
     if (job->asked[AXIS_BIND] == AUTO) {
-        job->asked[AXIS_BIND] = default_bind();
+        const int bind = default_bind();
+        job->asked[AXIS_BIND] = bind == BIND_NONE && is_loaded(job) ? BIND_SPREAD : bind;
     }
     static const struct hardware_thread *team[MAX_THREADS];
     const int usable = list_usable(job, team);
-    if (usable == 0) {
+    const int chasers = job->is_load ? 1 : 0;
+    if (usable == 0 && !job->is_load) {
         return UNAVAILABLE(error, "%s has no CPUs that this process may use",
                            place_text(job->on).text);
     }
-    const int limit = MAX(omp_get_thread_limit() / job->cpu_runners, 1);
+    const int limit = MAX(omp_get_thread_limit() / job->cpu_runners, 1) - chasers;
     if (job->asked[AXIS_THREADS] > limit) {
         return UNAVAILABLE(error, "OMP_THREAD_LIMIT allows only %s",
                            count_text(omp_get_thread_limit(), "thread").text);
     }
     int threads = job->asked[AXIS_THREADS] > 0 ? (int)job->asked[AXIS_THREADS]
-                                               : MIN(default_threads(job), limit);
+                                               : MIN(default_threads(job) - chasers, limit);
+    if (job->is_load && MIN(threads, usable) == 0) {
+        return UNAVAILABLE(error, "--load needs two cores, and this process has one on %s",
+                           place_text(job->on).text);
+    }
+    threads = job->is_load && job->asked[AXIS_THREADS] == AUTO ? MIN(threads, usable) : threads;
     if (threads < job->slots) {
         return UNAVAILABLE(error, "--both-ways needs two threads");
     }
@@ -152,7 +165,7 @@ bool team_describe(struct job *job, struct error *error) {
     threads = (job->kernel->kind->traits & THREADED) != 0 ? threads : job->slots;
     processor->threads = threads / job->slots;
     processor->oversubscribed = threads > usable || job->machine->cores_shared ||
-                                threads * job->cpu_runners > job->machine->cpu_quota;
+                                (threads + chasers) * job->cpu_runners > job->machine->cpu_quota;
     processor->line_bytes = LINE_BYTES;
     /* Unbound threads wander over every cache. */
     const bool bound = job->asked[AXIS_BIND] != BIND_NONE;

@@ -109,6 +109,16 @@ double workload_run(struct workload *workload, const struct member *member) {
     return worker.sum;
 }
 
+double workload_run_chunks(struct workload *workload, const struct member *member,
+                           bool (*next)(struct span *chunk, void *context), void *context) {
+    struct worker worker = {.workload = workload, .member = member, .passes = 1, .owner = -1};
+    for (struct span chunk; next(&chunk, context);) {
+        run_chunk(member->index, chunk, &worker);
+    }
+    workload->granules_done += worker.granules_done;
+    return worker.sum;
+}
+
 bool workload_open(struct workload *workload, const struct job *job) {
     const int threads = job->processor.threads;
     const uint64_t bytes_each = is_random(job) ? MAX(job->asked[AXIS_RANDOM], LINE_BYTES)

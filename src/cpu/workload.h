@@ -22,4 +22,7 @@ void workload_close(struct workload *workload);
 void workload_divide(struct workload *workload, const struct sample *sample);
 /* One thread's part of it. Returns its part of a sum. */
 double workload_run(struct workload *workload, const struct member *member);
+/* The same on whatever chunks of the thread's own share `next` gives, until it returns false. */
+double workload_run_chunks(struct workload *workload, const struct member *member,
+                           bool (*next)(struct span *chunk, void *context), void *context);
 uint64_t workload_passes_done(const struct workload *workload);

@@ -1,6 +1,7 @@
 /* The GPU executor. */
 #include "cuda/copies.h"
 #include "cuda/devices.h"
+#include "cuda/load.h"
 #include "cuda/submit.h"
 
 #include <math.h>
@@ -75,6 +76,12 @@ static bool describe(struct job *job, struct error *error) {
         .line_bytes = L2_LINE_BYTES,
         .level_off_bytes = level_off,
     };
+    if (job->is_load && job->asked[AXIS_BLOCKS] == 1) {
+        return POINTLESS(error, "the chase takes one block, so --load needs --blocks 2 or more");
+    }
+    if (job->is_load && device_at(job->on.index)->properties.multiProcessorCount < 2) {
+        return UNAVAILABLE(error, "--load needs two SMs, and gpu%d has one", job->on.index);
+    }
     FOR_EACH_BUFFER(job, array, part) {
         if (job->asked[AXIS_BACKEND] == BACKEND_HOST && !uses_copy_engine(job) &&
             !is_gpu(place_of(job, side_of(array), part)) &&
@@ -159,14 +166,11 @@ static bool abandon(const struct streams *streams) {
     return false;
 }
 
-/* The sample of the job's twin, which is always in the same batch; its own if it has none. */
+/* The sample of the job's twin or partner; its own if the batch has none. */
 static const struct sample *twin_of(const struct batch *batch, const struct sample *sample) {
-    for (int j = 0; j < batch->count; j++) {
-        if (batch->at[j]->task->job == sample->task->job->twin) {
-            return batch->at[j];
-        }
-    }
-    return sample;
+    const struct job *job = sample->task->job;
+    const struct sample *other = sample_of(batch, job->twin != NULL ? job->twin : job->partner);
+    return other != NULL ? other : sample;
 }
 
 static bool prepare(const struct batch *batch, struct error *error) {
@@ -215,8 +219,10 @@ static bool start(const struct batch *batch, struct error *error) {
 
 static bool read_tally(const struct batch *batch, struct sample *sample, struct error *error) {
     const struct job *job = sample->task->job;
-    const struct gpu_state *state = sample->task->state;
-    if (state->launch.shares_grid && job->slot > 0) {
+    struct gpu_state *state = sample->task->state;
+    const bool beside_load =
+        !job->is_load && job->partner != NULL && twin_of(batch, sample) != sample;
+    if (beside_load || (state->launch.shares_grid && job->slot > 0)) {
         state = twin_of(batch, sample)->task->state;
     }
     struct gpu_tally tally;
@@ -236,6 +242,12 @@ static bool read_tally(const struct batch *batch, struct sample *sample, struct 
     result->end = tally.chase_end;
     for (size_t slot = 0; slot < SUM_SLOTS; slot++) {
         result->sum += tally.sums[slot * SUM_SLOT_PITCH];
+    }
+    result->chaser = (int)tally.chaser_mark - 1;
+    if (beside_load) {
+        result->seconds = (double)tally.chase_ns * 1e-9;
+    } else if (job->is_load) {
+        read_load(&state->launch, sample, &tally);
     }
     return !uses_copy_engine(job) || check_witnesses(sample, error);
 }

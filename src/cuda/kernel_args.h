@@ -16,11 +16,19 @@ enum {
  * More would spill registers in a block of 1024 threads. */
 #define MOST_IN_FLIGHT(loaded_arrays) ((loaded_arrays) > 2 ? WIDE_UNROLL / 2 : WIDE_UNROLL)
 
+/* The chase adds this to a load's ticket counter, so one atomic both hands out work and ends it. */
+#define STOP_TICKET (1ULL << 62)
+enum load_role { ROLE_LOAD, ROLE_CHASE, ROLE_IDLE };
+
 /* What a job's kernels leave in device memory as evidence that they ran. */
 struct gpu_tally {
     double sums[SUM_SLOTS * SUM_SLOT_PITCH];
     unsigned long long passes;
     const void *chase_end;
+    unsigned long long chaser_mark; /* one more than the number of the chase's SM */
+    /* FORM_LOAD: */
+    unsigned long long chase_ns, next_ticket, tiles_done;
+    unsigned long long left_early; /* blocks that ended before the chase */
 };
 
 /* Page-locked host memory. The gate's kernel holds its stream until `open` is set. */
@@ -41,17 +49,28 @@ struct gpu_order {
     uint32_t packs, lanes;  /* per granule */
 };
 
+/* FORM_LOAD. Blocks take tiles in the order of their tickets, round and round the arrays. */
+struct gpu_load {
+    uint64_t tiles;     /* in a pass, over all parts */
+    uint64_t first;     /* the tile of ticket 0 */
+    uint64_t end;       /* tickets to give out; STOP_TICKET beside a chase */
+    uint64_t period_ns; /* between one block's tiles; 0 if unthrottled */
+    const void *chase_start;
+    uint32_t chase_passes; /* 0 if the load runs alone */
+};
+
 struct gpu_work {
     struct gpu_tally *tally;
     uint64_t step;         /* elements between touched elements */
     uint32_t passes;       /* repeated by each thread; the grid's y repeats them too */
     uint32_t parts;        /* consecutive blocks take turns over these */
-    uint32_t tile_vectors; /* FORM_STAGED and FORM_L2: per block and array */
+    uint32_t tile_vectors; /* FORM_STAGED, FORM_L2 and FORM_LOAD: per block and array */
     int keep;              /* ask L2 to evict loaded lines last */
     uint32_t zero;         /* which the compiler cannot see, so it cannot merge passes */
     double scalar;
     struct gpu_part part[MAX_PARTS];
     struct gpu_order order;
+    struct gpu_load load;
 };
 
 struct gpu_args {
@@ -82,6 +101,7 @@ enum gpu_form {
     FORM_SPARSE,        /* one element per thread, for strides; the grid covers the arrays once */
     FORM_LOOP,          /* a grid of any size walks the arrays */
     FORM_STRIDED,       /* the same, one element at a time */
+    FORM_LOAD,          /* a grid of any size takes tiles at a set pace, beside a chase */
     FORM_L2,            /* each block walks a tile of its own, and its loads bypass L1 */
     FORM_RANDOM,        /* a grid of any size visits shuffled granules, in elements */
     FORM_RANDOM_VECTOR, /* the same in vectors */

@@ -1,6 +1,7 @@
 #include "cuda/launch.h"
 
 #include "cuda/devices.h"
+#include "cuda/load.h"
 #include "cuda/timer.h"
 #include "plan/access.h"
 
@@ -90,8 +91,9 @@ static bool size_shared_memory(struct launch *launch, const struct task *task,
 static enum repetition repetition_for(const struct launch *launch, const struct job *job,
                                       uint64_t blocks) {
     if (is_grid_stride(&launch->variant)) {
-        return job->in_cache && blocks <= launch->resident_blocks ? REPEAT_THREADS
-                                                                  : REPEAT_LAUNCHES;
+        return job->is_load || (job->in_cache && blocks <= launch->resident_blocks)
+                   ? REPEAT_THREADS
+                   : REPEAT_LAUNCHES;
     }
     const bool independent = job->kernel->shape != SHAPE_UPDATE;
     const bool is_long = blocks >= 16 * (uint64_t)launch->resident_blocks;
@@ -156,7 +158,7 @@ uint32_t launch_prepare(struct launch *launch, const struct sample *sample,
     launch->grid = (dim3){1, launch->repetition == REPEAT_GRID ? passes : 1, 1};
     if (!is_tuned(job->kernel)) {
         launch->args = (struct gpu_args){.chase = {tally, sample->request.start, passes}};
-        return 1;
+        return twin == sample; /* its load's grid runs it */
     }
     struct gpu_work *work = &launch->args.work;
     *work = (struct gpu_work){
@@ -183,7 +185,9 @@ uint32_t launch_prepare(struct launch *launch, const struct sample *sample,
     }
     const uint64_t items = items_of(&launch->variant, job, longest, &work->order);
     launch->grid.x = blocks_for(launch, job, items) * (1 + launch->shares_grid);
-    if (launch->variant.form == FORM_L2) {
+    if (job->is_load) {
+        plan_load(launch, sample, twin, items);
+    } else if (launch->variant.form == FORM_L2) {
         const uint64_t even = round_up(divide_up(items * work->parts, launch->grid.x), TILE_UNIT);
         work->tile_vectors = launch->variant.rounds > 0
                                  ? (uint64_t)launch->variant.rounds * launch->variant.block

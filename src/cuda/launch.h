@@ -18,7 +18,8 @@ struct launch {
     size_t shared_bytes;
     unsigned resident_blocks;
     enum repetition repetition;
-    bool shares_grid; /* with its twin; the first of the two launches it */
+    bool shares_grid;       /* with its twin; the first of the two launches it */
+    uint64_t load_position; /* tiles that a load has done since its outputs were poisoned */
     dim3 grid;
     struct gpu_args args;
 };
@@ -27,7 +28,7 @@ struct launch {
 bool launch_select(struct launch *launch, const struct task *task, uint32_t *max_passes,
                    struct error *error);
 /* Readies the launch for a sample, and returns how many times to enqueue it. `twin` is the sample
- * of the job's twin, if it has one. */
+ * of the job's twin or partner, or else its own. */
 uint32_t launch_prepare(struct launch *launch, const struct sample *sample,
                         const struct sample *twin, struct gpu_tally *tally);
 cudaError_t launch_enqueue(struct launch *launch, cudaStream_t stream);

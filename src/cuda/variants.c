@@ -6,8 +6,9 @@
 #include <stdio.h>
 #include <string.h>
 
-static const char *const form_names[FORM_COUNT] = {
-    "tile", "wide", "staged", "sparse", "loop", "strided", "l2", "random", "random16", "atomic"};
+static const char *const form_names[FORM_COUNT] = {"tile",   "wide",     "staged", "sparse",
+                                                   "loop",   "strided",  "load",   "l2",
+                                                   "random", "random16", "atomic"};
 
 /* For arrays in the GPU's own memory. A staged shape's `per_sm` is worked out from `in_flight`. */
 static const struct {
@@ -59,6 +60,14 @@ static const struct gpu_variant at_random[] = {
     {.block = 256, .per_sm = 8, .unroll = 4},
 };
 
+/* A block waits between tiles, so an SM needs several to stay busy. */
+static const struct gpu_variant as_load[] = {
+    {.form = FORM_LOAD, .block = 256, .per_sm = 4},
+    {.form = FORM_LOAD, .block = 256, .per_sm = 2},
+    {.form = FORM_LOAD, .block = 128, .per_sm = 8},
+    {.form = FORM_LOAD, .block = 128, .per_sm = 3},
+};
+
 static struct variant name_of(const struct gpu_variant *variant) {
     struct variant named;
     SET_TEXT(named.name, "%s-%u", form_names[variant->form], variant->block);
@@ -103,7 +112,8 @@ static bool parse(const char *name, struct gpu_variant *variant) {
     return variant->form < FORM_COUNT && variant->block >= 1 && variant->block <= 1024 &&
            variant->per_sm <= 32 && variant->grid <= INT32_MAX && variant->unroll >= 1 &&
            variant->unroll <= WIDE_UNROLL && variant->rounds <= 1024 &&
-           !(variant->keep && variant->form >= FORM_L2) &&
+           !(variant->keep && variant->form >= FORM_LOAD) &&
+           !(variant->form == FORM_LOAD && variant->grid == 1) &&
            (!(staged || is_grid_stride(variant)) || variant->per_sm + variant->grid > 0) &&
            (!staged || (variant->tile_bytes > 0 && variant->tile_bytes % VECTOR_BYTES == 0 &&
                         variant->tile_bytes <= 128 * KIB));
@@ -175,6 +185,10 @@ static bool suits(const struct job *job, const struct gpu_variant *variant, stru
         !suits_level(job, variant, named.name, error)) {
         return false;
     }
+    if ((variant->form == FORM_LOAD) != job->is_load) {
+        return POINTLESS(error, "variant %s %s", named.name,
+                         job->is_load ? "cannot run as a load" : "needs --load");
+    }
     if (function == NULL || (job->step > 1 && !can_stride(variant))) {
         return POINTLESS(error, "variant %s cannot run this kernel at this stride", named.name);
     }
@@ -210,7 +224,7 @@ static int offer(const struct job *job, struct gpu_variant variant, struct varia
         variant.grid = job->asked[AXIS_BLOCKS];
         variant.rounds = 0;
     }
-    for (int keep = 0; keep <= (!job->in_cache && variant.form < FORM_L2); keep++) {
+    for (int keep = 0; keep <= (!job->in_cache && variant.form < FORM_LOAD); keep++) {
         variant.keep = keep;
         variants[count] = name_of(&variant);
         int earlier = 0;
@@ -262,7 +276,18 @@ static int list_for_l2(const struct job *job, struct variant *variants) {
     return count;
 }
 
+static int list_for_load(const struct job *job, struct variant *variants) {
+    int count = 0;
+    for (int i = 0; i < COUNT_OF(as_load); i++) {
+        count = offer(job, as_load[i], variants, count);
+    }
+    return count;
+}
+
 int gpu_list_variants(const struct job *job, struct variant *variants) {
+    if (job->is_load) {
+        return list_for_load(job, variants);
+    }
     if (is_random(job) || asked_level(job) == 2) {
         return is_random(job) ? list_random(job, variants) : list_for_l2(job, variants);
     }

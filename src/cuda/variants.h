@@ -5,6 +5,10 @@
  *   staged-B-tT-xN        the same through shared memory: T bytes per input, N blocks per SM
  *   loop-B-xN  loop-B-gG  N blocks per SM, or G in all, walk the arrays; strided-... likewise
  *
+ * A load has only these, also without -keep:
+ *
+ *   load-B-xN  load-B-gG  as for loop-...
+ *
  * These have a grid of -xN or -gG too, or one that covers the arrays with R accesses per thread:
  *
  *   l2-B-rR               for --size L2

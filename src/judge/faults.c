@@ -59,7 +59,7 @@ void note_faults(struct row *row, finding_set found) {
 
 void find_faults(struct judge *judge, const struct rows *rows, const double *standards) {
     FOR_EACH_ROW(row, rows) {
-        if (!judge->is_strict || !is_measured(row)) {
+        if (!judge->is_strict || !is_measured(row) || is_load_row(row)) {
             continue;
         }
         floors_apply(&judge->floors, row);

@@ -47,7 +47,7 @@ static bool expect_row(const struct row *row, void *context) {
     floors->has_file |= is_measured(row);
     /* The total of all ranks depends on how many there were. */
     if (!is_measured(row) || has_finding(row, FOUND(CUT_SHORT)) || is_window(row) ||
-        strcmp(row->on, "all-ranks") == 0) {
+        is_load_row(row) || strcmp(row->on, "all-ranks") == 0) {
         return true;
     }
     if (!MAKE_ROOM(floors->expected, floors->expected_count)) {

@@ -82,7 +82,7 @@ void compare_row(struct comparison_set *set, const struct row *row) {
     } else if (row->status == ROW_FAILED && !is_total(row)) {
         add_outlier(set, identify(row), OUTLIER_FAILED, 1);
     }
-    if (!is_measured(row) || is_total(row) ||
+    if (!is_measured(row) || is_total(row) || is_load_row(row) ||
         has_finding(row, FOUND(OVERSUBSCRIBED) | FINDINGS_THAT(spoils))) {
         return;
     }

@@ -15,15 +15,16 @@ static double warm_up_passes(const struct job *job) {
 static bool reset(struct sample *sample, struct error *error) {
     (void)error;
     const struct chase chase = chase_of(sample->task);
-    sample->request.start = chase_address(&chase, sample->task->position);
+    sample->request.start = chase_address(&chase, sample->task->array[ARRAY_A][0]->position);
     return true;
 }
 
 static bool check_end(const struct sample *sample, struct error *error) {
-    struct task *task = sample->task;
+    const struct task *task = sample->task;
+    uint64_t *position = &task->array[ARRAY_A][0]->position;
     const struct chase chase = chase_of(task);
-    task->position += (uint64_t)sample->request.passes * HOPS_PER_PASS;
-    return sample->result.end == chase_address(&chase, task->position) ||
+    *position += (uint64_t)sample->request.passes * HOPS_PER_PASS;
+    return sample->result.end == chase_address(&chase, *position) ||
            FAULT(error, "the chase on %s ended at the wrong node", place_text(task->job->on).text);
 }
 
@@ -40,7 +41,7 @@ static void follow(const struct sample_request *request, struct sample_result *r
 }
 
 const struct kernel_kind chase_kind = {
-    .traits = STRIDED,
+    .traits = STRIDED | SERIAL,
     .hops_per_pass = HOPS_PER_PASS,
     .steps_by_line = true,
     .input = CONTENT_CHASE,

@@ -13,7 +13,7 @@ static const uint64_t skew_bytes = 8 * KIB + 640;
 struct recipe {
     int64_t place_kind, place_index, bytes, step;
     int64_t ordinal; /* an array keeps its buffer, and an input its contents */
-    int64_t on_kind, on_index, first_thread, threads;
+    int64_t on_kind, on_index, first_thread, threads, is_load;
     int64_t asked[AXIS_COUNT];
     const struct memory_kind *kind;
 };
@@ -43,6 +43,7 @@ static struct recipe recipe_for(const struct job *job, int array, int part) {
         .on_index = job->on.index,
         .first_thread = job->processor.first_thread,
         .threads = job->processor.threads,
+        .is_load = job->is_load,
         .kind = job->memory[side_of(array)][part],
     };
     for (enum axis_id axis = 0; axis < AXIS_COUNT; axis++) {

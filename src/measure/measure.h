@@ -17,6 +17,7 @@ struct job_samples {
     uint32_t passes; /* per sample */
     struct timings whole, window;
     bool ungated;
+    int chaser;         /* as in struct sample_result, of the last sample */
     struct error wrong; /* what the check found */
     struct telemetry telemetry;
     /* Of its host arrays, as in struct buffer: */
@@ -48,6 +49,7 @@ struct measurement {
     double start,
         elapsed; /* of the sampling on the host's clock, and from there to its last sample */
     double windows_ended;
+    bool paced;   /* loads keep to their share; before that, they show their unthrottled rate */
     bool warm;    /* the search was warm-up enough for a job that runs alone */
     bool crowded; /* somewhere, ranks share a core or a GPU */
 };
@@ -77,6 +79,8 @@ struct timing {
 
 /* Fills the group's results, and checks that its passes ran. */
 bool take_sample(struct group *group, struct timing *timing, struct error *error);
+/* Of a sample that has been taken. */
+double pass_seconds_of(const struct sample *sample);
 /* The pass count nearest to `wanted` that the task's kernel and variant allow. */
 uint32_t allowed_passes(const struct task *task, double wanted);
 /* How long a sample should last when one pass takes this long. */
@@ -90,6 +94,12 @@ struct estimate {
     bool from_trials; /* and not from one sample, which anything may have interrupted */
 };
 bool choose_variant(struct group *group, struct estimate *estimate, struct error *error);
+
+/* load.c, for tasks that are loads. Checking one also fails its chase if it is wrong. */
+bool tune_load(struct measurement *measurement, struct task *task, struct error *error);
+void note_unthrottled_rate(struct measurement *measurement, const struct sample *sample);
+double pace_of(const struct measurement *measurement, const struct task *task);
+void check_load(struct measurement *measurement, struct task *task);
 
 /* buffers.c */
 bool provide_buffers(struct task *tasks, int count, struct error *error);

@@ -29,12 +29,22 @@ static bool reset(struct sample *sample, struct error *error) {
 
 static bool check(const struct sample *sample, struct error *error) {
     const struct job *job = sample->task->job;
-    const uint32_t passes = sample->request.passes;
+    const enum sample_mode mode = sample->request.mode;
+    const uint32_t passes = mode == RUN_PASSES ? sample->request.passes : sample->result.passes;
+    if (mode == RUN_AS_LOAD && sample->result.left_early) {
+        return FAULT(error, "the load on %s stopped before the chase had ended",
+                     place_text(job->on).text);
+    }
+    if (mode == RUN_AS_LOAD && !(sample->result.progress > 0)) {
+        return FAULT(error, "the load on %s did nothing while the chase ran",
+                     place_text(job->on).text);
+    }
     if (sample->result.passes != passes) {
         return FAULT(error, "%s ran %" PRIu64 " of %" PRIu32 " passes", place_text(job->on).text,
                      sample->result.passes, passes);
     }
     sample->task->evidence.passes += passes;
+    sample->task->evidence.progress += sample->result.progress;
     sample->task->evidence.last_passes = passes;
     return job->kernel->kind->check_sample == NULL ||
            job->kernel->kind->check_sample(sample, error);
@@ -90,6 +100,11 @@ static bool try_sample(struct group *group, bool wait, struct timing *timing, st
 bool take_sample(struct group *group, struct timing *timing, struct error *error) {
     return try_sample(group, group->wait_for_others != NULL, timing, error) &&
            (!isnan(timing->interval) || try_sample(group, false, timing, error));
+}
+
+double pass_seconds_of(const struct sample *sample) {
+    return sample->result.seconds /
+           (sample->request.mode == RUN_PASSES ? sample->request.passes : sample->result.progress);
 }
 
 uint32_t allowed_passes(const struct task *task, double wanted) {

@@ -53,8 +53,9 @@ static bool tune(struct measurement *m, struct task *task, struct error *error) 
         group.at[group.count++].task = &m->tasks[task->job->twin - m->bench->jobs];
     }
     struct estimate estimate = {0};
-    bool ok = choose_variant(&group, &estimate, error) &&
-              warm_caches(&group, estimate.pass_seconds, error);
+    bool ok = task->job->is_load ? tune_load(m, task, error)
+                                 : choose_variant(&group, &estimate, error) &&
+                                       warm_caches(&group, estimate.pass_seconds, error);
     m->warm = estimate.from_trials && estimate.pass_seconds > long_pass_seconds;
     for (int i = 0; i < group.count; i++) {
         const ptrdiff_t j = group.at[i].task - m->tasks;
@@ -90,6 +91,10 @@ static void gather_tasks(struct measurement *m, struct group *group) {
     for (int j = 0; j < m->running; j++) {
         group->at[j] = (struct sample){
             .task = &m->tasks[j], .request = {.passes = m->samples.job[j].passes, .slices = 1}};
+        if (m->tasks[j].job->is_load) {
+            group->at[j].request.mode = RUN_AS_LOAD;
+            group->at[j].request.pace = m->paced ? pace_of(m, &m->tasks[j]) : 0;
+        }
     }
 }
 
@@ -102,12 +107,17 @@ static struct timing sample_case(struct measurement *m, struct group *group) {
     return m->running > 0 ? timing : (struct timing){0, NAN, NAN};
 }
 
+/* The first jobs of a case. The rest are their loads, which last as long as they do. */
+static int count_timed_jobs(const struct measurement *m) {
+    return m->running > 0 && m->bench->jobs[0].partner != NULL ? m->running / 2 : m->running;
+}
+
 /* Gives every job, on every rank, the passes that fill about the same interval. */
 static void balance_passes(struct measurement *m) {
     struct {
         double slowest, minus_fastest, target, crowded, signal;
     } all = {.minus_fastest = -INFINITY, .signal = *m->signal};
-    for (int j = 0; j < m->running; j++) {
+    for (int j = 0; j < count_timed_jobs(m); j++) {
         const struct job *job = &m->bench->jobs[j];
         all.crowded += job->processor.oversubscribed && m->ranks->local_count > 1;
         all.slowest = fmax(all.slowest, m->pass_estimate[j]);
@@ -124,7 +134,7 @@ static void balance_passes(struct measurement *m) {
     if (all.slowest > -1.05 * all.minus_fastest) {
         target = fmax(target, fmin(8 * all.slowest, 0.15));
     }
-    for (int j = 0; j < m->running; j++) {
+    for (int j = 0; j < count_timed_jobs(m); j++) {
         const double whole_passes = fmax(1, round(target / all.slowest)) * all.slowest;
         m->samples.job[j].passes = allowed_passes(&m->tasks[j], whole_passes / m->pass_estimate[j]);
     }
@@ -136,24 +146,33 @@ void measure_open(struct measurement *m, const struct bench_case *bench, const s
     m->running = can_run(bench) && set_up(m, &m->samples.error) ? bench->job_count : 0;
     const bool company = ranks->count > 1 || bench->job_count > 1;
     /* These discarded samples are the warm-up. Jobs slow each other, so in company it takes two. */
-    const int rounds = company ? 2 : !m->warm;
+    int rounds = company ? 2 : !m->warm;
+    /* They also show a load's unthrottled rate. What was asked counts, so that all ranks agree. */
+    const struct value *load = bench->value[AXIS_LOAD];
+    rounds = load != NULL && load->number >= 0 ? 3 : rounds;
     balance_passes(m);
     for (int round = 0; round < rounds && m->samples.stopped_by == 0; round++) {
         struct group group;
         (void)sample_case(m, &group);
-        for (int j = 0; j < m->running; j++) {
+        for (int j = count_timed_jobs(m); j < m->running; j++) {
+            note_unthrottled_rate(m, &group.at[j]);
+        }
+        for (int j = 0; j < count_timed_jobs(m); j++) {
             const double seen = fmax(group.at[j].result.seconds, 1e-9) / group.at[j].request.passes;
             /* One interrupted sample must not make all the others short. */
             m->pass_estimate[j] = company && round == 0 ? seen : fmin(seen, m->pass_estimate[j]);
         }
         balance_passes(m);
     }
+    m->paced = true;
 }
 
 /* The standard error of a median is about the interquartile range over the root of the count. */
 static bool is_steady(const struct job *job, const struct series *series, double elapsed) {
     /* A CPU shares its memory with whatever else runs, and takes longer to show its median. */
-    const double patience = is_gpu(job->on) ? 0.2 : 0.6;
+    double patience = is_gpu(job->on) ? 0.2 : 0.6;
+    /* A curve has many points, and each is read together with its neighbours. */
+    patience = is_loaded(job) ? 0.06 : patience;
     const int count = series->count;
     const double error = summarise(series->values, count).spread / sqrt(count);
     return (count >= 9 && error < 0.0005) || (count >= 25 && error < 0.002) || count >= 200 ||
@@ -162,7 +181,7 @@ static bool is_steady(const struct job *job, const struct series *series, double
 
 static bool wants_more(const struct measurement *m, double elapsed) {
     const struct sampling *sampling = &m->bench->sampling;
-    for (int j = 0; j < m->running; j++) {
+    for (int j = 0; j < count_timed_jobs(m); j++) {
         const struct series *series = &m->samples.job[j].whole.pass_seconds.kept;
         if (m->samples.job[j].wrong.cause != CAUSE_NONE) {
             continue; /* the others still owe their full time */
@@ -187,7 +206,7 @@ static void record(struct measurement *m, struct sample_log *log, double value) 
 
 static void record_job(struct measurement *m, struct timings *timings,
                        const struct sample *sample) {
-    record(m, &timings->pass_seconds, sample->result.seconds / sample->request.passes);
+    record(m, &timings->pass_seconds, pass_seconds_of(sample));
     timings->starved += sample->result.starved;
 }
 
@@ -235,6 +254,7 @@ static double sample_stretch(struct measurement *m) {
                 record_job(m, &samples->job[j].window, &group.at[j]);
             }
             samples->job[j].ungated = group.at[j].result.ungated;
+            samples->job[j].chaser = group.at[j].result.chaser;
         }
         all.interval = m->crowded ? local_interval(m->ranks, timing) : timing.interval;
         all.elapsed = now_seconds() - m->start;
@@ -314,7 +334,9 @@ bool measure_stretch(struct measurement *m) {
         return false;
     }
     for (int j = 0; j < m->running; j++) {
-        if (samples->job[j].wrong.cause == CAUSE_NONE) {
+        if (samples->job[j].wrong.cause == CAUSE_NONE && m->tasks[j].job->is_load) {
+            check_load(m, &m->tasks[j]);
+        } else if (samples->job[j].wrong.cause == CAUSE_NONE) {
             (void)check_results(&m->tasks[j], &samples->job[j].wrong);
         }
     }

@@ -31,9 +31,10 @@ static struct pattern pattern_of(const struct task *task, int array, int part,
 }
 
 static bool is_same_input(const struct pattern *held, const struct pattern *wanted) {
-    return wanted->content == CONTENT_INITIAL && held->array == wanted->array &&
-           held->type == wanted->type && held->first == wanted->first &&
-           held->count == wanted->count && held->step == wanted->step;
+    return wanted->content != CONTENT_POISON && held->content == wanted->content &&
+           held->array == wanted->array && held->type == wanted->type &&
+           held->first == wanted->first && held->count == wanted->count &&
+           held->step == wanted->step;
 }
 
 bool fill_array(struct task *task, int array, enum content content, struct error *error) {
@@ -47,6 +48,7 @@ bool fill_array(struct task *task, int array, enum content content, struct error
             continue;
         }
         buffer->input = (struct pattern){0};
+        buffer->position = 0;
         if (!buffer->kind->fill(buffer, job, &pattern, &chase, error)) {
             return false;
         }
@@ -99,10 +101,13 @@ bool check_array(struct task *task, int array, uint64_t *terms, struct error *er
 bool check_results(struct task *task, struct error *error) {
     const struct kernel_kind *kind = task->job->kernel->kind;
     const bool right = kind->check == NULL || kind->check(task, error);
+    /* Laying a chase also readies the caches for it, and its links lead into the other parts. */
+    const bool lasts =
+        kind->input == CONTENT_INITIAL || (!task->job->in_cache && task->job->parts == 1);
     FOR_EACH_BUFFER(task->job, array, part) {
-        const bool proven = right && array != ARRAY_Z && kind->input == CONTENT_INITIAL;
+        const bool proven = right && lasts && array != ARRAY_Z;
         task->array[array][part]->input =
-            proven ? pattern_of(task, array, part, CONTENT_INITIAL) : (struct pattern){0};
+            proven ? pattern_of(task, array, part, kind->input) : (struct pattern){0};
     }
     return right;
 }

@@ -34,11 +34,13 @@ enum trait {
     UNMANAGED = 1 << 3,
     DENSE = 1 << 4, /* it touches every element */
     WRITES = 1 << 5,
+    LOADED = 1 << 6, /* a load runs beside it */
     /* These come from its kind of kernel: */
-    TYPED = 1 << 6,
-    STRIDED = 1 << 7,
-    THREADED = 1 << 8,
-    TUNED = 1 << 9, /* it has variants to search */
+    TYPED = 1 << 7,
+    STRIDED = 1 << 8,
+    THREADED = 1 << 9,
+    TUNED = 1 << 10,  /* it has variants to search */
+    SERIAL = 1 << 11, /* it leaves the rest of its processor idle */
 };
 
 enum option_kind {

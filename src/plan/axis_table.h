@@ -23,6 +23,14 @@ AXIS(KERNEL,
      ("kernel", LIST_OF_NAMES, ARRAYS, "by default read to hexad; all is read to nstream",
       kernel_names),
      AUTO, ANY_JOB, .column = "kernel", .follows = "scope", .meaning = "the kernel's first name")
+AXIS(LOAD,
+     ("load", LIST_OF_NAMES, ARRAYS,
+      "measure latency while the other cores, or the GPU's other SMs, run this kernel on the same "
+      "memory",
+      load_names),
+     NOT_APPLICABLE, SERIAL, .phrase = "under %s", .column = "load",
+     .follows = "accesses_per_second",
+     .meaning = "the kernel that ran beside the chase; empty without --load", .older = "")
 AXIS(TYPE,
      ("type", LIST_OF_NAMES, ARRAYS, "of the elements; by default double",
       NAMES("double", "float")),
@@ -94,3 +102,9 @@ AXIS(VARIANT,
       "replay the code variant that a row names, instead of searching"),
      AUTO, TUNED, .phrase = "%s", .column = "asked_variant", .follows = "pcie_width",
      .older = MATCHES_ANY)
+AXIS(LOAD_PERCENT,
+     ("load-percent", LIST_OF_COUNTS, ARRAYS,
+      "the load's rate as a share of its unthrottled rate, such as 0..100:+10; by default 100",
+      .most = 100, .may_be_zero = true),
+     100, LOADED, .phrase = "at %s%%", .column = "load_percent", .follows = "load",
+     .meaning = "the share of its unthrottled rate that the load was asked for", .older = "")

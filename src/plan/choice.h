@@ -24,6 +24,9 @@ enum axis_id side_axis(const struct choice *choice, int side);
 int copying_side(const struct choice *choice);
 /* Does the axis mean anything to a job of this choice on a CPU, or on a GPU? */
 bool axis_applies(const struct choice *choice, enum axis_id axis, bool on_gpu);
+/* Would it to a job of this kernel, which has `more` traits than follow from the choice? */
+bool has_traits(const struct choice *choice, const struct kernel *kernel, bool on_gpu,
+                unsigned more, enum axis_id axis);
 uint64_t chosen_element_bytes(const struct choice *choice);
 /* How many of a place's terms are of these kinds, a bit each. */
 int count_terms(const struct value *value, unsigned kinds);
@@ -42,6 +45,11 @@ struct places cores_beside(const struct machine *machine, const struct numa_node
 /* Does the machine have this processor, or this memory? */
 bool place_exists(struct place place, bool as_memory, const struct machine *machine,
                   struct error *error);
+
+/* load.c. Does the axis mean anything to the choice's load, if it has one? */
+bool reaches_load(const struct choice *choice, enum axis_id axis, bool on_gpu);
+/* Appends a load for each of the case's chases, unless the load is idle. */
+bool add_loads(struct bench_case *bench, const struct choice *choice, struct error *error);
 
 /* resolve.c settles who runs what where, and touches no device. */
 void resolve_case(const struct choice *choice, const struct platform *platform,

@@ -20,6 +20,7 @@ static struct value default_runners[] = {
 };
 #define KERNEL_VALUE(name, ...) {.number = KERNEL_##name},
 static struct value default_kernels[] = {DEFAULT_KERNELS(KERNEL_VALUE)};
+static struct value loaded_kernel = {.number = KERNEL_latency};
 #define AXIS(id, fields, fallback, ...) {.number = (fallback)},
 static struct value fallbacks[] = {
 #include "plan/axis_table.h"
@@ -57,14 +58,19 @@ uint64_t chosen_element_bytes(const struct choice *choice) {
     return chosen(choice, AXIS_TYPE) == TYPE_FLOAT ? sizeof(float) : sizeof(double);
 }
 
-bool axis_applies(const struct choice *choice, enum axis_id axis, bool on_gpu) {
-    const struct kernel *kernel = &kernels[chosen(choice, AXIS_KERNEL)];
-    const unsigned traits =
-        kernel->kind->traits | (on_gpu ? ON_GPU : ON_CPU) |
-        (has_array(kernel, ARRAY_Z) ? WRITES : 0) |
-        (chosen(choice, AXIS_BACKEND) == BACKEND_MANAGED ? MANAGED : UNMANAGED) |
-        (chosen(choice, AXIS_STRIDE) <= (int64_t)chosen_element_bytes(choice) ? DENSE : 0);
+bool has_traits(const struct choice *choice, const struct kernel *kernel, bool on_gpu,
+                unsigned more, enum axis_id axis) {
+    const unsigned traits = kernel->kind->traits | more | (on_gpu ? ON_GPU : ON_CPU) |
+                            (has_array(kernel, ARRAY_Z) ? WRITES : 0) |
+                            (chosen(choice, AXIS_LOAD) >= 0 ? LOADED : 0) |
+                            (chosen(choice, AXIS_BACKEND) == BACKEND_MANAGED ? MANAGED : UNMANAGED);
     return (axes[axis].needs & ~traits) == 0;
+}
+
+bool axis_applies(const struct choice *choice, enum axis_id axis, bool on_gpu) {
+    const bool dense = chosen(choice, AXIS_STRIDE) <= (int64_t)chosen_element_bytes(choice);
+    return has_traits(choice, &kernels[chosen(choice, AXIS_KERNEL)], on_gpu, dense ? DENSE : 0,
+                      axis);
 }
 
 static struct values values_of(const struct choice *choice, enum axis_id axis) {
@@ -76,6 +82,9 @@ static struct values values_of(const struct choice *choice, enum axis_id axis) {
     }
     if (axis == AXIS_ON) {
         return (struct values){&default_runners[chosen(choice, AXIS_BACKEND) != BACKEND_HOST], 1};
+    }
+    if (axis == AXIS_KERNEL && choice->set->axis[AXIS_LOAD].count > 0) {
+        return (struct values){&loaded_kernel, 1};
     }
     return axis == AXIS_KERNEL ? (struct values){default_kernels, COUNT_OF(default_kernels)}
                                : (struct values){&fallbacks[axis], 1};
@@ -101,7 +110,8 @@ static bool value_applies(const struct product *product, enum axis_id axis,
                         by_places || gpus > 0};
     for (int on_gpu = 0; on_gpu <= 1; on_gpu++) {
         const struct executor *executor = on_gpu ? product->platform->gpu : product->platform->cpu;
-        if (has[on_gpu] && axis_applies(choice, axis, on_gpu) &&
+        if (has[on_gpu] &&
+            (axis_applies(choice, axis, on_gpu) || reaches_load(choice, axis, on_gpu)) &&
             (axis != AXIS_VARIANT || value->text == NULL ||
              (executor != NULL && executor->knows_variant(value->text)))) {
             return true;

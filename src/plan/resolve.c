@@ -66,7 +66,6 @@ static void add_job(struct job *job, const struct choice *choice, const struct p
         .lock_memory = choice->request->lock_memory,
         .on = on,
         .side = {side[SIDE_FROM], side[SIDE_TO]},
-        .element_bytes = chosen_element_bytes(choice),
         .parts = 1,
     };
     for (int s = 0; s < SIDE_COUNT; s++) {
@@ -77,6 +76,7 @@ static void add_job(struct job *job, const struct choice *choice, const struct p
             axis_applies(choice, axis, is_gpu(on)) ? chosen(choice, axis) : NOT_APPLICABLE;
     }
     job->asked[AXIS_BACKEND] = backend_of(choice, job);
+    job->element_bytes = job->asked[AXIS_TYPE] == TYPE_FLOAT ? sizeof(float) : sizeof(double);
     const struct value *size = choice->value[AXIS_SIZE];
     const int64_t element = (int64_t)job->element_bytes;
     job->size_percent = size->unit == UNIT_PERCENT ? size->percent : 0;
@@ -345,6 +345,7 @@ void resolve_case(const struct choice *choice, const struct platform *platform,
     const int side = copying_side(choice);
     const struct value *named = choice->value[side < 0 ? AXIS_ON : side_axis(choice, side)];
     note_company(bench, count_terms(named, 1 << TERM_GPU) > 0);
+    ok = ok && add_loads(bench, choice, skip);
     for (int j = 0; j < bench->job_count && ok; j++) {
         ok = find_memory(platform, &bench->jobs[j], skip);
     }

@@ -109,7 +109,8 @@ static bool size_job(struct job *job, double largest, double smallest_free, stru
     }
     job->in_cache = (double)array_bytes(job) < out_of_cache_bytes(job) && !is_transfer(job);
     job->in_memory_cache = fits_memory_cache(job);
-    return true;
+    return !job->is_load || !job->in_cache ||
+           UNAVAILABLE(error, "too little memory is free for a load that is beyond the cache");
 }
 
 /* On some processors all the cores' L2s hold as much as the L3, which only fewer cores can show. */

@@ -3,6 +3,8 @@
 
 #include "plan/request.h"
 
+#include <string.h>
+
 enum { FORMAT_VERSION = 1, WHOLE = 0 };
 
 enum scope { SCOPE_JOB, SCOPE_TOTAL, SCOPE_WINDOW };
@@ -182,6 +184,16 @@ static inline bool is_total(const struct row *row) {
 
 static inline bool is_window(const struct row *row) {
     return row->scope == SCOPE_WINDOW;
+}
+
+/* Is it a chase under --load, or the load itself? */
+static inline bool is_under_load(const struct row *row) {
+    return row->asked[AXIS_LOAD][0] != '\0';
+}
+
+/* A load is throttled on purpose, so its rate says nothing about the hardware. */
+static inline bool is_load_row(const struct row *row) {
+    return is_under_load(row) && strcmp(row->asked[AXIS_LOAD], row->asked[AXIS_KERNEL]) == 0;
 }
 
 static inline bool has_finding(const struct row *row, finding_set any) {

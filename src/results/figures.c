@@ -137,10 +137,16 @@ static void add_figures(struct row *row, const struct job *job, const struct job
     set_figure(row, (double)job->kernel->kind->pass_bytes(job), &timings->pass_seconds);
     row->findings |= drifts(&timings->pass_seconds.kept) ? FOUND(DRIFT) : 0;
     set_peak(row, link, samples->misplaced ? NAN : memory_peak(job));
-    row->passes = samples->passes;
+    row->passes = job->is_load ? NAN : (double)samples->passes;
     row->accesses_per_second = accesses_per_pass(job) / row->seconds;
     if (!measures_rate(job)) {
         row->latency_ns = row->seconds / job->kernel->kind->hops_per_pass * 1e9;
+    }
+    if (is_loaded(job) && !job->is_load) {
+        NOTE(row, 0,
+             is_gpu(job->on) ? "the chase had SM %d to itself"
+                             : "the chase had the core of CPU %d to itself",
+             samples->chaser);
     }
     if (2 * timings->starved > timings->pass_seconds.count && !job->processor.oversubscribed) {
         NOTE(row, FOUND(STARVED),
@@ -260,6 +266,7 @@ bool make_rows(const struct run_facts *run, const struct bench_case *bench, int 
                const struct case_samples *samples, struct rows *rows) {
     struct row row;
     struct row total;
+    const bool has_total = bench->job_count > 1 && !is_loaded(bench->jobs);
     bool all_measured = true;
     for (int j = 0; j < bench->job_count; j++) {
         make_job_row(&row, run, bench, samples, j, &samples->job[j].whole);
@@ -269,11 +276,11 @@ bool make_rows(const struct run_facts *run, const struct bench_case *bench, int 
         if (!rows_add(rows, &row, samples->job[j].whole.pass_seconds.kept.values)) {
             return false;
         }
-        if (bench->job_count > 1) {
+        if (has_total) {
             add_to_total(&total, &row, j == 0);
         }
     }
-    if (bench->job_count < 2) {
+    if (!has_total) {
         return true;
     }
     finish_total(&total, bench, samples, all_measured);
@@ -281,7 +288,7 @@ bool make_rows(const struct run_facts *run, const struct bench_case *bench, int 
 }
 
 void rank_total_add(struct rank_total *total, const struct row *row) {
-    if (is_total(row)) {
+    if (is_total(row) || is_under_load(row)) {
         return;
     }
     /* Rows that were skipped describe the total only until one was measured. */

@@ -86,9 +86,11 @@ struct reading {
     const struct run_facts *facts;
     int first_of_case;
     double case_number, highest_rank;
+    bool has_no_total; /* a case under --load has none, so only its ranks tell */
 };
 
-static void end_case(struct reading *reading, bool of_many_ranks) {
+static void end_case(struct reading *reading, bool at_total) {
+    const bool of_many_ranks = at_total || (reading->has_no_total && reading->highest_rank > 0);
     struct earlier_rows *done = &reading->earlier->done;
     if (of_many_ranks != (reading->facts->ranks > 1)) {
         done->count = reading->first_of_case;
@@ -138,6 +140,7 @@ static bool take_row(const struct row *row, void *context) {
         return add_row(&earlier->gaps, row);
     }
     reading->highest_rank = row->rank;
+    reading->has_no_total = is_under_load(row);
     return has_finding(row, FOUND(CUT_SHORT)) || add_row(&earlier->done, row);
 }
 
