@@ -13,12 +13,16 @@ MOST_RUNS_APART = 6
 
 
 def with_file_labels(rows: pd.DataFrame) -> pd.DataFrame:
-    """An unlabelled file that repeats another's case on the same machine gets its name as label."""
-    bare = rows.loc[rows["label"] == "", ["file", "machine", "rank", *KNOWN_KEYS]]
+    """An unlabelled file that repeats another's case on the same machine gets its name as label.
+
+    Different presets are parts of one survey, as in `make report`, though they share some cases.
+    """
+    keys = ["machine", "rank", *KNOWN_KEYS, *([] if rows["older"].any() else ["preset"])]
+    bare = rows.loc[rows["label"] == "", ["file", *keys]]
     bare = bare[bare.groupby("machine")["file"].transform("nunique") > 1]
     if bare.empty:
         return rows
-    bare = bare.assign(case=group_ids(bare, ["machine", "rank", *KNOWN_KEYS]))
+    bare = bare.assign(case=group_ids(bare, keys))
     copies = bare.drop_duplicates(["case", "file"])
     count = copies.groupby("case")["file"].transform("size")
     copies = copies[

@@ -256,3 +256,14 @@ def test_a_fleets_burn_in_names_the_processor_that_drooped(pictures):
         for row in burn_in([3000, 3000, 1800 if n == 4 else 2990], host=f"n{n}")
     ]
     assert {"n4", "8 other processors"} <= set(words_of(pictures(rows)["burn-in-triad-gpu"]))
+
+
+def test_presets_that_share_a_case_are_not_drawn_as_rival_runs(tmp_path):
+    for name in ("", "quick"):
+        save(tmp_path / f"run-{name}.csv", [cpu(preset=name, findings="")])
+    assert pictures_of(tmp_path)["cases"].points["repeats"].tolist() == [2]
+
+
+def test_a_curve_says_when_other_work_spoiled_it(pictures):
+    picture = pictures([row | {"findings": "starved"} for row in cache_sweep()[:3]])["size-cpu"]
+    assert "3 figures marked starved" in " ".join(words_of(picture))

@@ -84,7 +84,11 @@ def _set_x_axis(chart: Chart, x: pd.Series[float], name: str, show: Callable[[fl
         axes.set_xscale("log", base=2)
         first, last = math.ceil(math.log2(low)), math.floor(math.log2(high))
         powers = range(first, last + 1, math.ceil((last - first + 1) / most_ticks) or 1)
-        axes.set_xticks([2.0**power for power in powers] if powers[1:] else [low, high])
+        even_ratios = x[x > 0].sort_values().pct_change().nunique() == 1
+        if len(x) <= most_ticks and even_ratios:
+            axes.set_xticks(x[x > 0].tolist())
+        else:
+            axes.set_xticks([2.0**power for power in powers] if powers[1:] else [low, high])
         slack = (high / low) ** 0.03
         axes.set_xlim(low / slack, high * slack)
     elif len(x) <= most_ticks and even_steps:

@@ -13,9 +13,9 @@ import matplotlib.style
 import pandas as pd
 
 from ..cases import ASPECTS, describe, others, shared, varying
-from ..rows import as_dicts, group_ids
-from ..schema import MEASURED
-from ..words import plain, shortened
+from ..rows import as_dicts, group_ids, has_finding
+from ..schema import FINDINGS, MEASURED, findings_that
+from ..words import counted, plain, shortened
 from .chart import FORMATS, Chart, Look
 
 # Points are rows with their repeats summarised; these columns tell them apart.
@@ -67,7 +67,7 @@ class Picture:
                 chart.notes.append(LINK_NOTE)
             if (self.points["over_link"] & (self.points["scope"] == "total")).any():
                 chart.notes.append(TOTAL_NOTE)
-            chart.notes += _absences(self.points)
+            chart.notes += _spoilers(self.points) + _absences(self.points)
             chart.lay_out()
             yield chart
 
@@ -100,6 +100,15 @@ def names_of(points: pd.DataFrame, aspects: Sequence[str]) -> list[str]:
     differing = varying(points, aspects)
     plainest = "alone" if differing == ["company"] else "default" if differing else ""
     return [name or plainest for name in describe(points, differing)]
+
+
+def _spoilers(points: pd.DataFrame) -> list[str]:
+    counts = {code: int(has_finding(points, code).sum()) for code in findings_that("spoils")}
+    return [
+        f"{counted(count, 'figure')} marked {code}: {FINDINGS[code]['meaning']}."
+        for code, count in counts.items()
+        if count
+    ]
 
 
 def _absences(points: pd.DataFrame) -> list[str]:
