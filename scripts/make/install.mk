@@ -11,7 +11,13 @@ MAN_PAGE = $(INSTALL_ROOT)/share/man/man1/polystream.1
 COMPLETION = $(INSTALL_ROOT)/share/bash-completion/completions/polystream
 
 REPORT_PACKAGE = $(shell cd scripts && find polystream_report -type f -not -name '*.pyc')
+SITE_FILES = $(shell cd scripts && find sites -type f -not -name '*.pyc')
+# The pages keep their places, so that their links and pictures work.
+DOC_FILES = $(wildcard *.md LICENSE) tests/sim/README.md $(shell find docs results -type f)
 DIST_NAME := polystream-$(VERSION)
+
+# $(call install_tree,FROM,FILES,TO)
+install_tree = for file in $(2); do install -D -m 644 "$(1)/$$file" "$(3)/$$file" || exit; done
 
 # The installed polystream-report names an interpreter that has pandas, which python3 may not be.
 install: all $(BUILD)/polystream.1 $(BUILD)/polystream.completion
@@ -20,13 +26,10 @@ install: all $(BUILD)/polystream.1 $(BUILD)/polystream.completion
 	chmod 755 "$(BIN_DIR)/polystream-report"
 	install -D -m 644 $(BUILD)/polystream.1 "$(MAN_PAGE)"
 	install -D -m 644 $(BUILD)/polystream.completion "$(COMPLETION)"
-	rm -rf "$(DATA_DIR)/polystream_report"
-	@for file in $(REPORT_PACKAGE); do \
-	    install -D -m 644 scripts/$$file "$(DATA_DIR)/$$file" || exit; \
-	done
+	rm -rf "$(DATA_DIR)/polystream_report" "$(DOC_DIR)/docs" "$(DOC_DIR)/results"
+	@$(call install_tree,scripts,$(REPORT_PACKAGE) $(SITE_FILES),$(DATA_DIR))
 	install -D -t "$(DATA_DIR)/batch" scripts/batch/*.sh
-	install -D -m 644 -t "$(DOC_DIR)" $(wildcard *.md LICENSE)
-	install -D -m 644 -t "$(DOC_DIR)/docs" docs/*.md
+	@$(call install_tree,.,$(DOC_FILES),$(DOC_DIR))
 
 uninstall:
 	rm -f $(foreach name,polystream polystream-mpi polystream-report,"$(BIN_DIR)/$(name)")

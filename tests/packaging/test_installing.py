@@ -2,6 +2,7 @@
 
 import csv
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -17,9 +18,9 @@ ENVIRONMENT = {name: os.environ[name] for name in KEPT if name in os.environ}
 MAKE = ("make", f"-j{len(os.sched_getaffinity(0))}", "NVCC=", f"PYTHON={sys.executable}")
 
 
-def run(*command, cwd):
+def run(*command, cwd, **variables):
     done = subprocess.run(
-        command, cwd=cwd, env=ENVIRONMENT, capture_output=True, text=True, check=False
+        command, cwd=cwd, env=ENVIRONMENT | variables, capture_output=True, text=True, check=False
     )
     assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout
@@ -86,6 +87,8 @@ def test_uninstall_removes_what_was_staged_and_nothing_else(staged, tmp_path):
     assert files >= {
         "opt/ps/bin/polystream",
         "opt/ps/share/polystream/batch/slurm-mpi.sh",
+        "opt/ps/share/polystream/sites/prometheus-alerts.yml",
+        "opt/ps/share/polystream/sites/spack_package.py",
         "opt/ps/share/doc/polystream/docs/clusters.md",
     }
     assert all(name.startswith("opt/ps/") for name in files)
@@ -106,6 +109,47 @@ def test_the_main_job_runs_and_its_report_is_drawn(prefix, tmp_path):
     assert [(row["kernel"], row["status"]) for row in rows] == [(k, "ok") for k in NINE_KERNELS]
     run(prefix / "bin/polystream-report", "html", "r.csv", "--output", "r.html", cwd=tmp_path)
     assert "hexad" in (tmp_path / "r.html").read_text()
+
+
+@pytest.mark.skipif(not shutil.which("reframe"), reason="needs reframe")
+def test_the_reframe_check_finds_the_program_and_passes(prefix, tmp_path):
+    check = prefix / "share/polystream/sites/reframe_check.py"
+    out = run(
+        *("reframe", "-c", check, "-r", "-S", "options=--size 1M --samples 2"),
+        cwd=tmp_path,
+        HOME=str(tmp_path),
+        PATH=f"{prefix}/bin:{os.environ['PATH']}",
+    )
+    assert re.search(r"PASSED.* Ran 1/1 ", out)
+    assert "P: triad_on_numa" in out
+
+
+def anchors_in(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text(), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+
+def test_every_link_and_picture_of_the_installed_pages_works(prefix):
+    links = [
+        (page, link)
+        for page in (prefix / "share/doc/polystream").rglob("*.md")
+        for link in re.findall(r"\]\((?!https?:)([^)\s]+)\)", page.read_text())
+    ]
+    assert any(page.name == "README.md" and link.endswith(".png") for page, link in links)
+
+    def works(page, link):
+        path, _, anchor = link.partition("#")
+        target = page.parent / path if path else page
+        return target.exists() and (not anchor or anchor in anchors_in(target))
+
+    assert [f"{page.name}: {link}" for page, link in links if not works(page, link)] == []
+
+
+def test_the_spack_package_names_this_versions_archive(prefix):
+    version = run(prefix / "bin/polystream", "--version", cwd=prefix).split()[1]
+    package = (prefix / "share/polystream/sites/spack_package.py").read_text()
+    assert f'/polystream-{version}.tar.gz"' in package
+    assert f'version("{version}")' in package
 
 
 def test_the_version_names_the_commit(prefix, commit):

@@ -1,0 +1,92 @@
+"""A ReFrame check that passes only on a node that polystream's health check finds healthy.
+
+reframe -c reframe_check.py -r
+reframe -c reframe_check.py -r -S options='--expect /etc/polystream/good-node.csv'
+"""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import reframe as rfm
+import reframe.utility.sanity as sn
+from reframe.core.backends import getlauncher
+from reframe.core.builtins import run_before, sanity_function, variable
+
+RESULTS = "polystream.json"
+
+
+def figure_name(row: dict[str, Any]) -> str:
+    """Such as memcpy_on_gpu0_from_cpu_to_gpu0. A reference refers to a figure by this name."""
+    keys = [key for key in ("on", "from", "to", "size") if row[key] not in (None, "auto")]
+    return "_".join([row["kernel"], *(f"{key}_{row[key]}" for key in keys)])
+
+
+def figure_of(row: dict[str, Any]) -> tuple[float | None, str]:
+    if row["latency_ns"] is not None:
+        return row["latency_ns"], "ns"
+    return row["link_gbps"] or row["gbps"], "GB/s"
+
+
+@rfm.simple_test
+class PolystreamHealth(rfm.RunOnlyRegressionTest):
+    descr = "Bandwidth and latency of each NUMA node, GPU and link"
+    valid_systems = ["*"]
+    valid_prog_environs = ["*"]
+    tags = {"polystream", "health"}
+    sourcesdir = None
+    executable = "polystream"
+    keep_files = [RESULTS]
+    exclusive_access = True
+    time_limit = "10m"
+    num_gpus_per_node: int | None
+
+    #: More arguments for polystream, as in a shell. A file needs its absolute path.
+    options = variable(str, value="")
+
+    @run_before("run")
+    def take_the_whole_node(self) -> None:
+        # srun and mpirun may bind their one task to one core, and only that would be checked.
+        self.job.launcher = getlauncher("local")()
+        gpus = self.current_partition.select_devices("gpu")
+        if gpus and self.num_gpus_per_node is None:
+            self.num_gpus_per_node = sum(kind.num_devices for kind in gpus)
+        # Under --dont-restage, the last run's results would stand in for this one's.
+        Path(self.stagedir, RESULTS).unlink(missing_ok=True)
+        self.executable_opts = ["--preset", "health", self.options, "--output", RESULTS]
+
+    def results(self) -> Any:
+        return json.loads(Path(self.stagedir, RESULTS).read_text())
+
+    def last_line(self, log: str) -> str:
+        """With its braces doubled, since ReFrame formats the message of an assertion."""
+        lines = Path(self.stagedir, log).read_text(errors="replace").splitlines()
+        return lines[-1].replace("{", "{{").replace("}", "}}") if lines else ""
+
+    @sanity_function
+    def node_is_healthy(self) -> Any:
+        if not Path(self.stagedir, RESULTS).exists():
+            return sn.assert_true(False, f"no results: {self.last_line(self.job.stderr)}")
+        results = self.results()
+        status = results["exit_status"]
+        verdict = f"status {status}: {self.last_line(self.job.stdout)}"
+        # polystream checks the GPUs that its job was given; only ReFrame knows how many there are.
+        gpus = len(results["machine"]["gpus"])
+        too_few = "polystream found {0} of the partition's {1} GPUs"
+        return sn.all(
+            [
+                sn.assert_eq(status, 0, verdict),
+                sn.assert_ge(gpus, self.num_gpus_per_node or 0, too_few),
+            ]
+        )
+
+    @run_before("performance")
+    def name_the_figures(self) -> None:
+        if self.is_dry_run():
+            return
+        for row in self.results()["rows"]:
+            figure, unit = figure_of(row)
+            if figure is not None:
+                self.perf_variables[figure_name(row)] = sn.make_performance_function(
+                    sn.defer(figure), unit
+                )
