@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from compare import cpu_suites, cpus, gpu_suites, link_suites, options, product
+from compare import cpu_suites, cpus, gpu_suites, link_suites, loaded_suite, options, product
 from compare.contest import Contest, Record, alternate
 from compare.process import RunError
 from compare.report import Report
@@ -25,6 +25,7 @@ SUITES = {
     "cpu-cache": Suite("likwid-bench", cpu_suites.in_cache),
     "cpu-latency": Suite("multichase", cpu_suites.against_multichase),
     "cpu-random": Suite("multichase", cpu_suites.at_random),
+    "cpu-loaded": Suite("multiload", loaded_suite.against_multiload),
     "gpu-cub": Suite("yardstick", gpu_suites.against_yardstick),
     "gpu-babelstream": Suite("babelstream", gpu_suites.against_babelstream),
     "gpu-l2": Suite("gpu-l2-cache", gpu_suites.in_l2),

@@ -15,16 +15,18 @@ SECTOR_BYTES = 32
 # undisturbed.
 DRAM = ("dram__bytes_read.sum", "dram__bytes_write.sum")
 L2 = ("lts__t_sectors_srcunit_tex_op_read.sum", "lts__t_sectors_srcunit_tex_op_write.sum")
+DURATION = "gpu__time_duration.sum"
 OPTIONS = (
     *("--clock-control", "none", "--cache-control", "none"),
-    *("--kernel-name", "regex:(tile|staged|loop|l2|random|chase)_kernel"),
     *("--print-kernel-base", "mangled", "--csv", "--page", "raw", "--print-units", "base"),
 )
-DRAM_OPTIONS = ("--metrics", ",".join(DRAM))
+WORK_KERNELS = ("--kernel-name", "regex:(tile|staged|loop|l2|random|chase)_kernel")
+DRAM_OPTIONS = (*WORK_KERNELS, "--metrics", ",".join(DRAM))
+LOAD_OPTIONS = ("--kernel-name", "regex:load_kernel", "--metrics", ",".join((*DRAM, DURATION)))
 # polystream sizes its samples by timing its first launches. Profiled, those take milliseconds, and
 # a sample would have one or two passes where it really has hundreds that overlap.
 UNPROFILED_LAUNCHES = 5
-L2_OPTIONS = ("--metrics", ",".join(DRAM + L2), "--launch-skip", UNPROFILED_LAUNCHES)
+L2_OPTIONS = (*WORK_KERNELS, "--metrics", ",".join(DRAM + L2), "--launch-skip", UNPROFILED_LAUNCHES)
 
 
 @dataclass(frozen=True)
@@ -37,15 +39,21 @@ class Launch:
     written: float
     l2_read: float  # what the SMs asked of L2; 0 unless it was counted
     l2_written: float
+    seconds: float  # 0 unless it was timed
 
 
 def parse_launch(row: Row) -> Launch:
     name = row["Kernel Name"]
     (kernel, *_) = ["latency"] if "chase_kernel" in name else re.findall("([a-z]+)_operation", name)
     grid_x, grid_y, _ = map(int, re.findall(r"\d+", row["Grid Size"]))
-    dram = (float(row[counter].replace(",", "")) for counter in DRAM)
-    l2 = (SECTOR_BYTES * float(row.get(counter, "0").replace(",", "")) for counter in L2)
-    return Launch(kernel, "loop_kernel" in name, grid_x, grid_y, *dram, *l2)
+    read, written = (float(row[counter].replace(",", "")) for counter in DRAM)
+    l2_read, l2_written = (
+        SECTOR_BYTES * float(row.get(counter, "0").replace(",", "")) for counter in L2
+    )
+    seconds = 1e-9 * float(row.get(DURATION, "0").replace(",", ""))
+    return Launch(
+        kernel, "loop_kernel" in name, grid_x, grid_y, read, written, l2_read, l2_written, seconds
+    )
 
 
 def parse(log: str) -> list[Launch]:
@@ -63,12 +71,14 @@ def parse(log: str) -> list[Launch]:
         raise RunError(f"ncu's output cannot be read: {error}") from error
 
 
-def profile(program: Path, command: Sequence[object], in_l2: bool) -> tuple[Output, str]:
+def profile(
+    program: Path, command: Sequence[object], counters: Sequence[object]
+) -> tuple[Output, str]:
     """The profiled program's output, and ncu's own."""
     with TemporaryDirectory() as folder:
         log = Path(folder, "ncu.csv")
         output = run(
             program,
-            [*OPTIONS, *(L2_OPTIONS if in_l2 else DRAM_OPTIONS), "--log-file", log, *command],
+            [*OPTIONS, *counters, "--log-file", log, *command],
         )
         return output, log.read_text(errors="replace") if log.exists() else ""

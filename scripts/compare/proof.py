@@ -6,13 +6,20 @@ import time
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from compare import ncu, options, product, results
+from compare import load_proof, ncu, options, product, results
 from compare.process import Row, RunError, run
-from compare.traffic import COUNTED_SAMPLES, AmbiguousLaunchesError, Traffic, attribute
+from compare.traffic import (
+    COUNTED_SAMPLES,
+    AmbiguousLaunchesError,
+    Traffic,
+    attribute,
+    counted_bytes,
+)
 
 REQUIRED_PERCENT = 99
-# L2 merges some requests, and at random it holds a share of any array.
-REQUIRED_PERCENT_IN_L2_OR_RANDOM = 98
+# L2 merges some requests, at random it holds a share of any array, and a load's rate and its
+# counters come from two runs.
+REQUIRED_PERCENT_OF_OTHERS = 98
 RANDOM_KERNELS = ("read", "write", "copy", "update")
 
 
@@ -21,6 +28,12 @@ def build_parser() -> argparse.ArgumentParser:
     add = parser.add_argument
     add("--size", default="256M,2G,default,L2", metavar="LIST", help="default: %(default)s")
     add("--random", default="8,512", metavar="LIST", help="or none; default: %(default)s")
+    add(
+        "--load",
+        default=",".join(load_proof.KERNELS),
+        metavar="LIST",
+        help="or none; default: %(default)s",
+    )
     add("--type", default="double", choices=("double", "float"), help="default: %(default)s")
     add("--ncu", type=options.executable, default="ncu", metavar="FILE", help="Nsight Compute")
     add("--keep-raw", action="store_true", help="also write ncu's own output, as one file")
@@ -85,7 +98,8 @@ class Proof:
             *("--samples", 1 + COUNTED_SAMPLES + ncu.UNPROFILED_LAUNCHES * in_l2),
         ]
         try:
-            output, log = ncu.profile(self.arguments.ncu, command, in_l2)
+            counters = ncu.L2_OPTIONS if in_l2 else ncu.DRAM_OPTIONS
+            output, log = ncu.profile(self.arguments.ncu, command, counters)
             if self.arguments.keep_raw:
                 with Path(f"{self.stem}-ncu.txt").open("a") as raw:
                     print("#", *command, file=raw)
@@ -107,10 +121,29 @@ class Proof:
             else:
                 self.fail(f"{case['kernel']} at {case['array_bytes']} bytes was not replayed")
 
+    def loads(self) -> list[str]:
+        if "default" not in self.arguments.size.lower().split(","):
+            return []
+        return [name for name in self.arguments.load.split(",") if name in self.arguments.kernel]
+
+    def prove_load(self, kernel: str) -> None:
+        arguments = [*self.common, "--load", kernel]
+        try:
+            output = run(self.arguments.polystream, arguments)
+            row = load_proof.load_row(product.verified_rows(output), kernel)
+            command = [self.arguments.polystream, *arguments]
+            rates = load_proof.dram_rates(self.arguments.ncu, command, row)
+        except RunError as error:
+            self.fail(f"--load {kernel}: {error}")
+            return
+        read, written = (rate * float(row["seconds"]) for rate in rates)
+        self.judge(row, Traffic(1, *counted_bytes(row), read, written, 0, 0))
+
     def judge(self, case: Row, traffic: Traffic) -> None:
         in_l2 = case["size"] == "L2"
         percent = traffic.l2_percent() if in_l2 else traffic.percent()
-        required = REQUIRED_PERCENT_IN_L2_OR_RANDOM if in_l2 or case["random"] else REQUIRED_PERCENT
+        is_plain = not (in_l2 or case["random"] or case["load"])
+        required = REQUIRED_PERCENT if is_plain else REQUIRED_PERCENT_OF_OTHERS
         if "in-cache" in case["notes"].split("; ") and not in_l2:
             verdict = "in-cache"
         else:
@@ -159,6 +192,8 @@ def main(argv: Sequence[str]) -> int:
     print(f"Replaying {len(cases)} cases of {len(replays)} variants under ncu", flush=True)
     for replay in replays:
         proof.replay([case for case in cases if replay_options(case) == replay])
+    for kernel in proof.loads():
+        proof.prove_load(kernel)
     seconds = time.monotonic() - started
     print(f"{proof.failures} failures in {seconds:.0f} s; results are in {proof.stem}.csv")
     return 1 if proof.failures else 0

@@ -62,6 +62,7 @@ def job_row(kernel, size, source, granule):
         "variant": option("--variant", searched),
         "bytes": 2008 if kernel == "latency" else array_bytes * (READS.get(kernel, 1) + stores),
         "random": granule,
+        "load": option("--load"),
         "accesses_per_second": 2e7,
         "samples": option("--samples", 9),
         "passes": 4,
@@ -80,6 +81,8 @@ def job_row(kernel, size, source, granule):
 def polystream():
     if "no-gpu" in FAULTS and option("--on") == "gpu0":
         sys.exit("there is no gpu0")
+    if "--load" in ARGS:
+        return write_rows(loaded_rows())
     sources = [option("--from")] + ["gpu0"] * ("--both-ways" in ARGS)
     cases = product(
         option("--kernel").split(","),
@@ -90,6 +93,21 @@ def polystream():
     rows = [job_row(*case) for case in cases]
     if "--both-ways" in ARGS:
         rows.append({**rows[0], "scope": "total", "link_gbps": 999})
+    return write_rows(rows)
+
+
+def loaded_rows():
+    """Latency is 100 ns plus the load in GB/s."""
+    rows = []
+    for percent in range(0, 101, 10) if "--load-percent" in ARGS else [100]:
+        chase = {**job_row("latency", "auto", "", ""), "case": percent, "latency_ns": 100 + percent}
+        load = {**job_row(option("--load"), "auto", "", ""), "case": percent, "gbps": percent}
+        load["seconds"] = load["bytes"] / 1e11
+        rows += [chase, load] if percent else [chase]
+    return rows
+
+
+def write_rows(rows):
     writer = csv.DictWriter(sys.stdout, list(rows[0]))
     writer.writeheader()
     writer.writerows(rows)
@@ -140,6 +158,11 @@ def nvbandwidth():
 
 def multichase():
     print("75.000" if "-H" in ARGS else " 120.0")
+
+
+def multiload():
+    print("Samples\t, ChaseNS\t, LdMaxMibs\t, LdAvgMibs\t, MemLdArg")
+    print(f"5     \t, 100.000 \t, 99999   \t, {25e9 / 2**20}\t, stream-sum")
 
 
 def cuda_l2_cache():
@@ -200,6 +223,15 @@ def launches(row):
         yield from [["0", name, grid, *counters]] * (passes // per_launch)
 
 
+def load_launches(row):
+    """A slow search, samples of 5 ms at 100 GB/s, and the end of the pass."""
+    moved = 5e8 * (0.9 if "weak-load" in FAULTS else 1)
+    counts = [moved / 2, moved / 2] if row["to"] else [moved, 0]
+    timed = [*map(round, counts), "5,000,000"]
+    for counters in [*9 * [[0, 0, 1]], *int(row["samples"]) * [timed], [0, 0, 1]]:
+        yield ["0", f"load_kernelINS_9{row['kernel']}_operation", "(528, 1, 1)", *counters]
+
+
 def ncu():
     command = ARGS[ARGS.index("--log-file") + 2 :]
     text = subprocess.run(command, capture_output=True, text=True, check=False).stdout
@@ -213,7 +245,8 @@ def ncu():
         writer.writerow(["ID", "Kernel Name", "Grid Size", *option("--metrics").split(",")])
         writer.writerow(["", "", "", *["Mbyte" if "scaled" in FAULTS else "byte"] * 2])
         for row in csv.DictReader(text.splitlines()):
-            writer.writerows(launches(row))
+            if row["load"] in ("", row["kernel"]):
+                writer.writerows(load_launches(row) if row["load"] else launches(row))
 
 
 with CALLS.open("a") as calls:

@@ -10,7 +10,7 @@ SCRIPTS = Path(__file__).resolve().parents[2] / "scripts"
 sys.path.insert(0, str(SCRIPTS))
 
 PROGRAMS = "polystream likwid-bench stream cuda-stream nvbandwidth multichase yardstick ncu"
-PROGRAMS += " cuda-l2-cache gups cuda-small-kernels"
+PROGRAMS += " cuda-l2-cache gups cuda-small-kernels multiload"
 
 
 class Arena:

@@ -5,7 +5,8 @@ import pytest
 
 def test_timed_launches_of_every_size_match_the_counted_bytes(arena):
     done = arena.run(
-        "proof", "--kernel read,triad,update --size 256M,2G,default --random none --keep-raw"
+        "proof",
+        "--kernel read,triad,update --size 256M,2G,default --random none --load none --keep-raw",
     )
     assert done.returncode == 0, done.stdout + done.stderr
     rows = arena.rows("proof-*.csv")
@@ -55,9 +56,22 @@ def test_bytes_from_l1_or_from_dram_are_not_l2s(arena, fault, percent):
 
 
 def test_a_small_granule_must_move_its_whole_sector(arena):
-    assert arena.run("proof", "--kernel read --size default", "whole-bytes-only").returncode == 1
+    assert (
+        arena.run(
+            "proof", "--kernel read --size default --load none", "whole-bytes-only"
+        ).returncode
+        == 1
+    )
     found = [(row["random"], row["percent"]) for row in arena.rows("proof-*.csv")]
     assert found == [("", "100"), ("8", "25"), ("512", "100")]
+
+
+@pytest.mark.parametrize(("fault", "percent", "status"), [("", "100", 0), ("weak-load", "90", 1)])
+def test_the_counters_must_show_a_loads_rate(arena, fault, percent, status):
+    done = arena.run("proof", "--kernel read,copy --size default --random none", fault)
+    assert done.returncode == status, done.stdout + done.stderr
+    loads = [(row["kernel"], row["percent"]) for row in arena.rows("proof-*.csv")[-2:]]
+    assert loads == [("read", percent), ("copy", percent)]
 
 
 @pytest.mark.parametrize(

@@ -46,6 +46,13 @@ def test_cache_reads_fill_half_of_each_level_and_race_sum(arena):
     assert all(call["line"].startswith("-t sum") for call in arena.calls("likwid-bench"))
 
 
+@pytest.mark.skipif(len(cpus.allowed_cores()) < 2, reason="needs two cores")
+def test_our_curve_is_read_at_multiloads_load(arena):
+    assert ratios(arena, "--suite cpu-loaded --threads 2") == {"latency": 1.25}
+    assert "--threads 1 " in arena.calls("polystream")[-1]["line"]
+    assert "-t 2 " in arena.calls("multiload")[-1]["line"]
+
+
 def test_multichase_shuffles_the_whole_array(arena):
     assert ratios(arena, "--suite cpu-latency", "contest")["normal pages"] == 0.75
     assert arena.calls("multichase")[-1]["line"] == "-m 1073741824 -s 64 -T 1073741824 -t 1 -a"

@@ -1,5 +1,6 @@
-"""multichase: one thread on one or ten random cycles, reporting the mean of its samples."""
+"""multichase and multiload: one thread on one or ten random cycles, reporting its mean."""
 
+import re
 from pathlib import Path
 
 from compare.contest import Contestant, Figure, Result
@@ -44,3 +45,16 @@ def parallel_contestant(program: Path, array_bytes: int, pages: str) -> Contesta
         return Result({"read": Figure(1000 / each)}, seconds)
 
     return Contestant("multichase", measure)
+
+
+def loaded(program: Path, array_bytes: int, threads: int, pages: str) -> tuple[float, float, float]:
+    """multiload: ns per hop while the other threads read, their GB/s, and the wall time."""
+    sizes = ["-m", array_bytes, "-s", 64, "-T", array_bytes]
+    arguments = [*sizes, "-t", threads, "-a", "-c", "chaseload", "-l", "stream-sum"]
+    output = run(program, [*arguments, "-H"] if pages == "huge" else arguments).checked()
+    try:
+        names, values = (re.split(r"\s*,\s*", line) for line in output.text.splitlines()[-2:])
+        row = dict(zip(names, values, strict=True))
+        return float(row["ChaseNS"]), float(row["LdAvgMibs"]) * 2**20 / 1e9, output.seconds
+    except (KeyError, ValueError) as error:
+        raise output.failure("printed no latency and load") from error
