@@ -169,8 +169,9 @@ void measure_open(struct measurement *m, const struct bench_case *bench, const s
 
 /* The standard error of a median is about the interquartile range over the root of the count. */
 static bool is_steady(const struct job *job, const struct series *series, double elapsed) {
-    /* A CPU shares its memory with whatever else runs, and takes longer to show its median. */
-    double patience = is_gpu(job->on) ? 0.2 : 0.6;
+    /* A CPU shares its memory with whatever else runs, and takes longer to show its median. Waiting
+     * longer still gains little, since what is left changes over seconds. */
+    double patience = is_gpu(job->on) ? 0.2 : 0.3;
     /* A curve has many points, and each is read together with its neighbours. */
     patience = is_loaded(job) ? 0.06 : patience;
     const int count = series->count;

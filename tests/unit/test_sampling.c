@@ -158,7 +158,7 @@ TEST(sampling_stops_when_the_median_is_steady_or_time_is_up) {
         bool on_gpu;
         int samples;
     } cases[] = {{1e-5, 0, false, 9},     {1e-5, 0.0019, false, 15}, {1e-5, 0.009, false, 25},
-                 {1e-5, 0.5, false, 200}, {0.05, 0.01, false, 13},   {0.03, 0.01, true, 7},
+                 {1e-5, 0.5, false, 200}, {0.05, 0.01, false, 7},    {0.03, 0.01, true, 7},
                  {0.19, 0.01, false, 4},  {2, 0.01, false, 3}};
     for (int i = 0; i < COUNT_OF(cases); i++) {
         mean_seconds = cases[i].seconds * 0.999;
