@@ -65,7 +65,7 @@ LOOP_FLAGS += $(if $(findstring clang,$(shell $(CC) --version)),,-fno-schedule-i
 
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
 LOOP_OBJECTS := $(ISAS:%=$(BUILD)/obj/loops_%.o)
-COMMON_SOURCES := main.c src/ranks/share.c $(filter-out src/cuda/% src/ranks/%,$(wildcard src/*/*.c))
+COMMON_SOURCES := main.c $(filter-out src/cuda/% %/single.c %/mpi.c,$(wildcard src/*/*.c))
 COMMON_OBJECTS := $(call objects,$(COMMON_SOURCES)) $(LOOP_OBJECTS)
 CUDA_HOST_OBJECTS := $(call objects,$(filter-out src/cuda/absent.c,$(wildcard src/cuda/*.c)))
 SINGLE_OBJECT := $(call objects,src/ranks/single.c)

@@ -458,12 +458,14 @@ template <class T> DEVICE void fill(T *data, const pattern &wanted) {
     }
 }
 
-// Writes the nodes that lie in this buffer, in the order of the chase.
-DEVICE void lay_chase(const char *data, const pattern &wanted, const chase &nodes) {
+// Writes the nodes that lie in this buffer, in the order of the chase. Another process may be the
+// one to follow them, at addresses of its own.
+DEVICE void lay_chase(char *data, uint64_t shift, const pattern &wanted, const chase &nodes) {
     for (uint64_t position = thread_number(); position < nodes.nodes; position += thread_count()) {
-        char *node = chase_address(&nodes, position);
-        if (node >= data && node < data + wanted.count * nodes.node_bytes) {
-            store(reinterpret_cast<char **>(node), chase_address(&nodes, position + 1));
+        const uint64_t offset = reinterpret_cast<uintptr_t>(chase_address(&nodes, position)) +
+                                shift - reinterpret_cast<uintptr_t>(data);
+        if (offset < wanted.count * nodes.node_bytes) {
+            store(reinterpret_cast<char **>(data + offset), chase_address(&nodes, position + 1));
         }
     }
 }
@@ -471,7 +473,8 @@ DEVICE void lay_chase(const char *data, const pattern &wanted, const chase &node
 KERNEL fill_kernel(KERNEL_ARGS args) {
     const pattern &wanted = args.buffer.pattern;
     if (wanted.content == CONTENT_CHASE) {
-        lay_chase(static_cast<char *>(args.buffer.data), wanted, args.buffer.chase);
+        lay_chase(static_cast<char *>(args.buffer.data), args.buffer.chase_shift, wanted,
+                  args.buffer.chase);
     } else if (wanted.type == TYPE_FLOAT) {
         fill(static_cast<float *>(args.buffer.data), wanted);
     } else {

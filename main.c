@@ -87,6 +87,12 @@ static bool discover(void) {
         !all_succeed(share_machine(machine, &ranks, &error), &error)) {
         return false;
     }
+    bool named[MAX_GPUS];
+    find_named_gpus(&command.request, named);
+    if (most_on_any_rank(&ranks, may_borrow(&command.request)) > 0 &&
+        !all_succeed(meet_lenders(&platform, &ranks, named, &error), &error)) {
+        return false;
+    }
     cpu_set_peak(machine, command.host_peak_gbps);
     if (command.list && ranks.rank == 0) {
         list_machine(machine);

@@ -24,9 +24,14 @@ struct kernel {
 };
 extern const struct kernel kernels[KERNEL_COUNT];
 
+/* PLACE_RANK + n is device memory that rank n of this machine lends, and PLACE_NO_RANK what no rank
+ * is there to lend. Its index is still this rank's number for the GPU, so that all that depends on
+ * the hardware alone need not ask whose memory it is. */
+enum { PLACE_CPU, PLACE_NUMA, PLACE_GPU, PLACE_NO_RANK, PLACE_RANK };
+
 /* A processor or a memory. The index of a NUMA node or GPU that this rank lacks is negative. */
 struct place {
-    enum { PLACE_CPU, PLACE_NUMA, PLACE_GPU } kind;
+    int kind;
     int index;
 };
 
@@ -89,8 +94,9 @@ struct buffer {
     struct place place;
     uint64_t bytes;
     uint64_t skew;        /* host memory starts this far into its first page */
-    void *data;           /* as the memory's owner addresses it */
+    void *data;           /* as the process that runs the job addresses it */
     void *gpu_data;       /* as a GPU addresses it */
+    void *state;          /* its kind's */
     struct pattern input; /* what it held as an input of the last case, if that verified */
     uint64_t position;    /* where a kernel that does not start afresh goes on */
     /* Valid after `locate`: */
@@ -251,6 +257,8 @@ struct platform {
     struct machine machine;
     const struct executor *cpu, *gpu;
     const struct memory_kind *memory[BACKEND_COUNT];
+    const struct memory_kind *borrowed_memory; /* another rank's */
+    void (*lend)(void *message);               /* answers that kind's questions on that rank */
     bool (*gpu_free_bytes)(int gpu, uint64_t *bytes, struct error *error);
 };
 
@@ -260,6 +268,8 @@ void gpu_register(struct platform *platform);
 /* Each fills its half of the machine. The GPU goes first, since its driver takes host memory. */
 void gpu_discover(struct machine *machine);
 bool cpu_discover(struct machine *machine, struct error *error);
+/* Finds the links between this rank's GPUs and the hidden ones. */
+void gpu_link_hidden(struct machine *machine);
 /* `given_gbps` stands in for the detected peak of the host's memory, unless it is 0. NaN forgets
  * it. */
 void cpu_set_peak(struct machine *machine, double given_gbps);
@@ -289,12 +299,22 @@ static inline bool same_place(struct place one, struct place other) {
 }
 
 static inline bool is_gpu(struct place place) {
-    return place.kind == PLACE_GPU;
+    return place.kind >= PLACE_GPU;
+}
+
+static inline bool is_borrowed(struct place place) {
+    return place.kind >= PLACE_NO_RANK;
+}
+
+/* Among the ranks of this machine; negative if there is none. */
+static inline int lender_of(struct place place) {
+    return place.kind - PLACE_RANK;
 }
 
 /* Would data at `one` cross a link to reach `other`? `cpu` is near all of the host's memory. */
 static inline bool are_apart(struct place one, struct place other) {
-    return is_gpu(one) != is_gpu(other) || (one.kind == other.kind && one.index != other.index);
+    return is_gpu(one) != is_gpu(other) ||
+           ((is_gpu(one) || one.kind == other.kind) && one.index != other.index);
 }
 
 static inline bool is_tuned(const struct kernel *kernel) {
@@ -354,6 +374,10 @@ uint64_t touched_elements(const struct job *job);
 uint64_t footprint_bytes(const struct job *job);
 /* Does the job reach any of its arrays over a link? */
 bool has_remote_array(const struct job *job);
+/* The first place of its arrays that another rank lends; NULL if there is none. */
+const struct place *borrowed_place(const struct job *job);
+/* The lender's CUDA index for the GPU of such a place. */
+int index_on_lender(const struct machine *machine, struct place place);
 /* Do its pages have to be put back before every pass? */
 bool moves_pages(const struct job *job);
 /* Do its managed pages come to its processor, rather than being used where they are? */

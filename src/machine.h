@@ -83,6 +83,14 @@ struct gpu {
     int seen_by, given_to; /* how many ranks see it, and have it in their share */
 };
 
+/* A rank of this machine, as one that borrows its device memory sees it. */
+struct lender {
+    int gpu_count, first_own_gpu, own_gpus;
+    /* By its CUDA indices: */
+    int known_as[MAX_GPUS];      /* in the borrower's list of GPUs; negative if that is full */
+    double free_bytes[MAX_GPUS]; /* for its own arrays and those that it lends */
+};
+
 struct machine {
     char host[72], scheduler_node[72], job_id[48];
 
@@ -105,7 +113,8 @@ struct machine {
 
     struct gpu gpus[MAX_GPUS];
     int gpu_count;
-    struct error no_gpu; /* why gpu_count is 0 */
+    int hidden_gpu_count; /* follow those in `gpus`: only lenders see them */
+    struct error no_gpu;  /* why gpu_count is 0 */
     /* GPUs that the driver has and this process may use, but that CUDA does not offer. */
     struct lost_gpu {
         char pci_address[16], reason[200];
@@ -114,9 +123,15 @@ struct machine {
     char driver[32];
     int first_own_gpu, own_gpus; /* this rank's share */
 
-    int local_ranks;               /* that share this machine */
-    int most_own_gpus, most_nodes; /* on any rank: all ranks expand `each-` lists alike */
+    int local_ranks, local_rank; /* that share this machine, and this one's number among them */
+    struct lender *lenders; /* by that number; NULL unless the run names another rank's memory */
+    /* On any rank: all ranks expand `each-` lists alike. */
+    int most_own_gpus, most_nodes, most_local_ranks;
 };
+
+static inline int known_gpus(const struct machine *machine) {
+    return machine->gpu_count + machine->hidden_gpu_count;
+}
 
 static inline const struct numa_node *find_node(const struct machine *machine, int index) {
     for (int i = 0; i < machine->node_count; i++) {

@@ -7,9 +7,9 @@
 
 enum { MOST_INDEX_DIGITS = 4 };
 
-const char *const term_names[] = {"cpu",      "numa",      "gpu",       "local",
-                                  "own",      "each-numa", "each-gpu",  "each-peer",
-                                  "all-numa", "all-gpus",  "all-peers", NULL};
+const char *const term_names[] = {"cpu",       "numa",      "gpu",       "local",    "own",
+                                  "each-numa", "each-gpu",  "each-peer", "all-numa", "all-gpus",
+                                  "all-peers", "next-rank", "each-rank", NULL};
 
 static bool parse_term(const char *text, size_t length, struct term *term) {
     for (term->kind = 0; term->kind < TERM_COUNT; term->kind++) {
@@ -40,7 +40,8 @@ bool parse_places(const struct option *option, const char *text, struct place_pa
                 error,
                 "--%s '%.60s': expected cpu, numaN, gpuN, each-numa, each-gpu, all-numa, all-gpus%s"
                 ", or several joined by +",
-                option->name, text, runners ? "" : ", local, own, each-peer, all-peers");
+                option->name, text,
+                runners ? "" : ", local, own, each-peer, all-peers, next-rank, each-rank");
         }
         for (const struct term *earlier = pattern->term; earlier < pattern->term + pattern->count;
              earlier++) {

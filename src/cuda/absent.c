@@ -13,6 +13,10 @@ void gpu_discover(struct machine *machine) {
     find_lost_gpus(machine, "this build has no CUDA");
 }
 
+void gpu_link_hidden(struct machine *machine) {
+    (void)machine;
+}
+
 const char *gpu_toolkit(void) {
     return NULL;
 }

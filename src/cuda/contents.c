@@ -20,6 +20,7 @@ bool fill_on_gpu(int gpu, const struct buffer *buffer, const struct pattern *pat
     struct gpu_args args = {.buffer = {.data = buffer->gpu_data, .pattern = *pattern}};
     if (pattern->content == CONTENT_CHASE) {
         args.buffer.chase = *chase;
+        args.buffer.chase_shift = (uintptr_t)buffer->gpu_data - (uintptr_t)buffer->data;
     }
     return use_device(gpu, error) && run_helper(HELPER_FILL, gpu, &args, error);
 }

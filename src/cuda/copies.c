@@ -45,7 +45,7 @@ static bool transfer_witnesses(const struct sample *sample, int part, union elem
         {witnesses, sizeof *witnesses},
         {(char *)z->data + part_bytes(job, part) - job->element_bytes, slide_bytes(sample)},
     };
-    return use_device(is_gpu(z->place) ? z->place.index : job->on.index, error) &&
+    return use_device(z->place.kind == PLACE_GPU ? z->place.index : job->on.index, error) &&
            cuda_ok(cudaMemcpy2D(ends[writes].data, ends[writes].pitch, ends[!writes].data,
                                 ends[!writes].pitch, job->element_bytes, sample->request.passes,
                                 cudaMemcpyDefault),

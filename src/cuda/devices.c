@@ -134,6 +134,8 @@ void gpu_register(struct platform *platform) {
     platform->memory[BACKEND_DEVICE] = &device_memory;
     platform->memory[BACKEND_PINNED] = &pinned_memory;
     platform->memory[BACKEND_MANAGED] = &managed_memory;
+    platform->borrowed_memory = &borrowed_memory;
+    platform->lend = lend_memory;
 }
 
 void gpu_discover(struct machine *machine) {

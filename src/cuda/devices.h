@@ -29,6 +29,8 @@ void read_link_topology(struct machine *machine);
 /* Call it once the lost GPUs are known. A GPU's switch_gbps is NaN if it has NVLinks whose far end
  * is unknown: they may carry its peer traffic, at a rate that depends on where they lead. */
 void read_nvlinks(struct machine *machine);
+/* Fills in the direct NVLinks between visible and hidden GPUs. */
+void read_hidden_nvlinks(struct machine *machine);
 /* The PCIe link as it is now, and the most that both its ends allow. */
 struct pcie_link current_link(nvml_device handle);
 struct pcie_link best_link(const struct gpu *gpu, nvml_device handle);
@@ -51,9 +53,11 @@ void revoke_peers(struct peer_grants *grants);
 bool copy_is_staged(const struct job *job);
 
 extern const struct executor gpu_executor;
-extern const struct memory_kind device_memory, pinned_memory, managed_memory;
+extern const struct memory_kind device_memory, pinned_memory, managed_memory, borrowed_memory;
+void lend_memory(void *message);
 
-/* Filling and comparing by a kernel on GPU `gpu`. */
+/* Filling and comparing by a kernel on GPU `gpu`, at `gpu_data`. A chase's links are addresses as
+ * at `data`. */
 bool fill_on_gpu(int gpu, const struct buffer *buffer, const struct pattern *pattern,
                  const struct chase *chase, struct error *error);
 bool compare_on_gpu(int gpu, const struct buffer *buffer, const struct pattern *pattern,

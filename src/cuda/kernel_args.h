@@ -81,6 +81,7 @@ struct gpu_args {
             struct pattern pattern;
             struct comparison *comparison;
             struct chase chase;
+            uint64_t chase_shift; /* from an address of the chase to this process's, modulo 2^64 */
         } buffer;
         struct {
             struct gpu_tally *tally;

@@ -40,19 +40,30 @@ static bool share_a_switch(nvml_device one, nvml_device other) {
                                 NVML_BEHIND_PCIE_SWITCHES;
 }
 
+static int first_behind_switch(const struct machine *machine, int index) {
+    nvml_device handle = nvml_find(machine->gpus[index].pci_address);
+    int first = 0;
+    while (first < index && !share_a_switch(nvml_find(machine->gpus[first].pci_address), handle)) {
+        first++;
+    }
+    return first;
+}
+
+void gpu_link_hidden(struct machine *machine) {
+    read_hidden_nvlinks(machine);
+    for (int i = machine->gpu_count; i < known_gpus(machine); i++) {
+        machine->gpus[i].uplink = first_behind_switch(machine, i);
+    }
+}
+
 void read_link_topology(struct machine *machine) {
     if (NVML_CALL(nvmlSystemGetDriverVersion, machine->driver, sizeof machine->driver) != NVML_OK) {
         machine->driver[0] = '\0';
     }
     read_nvlinks(machine);
-    nvml_device handles[MAX_GPUS];
     for (int i = 0; i < machine->gpu_count; i++) {
         struct gpu *gpu = &machine->gpus[i];
-        handles[i] = nvml_find(gpu->pci_address);
-        read_host_link(gpu, i, handles[i]);
-        for (gpu->uplink = 0;
-             gpu->uplink < i && !share_a_switch(handles[gpu->uplink], handles[i]);) {
-            gpu->uplink++;
-        }
+        read_host_link(gpu, i, nvml_find(gpu->pci_address));
+        gpu->uplink = first_behind_switch(machine, i);
     }
 }

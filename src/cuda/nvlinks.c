@@ -32,7 +32,7 @@ static void follow_link(const struct machine *machine, nvml_device handle, unsig
     if (NVML_CALL(nvmlDeviceGetNvLinkRemotePciInfo_v2, handle, link, &remote) == NVML_OK) {
         address = pci_address_text(remote.domain, remote.bus, remote.device);
     }
-    for (int peer = 0; peer < machine->gpu_count; peer++) {
+    for (int peer = 0; peer < known_gpus(machine); peer++) {
         if (strcmp(address.text, machine->gpus[peer].pci_address) == 0) {
             links->to_gpu[peer]++;
             return;
@@ -76,6 +76,16 @@ static void compare_with(struct machine *machine, const struct nvlinks *own, nvm
             theirs.to_switch > 0 || (own[i].up > 0 && machine->lost_gpu_count == 0);
         if (comparable && strcmp(model.text, models[i].text) == 0) {
             expected[i] = MAX(expected[i], theirs.up);
+        }
+    }
+}
+
+void read_hidden_nvlinks(struct machine *machine) {
+    for (int i = 0; i < machine->gpu_count && machine->hidden_gpu_count > 0; i++) {
+        const struct nvlinks links = survey(machine, nvml_find(machine->gpus[i].pci_address));
+        for (int hidden = machine->gpu_count; hidden < known_gpus(machine); hidden++) {
+            machine->gpus[i].direct_gbps[hidden] = machine->gpus[hidden].direct_gbps[i] =
+                links.to_gpu[hidden] * nvlink_gbps(&device_at(i)->properties);
         }
     }
 }

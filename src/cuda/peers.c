@@ -1,11 +1,10 @@
 #include "cuda/devices.h"
 
-#include "cuda/devices.h"
-
 static int users[MAX_GPUS][MAX_GPUS];
 
+/* Of this rank's: mapping another rank's memory brings its own peer access. */
 static bool are_two_gpus(struct place one, struct place other) {
-    return is_gpu(one) && is_gpu(other) && one.index != other.index;
+    return one.kind == PLACE_GPU && other.kind == PLACE_GPU && one.index != other.index;
 }
 
 static bool grant(const struct job *job, struct place from, struct place to,

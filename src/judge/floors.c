@@ -105,7 +105,8 @@ bool has_floors(const struct floors *floors) {
 }
 
 static bool is_gpu_or_unused(const char *place) {
-    return *place == '\0' || strncmp(place, "gpu", strlen("gpu")) == 0;
+    return *place == '\0' || strncmp(place, "gpu", strlen("gpu")) == 0 ||
+           strncmp(place, "rank", strlen("rank")) == 0;
 }
 
 static bool is_between_gpus(const struct row *row) {

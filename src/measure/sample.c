@@ -59,6 +59,10 @@ static bool try_sample(struct group *group, bool wait, struct timing *timing, st
         batch->at[batch->count++] = sample;
         ok = reset(sample, error);
     }
+    /* Another rank's reset may need this one's GPU, which must not be waiting at its gate then. */
+    if (wait) {
+        answer_ranks();
+    }
     for (int i = 0; i < BATCHES && ok; i++) {
         if (batches[i].count > 0) {
             ok = prepared[i] = executor_of(&batches[i])->prepare(&batches[i], error);

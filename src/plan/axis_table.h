@@ -15,8 +15,8 @@ AXIS(ON,
 AXIS(MEMORY, ("memory", LIST_OF_PLACES, WHERE, "where all arrays live"), AUTO, ANY_JOB)
 AXIS(FROM,
      ("from", LIST_OF_PLACES, WHERE,
-      "where the inputs live: local (default), own, each-peer, all-peers, or any name that --on "
-      "takes; cpu+gpu1 splits each array"),
+      "where the inputs live: local (default), own, each-peer, all-peers, next-rank, each-rank, "
+      "or any name that --on takes; cpu+gpu1 splits each array"),
      AUTO, ANY_JOB)
 AXIS(TO, ("to", LIST_OF_PLACES, WHERE, "where z, the array written, lives"), AUTO, ANY_JOB)
 AXIS(KERNEL,

@@ -3,8 +3,15 @@
 
 #include <math.h>
 
-/* The memories: the host as a whole, each NUMA node, each GPU. */
-enum { HOST, FIRST_NODE, FIRST_GPU = FIRST_NODE + MAX_NODES, MEMORIES = FIRST_GPU + MAX_GPUS };
+/* The memories: the host as a whole, each NUMA node, each GPU, and each GPU of each lender. A
+ * case has at most two lenders for each side of its jobs. */
+enum {
+    HOST,
+    FIRST_NODE,
+    FIRST_GPU = FIRST_NODE + MAX_NODES,
+    FIRST_LENT = FIRST_GPU + MAX_GPUS,
+    MEMORIES = FIRST_LENT + 2 * SIDE_COUNT * MAX_GPUS
+};
 
 struct ledger {
     int count;
@@ -64,6 +71,27 @@ static bool charge_place(struct ledger *ledger, const struct platform *platform,
     return true;
 }
 
+/* Each rank of a ring lends what it borrows, so its GPU holds as much as if those arrays were its
+ * own. Ranks may choose different sizes; but if both ends of a loan have checked that the lender's
+ * GPU could hold that much at their size, it can hold any mixture. */
+static void charge_lenders(struct ledger *ledger, const struct job *job, double part_bytes) {
+    struct ledger lenders;
+    lenders.count = 0;
+    double bytes = 0;
+    FOR_EACH_BUFFER(job, array, part) {
+        const struct place place = place_of(job, side_of(array), part);
+        bytes += is_borrowed(place) || same_place(place, job->on) ? part_bytes : 0;
+        if (is_borrowed(place)) {
+            const int gpu = index_on_lender(job->machine, place);
+            charge(&lenders, FIRST_LENT + lender_of(place) * MAX_GPUS + gpu, 0,
+                   job->machine->lenders[lender_of(place)].free_bytes[gpu]);
+        }
+    }
+    for (int i = 0; i < lenders.count; i++) {
+        charge(ledger, lenders.entries[i].memory, bytes, lenders.entries[i].free);
+    }
+}
+
 /* Managed pages need room at home and where they migrate to, unless they `spill` to the host. */
 static bool charge_job(struct ledger *ledger, const struct platform *platform,
                        const struct job *job, double each_bytes, bool spill, struct error *error) {
@@ -72,12 +100,14 @@ static bool charge_job(struct ledger *ledger, const struct platform *platform,
     FOR_EACH_BUFFER(job, array, part) {
         const struct place home =
             managed && spill ? (struct place){PLACE_CPU, 0} : place_of(job, side_of(array), part);
-        if (!charge_place(ledger, platform, job, home, bytes, error) ||
+        if (!charge_place(ledger, platform, job, is_borrowed(home) ? job->on : home, bytes,
+                          error) ||
             (managed && !spill && are_apart(home, job->on) &&
              !charge_place(ledger, platform, job, job->on, bytes, error))) {
             return false;
         }
     }
+    charge_lenders(ledger, job, bytes);
     /* Also finds out whether a GPU that holds no array can be used at all. */
     double unused = 0;
     return !is_gpu(job->on) || gpu_free(platform, job->on.index, &unused, error);
@@ -116,7 +146,9 @@ static bool fits(const struct platform *platform, const struct bench_case *bench
             continue;
         }
         char where[96];
-        if (entry->memory >= FIRST_GPU) {
+        if (entry->memory >= FIRST_LENT) {
+            SET_TEXT(where, "the GPU of rank%d", (entry->memory - FIRST_LENT) / MAX_GPUS);
+        } else if (entry->memory >= FIRST_GPU) {
             SET_TEXT(where, "gpu%d", entry->memory - FIRST_GPU);
         } else if (entry->memory >= FIRST_NODE) {
             SET_TEXT(where, "numa%d", machine->nodes[entry->memory - FIRST_NODE].index);
@@ -128,7 +160,7 @@ static bool fits(const struct platform *platform, const struct bench_case *bench
             "too little memory: the arrays need %s (%.0f bytes), and %s has %s (%.0f bytes) free%s",
             byte_text((uint64_t)fmin(entry->needed, 1e19)).text, entry->needed, where,
             byte_text((uint64_t)entry->free).text, entry->free,
-            machine->local_ranks > 1 ? " for this rank" : "");
+            machine->local_ranks > 1 && entry->memory < FIRST_LENT ? " for this rank" : "");
     }
     return true;
 }

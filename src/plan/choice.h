@@ -35,6 +35,8 @@ int count_terms(const struct value *value, unsigned kinds);
  * NULL when expanding the runners. Empty if it names a peer, and there is only the runner. */
 struct places expand_places(const struct choice *choice, enum axis_id axis,
                             const struct machine *machine, const struct place *runner);
+/* Is its GPU named by number? Ranks divide those of `each-gpu` and `all-gpus` instead. */
+bool names_its_gpu(const struct choice *choice);
 /* Is the choice's slot of `each-numa` a node that should make no row? A preset leaves out those
  * that cannot play the role. A typed list gives the reason instead, except for GPUs' and empty
  * nodes. */

@@ -24,6 +24,26 @@ bool has_remote_array(const struct job *job) {
     return false;
 }
 
+const struct place *borrowed_place(const struct job *job) {
+    for (int side = 0; side < SIDE_COUNT; side++) {
+        const struct places *places = &job->side[side];
+        for (int i = 0; i < places->count && has_side(job->kernel, side); i++) {
+            if (is_borrowed(places->at[i])) {
+                return &places->at[i];
+            }
+        }
+    }
+    return NULL;
+}
+
+int index_on_lender(const struct machine *machine, struct place place) {
+    int index = 0;
+    while (machine->lenders[lender_of(place)].known_as[index] != place.index) {
+        index++;
+    }
+    return index;
+}
+
 bool moves_pages(const struct job *job) {
     return job->asked[AXIS_BACKEND] == BACKEND_MANAGED && has_remote_array(job);
 }
@@ -56,11 +76,12 @@ bool prefetch_arrays(const struct task *task, void *stream, struct error *error)
 }
 
 struct phrase place_text(struct place place) {
-    static const char *const kinds[] = {"cpu", "numa", "gpu"};
+    static const char *const kinds[] = {"cpu", "numa", "gpu", "rank"};
+    const int number = is_borrowed(place) ? lender_of(place) : place.index;
     struct phrase phrase;
-    SET_TEXT(phrase.text, "%s", kinds[place.kind]);
-    if (place.kind != PLACE_CPU && place.index >= 0) {
-        APPEND(phrase.text, "%d", place.index);
+    SET_TEXT(phrase.text, "%s", kinds[MIN(place.kind, PLACE_NO_RANK)]);
+    if (place.kind != PLACE_CPU && number >= 0) {
+        APPEND(phrase.text, "%d", number);
     }
     return phrase;
 }

@@ -29,6 +29,30 @@ static void add_gpus(struct places *places, const struct machine *machine, struc
     }
 }
 
+bool names_its_gpu(const struct choice *choice) {
+    const int side = copying_side(choice);
+    return count_terms(choice->value[side < 0 ? AXIS_ON : side_axis(choice, side)], 1 << TERM_GPU) >
+           0;
+}
+
+/* The memory of the rank that is `distance` further round this machine's ring, on the GPU where
+ * that rank runs the same job. Every rank then lends what it borrows. */
+static void add_lender(struct places *places, const struct choice *choice,
+                       const struct machine *machine, const struct place *runner, int distance) {
+    if (runner == NULL || distance >= machine->local_ranks) {
+        add(places, PLACE_NO_RANK, -1);
+        return;
+    }
+    const int rank = (machine->local_rank + distance) % machine->local_ranks;
+    const struct lender *lender = &machine->lenders[rank];
+    const int slot = is_gpu(*runner) ? MAX(runner->index - machine->first_own_gpu, 0) : 0;
+    const int gpu = is_gpu(*runner) && names_its_gpu(choice)
+                        ? runner->index
+                        : lender->first_own_gpu + slot % MAX(lender->own_gpus, 1);
+    add(places, PLACE_RANK + rank,
+        gpu >= 0 && gpu < lender->gpu_count ? lender->known_as[gpu] : -1);
+}
+
 struct places expand_places(const struct choice *choice, enum axis_id axis,
                             const struct machine *machine, const struct place *runner) {
     static const struct place_pattern own = {{{TERM_OWN, 0}}, 1};
@@ -74,6 +98,11 @@ struct places expand_places(const struct choice *choice, enum axis_id axis,
         case TERM_EACH_PEER:
             add_gpus(&places, machine, (struct span){slot, 1},
                      term->kind == TERM_EACH_PEER ? runner : NULL);
+            break;
+        case TERM_NEXT_RANK:
+        case TERM_EACH_RANK:
+            add_lender(&places, choice, machine, runner,
+                       term->kind == TERM_EACH_RANK ? slot + 1 : 1);
             break;
         default:
             add_gpus(&places, machine, (struct span){0, MAX(machine->own_gpus, 1)},
@@ -124,6 +153,17 @@ bool place_exists(struct place place, bool as_memory, const struct machine *mach
     if (is_gpu(place) && machine->gpu_count == 0) {
         *error = machine->no_gpu;
         return false;
+    }
+    if (place.kind == PLACE_NO_RANK) {
+        return UNAVAILABLE(
+            error,
+            machine->local_ranks > 1
+                ? "this machine has fewer ranks than another"
+                : "there is no other rank on this machine; start two or more of polystream-mpi");
+    }
+    if (is_borrowed(place)) {
+        return place.index >= 0 ||
+               UNAVAILABLE(error, "%s has no GPU for this job", place_text(place).text);
     }
     if (place.index < 0) {
         return UNAVAILABLE(error, "this rank has fewer %s than another",

@@ -77,6 +77,34 @@ bool asks_for_every_gpu(const struct request *request) {
     return asks && may_use_gpu(request);
 }
 
+static bool has_term(const struct request *request, struct term wanted) {
+    bool found = false;
+    for (const struct option_set *set = request->sets; set < request->sets + request->set_count;
+         set++) {
+        for (enum axis_id axis = AXIS_ON; axis <= AXIS_TO; axis++) {
+            for (int i = 0; i < set->axis[axis].count; i++) {
+                const struct place_pattern *pattern = set->axis[axis].at[i].places;
+                for (int t = 0; t < pattern->count; t++) {
+                    found |= pattern->term[t].kind == wanted.kind &&
+                             pattern->term[t].index == wanted.index;
+                }
+            }
+        }
+    }
+    return found;
+}
+
+bool may_borrow(const struct request *request) {
+    return has_term(request, (struct term){TERM_NEXT_RANK, 0}) ||
+           has_term(request, (struct term){TERM_EACH_RANK, 0});
+}
+
+void find_named_gpus(const struct request *request, bool named[MAX_GPUS]) {
+    for (int gpu = 0; gpu < MAX_GPUS; gpu++) {
+        named[gpu] = has_term(request, (struct term){TERM_GPU, gpu});
+    }
+}
+
 struct visitor {
     const struct platform *platform;
     bool (*visit)(const struct bench_case *, void *);

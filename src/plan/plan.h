@@ -18,7 +18,8 @@ struct bench_case {
     int set;                               /* the command line of its preset */
     unsigned varying;                      /* a bit for each axis that has several values there */
     const struct value *value[AXIS_COUNT]; /* NULL where the axis bears on none of its jobs */
-    const char *asked_places[SIDE_COUNT];  /* as typed; NULL for `local` */
+    int rank_distance; /* how far round the machine's ranks `each-rank` has got; else 0 */
+    const char *asked_places[SIDE_COUNT]; /* as typed; NULL for `local` */
 };
 
 static inline bool can_run(const struct bench_case *bench) {
@@ -34,6 +35,10 @@ struct plan {
 
 /* Could any case involve a GPU? If not, the driver need not be started. */
 bool may_use_gpu(const struct request *request);
+/* Does a list name another rank's memory? */
+bool may_borrow(const struct request *request);
+/* Says for each GPU whether a list names it by its number. */
+void find_named_gpus(const struct request *request, bool named[MAX_GPUS]);
 /* Would a GPU that had been there have had cases? */
 bool asks_for_every_gpu(const struct request *request);
 /* Refuses a plan that is too long, that no machine could run, or that differs between ranks. */

@@ -47,7 +47,7 @@ int copying_side(const struct choice *choice) {
     const bool copies = kernels[chosen(choice, AXIS_KERNEL)].kind->gpu_method == GPU_COPY_ENGINE;
     for (int side = 0; side < SIDE_COUNT && copies && choice->set->axis[AXIS_ON].count == 0;
          side++) {
-        if (count_terms(choice->value[side_axis(choice, side)], GPU_TERMS & ~PEER_TERMS) > 0) {
+        if (count_terms(choice->value[side_axis(choice, side)], GPU_TERMS & ~RELATIVE_TERMS) > 0) {
             return side;
         }
     }
@@ -93,6 +93,9 @@ static struct values values_of(const struct choice *choice, enum axis_id axis) {
 static int slots_of(const struct value *value, const struct machine *machine) {
     if (count_terms(value, 1 << TERM_EACH_NUMA) > 0) {
         return MAX(machine->most_nodes, 1);
+    }
+    if (count_terms(value, 1 << TERM_EACH_RANK) > 0) {
+        return MAX(machine->most_local_ranks - 1, 1);
     }
     return count_terms(value, EACH_TERMS) > 0 ? MAX(machine->most_own_gpus, 1) : 1;
 }

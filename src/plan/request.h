@@ -17,6 +17,8 @@ enum term_kind {
     TERM_ALL_NUMA,
     TERM_ALL_GPUS,
     TERM_ALL_PEERS,
+    TERM_NEXT_RANK,
+    TERM_EACH_RANK,
     TERM_COUNT,
 };
 
@@ -31,11 +33,13 @@ struct place_pattern {
 
 /* Sets of terms, a bit each. */
 enum {
-    EACH_TERMS = 1 << TERM_EACH_NUMA | 1 << TERM_EACH_GPU | 1 << TERM_EACH_PEER,
+    EACH_TERMS =
+        1 << TERM_EACH_NUMA | 1 << TERM_EACH_GPU | 1 << TERM_EACH_PEER | 1 << TERM_EACH_RANK,
+    RANK_TERMS = 1 << TERM_NEXT_RANK | 1 << TERM_EACH_RANK,
     PEER_TERMS = 1 << TERM_EACH_PEER | 1 << TERM_ALL_PEERS,
-    GPU_TERMS = 1 << TERM_GPU | 1 << TERM_EACH_GPU | 1 << TERM_ALL_GPUS | PEER_TERMS,
+    GPU_TERMS = 1 << TERM_GPU | 1 << TERM_EACH_GPU | 1 << TERM_ALL_GPUS | PEER_TERMS | RANK_TERMS,
     /* These mean nothing without a runner. */
-    RELATIVE_TERMS = 1 << TERM_LOCAL | 1 << TERM_OWN | PEER_TERMS,
+    RELATIVE_TERMS = 1 << TERM_LOCAL | 1 << TERM_OWN | PEER_TERMS | RANK_TERMS,
 };
 
 enum unit { UNIT_BYTES, UNIT_ELEMENTS, UNIT_PERCENT };

@@ -90,12 +90,14 @@ static void add_job(struct job *job, const struct choice *choice, const struct p
     }
 }
 
-/* Between two GPUs the other one runs the reverse direction; otherwise the same processor does. */
+/* Between two of this rank's GPUs the other one runs the reverse direction; otherwise the same
+ * processor does. */
 static void add_reverse(struct bench_case *bench, const struct job *job) {
     const struct places *from = &job->side[SIDE_FROM];
     const struct places *to = &job->side[SIDE_TO];
     struct place on = job->on;
-    if (from->count == 1 && to->count == 1 && is_gpu(from->at[0]) && is_gpu(to->at[0])) {
+    if (from->count == 1 && to->count == 1 && from->at[0].kind == PLACE_GPU &&
+        to->at[0].kind == PLACE_GPU) {
         if (same_place(on, from->at[0])) {
             on = to->at[0];
         } else if (same_place(on, to->at[0])) {
@@ -192,6 +194,9 @@ static bool check_possible(const struct job *job, struct error *error) {
     }
     FOR_EACH_BUFFER(job, array, part) {
         const struct place place = place_of(job, side_of(array), part);
+        if (is_borrowed(place) && (!is_gpu(job->on) || backend == BACKEND_MANAGED)) {
+            return INVALID(error, "another rank lends only device memory, and only to a GPU");
+        }
         if (!is_gpu(job->on) && backend != BACKEND_MANAGED &&
             (is_gpu(place) || backend == BACKEND_DEVICE)) {
             return INVALID(
@@ -258,9 +263,10 @@ static bool find_memory(const struct platform *platform, struct job *job, struct
     }
     FOR_EACH_BUFFER(job, array, part) {
         const struct place place = place_of(job, side_of(array), part);
+        const bool on_device = is_gpu(place) && backend != BACKEND_MANAGED;
         const struct memory_kind *kind =
-            platform
-                ->memory[is_gpu(place) && backend != BACKEND_MANAGED ? BACKEND_DEVICE : backend];
+            is_borrowed(place) ? platform->borrowed_memory
+                               : platform->memory[on_device ? BACKEND_DEVICE : backend];
         job->memory[side_of(array)][part] = kind;
         if (!place_exists(place, true, job->machine, error) ||
             (kind->supports != NULL && !kind->supports(job, place, error))) {
@@ -305,11 +311,14 @@ static void start_case(struct bench_case *bench, const struct choice *choice) {
     bench->both_ways = choice->set->both_ways;
     bench->sampling = choice->set->sampling;
     bench->set = (int)(choice->set - choice->request->sets);
-    bench->varying = 0;
+    bench->varying = bench->rank_distance = 0;
     for (enum axis_id axis = 0; axis < AXIS_COUNT; axis++) {
         const bool used = axis == AXIS_ON ? copying_side(choice) < 0 : uses_axis(choice, axis);
         bench->value[axis] = used ? choice->value[axis] : NULL;
         bench->varying |= used ? choice->varying & 1U << axis : 0;
+        if (count_terms(bench->value[axis], 1 << TERM_EACH_RANK) > 0) {
+            bench->rank_distance = choice->slot[axis] + 1;
+        }
     }
     for (int side = 0; side < SIDE_COUNT; side++) {
         const char *text = choice->value[side_axis(choice, side)]->text;
@@ -342,9 +351,7 @@ void resolve_case(const struct choice *choice, const struct platform *platform,
     for (int j = 0; j < forward && ok && bench->both_ways; j++) {
         add_reverse(bench, &bench->jobs[j]);
     }
-    const int side = copying_side(choice);
-    const struct value *named = choice->value[side < 0 ? AXIS_ON : side_axis(choice, side)];
-    note_company(bench, count_terms(named, 1 << TERM_GPU) > 0);
+    note_company(bench, names_its_gpu(choice));
     ok = ok && add_loads(bench, choice, skip);
     for (int j = 0; j < bench->job_count && ok; j++) {
         ok = find_memory(platform, &bench->jobs[j], skip);

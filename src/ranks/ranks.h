@@ -34,3 +34,17 @@ void ranks_finish(void);
 
 /* Names this machine, and divides its cores and GPUs among the ranks on it. */
 bool share_machine(struct machine *machine, const struct ranks *ranks, struct error *error);
+/* Lets the ranks of a machine work in each other's device memory. `named` says for each GPU whether
+ * the request names it. */
+bool meet_lenders(struct platform *platform, struct ranks *ranks, const bool *named,
+                  struct error *error);
+
+/* questions.c. From `start_answering` on, every collective call first answers the questions of this
+ * machine's other ranks until none has any. So a rank may ask at any time, whatever the other is
+ * doing or has failed to do. An answerer turns the message into its answer. */
+enum { MESSAGE_BYTES = 1024 };
+typedef void answerer(void *message);
+void start_answering(struct ranks *ranks, answerer *answer);
+void ask_rank(int local_rank, void *message, size_t bytes);
+/* A collective call that does nothing else. */
+void answer_ranks(void);

@@ -105,6 +105,8 @@ bool share_machine(struct machine *machine, const struct ranks *ranks, struct er
     }
     name_machine(machine);
     machine->local_ranks = ranks->local_count;
+    machine->local_rank = ranks->local_rank;
+    machine->most_local_ranks = (int)most_on_any_rank(ranks, ranks->local_count);
     machine->most_nodes = (int)most_on_any_rank(ranks, machine->node_count);
     exchange(machine, ranks, all);
     divide(machine, ranks, all);

@@ -49,6 +49,9 @@ static void describe_subject(struct line *line, const struct row *row) {
     } else if (!local) {
         APPEND(line->subject, " on %s", from);
     }
+    if (!isnan(row->local_rank) && !row->context.has_peer) {
+        APPEND(line->subject, " of the same GPU");
+    }
     /* Some pairs of a healthy machine have faster links than others. */
     if (row->context.has_peer && row->link_gbps > 0 && row->peak_gbps > 0) {
         APPEND(line->subject, " at up to %.4g GB/s", row->peak_gbps);
@@ -168,6 +171,10 @@ static bool hold_row(FILE *out, const struct row *row, const double *samples) {
         return !is_measured(row) || row->context.in_ns || first_of_case < 0 ||
                series_add(&lines[first_of_case].totals, row->gbps);
     }
+    if (!is_total(row) && row->context.listed_rank[0] != '\0' && is_gpu(row->context.runner) &&
+        !matrix_add_pair(row)) {
+        return false;
+    }
     if (!is_total(row) && row->status == ROW_SKIPPED && skipped++ == 0) {
         SET_TEXT(skip_reason, "%s on %s (rank %.0f): %s", row->asked[AXIS_KERNEL],
                  machine_name(row), row->rank, row->notes);
@@ -184,6 +191,7 @@ static bool end_case(FILE *out) {
 static void end(FILE *out, const struct verdict *verdict) {
     write_section(out);
     write_footnotes(out, &footnotes);
+    write_matrices(out);
     fputc('\n', out);
     if (skipped > 0) {
         char text[sizeof skip_reason + 64];

@@ -35,6 +35,8 @@ void write_footnotes(FILE *out, struct footnotes *footnotes);
 bool belongs_in_matrix(const struct row *row);
 /* `rows` are one case's. False if there is no memory. */
 bool matrix_add(const struct row *rows, int count);
+/* A job under `each-rank`. Where machines have the same pair of ranks, the worst is shown. */
+bool matrix_add_pair(const struct row *row);
 /* Should the held entries be written before this row is dealt with? */
 bool matrices_are_complete(const struct row *next);
 void write_matrices(FILE *out);

@@ -11,7 +11,7 @@ struct entry {
     finding_set findings;
     char *notes;
     const char *status; /* NULL if measured */
-    double figure, link_gbps;
+    double figure, link_gbps, badness;
     bool written;
 };
 
@@ -55,13 +55,10 @@ static const struct row *gravest_row(const struct row *rows, int count) {
     return gravest;
 }
 
-bool matrix_add(const struct row *rows, int count) {
-    if (!MAKE_ROOM(entries, entry_count)) {
-        return false;
-    }
+/* With its title as far as all matrices have it alike. */
+static struct entry entry_of(const struct row *rows, int count) {
     const struct row *whole = &rows[count - 1];
-    struct entry *entry = &entries[entry_count++];
-    *entry = (struct entry){
+    struct entry entry = {
         .findings = gravest_row(rows, count)->findings & FINDINGS_THAT(is_flag),
         .notes = strdup(gravest_row(rows, count)->notes),
         .status = is_measured(whole)            ? NULL
@@ -70,12 +67,21 @@ bool matrix_add(const struct row *rows, int count) {
         .figure = headline_figure(whole),
         .link_gbps = whole->link_gbps,
     };
+    SET_TEXT(entry.title, "%s in %s, %s memory", rows->asked[AXIS_KERNEL],
+             rows->context.in_ns ? "ns" : "GB/s", rows->asked[AXIS_BACKEND]);
+    JOIN(entry.title, rows->context.chosen[0] != '\0' ? ", " : "", "%s", rows->context.chosen);
+    return entry;
+}
+
+bool matrix_add(const struct row *rows, int count) {
+    if (!MAKE_ROOM(entries, entry_count)) {
+        return false;
+    }
+    struct entry *entry = &entries[entry_count++];
+    *entry = entry_of(rows, count);
     held_set = rows->context.set;
     enum axis_id found[AXIS_COUNT] = {0};
     const int down = varying_places(rows, found) - 2;
-    SET_TEXT(entry->title, "%s in %s, %s memory", rows->asked[AXIS_KERNEL],
-             rows->context.in_ns ? "ns" : "GB/s", rows->asked[AXIS_BACKEND]);
-    JOIN(entry->title, rows->context.chosen[0] != '\0' ? ", " : "", "%s", rows->context.chosen);
     if (down > 0) {
         APPEND(entry->title, ", %s %s", axes[found[0]].option.name, label_on(rows, found[0]));
     }
@@ -86,6 +92,44 @@ bool matrix_add(const struct row *rows, int count) {
         SET_TEXT(entry->labels[i], "%s", label_on(rows, found[down + i]));
     }
     return entry->notes != NULL;
+}
+
+static struct entry *find_entry(const struct entry *wanted) {
+    for (int i = entry_count - 1; i >= 0; i--) {
+        if (strcmp(entries[i].labels[0], wanted->labels[0]) == 0 &&
+            strcmp(entries[i].labels[1], wanted->labels[1]) == 0 &&
+            strcmp(entries[i].title, wanted->title) == 0) {
+            return &entries[i];
+        }
+    }
+    return NULL;
+}
+
+bool matrix_add_pair(const struct row *row) {
+    struct entry entry = entry_of(row, 1);
+    entry.badness = row->status == ROW_FAILED ? INFINITY : is_measured(row) ? 1 / row->gbps : 0;
+    for (int side = 0; side < SIDE_COUNT; side++) {
+        if (*(side == SIDE_FROM ? row->from : row->to) != '\0') {
+            APPEND(entry.title, side == SIDE_FROM ? ", from %s" : ", to %s",
+                   row->context.relative[side]);
+        }
+    }
+    APPEND(entry.title, "%s%s%s%s: runner down, owner across", row->both_ways ? ", both ways" : "",
+           row->context.in_join ? ", joined" : "", row->context.varied[0] != '\0' ? ", " : "",
+           row->context.varied);
+    SET_TEXT(entry.labels[0], "rank%.0f %s", row->local_rank, row->on);
+    SET_TEXT(entry.labels[1], "%s", row->context.listed_rank);
+    const bool has_room = entry.notes != NULL && MAKE_ROOM(entries, entry_count);
+    struct entry *known = find_entry(&entry);
+    if (!has_room || (known != NULL && known->badness >= entry.badness)) {
+        free(entry.notes);
+    } else if (known != NULL) {
+        free(known->notes);
+        *known = entry;
+    } else {
+        entries[entry_count++] = entry;
+    }
+    return has_room;
 }
 
 struct grid {

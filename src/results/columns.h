@@ -102,7 +102,10 @@ enum column_use {
     NUMBER(memory_bytes, MEASURE, OWN, WHOLE, "the capacity of the memory under test",            \
            .older = "")                                                                           \
     NUMBER(accesses_per_second, MEASURE, METRIC, 9, "granules visited per second under --random", \
-           .older = "")
+           .older = "")                                                                           \
+    NUMBER(local_rank, SETTING, KEY | SHARED, WHOLE,                                              \
+           "in another rank's memory, this rank's number on its machine", .older = "",            \
+           .phrase = "by rank%s")
 
 /* Plain data, so that ranks can send it as bytes. */
 struct row {
@@ -119,6 +122,7 @@ struct row {
         bool in_ns, in_join;
         bool in_near_memory; /* its arrays are in its runner's own memory or the host's */
         bool has_peer;
+        char listed_rank[16]; /* the lender that `each-rank` stands for in this case */
         bool is_gap;      /* it stands for a part that was not measured, and belongs to no case */
         int kept_samples; /* how many raw times follow the row */
         int set, job;

@@ -40,7 +40,7 @@ static double capacity_bytes(const struct job *job) {
     const struct places *places = &job->side[!has_side(job->kernel, SIDE_FROM)];
     double bytes = 0;
     for (const struct place *place = places->at; place < places->at + places->count; place++) {
-        if (is_gpu(*place) && place->index >= 0 && place->index < machine->gpu_count) {
+        if (is_gpu(*place) && place->index >= 0 && place->index < known_gpus(machine)) {
             bytes += (double)machine->gpus[place->index].total_bytes;
         }
         for (const struct numa_node *node = machine->nodes;
@@ -84,8 +84,10 @@ static void describe_side(struct row *row, const struct job *job, int side) {
     int peers = 0;
     for (const struct place *place = places->at; place < places->at + places->count; place++) {
         const bool own = same_place(*place, job->on);
-        peers = is_gpu(*place) && !own ? peers + 1 : 0;
-        if (peers < 2) {
+        peers = place->kind == PLACE_GPU && !own ? peers + 1 : 0;
+        if (is_borrowed(*place)) {
+            text_join(relative, sizeof row->context.relative[side], "+", "another rank");
+        } else if (peers < 2) {
             const char *other_gpu = is_gpu(job->on) ? "peer" : "GPU";
             text_join(relative, sizeof row->context.relative[side], "+", "%s",
                       own         ? "own"
@@ -94,9 +96,22 @@ static void describe_side(struct row *row, const struct job *job, int side) {
         } else if (peers == 2) {
             text_join(relative, sizeof row->context.relative[side], "", "s");
         }
-        row->context.has_peer |= peers > 0 && is_gpu(job->on);
+        row->context.has_peer |= is_gpu(*place) && is_gpu(job->on) && are_apart(*place, job->on);
         row->context.in_near_memory &= !has_side(job->kernel, side) ||
                                        (places->count == 1 && (own || place->kind == PLACE_CPU));
+    }
+}
+
+/* Ranks that each see one GPU all run on gpu0, and only their numbers tell the pairs apart. */
+static void describe_loan(struct row *row, const struct bench_case *bench, const struct job *job) {
+    if (borrowed_place(job) == NULL) {
+        return;
+    }
+    const struct machine *machine = job->machine;
+    row->local_rank = machine->local_rank;
+    if (bench->rank_distance > 0 && bench->rank_distance < machine->local_ranks) {
+        SET_TEXT(row->context.listed_rank, "rank%d",
+                 (machine->local_rank + bench->rank_distance) % machine->local_ranks);
     }
 }
 
@@ -164,6 +179,7 @@ void describe_job(struct row *row, const struct run_facts *run, const struct ben
     SET_TEXT(context->varied, "%s", settings_text(bench, job, VARIED).text);
     SET_TEXT(context->constants, "%s", settings_text(bench, job, CONSTANT).text);
     SET_TEXT(context->chosen, "%s", settings_text(bench, job, CONSTANT_AND_CHOSEN).text);
+    describe_loan(row, bench, job);
     describe_beside(row, bench, NULL);
     SET_TEXT(context->whole_case, "%s", row->beside);
     JOIN(context->whole_case, " ", "on=%s", row->joined);

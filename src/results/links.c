@@ -97,7 +97,8 @@ static void add_job(struct network *network, const struct job *job, double passe
     FOR_EACH_BUFFER(job, array, part) {
         const double bytes = passes * (double)(touched_in_part(job, part).count * bytes_each);
         const struct place home = place_of(job, side_of(array), part);
-        if (uses_copy_engine(job)) {
+        /* A lender's copy engines are not this process's to use, so the runner's carry the data. */
+        if (uses_copy_engine(job) && borrowed_place(job) == NULL) {
             if (array == ARRAY_A) {
                 send(network, home, place_of(job, SIDE_TO, part), bytes, job->processor.staged);
             }

@@ -177,6 +177,11 @@ static void measure_case(struct run *run, const struct bench_case *bench, const 
     }
     free(rows.data);
     measure_close(measurement);
+    /* The budget has no room for the last case's arrays beside what the next one lends. */
+    if (run->machine->lenders != NULL) {
+        free_buffers();
+        answer_ranks();
+    }
 }
 
 /* A case that is done is judged as if it had just run, so that earlier faults still count. */

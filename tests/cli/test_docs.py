@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 
 import pytest
+from mpi_jobs import Job
 
 DOCS = Path(__file__).parents[2] / "docs"
 RECIPES = re.findall(r"\| `(--[^`]+)`", (DOCS / "recipes.md").read_text())
@@ -25,8 +26,11 @@ def test_the_columns_are_documented_in_order(polystream):
 
 
 @pytest.mark.parametrize("recipe", RECIPES)
-def test_every_recipe_has_cases_that_can_run(sim, recipe):
-    result = sim(*recipe.split(), "--dry-run", env={"SIM_FEATURES": "pageable"})
+def test_every_recipe_has_cases_that_can_run(sim, program, tmp_path, recipe):
+    if "-rank" in recipe:
+        result = Job(program("polystream-sim-mpi"), tmp_path)(2, *recipe.split(), "--dry-run")
+    else:
+        result = sim(*recipe.split(), "--dry-run", env={"SIM_FEATURES": "pageable"})
     cases = result.stdout.splitlines()[1:]
     assert result.status == 0, result.stderr
     assert [case for case in cases if "skipped" not in case] != []
