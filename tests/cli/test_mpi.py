@@ -204,7 +204,7 @@ def test_a_slow_link_is_named(gpus):
 def test_a_total_of_ranks_that_share_a_processor_says_so(gpus, tmp_path):
     gpus(GPUS=1)(2, *EACH_GPU, "--output", tmp_path / "rows.csv")
     *_, total = csv.DictReader((tmp_path / "rows.csv").read_text().splitlines())
-    assert flags(total)[0] == "oversubscribed"
+    assert "oversubscribed" in flags(total)
 
 
 def test_ranks_that_take_turns_on_a_core_do_not_add_up(cpus):

@@ -16,7 +16,7 @@ from nodes import (
     save_reference,
     simulated_node,
 )
-from test_mpi import Job
+from mpi_jobs import Job
 
 BRIEF = ("--samples", 3)
 HEALTH = ("--preset", "health", *BRIEF)
