@@ -38,6 +38,7 @@ PHRASES: dict[str, Callable[[str], str]] = {
     ),
     "wide_stride": lambda stride: f"stride {stride} B",
     "threads": lambda count: counted(int(count), "thread") if count.isdecimal() else count,
+    "load": lambda kernel: f"{kernel} load",
     "elapsed_s": lambda seconds: f"window ending at {seconds} s",
 }
 PHRASES |= {name: partial(_option_phrase, name) for name in OPTIONS if name not in PHRASES}
@@ -94,8 +95,8 @@ def _company(row: dict[str, str]) -> str:
 
 
 def is_plain_stream(rows: pd.DataFrame) -> pd.Series[bool]:
-    """Rows that go through their arrays as STREAM does: densely and in order."""
-    return (rows[["wide_stride", "random"]] == "").all(axis=1)
+    """Rows that go through their arrays as STREAM does: densely, in order and at full speed."""
+    return (rows[["wide_stride", "random", "load"]] == "").all(axis=1)
 
 
 def others(*aspects: str) -> list[str]:

@@ -8,7 +8,7 @@ from .errors import NothingToJudge
 from .inventory import inventory, parts, vanished_gpus
 from .matching import with_cases
 from .reading.files import Results
-from .rows import comparable, has_finding, summarise
+from .rows import comparable, has_finding, is_load, summarise
 from .schema import ANY, KEYS
 from .tables import Column, Report
 from .words import counted, figure, percent
@@ -65,7 +65,9 @@ def compare(before: Results, after: Results, tolerance: float) -> pd.DataFrame:
 
 
 def _cases(results: Results, is_new: bool) -> pd.DataFrame:
-    return results.rows.loc[results.rows["scope"] != "window", COMPARED].assign(is_new=is_new)
+    rows = results.rows
+    compared = (rows["scope"] != "window") & (~is_load(rows) | (rows["status"] == "failed"))
+    return rows.loc[compared, COMPARED].assign(is_new=is_new)
 
 
 def _of_vanished_gpus(old: pd.DataFrame, was: Results, now: Results) -> pd.DataFrame:

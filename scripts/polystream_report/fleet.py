@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from .matching import with_cases
-from .rows import as_dicts, comparable, group_ids, has_finding, summarise
+from .rows import as_dicts, comparable, group_ids, has_finding, is_load, summarise
 from .schema import KEYS, LIKE
 
 PLACES = ["on", "joined", "from", "to"]
@@ -24,7 +24,7 @@ def standings(rows: pd.DataFrame, tolerance: float) -> pd.DataFrame:
     still passes is `noted`.
     """
     # A total would only repeat its slowest job.
-    jobs = comparable(rows[rows["scope"] == "job"], "oversubscribed")
+    jobs = comparable(rows[(rows["scope"] == "job") & ~is_load(rows)], "oversubscribed")
     placements = np.array([_placement(row) for row in as_dicts(jobs[PLACES].drop_duplicates())])
     jobs = jobs.assign(placement=placements.astype(object)[group_ids(jobs, PLACES).to_numpy(int)])
     table = summarise(with_cases(jobs, GROUP), ["case", *PROCESSOR])

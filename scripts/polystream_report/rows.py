@@ -22,6 +22,7 @@ def with_figures(rows: pd.DataFrame) -> pd.DataFrame:
     timed = rows["kernel"].isin([name for name in KERNELS if KERNELS[name]["unit"] == "ns"])
     is_latency = rows["latency_ns"].notna() | (timed & (~measured | (rows["scope"] == "total")))
     rate = rows["link_gbps"].fillna(rows["gbps"])
+    rows["case_number"] = rows.pop("case")  # reports number their own cases, across files
     rows["machine"] = rows["node"].where(rows["node"] != "", rows["host"])
     rows["unit"] = np.where(is_latency, "ns", "GB/s").astype(object)
     rows["over_link"] = rows["link_gbps"].notna() & ~is_latency
@@ -70,7 +71,7 @@ def summarise(rows: pd.DataFrame, keys: Sequence[str]) -> pd.DataFrame:
     first, third = (values.quantile(share).where(values.count() > 1) for share in (0.25, 0.75))
     samples_spread = rows["spread_percent"].groupby(ids).median()
     summary["value"] = median
-    for name in rows.columns.intersection(["gbps", "accesses_per_second"]):
+    for name in rows.columns.intersection(["gbps", "accesses_per_second", "load_gbps"]):
         summary[name] = rows[name].groupby(ids).median()
     summary["spread_percent"] = samples_spread
     summary["noise"] = np.fmax(samples_spread, 100 * (third - first) / median)
@@ -92,6 +93,11 @@ def is_total(rows: pd.DataFrame) -> pd.Series[bool]:
 
 def is_level(rows: pd.DataFrame) -> pd.Series[bool]:
     return rows["size"].isin(["l1", "l2", "l3"])
+
+
+def is_load(rows: pd.DataFrame) -> pd.Series[bool]:
+    """The job beside a chase under --load. It is throttled on purpose, so it is never judged."""
+    return (rows["load"] != "") & (rows["kernel"] == rows["load"])
 
 
 def has_finding(rows: pd.DataFrame, *codes: str) -> pd.Series[bool]:

@@ -82,7 +82,8 @@ bool parse_amount(const struct option *option, const char *text, double *amount,
         (number <= 0 && !option->may_be_zero)) {
         return INVALID(error, "--%s '%.60s': expected %s", option->name, text, accepted(option));
     }
-    const double most = percent ? 100 : option->most;
+    /* Managed arrays may be larger than the GPU's memory. */
+    const double most = percent ? 1000 : option->most;
     if (number > most) {
         char limit[sizeof(struct phrase)];
         SET_TEXT(limit, "%.0f%s", most, percent ? "%" : "");

@@ -104,7 +104,8 @@ static bool has_lost_digits(const char *number) {
     return exponent != NULL && decimals > 1 && decimals < strtol(exponent + 1, NULL, 10);
 }
 
-/* Back to the one form in which rows have a setting. A spreadsheet may keep 10% as 0.1. */
+/* Back to the one form in which rows have a setting. A spreadsheet may keep 10% as 0.1, and
+ * 150% as 1.5, which is too few bytes for any array. */
 static bool read_setting(struct row *row, const struct column *column, char *cell, char decimal) {
     const bool percent = strchr(cell, '%') != NULL;
     char digits[64];
@@ -117,7 +118,8 @@ static bool read_setting(struct row *row, const struct column *column, char *cel
         (!csv_number(digits, decimal, &number) && !csv_number(digits, '.', &number))) {
         return false;
     }
-    const bool share = percent || (number > 0 && number < 1);
+    const bool share =
+        percent || (IS_COLUMN(column, asked[AXIS_SIZE]) && number > 0 && number < sizeof(float));
     SET_TEXT(digits, share ? "%g%%" : "%.0f", share && !percent ? 100 * number : number);
     return set_cell(row, column, digits);
 }

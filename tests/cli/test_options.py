@@ -11,7 +11,7 @@ REFUSED = [
     *((f"--size={v}", f"'{v}'") for v in ("0", "-1", "12x", "", "nan", "inf", "0x10", "1e", "K")),
     ("--size 18446744073709551615", "limit of 1 PiB"),
     ("--size 1e999999", "limit"),
-    ("--size 101%", "limit of 100%"),
+    ("--size 1001%", "limit of 1000%"),
     ("--size 7", "less than one element"),
     ("--size 4 --type float,double", "less than one element"),
     ("--size 1M,", "''"),

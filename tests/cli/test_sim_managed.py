@@ -90,6 +90,19 @@ def test_a_typed_size_may_exceed_the_gpu(sim):
     assert "too little memory" in program.rows("--backend", "device", *case, status=3)[0]["notes"]
 
 
+def test_a_share_may_exceed_the_gpu_and_survives_a_spreadsheet(sim, tmp_path):
+    program = machine(sim, MEMORY="1M")
+    case = ("--on", "gpu0", "--kernel", "read", "--size", "150%", "--variant", "tile-256", *BRIEFLY)
+    saved = tmp_path / "saved.csv"
+    (row,), counters = counted(program, "--backend", "managed", *case)
+    assert int(row["array_bytes"]) == pytest.approx(1.5 * int(row["memory_bytes"]), rel=0.1)
+    assert (row["status"], counters["evicted_bytes"] > 0) == ("ok", True)
+    assert row["size"] == "150%"
+    saved.write_text(f"{','.join(row)}\n{','.join((row | {'size': '1.5'}).values())}\n")
+    assert program.rows("--backend", "managed", *case, "--expect", saved)[0]["floor_gbps"] != ""
+    assert "too little memory" in program.rows("--backend", "device", *case, status=3)[0]["notes"]
+
+
 def test_a_size_beyond_the_host_too_is_refused(sim):
     case = ("--backend", "managed", "--on", "gpu0", "--kernel", "copy", "--size", "100T")
     rows, counters = counted(sim, *case, status=3)

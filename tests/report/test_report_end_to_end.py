@@ -49,6 +49,7 @@ def test_each_kernel_has_the_arrays_that_pictures_assume(measure):
         ("--on cpu --size 1M", "kernels-cpu"),
         ("--on cpu --kernel read,triad --size 4K..4M:x4", "size-cpu"),
         ("--on cpu --kernel latency --size 4K..4M:x4", "latency-size-cpu"),
+        ("--on cpu --kernel read --size 1M --random 8,64,512", "random-cpu"),
         ("--on cpu --kernel copy --size 1M --threads 1,2", "threads-cpu"),
         ("--on cpu --kernel read --size 1M --stride 8..512", "stride-cpu"),
     ],
@@ -64,6 +65,7 @@ def test_a_cpu_experiment_gets_its_picture(measure, arguments, name):
     [
         ("--on gpu0", "kernels-gpu0"),
         ("--on gpu0 --kernel copy --blocks 1..8 --block-size 64,256", "blocks-gpu0"),
+        ("--on gpu0 --kernel latency --load read --load-percent 0,100", "latency-load-gpu0"),
         ("--on each-gpu --kernel read --from each-gpu", "matrix-peer-read"),
         ("--on each-gpu --kernel copy --from each-peer", "matrix-peer-copy"),
         ("--kernel memcpy --backend device --from each-gpu --to each-gpu", "matrix-peer-memcpy"),

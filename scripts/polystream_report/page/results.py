@@ -3,7 +3,7 @@
 import pandas as pd
 
 from ..cases import describe, others
-from ..rows import CACHED, has_finding
+from ..rows import CACHED, has_finding, is_load
 from ..tables import Column
 from ..verdict import is_marked
 from ..words import byte_size, figure, percent, short_place
@@ -21,7 +21,7 @@ def faults_first(rows: pd.DataFrame) -> pd.Index:
 
 def result_columns(rows: pd.DataFrame) -> list[Column]:
     of_peak = 100 * rows["value"] / rows["peak_gbps"]
-    of_peak = of_peak.where((rows["unit"] != "ns") & ~has_finding(rows, *CACHED))
+    of_peak = of_peak.where((rows["unit"] != "ns") & ~has_finding(rows, *CACHED) & ~is_load(rows))
     sizes = rows["array_bytes"].fillna(pd.to_numeric(rows["size"], errors="coerce"))
     several = rows["machine"].nunique() > 1
     return [

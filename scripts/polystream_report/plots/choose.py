@@ -17,6 +17,7 @@ from .bars import find_bars
 from .burn_in import find_burn_ins
 from .hosts import find_hosts
 from .levels import find_levels
+from .loaded import with_loads
 from .matrix import find_matrices
 from .picture import IDENTITY, Picture, local_at_full_width, slug
 from .sweeps import find_sweeps
@@ -27,7 +28,7 @@ MOST_MACHINES = 3
 DRAWN = [*KEYS, "machine", "label", "device", "status", "notes", "findings", "unit", "over_link"]
 DRAWN += ["value", "gbps", "gbps_best", "gbps_worst", "gbps_q1", "gbps_q3", "spread_percent"]
 DRAWN += ["peak_gbps", "array_bytes", "cache_bytes", "cache_levels", "memory_bytes"]
-DRAWN += ["accesses_per_second"]
+DRAWN += ["accesses_per_second", "file", "rank", "case_number"]
 
 
 def choose_pictures(
@@ -51,7 +52,7 @@ def choose_pictures(
 def _of_cases(rows: pd.DataFrame) -> list[Picture]:
     if rows.empty:
         return []
-    points = _points(rows)
+    points = _points(with_loads(rows))
     curves, on_curve = find_sweeps(points)
     # A point on a curve may also be a matrix's diagonal.
     matrices, in_matrix = find_matrices(points[~on_curve | local_at_full_width(points)])

@@ -78,6 +78,7 @@ def _mark_absences(chart: Chart, points: pd.DataFrame) -> None:
 def _set_x_axis(chart: Chart, x: pd.Series[float], name: str, show: Callable[[float], str]) -> None:
     axes = chart.panels[-1]
     even_steps = x.sort_values().diff().nunique() == 1
+    whole = bool((x % 1 == 0).all())
     most_ticks = max(3, round(MOST_TICKS * chart.room))
     low, high = x[x > 0].min(), x.max()
     if low < high and chart.look.is_log("x", high >= 4 * x.min() > 0 and not even_steps):
@@ -91,7 +92,7 @@ def _set_x_axis(chart: Chart, x: pd.Series[float], name: str, show: Callable[[fl
             axes.set_xticks([2.0**power for power in powers] if powers[1:] else [low, high])
         slack = (high / low) ** 0.03
         axes.set_xlim(low / slack, high * slack)
-    elif len(x) <= most_ticks and even_steps:
+    elif len(x) <= most_ticks and even_steps and whole:
         axes.set_xticks(x.tolist())
     elif show is byte_size and high > 0:
         unit = 1024 ** math.floor(math.log(high, 1024))
@@ -99,7 +100,7 @@ def _set_x_axis(chart: Chart, x: pd.Series[float], name: str, show: Callable[[fl
         ticks = MaxNLocator(most_ticks - 1).tick_values(left / unit, right / unit)
         axes.set_xticks([tick * unit for tick in ticks if left <= tick * unit <= right])
     else:
-        axes.xaxis.set_major_locator(MaxNLocator(most_ticks - 1, integer=True))
+        axes.xaxis.set_major_locator(MaxNLocator(most_ticks, steps=[1, 2, 5, 10], integer=whole))
     axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: show(value)))
     axes.xaxis.set_minor_formatter(NullFormatter())
     axes.set_xlabel(name)

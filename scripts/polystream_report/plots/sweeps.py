@@ -12,6 +12,7 @@ from ..rows import group_ids
 from ..words import byte_size, short_place
 from .chart import COLOURS, Chart
 from .curves import paint_curves
+from .loaded import load_percent, paint_loads
 from .picture import QUANTITIES, Picture, groups, identity_less, slug
 from .sizes import is_transfer, paint_sizes, working_set
 
@@ -59,6 +60,7 @@ SWEEPS = [
     _plain("threads", "threads", "Threads")._replace(fewest=2),
     _plain("blocks", "blocks", "Blocks"),
     _plain("block size", "block_size", "Threads per block"),
+    Sweep("load", "load_percent", load_percent, paint_loads, 1, "Latency under load on {place}"),
 ]
 
 

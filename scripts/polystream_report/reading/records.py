@@ -14,7 +14,7 @@ USED = [
     *("gbps", "link_gbps", "latency_ns", "spread_percent", "peak_gbps", "bytes", "seconds"),
     *("gbps_best", "gbps_worst", "gbps_q1", "gbps_q3", "floor_gbps", "memory_bytes"),
     *("device", "pci_address", "variant", "array_bytes", "page_bytes"),
-    *("preset", "accesses_per_second"),
+    *("case", "preset", "accesses_per_second"),
     *("cache_bytes", "cache_levels", "driver", "sm_mhz", "memory_mhz", "temperature_c", "power_w"),
     *("throttle_reasons", "ecc", "ecc_errors", "pcie_gen", "pcie_width"),
 ]
