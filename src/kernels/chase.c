@@ -6,9 +6,14 @@ static uint64_t pass_bytes(const struct job *job) {
     return HOPS_PER_PASS * job->element_bytes;
 }
 
-/* A cache holds its share of a chase only after a few laps. */
+/* A cache holds its share of a chase only after a few laps. Beyond it, the first hops are slower
+ * while they evict lines that were written, which would show in a curve's short idle point. */
 static double warm_up_passes(const struct job *job) {
-    return job->in_cache ? 3.0 * (double)touched_elements(job) / HOPS_PER_PASS : 0;
+    const uint64_t lines = job->processor.last_cache_bytes / job->processor.line_bytes;
+    const uint64_t hops = job->in_cache                        ? 3 * touched_elements(job)
+                          : job->asked[AXIS_LOAD_PERCENT] == 0 ? lines
+                                                               : 0;
+    return (double)hops / HOPS_PER_PASS;
 }
 
 /* Each sample goes on where the last one ended, or a short one would revisit cached nodes. */

@@ -83,7 +83,8 @@ static struct machine machine;
 static void plan(int jobs, struct sampling sampling) {
     bench = (struct bench_case){.job_count = jobs, .sampling = sampling};
     for (int j = 0; j < jobs; j++) {
-        bench.jobs[j] = (struct job){.step = 1,
+        bench.jobs[j] = (struct job){.asked[AXIS_LOAD] = NOT_APPLICABLE,
+                                     .step = 1,
                                      .processor.last_cache_bytes = MIB,
                                      .machine = &machine,
                                      .kernel = empty_kernels,
