@@ -40,6 +40,9 @@ def convert(column: str, cell: str, decimal_mark: str) -> str | float:
     if kind == "text":
         # The apostrophe only keeps a spreadsheet from taking the text for a formula.
         return sys.intern(GUARD.sub("", text).replace("\r\n", "\n"))
+    # A default that older files imply is read as empty, as it is where the option does not apply.
+    if text.lower() == COLUMNS[column]["older"] == COLUMNS[column]["unsaid"]:
+        return ""
     if kind == "name":
         return _name(column, text.lower())
     return _setting(column, text.lower(), decimal_mark)
