@@ -107,6 +107,18 @@ def test_a_matrix_has_processors_down_and_memories_across(pictures):
     assert cells[3, 1] == "313.0\nIQR 0.4%"
 
 
+def test_ranks_that_each_call_their_gpu_gpu0_are_a_matrix_of_ranks(pictures):
+    rows = [
+        gpu("copy", 1, source=f"rank{owner}", local_rank=rank, link_gbps=300 + 10 * rank + owner)
+        for rank in range(3)
+        for owner in range(3)
+        if owner != rank
+    ]
+    with pictures(rows)["matrix-rank-copy"].painted() as chart:
+        cells = {text.get_position(): text.get_text()[:3] for text in chart.axes.texts}
+    assert (len(cells), cells[2, 1]) == (6, "312")
+
+
 def test_the_spread_across_hosts_names_the_worst(pictures):
     assert {"n000 gpu0", "3 more"} <= set(words_of(pictures(sick_fleet())["hosts-made-up-gpu"]))
 

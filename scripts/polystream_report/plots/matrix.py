@@ -19,7 +19,9 @@ from .picture import QUANTITIES, Picture, groups, identity_less, slug
 
 # Beyond this many rows or columns a figure no longer fits its cell.
 MOST_FIGURES = 16
-PLACE_ASPECTS = ["on", "memory", "company", "beside", "threads"]  # threads follow the NUMA node
+TITLES = {"gpu": "Peer", "numa": "NUMA", "rank": "Rank"}
+PLACE_ASPECTS = ["on", "memory", "company", "beside", "local_rank"]
+PLACE_ASPECTS += ["threads"]  # they follow the NUMA node
 
 
 def find_matrices(points: pd.DataFrame) -> tuple[list[Picture], pd.Index]:
@@ -38,7 +40,7 @@ def find_matrices(points: pd.DataFrame) -> tuple[list[Picture], pd.Index]:
 
 def _name_and_title(cells: pd.DataFrame) -> tuple[str, str]:
     first = cells.iloc[0]
-    kind = "Peer" if _all_are("gpu", cells) else "NUMA" if _all_are("numa", cells) else ""
+    kind = next((title for place, title in TITLES.items() if _all_are(place, cells)), "")
     case = first["kernel"]
     case += " both ways" if first["both_ways"] == "yes" else ""
     name = slug("matrix", kind, case, "total" * (first["scope"] == "total"))
@@ -54,6 +56,9 @@ def _layouts(points: pd.DataFrame) -> Iterator[tuple[str, str, pd.DataFrame]]:
     is_job = points["scope"] != "total"
     # A job among others is another experiment, but both ways has a partner for every cell.
     crowd = points["joined"].where((points["joined"] != on) & (points["both_ways"] != "yes"), "")
+    # Each rank may call its own GPU gpu0, so between ranks it goes by the rank's number.
+    own = on.mask(points["local_rank"] != "", "rank" + points["local_rank"])
+    source, target, on = source.mask(source == on, own), target.mask(target == on, own), own
     points = points.assign(row=on, runner="", crowd=crowd)
     one_place = is_job & ((source == target) | (source == "") | (target == ""))
     two_places = (source != "") & (target != "")
