@@ -120,12 +120,36 @@ TEST(a_slower_model_is_compared_only_with_itself) {
     free(text);
 }
 
+static void a_matrix_of_ranks_shows_each_pairs_worst_machine(void **state) {
+    (void)state;
+    /* By machine, and by the rank that runs. */
+    static const double rates[][2] = {{700, 800}, {600, NAN}, {900, 550}};
+    char *text = NULL;
+    size_t bytes = 0;
+    FILE *out = open_memstream(&text, &bytes);
+    for (int rank = 0; rank < 2 * COUNT_OF(rates); rank++) {
+        struct row row = job_row(rank, 0, KERNEL_read, rates[rank / 2][rank % 2]);
+        row.local_rank = rank % 2;
+        row.context.runner.kind = PLACE_GPU;
+        SET_TEXT(row.context.listed_rank, "rank%d", 1 - rank % 2);
+        assert_true(fleet_format.row(out, &row, NULL));
+    }
+    assert_true(fleet_format.end_case(out));
+    static struct verdict verdict;
+    fleet_format.end(out, &verdict);
+    assert_int_equal(fclose(out), 0);
+    assert_int_equal(count_of(text, "owner across"), 1);
+    assert_int_equal(count_of(text, "\nrank0 gpu0            600.0\nrank1 gpu0 failed\n"), 1);
+    free(text);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_healthy_cluster_has_a_line_per_kernel_and_no_name),
         cmocka_unit_test(one_slow_gpu_in_4000_is_named),
         cmocka_unit_test(many_suspects_stay_on_one_screen_with_the_gravest_first),
         cmocka_unit_test(a_slower_model_is_compared_only_with_itself),
+        cmocka_unit_test(a_matrix_of_ranks_shows_each_pairs_worst_machine),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
