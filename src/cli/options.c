@@ -40,6 +40,9 @@ static const struct option others[] = {
      "how to write the results; by default a table, or what the name of the --output file says",
      format_names, .argument = "NAME", FIELD(output.format)},
     {"csv", A_FLAG, OUTPUT, "short for --format csv", FIELD(csv)},
+    {"verbose", A_FLAG, OUTPUT,
+     "give every result a line of its own in the table, with its code variant and its best sample",
+     FIELD(output.verbose)},
     {"output", A_FILE, OUTPUT,
      "save the results in FILE (.csv, .json, .prom or .txt), and still show the table; repeat it "
      "for several files",

@@ -1,5 +1,5 @@
 /* The lines that end a run: the processors that stand out, and the verdict. */
-#include "report/layout.h"
+#include "report/closing.h"
 
 #include <string.h>
 
@@ -36,110 +36,176 @@ void write_outliers(FILE *out, const struct verdict *verdict) {
     }
 }
 
+static struct cell gaps_text(const struct verdict *verdict) {
+    struct cell text;
+    SET_TEXT(text.text, verdict->gaps > 1 ? "%s; and %d more" : "%s", verdict->first_gap,
+             verdict->gaps - 1);
+    return text;
+}
+
+static bool closes_with_gaps(const struct verdict *verdict) {
+    return verdict->gaps > 0 && verdict->status == STATUS_UNAVAILABLE && !verdict->is_health_check;
+}
+
 void write_gaps(FILE *out, const struct verdict *verdict) {
-    if (verdict->gaps > 0) {
-        char text[sizeof verdict->first_gap + 32];
-        SET_TEXT(text, verdict->gaps > 1 ? "%s; and %d more" : "%s", verdict->first_gap,
-                 verdict->gaps - 1);
-        write_wrapped(out, "MISSING ", (int)strlen("MISSING "), text);
+    if (verdict->gaps > 0 && !closes_with_gaps(verdict)) {
+        write_wrapped(out, "MISSING ", (int)strlen("MISSING "), gaps_text(verdict).text);
     }
 }
 
-static void write_mention(FILE *out, const char *lead, const struct mention *mention) {
-    fprintf(out, "%s%s", lead, mention->first);
+struct closing {
+    const char *word;
+    char text[4000];
+};
+
+static void add_mention(struct closing *line, const char *lead, const struct mention *mention) {
+    APPEND(line->text, "%s%s", lead, mention->first);
     if (mention->rows > 1) {
-        fprintf(out, " and %s", count_text(mention->rows - 1, "more row").text);
+        APPEND(line->text, " and %s", count_text(mention->rows - 1, "more row").text);
     }
 }
 
-static void write_unchecked(FILE *out, const struct verdict *verdict) {
+static void add_unchecked(struct closing *line, const struct verdict *verdict) {
     if (verdict->narrowed_to[0] != '\0') {
-        fprintf(out, "; unchecked: everything but %s", verdict->narrowed_to);
+        APPEND(line->text, "; unchecked: everything but %s", verdict->narrowed_to);
     }
     if (verdict->is_health_check && verdict->mentions[FINDING_IN_CACHE].rows > 0) {
-        write_mention(out, "; the cache, not the memory, was checked in ",
-                      &verdict->mentions[FINDING_IN_CACHE]);
+        add_mention(line, "; the cache, not the memory, was checked in ",
+                    &verdict->mentions[FINDING_IN_CACHE]);
     }
     if (verdict->lacks_telemetry) {
-        fputs("; unchecked without NVML: ECC errors, slowdowns and link widths", out);
+        APPEND(line->text, "; unchecked without NVML: ECC errors, slowdowns and link widths");
     }
     if (verdict->mentions[FINDING_UNCHECKED].rows > 0) {
-        write_mention(out, "; unchecked by a floor: ", &verdict->mentions[FINDING_UNCHECKED]);
+        add_mention(line, "; no floor could be applied to ", &verdict->mentions[FINDING_UNCHECKED]);
     }
 }
 
-static void write_noted(FILE *out, const struct verdict *verdict) {
+static void add_noted(struct closing *line, const struct verdict *verdict) {
     for (int i = 0; i < FINDING_COUNT; i++) {
         if (findings[i].named && verdict->mentions[i].rows > 0) {
-            fprintf(out, "; %s", findings[i].code);
-            write_mention(out, ": ", &verdict->mentions[i]);
+            APPEND(line->text, "; %s", findings[i].code);
+            add_mention(line, ": ", &verdict->mentions[i]);
         }
     }
     if (verdict->like.outlier_count > 0) {
         const struct outlier *worst = verdict->like.outliers;
-        fprintf(out, "; %.0f%% below its like: %s on %s", 100 * worst->shortfall, worst->work,
-                worst->name);
+        APPEND(line->text, "; %.0f%% slower than others of the same model: %s on %s",
+               100 * worst->shortfall, worst->work, worst->name);
     }
 }
 
-static void write_pass(FILE *out, const struct verdict *verdict) {
-    fprintf(out, "%s: %s verified", verdict->is_health_check ? "HEALTHY" : "PASSED",
-            count_text(verdict->rows[ROW_OK], "row").text);
+static void add_recalled(struct closing *line, const struct verdict *verdict) {
     if (verdict->recalled_rows > 0) {
-        fprintf(out, " (%d by an earlier run)", verdict->recalled_rows);
+        APPEND(line->text, " (%d by an earlier run)", verdict->recalled_rows);
     }
-    fputs(verdict->has_floors ? ", none under its floor" : "; no floor was set", out);
-    write_unchecked(out, verdict);
-    if (verdict->is_health_check) {
-        write_noted(out, verdict);
-    }
-    fputc('\n', out);
 }
 
-/* Mostly the rows and the status say it all. But an earlier run's rows are not shown, and under a
- * floor a row can be slow with a figure well above it. */
-static bool adds_to_the_rows(const struct verdict *verdict) {
+static void add_verified(struct closing *line, const struct verdict *verdict) {
+    const int count = verdict->rows[ROW_OK] + verdict->rows[ROW_SLOW];
+    APPEND(line->text, "the data was correct in ");
+    if (count > 2) {
+        APPEND(line->text, "all %d measurements", count);
+    } else {
+        APPEND(line->text, count == 2 ? "both measurements" : "the one measurement");
+    }
+    add_recalled(line, verdict);
+}
+
+static void describe_health(struct closing *line, const struct verdict *verdict) {
+    line->word = "HEALTHY";
+    SET_TEXT(line->text, "%s verified", count_text(verdict->rows[ROW_OK], "row").text);
+    add_recalled(line, verdict);
+    APPEND(line->text, verdict->has_floors ? ", none under its floor" : "; no floor was set");
+    add_unchecked(line, verdict);
+    add_noted(line, verdict);
+}
+
+static void describe_pass(struct closing *line, const struct verdict *verdict) {
+    line->word = verdict->has_floors ? "PASSED" : "VERIFIED";
+    add_verified(line, verdict);
+    if (verdict->has_floors) {
+        APPEND(line->text, ", and none missed its floor");
+        add_unchecked(line, verdict);
+    }
+    if (verdict->rows[ROW_SKIPPED] > 0) {
+        APPEND(line->text, "; %d more %s skipped", verdict->rows[ROW_SKIPPED],
+               verdict->rows[ROW_SKIPPED] == 1 ? "was" : "were");
+    }
+}
+
+static void describe_failure(struct closing *line, const struct verdict *verdict,
+                             const char *write_error) {
+    const int failed = verdict->rows[ROW_FAILED];
+    const int rows = verdict->rows[ROW_OK] + verdict->rows[ROW_SLOW] + failed;
+    line->word = verdict->is_health_check ? "UNHEALTHY" : "FAILED";
+    if (failed > 0 || (write_error == NULL && verdict->status == STATUS_SLOW)) {
+        const enum row_status worst = failed > 0 ? ROW_FAILED : ROW_SLOW;
+        SET_TEXT(line->text, "%d of %d rows %s, first %s", verdict->rows[worst], rows,
+                 worst == ROW_SLOW ? "slow" : "failed", verdict->first[worst]);
+    } else if (write_error != NULL) {
+        SET_TEXT(line->text, "%s", write_error);
+    } else if (closes_with_gaps(verdict)) {
+        SET_TEXT(line->text, "%s", gaps_text(verdict).text);
+    } else {
+        SET_TEXT(line->text, "%s",
+                 verdict->complaints.count > 0 ? verdict->complaints.text[0]
+                                               : "the run could not go on");
+    }
+}
+
+/* Without a floor nothing passes or fails, but something that was asked for did not run. Standard
+ * error has just said why. */
+static void describe_incomplete(struct closing *line, const struct verdict *verdict) {
+    line->word = "INCOMPLETE";
+    if (verdict->rows[ROW_OK] == 0) {
+        SET_TEXT(line->text, "nothing could be measured");
+    } else {
+        add_verified(line, verdict);
+        APPEND(line->text, ", but something that you asked for could not be measured");
+    }
+}
+
+bool needs_closing_line(const struct verdict *verdict, const char *write_error) {
+    if (verdict->is_health_check || write_error != NULL) {
+        return verdict->is_health_check;
+    }
     switch (verdict->status) {
     case STATUS_OK:
         return verdict->recalled_rows > 0 || verdict->mentions[FINDING_UNCHECKED].rows > 0;
     case STATUS_SLOW:
         return true;
-    case STATUS_UNAVAILABLE: /* other gaps have their line */
+    case STATUS_UNAVAILABLE: /* other gaps have their row */
         return verdict->gaps == 0 && verdict->mentions[FINDING_MISSING].rows > 0;
     default:
         return verdict->status == STATUS_FAILED && verdict->recalled_failures > 0;
     }
 }
 
-static void write_failure(FILE *out, const struct verdict *verdict, const char *write_error) {
-    const int failed = verdict->rows[ROW_FAILED];
-    const int rows = verdict->rows[ROW_OK] + verdict->rows[ROW_SLOW] + failed;
-    char text[sizeof verdict->first[0] + 64];
-    if (failed > 0 || (write_error == NULL && verdict->status == STATUS_SLOW)) {
-        const enum row_status worst = failed > 0 ? ROW_FAILED : ROW_SLOW;
-        SET_TEXT(text, "%d of %d rows %s, first %s", verdict->rows[worst], rows,
-                 worst == ROW_SLOW ? "slow" : "failed", verdict->first[worst]);
+void write_closing_line(FILE *out, const struct verdict *verdict, const char *write_error) {
+    struct closing line = {.text = ""};
+    const int status = write_error != NULL ? STATUS_FAILED : verdict->status;
+    const bool is_health_check = verdict->is_health_check;
+    if (status == STATUS_OK) {
+        (is_health_check ? describe_health : describe_pass)(&line, verdict);
+    } else if (status > STATUS_SIGNAL) {
+        line.word = is_health_check ? "UNKNOWN" : "STOPPED";
+        SET_TEXT(line.text,
+                 is_health_check ? "stopped by signal %d"
+                                 : "signal %d ended the run early; every figure shown was verified",
+                 status - STATUS_SIGNAL);
+    } else if (status == STATUS_UNAVAILABLE && !is_health_check && !verdict->has_floors) {
+        describe_incomplete(&line, verdict);
     } else {
-        SET_TEXT(text, "%s", write_error != NULL ? write_error : verdict->complaints.text[0]);
+        describe_failure(&line, verdict, write_error);
     }
+    char lead[16];
+    SET_TEXT(lead, "%s: ", line.word);
     /* Scripts take a health check's last line, so that is never wrapped. */
-    if (verdict->is_health_check) {
-        fprintf(out, "UNHEALTHY: %s\n", text);
+    if (is_health_check) {
+        fprintf(out, "%s%s\n", lead, line.text);
     } else {
-        write_wrapped(out, "FAILED: ", (int)strlen("FAILED: "), text);
-    }
-}
-
-void write_verdict(FILE *out, const struct verdict *verdict, const char *write_error) {
-    if (!verdict->is_health_check && (write_error != NULL || !adds_to_the_rows(verdict))) {
-        return;
-    }
-    if (write_error == NULL && verdict->status == STATUS_OK) {
-        write_pass(out, verdict);
-    } else if (write_error == NULL && verdict->status > STATUS_SIGNAL) {
-        fprintf(out, "UNKNOWN: stopped by signal %d\n", verdict->status - STATUS_SIGNAL);
-    } else {
-        write_failure(out, verdict, write_error);
+        write_wrapped(out, lead, (int)strlen(lead), line.text);
     }
     (void)fflush(out);
 }

@@ -19,4 +19,5 @@ struct format {
     bool needs_end; /* unreadable without it, so a file always has one; `end` may be repeated */
 };
 
-extern const struct format table_format, fleet_format, csv_format, json_format, prometheus_format;
+extern const struct format table_format, verbose_table_format, fleet_format;
+extern const struct format csv_format, json_format, prometheus_format;

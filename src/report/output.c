@@ -1,7 +1,8 @@
 #include "report/output.h"
 
+#include "report/closing.h"
 #include "report/destination.h"
-#include "report/layout.h"
+#include "report/progress.h"
 
 #include <pthread.h>
 #include <signal.h>
@@ -24,6 +25,7 @@ static atomic_int channel_count;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_mutex_t screen_lock = PTHREAD_MUTEX_INITIALIZER;
 static const struct run_facts *facts;
+static const struct format *table; /* the one that this run uses */
 static bool has_file, table_on_screen, progress_shown;
 static const struct channel *echoed; /* a table in a file is shown too */
 static struct rows held;
@@ -178,7 +180,9 @@ static bool open_channels(const struct output_options *options, struct error *er
 
 bool output_open(const struct output_options *options, const struct run_facts *run,
                  struct error *error) {
-    const struct format *table = run->ranks > 1 ? &fleet_format : &table_format;
+    table = run->ranks > 1     ? &fleet_format
+            : options->verbose ? &verbose_table_format
+                               : &table_format;
     const struct format *const formats[] = {table, &csv_format, &json_format, &prometheus_format};
     facts = run;
     const struct channel *table_channel = NULL;
@@ -214,15 +218,7 @@ bool output_has_file(void) {
 
 void show_progress(const struct bench_case *bench, int number, int total, double elapsed) {
     if (isatty(STDERR_FILENO)) {
-        char line[80];
-        SET_TEXT(line, "[%d/%d] %s on %s", number, MAX(number, total), bench->jobs[0].kernel->name,
-                 places_text(&bench->runners).text);
-        JOIN(line, " ", "%s", settings_text(bench, bench->jobs, VARIED).text);
-        if (elapsed > 0) {
-            APPEND(line, bench->sampling.seconds > 0 ? " (%.0f of %.0f s)" : " (%.0f s)", elapsed,
-                   bench->sampling.seconds);
-        }
-        fprintf(stderr, "\r\033[K%s", line);
+        write_progress(stderr, bench, number, total, elapsed);
         progress_shown = true;
     }
 }
@@ -260,6 +256,20 @@ static const char *first_write_error(void) {
     return NULL;
 }
 
+/* The screen gets its own later, once it is known whether every file could be completed. */
+static void save_closing_line(struct channel *channel, const struct verdict *verdict) {
+    struct chunk chunk = {0};
+    FILE *out = open_memstream(&chunk.text, &chunk.bytes);
+    if (out != NULL) {
+        write_closing_line(out, verdict, first_write_error());
+        if (fclose(out) == 0 && channel->error.cause == CAUSE_NONE) {
+            (void)destination_write(&channel->destination, chunk.text, chunk.bytes, NULL,
+                                    &channel->error);
+        }
+    }
+    free(chunk.text);
+}
+
 static void finish_channels(struct channel *first, int count, const struct verdict *verdict) {
     FOR_EACH_ROW(row, &held) {
         emit_to(first, count, ROW, row, samples_of(row), NULL);
@@ -274,6 +284,9 @@ static void finish_channels(struct channel *first, int count, const struct verdi
     final.status = first_write_error() != NULL ? STATUS_FAILED : verdict->status;
     emit_to(first, count, END, NULL, NULL, &final);
     for (struct channel *channel = first; channel < first + count; channel++) {
+        if (channel->format == table && channel->destination.is_file) {
+            save_closing_line(channel, verdict);
+        }
         const bool sound = channel->error.cause == CAUSE_NONE;
         (void)destination_close(&channel->destination, sound,
                                 sound ? &channel->error : &(struct error){0});
@@ -323,8 +336,11 @@ int output_close(const struct verdict *verdict) {
     if (write_error != NULL) {
         say(write_error);
     }
-    if (channel_count > 0 && screen_free) {
-        write_verdict(table_on_screen ? stdout : stderr, verdict, write_error);
+    /* Without a file, it is the screen that could not be written. */
+    const bool under_table = table_on_screen && (write_error == NULL || has_file);
+    if (channel_count > 0 && screen_free &&
+        (under_table || needs_closing_line(verdict, write_error))) {
+        write_closing_line(table_on_screen ? stdout : stderr, verdict, write_error);
     }
     channel_count = 0;
     if (screen_free) {

@@ -15,6 +15,7 @@ struct output_options {
     int count;
     int64_t format;             /* as typed, or AUTO */
     bool append, resume, force; /* the second implies the first */
+    bool verbose;
 };
 
 bool output_open(const struct output_options *options, const struct run_facts *facts,

@@ -1,4 +1,4 @@
-#include "report/layout.h"
+#include "report/points.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -31,4 +31,11 @@ void write_wrapped(FILE *out, const char *lead, int indent, const char *text) {
         lead = "";
         text += strspn(text, " ");
     } while (*text != '\0');
+}
+
+char *trim_end(char *text) {
+    for (size_t length = strlen(text); length > 0 && text[length - 1] == ' '; length--) {
+        text[length - 1] = '\0';
+    }
+    return text;
 }

@@ -143,10 +143,8 @@ static void add_figures(struct row *row, const struct job *job, const struct job
         row->latency_ns = row->seconds / job->kernel->kind->hops_per_pass * 1e9;
     }
     if (is_loaded(job) && !job->is_load) {
-        NOTE(row, 0,
-             is_gpu(job->on) ? "the chase had SM %d to itself"
-                             : "the chase had the core of CPU %d to itself",
-             samples->chaser);
+        NOTE(row, 0, CHASER_NOTE_START "%s %d" CHASER_NOTE_END,
+             is_gpu(job->on) ? "SM" : "the core of CPU", samples->chaser);
     }
     if (2 * timings->starved > timings->pass_seconds.count && !job->processor.oversubscribed) {
         NOTE(row, FOUND(STARVED),

@@ -17,6 +17,10 @@ struct run_facts {
 bool make_rows(const struct run_facts *run, const struct bench_case *bench, int case_number,
                const struct case_samples *samples, struct rows *rows);
 
+/* Around the name of a core or an SM, in the notes of a chase under --load. */
+#define CHASER_NOTE_START "the chase had "
+#define CHASER_NOTE_END " to itself"
+
 /* A row for each job, from the window that has just ended. */
 bool make_window_rows(const struct run_facts *run, const struct bench_case *bench, int case_number,
                       const struct case_samples *samples, struct rows *rows);

@@ -62,6 +62,10 @@ static struct phrase setting_text(const struct job *job, enum axis_id axis, enum
         return count_text(MAX(job->processor.threads > 0 ? job->processor.threads : asked, 0),
                           "thread");
     }
+    /* Tables give the load a heading and a column of its own. */
+    if (which == CONSTANT && (axis == AXIS_LOAD || axis == AXIS_LOAD_PERCENT)) {
+        return phrase;
+    }
     const bool is_default =
         axis == AXIS_VARIANT ? job->asked_variant == NULL : asked == axes[axis].fallback;
     const bool unsaid = (is_default && (asked == AUTO || which == CONSTANT_AND_CHOSEN)) ||
@@ -78,9 +82,14 @@ struct phrase settings_text(const struct bench_case *bench, const struct job *jo
     /* A heading starts with the size. */
     for (int i = which == VARIED ? 0 : -1; i < AXIS_COUNT; i++) {
         const enum axis_id axis = i < 0 ? AXIS_SIZE : i;
+        /* What varies in a load also tells one of its chases from another. */
+        const struct job *owner =
+            which == VARIED && job->asked[axis] == NOT_APPLICABLE && job->partner != NULL
+                ? job->partner
+                : job;
         if ((bench->varying >> axis & 1) == (which == VARIED) &&
-            job->asked[axis] != NOT_APPLICABLE && (i != AXIS_SIZE || which == VARIED)) {
-            const struct phrase setting = setting_text(job, axis, which);
+            owner->asked[axis] != NOT_APPLICABLE && (i != AXIS_SIZE || which == VARIED)) {
+            const struct phrase setting = setting_text(owner, axis, which);
             JOIN(phrase.text, setting.text[0] != '\0' ? ", " : "", "%s", setting.text);
         }
     }

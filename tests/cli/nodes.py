@@ -86,7 +86,7 @@ def save_reference(path, rows):
 def closing(result):
     """The last of the lines that give a verdict, unwrapped."""
     *_, last = re.findall(
-        r"^(?:\w*HEALTHY:|PASSED:|FAILED:|MISSING) .*(?:\n +.*)*", result.stdout, re.MULTILINE
+        r"^(?:\w*HEALTHY:|VERIFIED:|PASSED:|FAILED:) .*(?:\n +.*)*", result.stdout, re.MULTILINE
     )
     return " ".join(last.split())
 

@@ -96,7 +96,7 @@ def test_expect_reads_a_level_back(sim, tmp_path, spelling):
 
 def tables(text):
     """The lines under each processor's heading, by their label."""
-    blocks = [block.splitlines() for block in text.split("\n\n")[1:]]
+    blocks = [block.splitlines() for block in text.split("\n\n")[1:-1]]
     return {
         lines[0].split(":")[0]: {
             line[:18].strip(): line[18:].split() for line in lines[1:] if line[2] != "["

@@ -155,7 +155,7 @@ def test_a_rank_that_fails_is_named_and_hangs_no_other(gpus, tmp_path, fault):
     table = job(3, *case, "--output", tmp_path / "rows.csv", status=1).stdout
     rows = csv.DictReader((tmp_path / "rows.csv").read_text().splitlines())
     assert column(rows, "status") == 2 * ["ok", "failed", "ok", "failed"]
-    assert table.count("FAILED") == table.count("gpu1 (rank 1, 0000:e2:00.0)") == 1
+    assert table.count("FAILED ") == table.count("gpu1 (rank 1, 0000:e2:00.0)") == 1
 
 
 def test_ranks_with_different_machines(gpus):

@@ -165,7 +165,7 @@ def test_the_slow_windows_of_an_interrupted_burn_in_still_count(sim, results, re
 @pytest.mark.parametrize(
     ("settings", "floor", "status", "words"),
     [
-        ({}, (), 0, "PASSED: 2 rows verified (1 by an earlier run)"),
+        ({}, (), 0, "VERIFIED: the data was correct in both measurements (1 by an earlier run)"),
         ({"FAULT": "corrupt"}, (), 1, "FAILED: 1 of 2 rows failed, first read on gpu0"),
         ({"SLOW_GPU": 0}, ("--min-peak", 70), 4, "in an earlier run; the figure misses its floor"),
         ({"NVML": "ecc-errors"}, ("--min-peak", 70), 4, "uncorrected errors"),

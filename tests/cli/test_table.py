@@ -4,10 +4,11 @@ import os
 import re
 
 import pytest
-from cpu_runs import BRIEF, ONE_ROW, TINY, read_csv, synthetic
+from cpu_runs import ARRAYS, BRIEF, ONE_ROW, TINY, column, read_csv, synthetic
 
 READ = ("--backend", "host", "--kernel", "read", "--samples", "2", "--size", "16K")
 MATRIX = (*READ, "--on", "each-numa", "--memory", "each-numa")
+LOADED = ("--kernel", "latency", "--size", "1M", "--load-percent", "0,50", "--samples", 2)
 
 
 def nodes(count, memory="4GB"):
@@ -33,24 +34,117 @@ def table_and_rows(program, tmp_path, *arguments, env=None):
     return table, read_csv(tmp_path / "rows.csv")
 
 
+def cells(line):
+    return re.split(r"  +", re.sub(r" \[[\d,]+\]$", "", line))
+
+
+def lines_by_heading(table):
+    """Each line that starts with a kernel's name, as a dictionary by its columns' headings."""
+    found, headings = [], []
+    for line in table.splitlines():
+        if line.startswith("kernel "):
+            headings = cells(line)
+        elif line.split(" ")[0] in (*ARRAYS, "memcpy", "latency"):
+            assert len(cells(line)) == len(headings), table
+            found.append(dict(zip(headings, cells(line))))
+    return found
+
+
+def close_to(text):
+    return pytest.approx(float(text), rel=0.05)
+
+
 @pytest.mark.portable
 def test_a_heading_holds_what_is_constant_and_a_line_the_figures(polystream, tmp_path):
     table, rows = table_and_rows(polystream, tmp_path, *TINY)
     assert table.count("host memory, 16 KiB per array, double\n") == 1
     assert "1 thread\n" in table
-    for row in rows:
-        (line,) = (line for line in table.splitlines() if line.startswith(row["kernel"] + " "))
-        _, variant, median, best, *_ = line.split()
-        assert variant == row["variant"]
-        assert float(median) == pytest.approx(float(row["gbps"]), rel=0.05)
-        assert float(best) == pytest.approx(float(row["gbps_best"]), rel=0.05)
+    lines = lines_by_heading(table)
+    assert column(lines, "kernel") == column(rows, "kernel")
+    for line, row in zip(lines, rows):
+        assert list(line) == ["kernel", "GB/s", "spread"]
+        assert float(line["GB/s"]) == close_to(row["gbps"])
+    assert table.endswith("\n\nVERIFIED: the data was correct in all 9 measurements\n")
 
 
-def test_a_line_names_what_varies(polystream):
+def test_verbose_adds_the_variant_and_the_best_sample(polystream, tmp_path):
+    table, rows = table_and_rows(polystream, tmp_path, *MATRIX, "--verbose", env=nodes(2))
+    lines = lines_by_heading(table)
+    assert column(lines, "variant") == column(rows, "variant")
+    assert [float(line["best GB/s"]) for line in lines] == [close_to(r["gbps_best"]) for r in rows]
+
+
+def test_each_option_that_varies_has_a_column(polystream):
     lists = ("--type", "float,double", "--stores", "normal,auto", "--bind", "spread,close")
     table = polystream(*ONE_ROW, *lists, "--size", "1MB", "--label", "long " * 50).stdout
-    assert "float, bind close, normal stores, 1000 kB" in table
+    shown = column(lines_by_heading(table), "type", "bind", "stores", "array size")
+    assert len(set(shown)) == 16 and ("float", "close", "normal", "1000 kB") in shown
     assert max(map(len, table.splitlines())) <= 80
+
+
+def test_a_line_with_many_columns_is_folded(sim):
+    lists = ("--type", "float,double", "--block-size", "32,64", "--random", "64,128")
+    places = ("--on", "gpu0+gpu1", "--from", "cpu", "--both-ways", "--size", "4K,8K")
+    result = sim("--kernel", "copy", *lists, *places, "--samples", 1, "--verbose")
+    assert result.status == 0 and "accesses/s  best GB/s" in result.stdout
+    assert max(map(len, result.stdout.splitlines())) <= 80
+
+
+def test_a_column_appears_with_the_first_line_that_has_a_value_for_it(sim):
+    table = sim("--on", "gpu0", "--kernel", "read", "--size", "4K,1M,8K", "--samples", 1).stdout
+    assert [line.get("of peak") for line in lines_by_heading(table)] == [None, "80.0%", "-"]
+    assert table.count("device memory") == 1
+
+
+def test_a_links_rate_is_shown_where_it_is_not_the_kernels(sim):
+    upload = ("--on", "gpu0", "--from", "cpu", "--size", "2M", "--samples", 1)
+    by_engine, by_kernel = lines_by_heading(sim(*upload, "--kernel", "memcpy,copy").stdout)
+    assert list(by_engine) == ["kernel", "GB/s", "of peak"]
+    assert (by_kernel["GB/s"], by_kernel["link GB/s"]) == ("0.400", "0.200")
+
+
+def test_a_small_copy_shows_its_time_and_random_access_its_count(sim):
+    gpu = ("--on", "gpu0", "--size", "1MB", "--samples", 1)
+    (copy,) = lines_by_heading(sim(*gpu, "--kernel", "memcpy", "--from", "cpu").stdout)
+    assert float(copy["us/pass"]) == pytest.approx(1e6 / 0.2e3, rel=0.01)
+    (read,) = lines_by_heading(sim(*gpu, "--kernel", "read", "--random", 8).stdout)
+    assert read["accesses/s"] == "125.0 M"
+
+
+def test_a_point_under_load_is_one_line(sim, tmp_path):
+    table, rows = table_and_rows(sim, tmp_path, *LOADED, "--on", "gpu0", "--load", "read,copy")
+    lines = lines_by_heading(table)
+    assert column(lines, "load asked", "latency ns") == 2 * [("0%", "500.0"), ("50%", "500.0")]
+    loads = [close_to(row["gbps"]) for row in rows if row["kernel"] != "latency"]
+    assert [float(line["load GB/s"]) for line in lines] == [0, loads[0], 0, loads[1]]
+    assert re.findall(r"under a load of (\w+)", table) == ["read", "copy"]
+    assert table.count("had SM 0 to itself") == 2 and "[" not in table
+
+
+def test_each_chase_of_a_join_has_its_own_load_in_every_window(sim, tmp_path):
+    windows = ("--time", 0.02, "--interval", 0.01, "--load-percent", 100)
+    case = ("--kernel", "latency", "--size", "1M", "--on", "gpu0+gpu1", "--load", "read")
+    table, _ = table_and_rows(sim, tmp_path, *case, *windows, env={"SIM_SLOW_GPU": 1})
+    loads = re.findall(r" (gpu\d) +100% +(?:\S+ s|whole case) +(\S+)", table)
+    assert len(loads) >= 4 and "whole case" in table
+    assert [float(gbps) for _, gbps in loads] == len(loads) // 2 * [close_to(1), close_to(0.5)]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "status", "last"),
+    [
+        ((), 0, "VERIFIED: the data was correct in the one measurement"),
+        (("--min-gbps", 1e-9), 0, "PASSED: .* one measurement, and none missed its floor"),
+        (("--min-gbps", 1e8), 4, "FAILED: 1 of 1 rows slow, first triad on cpu .* the floor .*"),
+        (("--on", "gpu0"), 3, "INCOMPLETE: .* one measurement, but something that you asked .*"),
+        (("--on", "gpu0", "--min-gbps", 1e-9), 3, "FAILED: gpu0 of .* no GPU.*"),
+    ],
+)
+def test_a_table_ends_with_one_closing_line(polystream, tmp_path, arguments, status, last):
+    result = polystream(*ONE_ROW, *arguments, "--output", tmp_path / "table.txt")
+    assert result.status == status
+    assert re.fullmatch(last, " ".join(result.stdout.split("\n\n")[-1].split()))
+    assert (tmp_path / "table.txt").read_text() == result.stdout
 
 
 def test_a_heading_names_every_option_that_was_set(polystream):
@@ -62,14 +156,14 @@ def test_a_heading_names_every_option_that_was_set(polystream):
 
 def test_latency_is_in_nanoseconds(polystream, tmp_path):
     table, (row,) = table_and_rows(polystream, tmp_path, *TINY, "--kernel", "latency")
-    assert re.search(r"\nkernel +ns ", table)
-    shown = re.search(r"\nlatency +\S+ +(\S+)", table)[1]
-    assert float(shown) == pytest.approx(float(row["latency_ns"]), rel=0.01)
+    (line,) = lines_by_heading(table)
+    assert float(line["latency ns"]) == pytest.approx(float(row["latency_ns"]), rel=0.01)
 
 
 def test_a_failed_row_has_its_reason_and_no_figure(faulty):
     table = faulty(*ONE_ROW, env={"FAULT": "nan", "FAULT_INDEX": 7}).stdout
     assert re.search(r"\ntriad .* failed \[1\]\n  \[1\] wrong data: .* index 7\n", table)
+    assert "\nFAILED: 1 of 1 rows failed" in table and "VERIFIED" not in table
 
 
 def test_no_note_is_lost_from_a_crowded_line(faulty, tmp_path):
@@ -99,34 +193,45 @@ def test_a_wide_matrix_is_folded_and_each_cell_keeps_its_reason(polystream, tmp_
     assert len(set(re.findall(r"and\s+(numa\d+)\s+has", table))) == 12
 
 
+def with_terminal(program, *arguments):
+    """The result of a run whose standard error is a terminal, and what that showed."""
+    screen, terminal = os.openpty()
+    with open(screen, "rb", buffering=0) as reader, open(terminal, "wb") as writer:
+        result = program(*arguments, stderr=writer)
+        writer.write(b"end\n")
+        writer.flush()
+        return result, reader.readline().decode()
+
+
 def test_progress_shows_only_on_a_terminal(polystream):
     arguments = (*TINY, "--kernel", "read,copy", "--csv")
     assert polystream(*arguments).stderr == ""
-    screen, terminal = os.openpty()
-    with open(screen, "rb", buffering=0) as reader, open(terminal, "wb") as writer:
-        result = polystream(*arguments, stderr=writer)
-        writer.write(b"end\n")
-        writer.flush()
-        shown = reader.readline()
-    assert b"[1/2] read on cpu" in shown and b"[2/2] copy on cpu" in shown
-    assert shown.endswith(b"\r\033[Kend\r\n")
+    result, shown = with_terminal(polystream, *arguments)
+    assert "case 1 of 2: read on cpu" in shown and re.search("case 2 of 2.*: copy on cpu", shown)
+    assert shown.endswith("\r\033[Kend\r\n")
     assert len(result.rows) == 2 and "\033" not in result.stdout
+
+
+def test_progress_counts_the_time_of_every_case_that_is_left(polystream):
+    _, shown = with_terminal(polystream, *TINY[:2], *TINY[4:], "--time", 0.12)
+    assert "case 1 of 9, about 2 s left: read on cpu" in shown
 
 
 def test_latency_and_bandwidth_never_share_a_heading(polystream):
     lists = ("--kernel", "read,latency,copy", "--type", "double,float", "--stride", "64")
     table = polystream(*TINY, *lists).stdout
-    assert re.findall(r"\nkernel +(\S+)", table) == ["GB/s", "ns", "GB/s"]
+    assert re.findall(r"\nkernel .*?(GB/s|ns) ", table) == ["GB/s", "ns", "GB/s"]
 
 
 def test_a_default_size_that_follows_a_sweep_stays_under_one_heading(sim):
     sweep = ("--on", "gpu0", "--kernel", "read", "--stride", "8,4K", "--samples", "1")
     table = sim(*sweep).stdout
     assert table.count("device memory") == 1
-    assert len(set(re.findall(r"stride \d+, (\d+ MiB)", table))) == 2
+    assert column(lines_by_heading(table), "stride") == ["8 B", "4 KiB"]
+    assert len(set(column(lines_by_heading(table), "array size"))) == 2
 
 
 def test_elements_of_two_types_stay_under_one_heading(polystream):
     table = polystream(*BRIEF, "--elements", "1K", "--type", "double,float").stdout
     assert table.count("host memory") == 1
-    assert "float, 4 KiB" in table
+    assert column(lines_by_heading(table), "type", "array size")[1] == ("float", "4 KiB")

@@ -159,7 +159,7 @@ GOOD = {
     "power-cap": Oddity(gpu1("power-capped"), words="power-cap: read on gpu1"),
     "slow-power-cap": Oddity(gpu1("power-capped", **SLOWER), NO_FLOOR, "power-cap: read on gpu1"),
     "slow-and-shared": Oddity(gpu1("other-process", **SLOWER), ("health",), "other-process"),
-    "gpu-at-93%": Oddity(Node({"SLOW_GPU": 1, "SLOW_FACTOR": 0.93}), words="7% below its like"),
+    "gpu-at-93%": Oddity(Node({"SLOW_GPU": 1, "SLOW_FACTOR": 0.93}), words="7% slower than others"),
     "nodes-without-cores": Oddity(
         Node(env=synthetic(f"pack:1 [numa(memory=1GB)] [numa(memory=1GB)] {CORE}"))
     ),

@@ -14,10 +14,8 @@ ANY_RATE = ("--min-gbps", 1e-9)
 
 def test_min_peak_says_that_a_cpu_of_unknown_peak_went_unchecked(sim, tmp_path):
     result = simulated_node(sim, tmp_path, GPUS=1)(*READ, "--min-peak", 70)
-    assert (result.status, closing(result)) == (
-        0,
-        "PASSED: 2 rows verified, none under its floor; unchecked by a floor: read on cpu",
-    )
+    assert result.status == 0
+    assert re.fullmatch("PASSED: .*; no floor could be applied to read on cpu", closing(result))
 
 
 @pytest.mark.parametrize(
@@ -65,7 +63,7 @@ def test_a_gpu_that_was_slow_only_once_passes_everywhere(sim, tmp_path):
     slow_once = {"FAULT": "slow-samples", "FAULT_GPU": 2, "FAULT_COUNT": 3, "SLOW_FACTOR": 0.85}
     results = tmp_path / "results.csv"
     result = simulated_node(sim, tmp_path, **slow_once)(*HEALTH, "--output", results)
-    assert (result.status, "15% below its like" in closing(result)) == (0, True)
+    assert (result.status, "15% slower than others" in closing(result)) == (0, True)
     tries = [row for row in read_csv(results) if (row["on"], row["kernel"]) == ("gpu2", "triad")]
     assert column(tries, "status") == ["ok", "ok"]
     status, outliers = report("outliers", results)

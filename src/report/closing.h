@@ -1,0 +1,13 @@
+/* The lines that end a run. */
+#pragma once
+
+#include "report/layout.h"
+
+/* What was verified, and the verdict. `write_error` is NULL unless the results could not be
+ * written.
+ */
+void write_closing_line(FILE *out, const struct verdict *verdict, const char *write_error);
+/* A table always ends with that line. Beside other formats, the rows and the exit status mostly say
+ * it all; but an earlier run's rows are not shown, and a row can be slow with a figure above its
+ * floor. */
+bool needs_closing_line(const struct verdict *verdict, const char *write_error);

@@ -1,0 +1,60 @@
+#include "report/progress.h"
+
+#include <math.h>
+#include <sys/ioctl.h>
+
+/* Sooner than this, the cases so far say little about the rest. */
+static const double least_seconds_for_estimate = 2;
+
+/* The cases that are left are taken to last as long as those so far; NaN if that is unknown. */
+static double seconds_left(const struct bench_case *bench, int cases_left, double elapsed) {
+    static int cases_begun; /* by this process: a resumed run has passed over others */
+    static double run_start;
+    static double case_start;
+    const double now = now_seconds();
+    if (elapsed == 0) {
+        run_start = cases_begun++ == 0 ? now : run_start;
+        case_start = now;
+    }
+    const double so_far = case_start - run_start;
+    const double usual = so_far >= least_seconds_for_estimate ? so_far / (cases_begun - 1) : NAN;
+    const double timed = bench->sampling.seconds;
+    if (timed > 0) {
+        return fmax(timed - elapsed, 0) + fmax(usual, timed) * (cases_left - 1);
+    }
+    return fmax(usual - (now - case_start), 0) + usual * (cases_left - 1);
+}
+
+static struct phrase duration_text(double seconds) {
+    struct phrase phrase;
+    if (seconds < 100) {
+        SET_TEXT(phrase.text, "%.0f s", ceil(seconds));
+    } else if (seconds < 100 * 60) {
+        SET_TEXT(phrase.text, "%.0f min", seconds / 60);
+    } else {
+        SET_TEXT(phrase.text, "%.1f h", seconds / 3600);
+    }
+    return phrase;
+}
+
+void write_progress(FILE *terminal, const struct bench_case *bench, int number, int total,
+                    double elapsed) {
+    char line[SCREEN_COLUMNS] = "second try";
+    if (number <= total) {
+        SET_TEXT(line, "case %d of %d", number, total);
+        const double left = seconds_left(bench, total - number + 1, elapsed);
+        if (left > 0) {
+            APPEND(line, ", about %s left", duration_text(left).text);
+        }
+    }
+    APPEND(line, ": %s on %s", bench->jobs[0].kernel->name, places_text(&bench->runners).text);
+    const struct phrase settings = settings_text(bench, bench->jobs, VARIED);
+    JOIN(line, settings.text[0] != '\0' ? ", " : "", "%s", settings.text);
+    if (elapsed > 0) {
+        APPEND(line, " (%s so far)", duration_text(elapsed).text);
+    }
+    /* A line that wraps could not be overwritten. */
+    struct winsize size = {0};
+    const bool known = ioctl(fileno(terminal), TIOCGWINSZ, &size) == 0 && size.ws_col > 0;
+    fprintf(terminal, "\r\033[K%.*s", known ? size.ws_col - 1 : SCREEN_COLUMNS, line);
+}
