@@ -100,7 +100,8 @@ static void guess_its_option(struct guesses *guesses, const char *word) {
         const struct option *option = option_at(i);
         const bool is_telling = option->names != NULL || option->kind == LIST_OF_RUNNERS ||
                                 option->kind == LIST_OF_SIZES || option == option_named("time");
-        if (is_telling && accepts(option, word)) {
+        /* A kernel's name alone means --kernel. */
+        if (is_telling && option != &axes[AXIS_LOAD].option && accepts(option, word)) {
             guess(guesses, SAME, option, word);
         }
     }

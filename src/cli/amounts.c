@@ -51,10 +51,12 @@ static const char *accepted(const struct option *option) {
     case LIST_OF_BYTES:
         return "bytes such as 64 or 4K";
     case A_REAL:
-        return strcmp(option->argument, "DURATION") == 0
-                   ? "a number above 0 of seconds, or a time such as 90s, 30m or 2h"
-               : option->may_be_zero ? "a number, 0 or more"
-                                     : "a number above 0";
+        if (strcmp(option->argument, "DURATION") == 0) {
+            return "a time above 0, such as 90s, 30m or 2h";
+        }
+        return strcmp(option->argument, "RATE") == 0 ? "a rate above 0 in GB/s, such as 200 or 12.5"
+               : option->may_be_zero                 ? "a percentage such as 5"
+                                                     : "a percentage above 0, such as 80";
     default:
         return option->may_be_zero ? "a whole number, 0 or more" : "a whole number above 0";
     }
@@ -87,7 +89,8 @@ bool parse_amount(const struct option *option, const char *text, double *amount,
     if (number > most) {
         char limit[sizeof(struct phrase)];
         SET_TEXT(limit, "%.0f%s", most, percent ? "%" : "");
-        return INVALID(error, "--%s '%.60s' is over the limit of %s", option->name, text,
+        return INVALID(error, "--%s '%.60s' is over the limit of %s; give that or less",
+                       option->name, text,
                        counts_bytes(option) && !percent ? byte_text((uint64_t)most).text : limit);
     }
     *amount = (double)number;

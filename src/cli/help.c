@@ -82,6 +82,8 @@ static const struct entry places[] = {
     {"A+B", "in --on, both run at the same time; for arrays, half lives in each"},
     {"all-numa, all-gpus", "all of them at the same time, as if joined by +"},
     {"each-peer, all-peers", "for arrays: the GPUs other than the one that runs the job"},
+    {"next-rank, each-rank", "for arrays, under MPI: GPU memory that belongs to the next rank on "
+                             "this machine, or to each other rank in turn"},
     {"own", "for arrays: the memory of the processor that runs the job"},
     {"local", "for arrays, the default: the nearest memory of the kind that --backend names"},
 };
@@ -98,7 +100,8 @@ static const struct entry statuses[] = {
 
 static const struct entry variables[] = {
     {"OMP_NUM_THREADS", "the number of CPU threads, unless --threads is given"},
-    {"OMP_PLACES, OMP_PROC_BIND", "where the threads run, unless --bind is given"},
+    {"OMP_PLACES", "which cores may be used"},
+    {"OMP_PROC_BIND", "close or false sets the default of --bind to close or none"},
     {"CUDA_VISIBLE_DEVICES", "which GPUs are used, and which of them is gpu0"},
 };
 

@@ -46,17 +46,18 @@ bool parse_places(const struct option *option, const char *text, struct place_pa
         for (const struct term *earlier = pattern->term; earlier < pattern->term + pattern->count;
              earlier++) {
             if (earlier->kind == term.kind && earlier->index == term.index) {
-                return INVALID(error, "--%s '%.60s' joins %.*s with itself", option->name, text,
-                               (int)length, rest);
+                return INVALID(error, "--%s '%.60s' joins %.*s with itself; name it once",
+                               option->name, text, (int)length, rest);
             }
             if ((EACH_TERMS >> earlier->kind & EACH_TERMS >> term.kind & 1) != 0) {
-                return INVALID(error, "--%s '%.60s': a join can have only one each- list",
-                               option->name, text);
+                return INVALID(
+                    error, "--%s '%.60s': only one of the places joined by + may start with each-",
+                    option->name, text);
             }
         }
         if (pattern->count == most) {
-            return INVALID(error, "--%s '%.60s' joins more than the limit of %d", option->name,
-                           text, most);
+            return INVALID(error, "--%s '%.60s' has too many places; join at most %d with +",
+                           option->name, text, most);
         }
         pattern->term[pattern->count++] = term;
         rest += length;

@@ -34,19 +34,15 @@ static bool is_kernel_list(const struct option *option) {
 bool parse_name(const struct option *option, const char *text, int64_t *index,
                 struct error *error) {
     const char *const *names = option->names;
-    char accepted[256] = "";
     for (*index = 0; names[*index] != NULL; ++*index) {
         if (strcasecmp(text, names[*index]) == 0 ||
             (is_kernel_list(option) && *text != '\0' &&
              strcasecmp(text, kernels[*index].alias) == 0)) {
             return true;
         }
-        JOIN(accepted, ", ", "%s", names[*index]);
     }
-    return INVALID(error, "--%s '%.60s': expected one of %s%s", option->name, text, accepted,
-                   is_kernel_list(option) ? ", all"
-                   : option->may_be_auto  ? ", auto"
-                                          : "");
+    return INVALID(error, "--%s '%.60s': expected one of %s", option->name, text,
+                   names_of(option).text);
 }
 
 static bool add_amount(struct values *values, double amount, enum unit unit, struct error *error) {
@@ -98,8 +94,8 @@ static bool parse_range(const struct option *option, char *text, struct values *
     const double steps =
         floor((adds ? (last - first) / step : log(last / first) / log(step)) + 1e-12);
     if (values->count + steps >= MAX_CASES) {
-        return INVALID(error, "--%s '%s' has more values than the limit of %d", option->name, whole,
-                       MAX_CASES);
+        return INVALID(error, "--%s '%s' has more values than the limit of %d; take larger steps",
+                       option->name, whole, MAX_CASES);
     }
     double previous = -1;
     for (int i = 0; i <= (int)steps; i++) {
@@ -131,8 +127,9 @@ static bool parse_level(const struct option *option, const char *text, struct va
                         struct error *error) {
     const int level = text[1] - '0';
     if (level < 1 || level > 3 || text[2] != '\0') {
-        return INVALID(error, "--%s '%.60s': the cache levels are L1, L2 and L3, and make no range",
-                       option->name, text);
+        return INVALID(
+            error, "--%s '%.60s': the cache levels are L1, L2 and L3; for several, write L1,L2,L3",
+            option->name, text);
     }
     /* In elements, which any size has enough of: only the plan can say how many bytes it is. */
     return add_amount(values, SIZE_L1 - (level - 1), UNIT_ELEMENTS, error);

@@ -52,6 +52,7 @@ ADVICE = {
     "--preset quick,health": "one value",
     "--label two words": "quotes",
     "--size 2": "2M or 2G",
+    "--min-gbps 1TB/s": "in GB/s",
     "--stride 12": "try 16",
     "--type": "one of double, float",
     "-o": "--output FILE",

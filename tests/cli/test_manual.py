@@ -89,5 +89,11 @@ def test_completion(polystream, words, offered):
     assert completions(polystream, *words) == offered
 
 
+def test_the_help_explains_every_place(polystream, manual):
+    places = manual.split("\nPlaces:\n")[1].split("\n\n")[0]
+    terms = " ".join(re.findall(r"^  ((?:\S+, )*\S+)", places, re.MULTILINE))
+    assert set(completions(polystream, "--from", "")) <= set(re.findall(r"[a-z-]+", terms))
+
+
 def test_completion_offers_every_option(polystream, manual):
     assert sorted(completions(polystream, "--")) == sorted(options_in(manual))
