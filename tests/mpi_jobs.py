@@ -14,9 +14,10 @@ MPICH = ("-launcher", "fork", "-iface", "lo")
 class Job:
     """Starts ranks through the launcher of the MPI that the program was built with."""
 
-    def __init__(self, program, folder):
+    def __init__(self, program, folder, timeout=60):
         self.program = program
         self.folder = folder
+        self.timeout = timeout
         linked = subprocess.check_output(["ldd", program.path], text=True)
         name, options = ("mpich", MPICH) if "libmpich" in linked else ("openmpi", OPEN_MPI)
         self.launcher = (shutil.which(f"mpiexec.{name}") or "mpiexec", *options)
@@ -36,7 +37,7 @@ class Job:
         return self.program.start(*arguments, prefix=prefix, env=env)
 
     def finish(self, process, status):
-        result = self.program.finish(process, timeout=60)
+        result = self.program.finish(process, timeout=self.timeout)
         statuses = [int((self.folder / f"status{rank}").read_text()) for rank in range(self.count)]
         assert statuses == self.count * [status], result.stderr + result.stdout
         return result

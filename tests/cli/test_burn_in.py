@@ -6,9 +6,9 @@ import time
 
 import pytest
 from cpu_runs import column, read_csv
+from mpi_jobs import Job
 from nodes import closing, metrics, report
 from simulated import MEMORY_GBPS, machine
-from mpi_jobs import Job
 
 # The simulator counts slow samples from the poisoning of an output.
 WRITE = ("--kernel", "write", "--size", "256K", "--variant", "tile-256")

@@ -10,10 +10,10 @@ from pathlib import Path
 
 import pytest
 from cpu_runs import BRIEF, column, read_csv, synthetic
+from mpi_jobs import Job
 from nodes import closing, driver_files, metrics, simulated_node
 from saved_files import as_csv
 from simulated import MEMORY_GBPS, machine
-from mpi_jobs import Job
 
 RELEASED = Path(__file__).parent / "fixtures/version-1-simulated.csv"
 READ = ("--kernel", "read", "--variant", "tile-256", "--samples", 2)

@@ -75,6 +75,18 @@ def test_a_lender_uses_the_gpu_on_which_it_runs_the_job(gpus):
     )
 
 
+def test_a_rank_with_fewer_gpus_lends_one_twice(gpus):
+    """It is ready first, and must not wait at its gate while the other has arrays refilled."""
+    case = ("--on", "all-gpus", *PLAIN[2:], "--kernel", "update", "--to", "next-rank", "--csv")
+    rows = jobs(gpus(GPUS=3)(2, *case).rows)
+    assert_verified(rows)
+    assert [(row["on"], row["to"]) for row in rows] == [
+        ("gpu0", "rank1"),
+        ("gpu1", "rank1"),
+        ("gpu2", "rank0"),
+    ]
+
+
 @visibility
 def test_each_rank_gives_a_matrix(gpus, given, tmp_path):
     job = gpus(GPUS=3, PEERS="0-1,1-2", SLOW_GPU=2, SLOW_FACTOR=0.25)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 import pytest
 from cpu_runs import GIB, read_csv, synthetic
+from mpi_jobs import Job
 from nodes import (
     CORE,
     SCRIPTS,
@@ -16,7 +17,6 @@ from nodes import (
     save_reference,
     simulated_node,
 )
-from mpi_jobs import Job
 
 BRIEF = ("--samples", 3)
 HEALTH = ("--preset", "health", *BRIEF)

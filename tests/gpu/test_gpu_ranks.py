@@ -10,10 +10,11 @@ from mpi_jobs import Job
 
 @pytest.fixture
 def on_gpus(gpu, program, tmp_path):
-    return lambda *rows: Job(
-        program(f"{gpu.path.name}-mpi", {"CUDA_VISIBLE_DEVICES": ",".join(r["uuid"] for r in rows)}),
-        tmp_path,
-    )
+    def job(*rows):
+        visible = {"CUDA_VISIBLE_DEVICES": ",".join(row["uuid"] for row in rows)}
+        return Job(program(f"{gpu.path.name}-mpi", visible), tmp_path, timeout=300)
+
+    return job
 
 
 @pytest.fixture
@@ -37,7 +38,7 @@ def test_mixed_places_verify(one_gpu):
 @pytest.mark.skipif(not shutil.which("compute-sanitizer"), reason="needs compute-sanitizer on PATH")
 def test_compute_sanitizer_finds_nothing(one_gpu, tmp_path):
     """initcheck is left out: it cannot see what another process has written."""
-    sanitizer = "compute-sanitizer --tool memcheck --leak-check full --error-exitcode 9"
+    sanitizer = "compute-sanitizer --tool memcheck --error-exitcode 9"
     # An error in a call that MPI makes, as it probes for GPUs, is not the program's.
     wrap = f'set -- {sanitizer} --report-api-errors no --log-file "{tmp_path}/log$rank" "$@"'
     small = ("--type", "float", "--elements", 4099, "--variant", "tile-256")

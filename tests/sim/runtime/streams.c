@@ -113,6 +113,7 @@ cudaError_t stream_record_event(struct CUstream_st *stream, cudaEvent_t event, u
     }
     /* Another process cannot run this one's queues, so what it may wait for happens now. */
     if (event->interprocess) {
+        queue_require_open_gates();
         queue_run_ahead(mark);
     }
     return cudaSuccess;
