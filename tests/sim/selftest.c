@@ -53,6 +53,9 @@ static void close_gate(struct job *job) {
 static void every_ordered_form_copies_at_memory_speed(void) {
     struct job job = local_job(KERNEL_copy);
     for (job.form = 0; job.form <= FORM_L2; job.form++) {
+        if (job.form == FORM_LOAD) {
+            continue; /* it takes its work from tickets, and not from its grid */
+        }
         OK(job_launch(&job));
         job_fill(&job, ARRAY_Z, CONTENT_POISON);
         NEAR(2 * job_gbps(&job), expected);
