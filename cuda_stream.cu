@@ -1,6 +1,7 @@
 // The GPU kernels and a lookup for them.
 #include "cuda/kernel_args.h"
 
+#include <dependent_ops.cuh>
 #include <device_ops.cuh>
 #include <l2_ops.cuh>
 #include <load_ops.cuh>
@@ -129,13 +130,17 @@ DEVICE void record(const gpu_work &work, double sum, uint32_t passes) {
     }
 }
 
-template <class Op, class T, class V, int Count> KERNEL tile_kernel(KERNEL_ARGS args) {
+template <class Op, class T, class V, int Count, bool Dependent = false>
+KERNEL tile_kernel(KERNEL_ARGS args) {
     const gpu_work &work = args.work;
     const auto at = locate(work, work.keep != 0);
     const uint64_t step = V::lanes == 1 ? work.step : 1;
     const uint64_t packs = at.part.count / V::lanes;
     uint64_t index = uint64_t{at.block} * blockDim.x * Count + threadIdx.x;
     T sum = 0;
+    if constexpr (Dependent) {
+        follow_predecessor();
+    }
     if (index + uint64_t{blockDim.x} * (Count - 1) < packs) {
         sum = process<Op, T, V, Count>(work, at, index * step, blockDim.x * step);
     } else if constexpr (Count > 1) {
@@ -552,11 +557,27 @@ template <class Op, class T> kernel_function in_form(int form) {
     }
 }
 
+template <class Op, class T> kernel_function dependent_in_form(int form) {
+    if constexpr (Op::inputs <= 2) {
+        if (form == FORM_WIDE) {
+            return tile_kernel<Op, T, vector<T>, WIDE_UNROLL, true>;
+        }
+    }
+    return form == FORM_TILE ? tile_kernel<Op, T, vector<T>, 1, true> : nullptr;
+}
+
 } // namespace
 
 const void *gpu_kernel(int kernel, int type, int form) {
 #define LOOK_UP(name, ...) {in_form<name##_operation, double>, in_form<name##_operation, float>},
     static kernel_function (*const table[][TYPE_COUNT])(int) = {KERNELS(LOOK_UP)};
+    return reinterpret_cast<const void *>(table[kernel][type](form));
+}
+
+const void *gpu_dependent_kernel(int kernel, int type, int form) {
+#define LOOK_UP_DEPENDENT(name, ...) \
+    {dependent_in_form<name##_operation, double>, dependent_in_form<name##_operation, float>},
+    static kernel_function (*const table[][TYPE_COUNT])(int) = {KERNELS(LOOK_UP_DEPENDENT)};
     return reinterpret_cast<const void *>(table[kernel][type](form));
 }
 

@@ -43,7 +43,7 @@ struct places {
 
 /* The part of a processor that a job has to itself. */
 struct processor {
-    int first_thread, threads; /* in the order of --bind; both 0 on a GPU */
+    int first_thread, threads; /* in the order of --bind; both 0 on a GPU, unless it bounces */
     int small_threads;         /* on small cores */
     bool oversubscribed, staged;
     uint64_t cache_bytes[CACHE_LEVELS];    /* in use, per level */
@@ -76,9 +76,10 @@ struct job {
     const struct job *twin; /* the other direction of --both-ways, if the same processor runs it */
     const struct job *partner; /* a chase's load, or a load's chase; they have no slots apart */
     bool is_load;
-    int slot, slots; /* its position among the case's jobs on the same processor */
-    int cpu_runners; /* in this case; they share the CPU quota */
-    int gpu_sharers; /* ranks on this job's GPU */
+    int slot, slots;   /* its position among the case's jobs on the same processor */
+    int bouncing_jobs; /* in this case; they share the cores */
+    int cpu_runners;   /* in this case; they share the CPU quota */
+    int gpu_sharers;   /* ranks on this job's GPU */
 
     /* How it runs here. Zero from the point at which the plan found that it cannot. */
     const struct executor *executor;
@@ -172,10 +173,11 @@ enum gpu_method { GPU_CANNOT, GPU_LOOPS, GPU_COPY_ENGINE, GPU_ONE_THREAD };
 
 /* A kind of kernel: one file in src/kernels/. */
 struct kernel_kind {
-    unsigned traits;    /* which axes apply to it */
-    int hops_per_pass;  /* if not 0, the figure is nanoseconds per hop and not a rate */
-    bool steps_by_line; /* its default stride is a cache line, and a last partial step is unused */
-    enum content input; /* what its inputs are filled with */
+    unsigned traits;     /* which axes apply to it */
+    unsigned gpu_traits; /* and more on a GPU */
+    int hops_per_pass;   /* if not 0, the figure is nanoseconds per hop and not a rate */
+    bool steps_by_line;  /* its default stride is a cache line, and a last partial step is unused */
+    enum content input;  /* what its inputs are filled with */
     double shortest_sample_seconds;
     uint64_t spare_bytes; /* that it uses beyond the end of z */
     uint64_t (*pass_bytes)(const struct job *job);
@@ -187,8 +189,10 @@ struct kernel_kind {
     /* Optional: proves from the arrays and the evidence that the samples did their work. */
     bool (*check)(struct task *task, struct error *error);
 
-    /* A kind that is not TUNED has one way to run, under these names on the CPU and on a GPU. */
+    /* A kind that is not TUNED runs under these names on the CPU and on a GPU, where it may have
+     * other ways too: NULL, or a list that ends in NULL. */
     const char *variant[2];
+    const char *const *gpu_variants;
     struct loop_tally (*cpu_loop)(const struct loop_work *work); /* if THREADED */
     void (*cpu_serial)(const struct sample_request *request, struct sample_result *result);
     enum gpu_method gpu_method;
@@ -367,6 +371,8 @@ static inline struct place place_of(const struct job *job, int side, int part) {
         for (int part = 0; (part) < (job)->parts && has_array((job)->kernel, array); (part)++)
 // NOLINTEND(bugprone-macro-parentheses)
 
+/* Is it among the `gpu_variants` of the kernel's kind? */
+bool lists_gpu_variant(const struct kernel *kernel, const char *name);
 /* The touched elements of a part, numbered through the whole array. */
 struct span touched_in_part(const struct job *job, int part);
 uint64_t touched_elements(const struct job *job);

@@ -46,6 +46,18 @@
     X(random, "random access by granule, on the CPU and each GPU",                                \
       "--on cpu --kernel read,write,update --random 8,64,512,4K --samples 3",                     \
       "--on each-gpu --kernel read,write,update --random 8..4K --samples 5")                      \
+    X(small, "small launches, scattered pieces and pageable copies, each way side by side",       \
+      "--on each-gpu --kernel mul --size 32K..32M:x4 --launch fused,stream,graph",                \
+      "--on each-gpu --kernel memcpy,copy --from cpu --to own --size 4K..16M:x16 "                \
+      "--launch stream,graph",                                                                    \
+      "--on each-gpu --kernel memcpy --from cpu --to own --random 1K..64K:x4 --launch stream "    \
+      "--variant runtime,batch --samples 5",                                                      \
+      "--on each-gpu --kernel copy --from cpu --to own --random 1K..64K:x4 --launch stream "      \
+      "--samples 5",                                                                              \
+      "--backend host --on each-gpu --kernel memcpy --from cpu --to own --size 64K..256M:x16 "    \
+      "--launch stream --variant runtime,bounce",                                                 \
+      "--backend host --on each-gpu --kernel memcpy --from own --to cpu --size 64K..256M:x16 "    \
+      "--launch stream --variant runtime,bounce")                                                 \
     X(health, "each NUMA node, GPU and link, with a one-line verdict",                            \
       "--on each-numa --kernel triad", "--on cpu --memory each-numa --kernel read",               \
       "--on each-gpu --kernel read,triad", "--on each-gpu --kernel memcpy --from cpu --to own",   \

@@ -22,13 +22,11 @@ static uint64_t part_bytes(const struct job *job, int part) {
     return touched_in_part(job, part).count * job->element_bytes;
 }
 
-cudaError_t enqueue_copy(const struct sample *sample, int part, uint32_t pass,
-                         cudaStream_t stream) {
+struct copy copy_of_pass(const struct sample *sample, int part, uint32_t pass) {
     const struct task *task = sample->task;
     const uint64_t offset = (sample->request.passes - 1 - pass) * slide_bytes(sample);
-    return cudaMemcpyAsync((char *)task->array[ARRAY_Z][part]->data + offset,
-                           task->array[ARRAY_A][part]->data, part_bytes(task->job, part),
-                           cudaMemcpyDefault, stream);
+    return (struct copy){(char *)task->array[ARRAY_Z][part]->data + offset,
+                         task->array[ARRAY_A][part]->data, part_bytes(task->job, part)};
 }
 
 /* The last pass's witness comes first. A copy from pageable memory may return before it has

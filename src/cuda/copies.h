@@ -7,11 +7,15 @@
 
 #include "stream.h"
 
-#include <cuda_runtime_api.h>
-
 enum { MAX_COPY_PASSES = 256 };
 
-cudaError_t enqueue_copy(const struct sample *sample, int part, uint32_t pass, cudaStream_t stream);
+struct copy {
+    void *to;
+    const void *from;
+    size_t bytes;
+};
+
+struct copy copy_of_pass(const struct sample *sample, int part, uint32_t pass);
 
 /* Before and after a sample, outside its timing. */
 bool clear_witnesses(const struct sample *sample, struct error *error);

@@ -29,6 +29,12 @@ bool cuda_ok(cudaError_t status, const char *doing, struct error *error) {
                      cause == CAUSE_BROKEN_GPU ? "; rebuild with a CUDA_ARCH for this GPU" : "");
 }
 
+bool has_cuda(int version) {
+    int driver = 0;
+    return CUDART_VERSION >= version && cudaDriverGetVersion(&driver) == cudaSuccess &&
+           driver >= version;
+}
+
 bool use_device(int index, struct error *error) {
     return cuda_ok(cudaSetDevice(index), "choosing the GPU", error);
 }

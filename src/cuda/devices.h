@@ -20,6 +20,9 @@ static inline bool is_coherent(int index) {
     return device_at(index)->properties.pageableMemoryAccessUsesHostPageTables != 0;
 }
 
+/* Are both the toolkit and the driver at least this version, as 12080 for 12.8? */
+bool has_cuda(int version);
+
 /* True on cudaSuccess. `doing` completes "CUDA error while ...". */
 bool cuda_ok(cudaError_t status, const char *doing, struct error *error);
 bool use_device(int index, struct error *error);

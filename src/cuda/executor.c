@@ -24,22 +24,26 @@ struct streams {
     struct submission *work[MAX_STREAMS];
     struct stream_timer *timers[MAX_STREAMS];
     int count;
-    bool may_block;
-    bool gated; /* if not, nothing is queued before `start` */
+    bool gated;    /* if not, nothing is queued before `start` */
+    bool threaded; /* each is fed by a thread of its own */
 };
 
 static void gather(const struct batch *batch, struct streams *streams) {
     streams->count = 0;
-    streams->may_block = false;
+    bool blocks = false;
     for (int j = 0; j < batch->count; j++) {
         struct gpu_state *state = batch->at[j]->task->state;
-        streams->may_block |= may_block(batch->at[j]->task->job);
+        blocks |= may_block(batch->at[j]->task->job);
         for (int i = 0; i < state->stream_count; i++) {
             streams->work[streams->count] = &state->work[i];
             streams->timers[streams->count++] = &state->work[i].timer;
         }
     }
-    streams->gated = timer_can_gate() && !streams->may_block;
+    const struct job *job = batch->at[0]->task->job;
+    streams->gated = timer_can_gate() && !blocks && !counts_host_time(job);
+    /* With no gate, one thread would run the jobs in turn, and the CPU's last of all. */
+    streams->threaded = blocks || (!streams->gated && streams->count > 1) ||
+                        (counts_host_time(job) && job->cpu_runners > 0);
 }
 
 /* The most that a typed launch shape is sure to move in a second. */
@@ -58,6 +62,22 @@ static uint64_t l1_bytes(const struct job *job) {
                            : job->asked[AXIS_BLOCKS] > 0 ? job->asked[AXIS_BLOCKS]
                                                          : INT32_MAX;
     return MIN(blocks, properties->multiProcessorCount) * properties->sharedMemPerMultiprocessor;
+}
+
+static bool check_launch(const struct job *job, struct error *error) {
+    if (!launches_each_pass(job)) {
+        return true;
+    }
+    if (!measures_rate(job)) {
+        return POINTLESS(error, "%s is the time of a hop, so it takes only --launch fused",
+                         job->kernel->name);
+    }
+    if (asked_level(job) == 1) {
+        return POINTLESS(error, "each launch finds L1 empty, so --size L1 needs --launch fused");
+    }
+    return job->asked[AXIS_LAUNCH] != LAUNCH_GRAPH || !may_block(job) ||
+           POINTLESS(error, "calls on pageable, staged or migrating memory may block the host, so "
+                            "they are not put in a graph; try --launch stream");
 }
 
 static bool describe(struct job *job, struct error *error) {
@@ -91,7 +111,7 @@ static bool describe(struct job *job, struct error *error) {
                 job->on.index);
         }
     }
-    return true;
+    return check_launch(job, error) && (!bounces(job) || bounce_describe(job, error));
 }
 
 static bool open_task(struct task *task, struct error *error) {
@@ -119,6 +139,7 @@ static bool open_task(struct task *task, struct error *error) {
     }
     return cuda_ok(cudaMalloc((void **)&state->tally, sizeof *state->tally),
                    "allocating device memory", error) &&
+           (!bounces(job) || bounce_create(&state->work[0].bounce, job, error)) &&
            grant_peers(job, &state->peers, error);
 }
 
@@ -140,7 +161,7 @@ static void close_task(struct task *task) {
         return;
     }
     for (int i = 0; i < state->stream_count; i++) {
-        stream_timer_destroy(&state->work[i].timer);
+        submission_destroy(&state->work[i]);
     }
     (void)cudaSetDevice(task->job->on.index);
     (void)cudaFree(state->tally);
@@ -151,7 +172,14 @@ static void close_task(struct task *task) {
 static bool select_variant(const struct task *task, uint32_t *max_passes, struct error *error) {
     const struct job *job = task->job;
     struct gpu_state *state = task->state;
-    *max_passes = MIN(max_queued_passes(job), MAX_COPY_PASSES);
+    for (int i = 0; i < state->stream_count; i++) {
+        graph_destroy(&state->work[i].graph);
+        if (is_scattered(job) && !pieces_select(&state->work[i].pieces, task, i, error)) {
+            return false;
+        }
+    }
+    /* A later pass would cover up a piece that is missing from an earlier one. */
+    *max_passes = is_scattered(job) ? 1 : MIN(max_queued_passes(job), MAX_COPY_PASSES);
     return uses_copy_engine(job) || (use_device(job->on.index, error) &&
                                      launch_select(&state->launch, task, max_passes, error));
 }
@@ -196,6 +224,16 @@ static bool prepare(const struct batch *batch, struct error *error) {
     }
     struct streams streams;
     gather(batch, &streams);
+    cudaEvent_t common_start = streams.count > 1 ? streams.timers[0]->start : NULL;
+    for (int i = 0; i < streams.count; i++) {
+        if (streams.work[i]->sample->task->job->asked[AXIS_LAUNCH] == LAUNCH_GRAPH &&
+            !capture_sample(streams.work[i], common_start, error)) {
+            return false;
+        }
+    }
+    if (streams.threaded && !create_submitters(streams.work, streams.count, error)) {
+        return false;
+    }
     return !streams.gated ||
            (cuda_ok(timer_arm(streams.timers, streams.count, true), "timing", error) &&
             submit_in_turn(streams.work, streams.count, GATED_LAUNCHES - 1, error)) ||
@@ -209,9 +247,12 @@ static bool start(const struct batch *batch, struct error *error) {
         !cuda_ok(timer_arm(streams.timers, streams.count, false), "timing", error)) {
         return abandon(&streams);
     }
-    /* A gate fails where launches block, and then one thread would run the jobs in turn. */
-    if (streams.may_block || (!streams.gated && streams.count > 1)) {
-        return submit_from_threads(streams.work, streams.count, error) || abandon(&streams);
+    if (streams.threaded) {
+        start_submitters(streams.work, streams.count);
+        return true;
+    }
+    if (counts_host_time(batch->at[0]->task->job)) {
+        return submit_timed(streams.work[0], error) || abandon(&streams);
     }
     timer_open(streams.timers);
     return submit_in_turn(streams.work, streams.count, UINT32_MAX, error) || abandon(&streams);
@@ -234,7 +275,7 @@ static bool read_tally(const struct batch *batch, struct sample *sample, struct 
         return false;
     }
     struct sample_result *result = &sample->result;
-    result->ungated = !timer_can_gate();
+    result->ungated = !timer_can_gate() && !counts_host_time(job);
     for (int i = 0; i < state->stream_count; i++) {
         result->seconds = fmax(result->seconds, state->work[i].timer.seconds);
     }

@@ -117,6 +117,8 @@ extern "C" {
 #endif
 /* Addresses for cudaLaunchKernel. NULL where a kernel has no such form. */
 const void *gpu_kernel(int kernel, int type, int form);
+/* The same for a programmatic dependent launch (sm_90 and later): FORM_TILE and FORM_WIDE. */
+const void *gpu_dependent_kernel(int kernel, int type, int form);
 const void *gpu_helper(int helper);
 #ifdef __cplusplus
 }

@@ -8,13 +8,18 @@
 enum {
     MAX_GRID_ROWS = 65535,
     MAX_QUEUED_LAUNCHES = 255, /* the host blocks at about 1000 */
+    MAX_TIMED_LAUNCHES = 4096, /* milliseconds' worth, even in a graph */
     STATIC_SHARED_BYTES = 512, /* no kernel declares more */
     TILE_UNIT = 32,            /* vectors; a warp's worth keeps tiles aligned */
     SLICE_UNIT = 1024,         /* elements; keeps slices aligned */
 };
 
-/* The host cannot queue short passes as fast as they run, so those must all fit behind the gate. */
+/* The host cannot queue short passes as fast as they run, so those must all fit behind the gate,
+ * unless its time is meant to count. */
 uint32_t max_queued_passes(const struct job *job) {
+    if (launches_each_pass(job)) {
+        return MAX_TIMED_LAUNCHES;
+    }
     const bool is_short = array_bytes(job) < job->processor.last_cache_bytes;
     return is_short ? GATED_LAUNCHES - 1 : MAX_QUEUED_LAUNCHES;
 }
@@ -90,6 +95,9 @@ static bool size_shared_memory(struct launch *launch, const struct task *task,
  * L2 is to serve them anyway. */
 static enum repetition repetition_for(const struct launch *launch, const struct job *job,
                                       uint64_t blocks) {
+    if (launches_each_pass(job)) {
+        return REPEAT_LAUNCHES;
+    }
     if (is_grid_stride(&launch->variant)) {
         return job->is_load || (job->in_cache && blocks <= launch->resident_blocks)
                    ? REPEAT_THREADS
@@ -109,8 +117,7 @@ bool launch_select(struct launch *launch, const struct task *task, uint32_t *max
         if (!gpu_read_variant(task, &launch->variant, error)) {
             return false;
         }
-        launch->function =
-            gpu_kernel(job->kernel->id, (int)job->asked[AXIS_TYPE], launch->variant.form);
+        launch->function = kernel_of(&launch->variant, job);
     }
     /* Asking about a kernel loads it, which must not happen behind the gate. */
     struct cudaFuncAttributes attributes;
@@ -196,8 +203,21 @@ uint32_t launch_prepare(struct launch *launch, const struct sample *sample,
     return launch->repetition == REPEAT_LAUNCHES ? passes : 1;
 }
 
-cudaError_t launch_enqueue(struct launch *launch, cudaStream_t stream) {
+cudaError_t launch_enqueue(struct launch *launch, uint32_t earlier, cudaStream_t stream) {
     void *pointers[] = {&launch->args};
-    return cudaLaunchKernel(launch->function, launch->grid, (dim3){launch->variant.block, 1, 1},
-                            pointers, launch->shared_bytes, stream);
+    const dim3 block = {launch->variant.block, 1, 1};
+    /* Only a kernel can be followed early, and the first launch has none before it. */
+    if (!launch->variant.dependent || earlier == 0) {
+        return cudaLaunchKernel(launch->function, launch->grid, block, pointers,
+                                launch->shared_bytes, stream);
+    }
+    cudaLaunchAttribute early = {.id = cudaLaunchAttributeProgrammaticStreamSerialization,
+                                 .val.programmaticStreamSerializationAllowed = 1};
+    const cudaLaunchConfig_t config = {.gridDim = launch->grid,
+                                       .blockDim = block,
+                                       .dynamicSmemBytes = launch->shared_bytes,
+                                       .stream = stream,
+                                       .attrs = &early,
+                                       .numAttrs = 1};
+    return cudaLaunchKernelExC(&config, launch->function, pointers);
 }

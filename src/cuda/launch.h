@@ -31,7 +31,8 @@ bool launch_select(struct launch *launch, const struct task *task, uint32_t *max
  * of the job's twin or partner, or else its own. */
 uint32_t launch_prepare(struct launch *launch, const struct sample *sample,
                         const struct sample *twin, struct gpu_tally *tally);
-cudaError_t launch_enqueue(struct launch *launch, cudaStream_t stream);
+/* `earlier` launches of the sample are in the stream already. */
+cudaError_t launch_enqueue(struct launch *launch, uint32_t earlier, cudaStream_t stream);
 
 /* The most passes that one sample may have if each needs a call from the host. */
 uint32_t max_queued_passes(const struct job *job);

@@ -1,11 +1,15 @@
 #include "cuda/submit.h"
 
-#include "cpu/topology.h"
 #include "cuda/copies.h"
 #include "cuda/devices.h"
 
-#include <hwloc/glibc-sched.h>
-#include <string.h>
+void submission_destroy(struct submission *submission) {
+    feeder_destroy(&submission->feeder);
+    bounce_destroy(submission->bounce);
+    stream_timer_destroy(&submission->timer);
+    graph_destroy(&submission->graph);
+    pieces_free(&submission->pieces);
+}
 
 bool may_block(const struct job *job) {
     const int64_t backend = job->asked[AXIS_BACKEND];
@@ -27,20 +31,59 @@ bool may_block(const struct job *job) {
     return false;
 }
 
-static bool enqueue_next(struct submission *submission, struct error *error) {
+/* Its GPU is current. */
+static bool enqueue_pass(struct submission *submission, struct error *error) {
     cudaStream_t stream = submission->timer.stream;
-    if (!use_device(submission->timer.device, error) ||
-        (submission->queued == 0 && submission->part == 0 &&
-         !prefetch_arrays(submission->sample->task, stream, error)) ||
-        !cuda_ok(submission->launch != NULL ? launch_enqueue(submission->launch, stream)
-                                            : enqueue_copy(submission->sample, submission->part,
-                                                           submission->queued, stream),
-                 submission->launch != NULL ? "launching the kernel" : "starting the copy",
-                 error)) {
+    const uint32_t pass = submission->queued++;
+    if (pass == 0 && submission->part == 0 &&
+        !prefetch_arrays(submission->sample->task, stream, error)) {
         return false;
     }
-    return ++submission->queued < submission->wanted ||
-           cuda_ok(timer_end(&submission->timer), "timing", error);
+    if (submission->launch != NULL) {
+        return cuda_ok(launch_enqueue(submission->launch, pass, stream), "launching the kernel",
+                       error);
+    }
+    const struct copy copy = copy_of_pass(submission->sample, submission->part, pass);
+    if (submission->bounce != NULL) {
+        return bounce_copy(submission->bounce, copy.to, copy.from, error);
+    }
+    return cuda_ok(submission->pieces.count > 0
+                       ? pieces_enqueue(&submission->pieces, stream)
+                       : cudaMemcpyAsync(copy.to, copy.from, copy.bytes, cudaMemcpyDefault, stream),
+                   "starting the copy", error);
+}
+
+static bool enqueue_rest(struct submission *submission, struct error *error) {
+    bool ok = true;
+    while (ok && submission->queued < submission->wanted) {
+        ok = enqueue_pass(submission, error);
+    }
+    return ok;
+}
+
+bool capture_sample(struct submission *submission, cudaEvent_t common_start, struct error *error) {
+    const struct sample_request *request = &submission->sample->request;
+    const struct graph_contents held = submission->in_graph;
+    const struct graph_contents wanted = {submission->wanted, request->slice, request->slices,
+                                          submission->launch != NULL &&
+                                              submission->launch->shares_grid};
+    struct graph *graph = &submission->graph;
+    if (graph->executable != NULL && graph->common_start == common_start &&
+        held.passes == wanted.passes && held.slice == wanted.slice &&
+        held.slices == wanted.slices && held.shares_grid == wanted.shares_grid) {
+        return true;
+    }
+    graph_destroy(graph);
+    submission->in_graph = wanted;
+    return wanted.passes == 0 ||
+           (graph_begin(graph, &submission->timer, common_start, error) &&
+            graph_end(graph, &submission->timer, enqueue_rest(submission, error), error));
+}
+
+static bool enqueue_next(struct submission *submission, struct error *error) {
+    return use_device(submission->timer.device, error) && enqueue_pass(submission, error) &&
+           (submission->queued < submission->wanted ||
+            cuda_ok(timer_end(&submission->timer), "timing", error));
 }
 
 bool submit_in_turn(struct submission *const *work, int count, uint32_t rounds,
@@ -60,75 +103,47 @@ bool submit_in_turn(struct submission *const *work, int count, uint32_t rounds,
     return true;
 }
 
-static void *submit_alone(void *argument) {
-    struct submission *submission = argument;
+bool submit_timed(struct submission *submission, struct error *error) {
+    struct stream_timer *timer = &submission->timer;
     /* The clock runs before the first call does any work on the host. */
-    if (cuda_ok(cudaEventSynchronize(submission->timer.start), "timing", &submission->error)) {
-        (void)submit_in_turn(&submission, 1, UINT32_MAX, &submission->error);
+    if (!use_device(timer->device, error) ||
+        !cuda_ok(cudaEventSynchronize(timer->start), "timing", error)) {
+        return false;
     }
-    return NULL;
-}
-
-/* The NUMA node of the pageable memory that a submission copies, or NO_NODE. */
-static int pageable_node(const struct submission *submission) {
-    const struct job *job = submission->sample->task->job;
-    if (!uses_copy_engine(job) || job->asked[AXIS_BACKEND] != BACKEND_HOST) {
-        return NO_NODE;
-    }
-    const struct place from = place_of(job, SIDE_FROM, submission->part);
-    const struct place end = is_gpu(from) ? place_of(job, SIDE_TO, submission->part) : from;
-    if (end.kind == PLACE_NUMA) {
-        return end.index;
-    }
-    return job->machine->user_memory_policy ? NO_NODE : job->machine->gpus[job->on.index].near_node;
-}
-
-/* The calling thread itself copies pageable memory to or from the driver's pinned buffers, so the
- * rate would depend on the socket that it happened to be on. It is bound before it starts, since
- * the clock is running by then. */
-static void bind_near_memory(const struct submission *submission, pthread_attr_t *attributes) {
-    const struct machine *machine = submission->sample->task->job->machine;
-    const int index = pageable_node(submission);
-    if (index == NO_NODE || machine->node_count == 1 || machine->pretend_topology) {
-        return;
-    }
-    hwloc_obj_t node = hwloc_get_numanode_obj_by_os_index(topology()->hwloc, index);
-    if (node != NULL && hwloc_bitmap_intersects(node->cpuset, topology()->allowed)) {
-        hwloc_bitmap_t near = hwloc_bitmap_alloc();
-        cpu_set_t cpus[MAX_THREADS / CPU_SETSIZE];
-        hwloc_bitmap_and(near, node->cpuset, topology()->allowed);
-        hwloc_cpuset_to_glibc_sched_affinity(topology()->hwloc, near, cpus, sizeof cpus);
-        (void)pthread_attr_setaffinity_np(attributes, sizeof cpus, cpus);
-        hwloc_bitmap_free(near);
-    }
-}
-
-bool submit_from_threads(struct submission *const *work, int count, struct error *error) {
-    for (int i = 0; i < count; i++) {
-        pthread_attr_t attributes;
-        (void)pthread_attr_init(&attributes);
-        bind_near_memory(work[i], &attributes);
-        const int status = pthread_create(&work[i]->thread, &attributes, submit_alone, work[i]);
-        (void)pthread_attr_destroy(&attributes);
-        if (status != 0) {
-            return FAULT(error, "cannot start a thread: %s", strerror(status));
+    if (submission->graph.executable != NULL) {
+        submission->queued = submission->wanted;
+        if (!cuda_ok(graph_launch(&submission->graph, timer), "launching the graph", error)) {
+            return false;
         }
-        work[i]->has_thread = true;
     }
-    return true;
+    return enqueue_rest(submission, error) && cuda_ok(timer_end(timer), "timing", error);
+}
+
+static bool submit_from_thread(void *submission, struct error *error) {
+    return submit_timed(submission, error);
+}
+
+bool create_submitters(struct submission *const *work, int count, struct error *error) {
+    bool ok = true;
+    for (int i = 0; i < count && ok; i++) {
+        const struct job *job = work[i]->sample->task->job;
+        work[i]->feeder.work = submit_from_thread;
+        work[i]->feeder.argument = work[i];
+        ok = feeder_create(&work[i]->feeder, job, pageable_node(job, work[i]->part), error);
+    }
+    return ok;
+}
+
+void start_submitters(struct submission *const *work, int count) {
+    for (int i = 0; i < count; i++) {
+        feeder_start(&work[i]->feeder);
+    }
 }
 
 bool join_submitters(struct submission *const *work, int count, struct error *error) {
     bool ok = true;
     for (int i = 0; i < count; i++) {
-        if (work[i]->has_thread) {
-            (void)pthread_join(work[i]->thread, NULL);
-            work[i]->has_thread = false;
-        }
-        if (work[i]->error.cause != CAUSE_NONE) {
-            *error = work[i]->error;
-            ok = false;
-        }
+        ok &= feeder_wait(&work[i]->feeder, error);
     }
     return ok;
 }

@@ -1,6 +1,7 @@
 #include "cuda/variants.h"
 
 #include "cuda/devices.h"
+#include "cuda/scattered.h"
 #include "plan/access.h"
 
 #include <stdio.h>
@@ -85,7 +86,7 @@ static struct variant name_of(const struct gpu_variant *variant) {
     if (variant->form == FORM_RANDOM || variant->form == FORM_RANDOM_VECTOR) {
         APPEND(named.name, "-u%u", variant->unroll);
     }
-    APPEND(named.name, "%s", variant->keep ? "-keep" : "");
+    APPEND(named.name, "%s%s", variant->keep ? "-keep" : "", variant->dependent ? "-pdl" : "");
     return named;
 }
 
@@ -104,6 +105,7 @@ static bool parse(const char *name, struct gpu_variant *variant) {
         .rounds = number_after(name, "-r"),
         .unroll = strstr(name, "-u") != NULL ? number_after(name, "-u") : 1,
         .keep = strstr(name, "-keep") != NULL,
+        .dependent = strstr(name, "-pdl") != NULL,
     };
     while (variant->form < FORM_COUNT && strcmp(name_of(variant).name, name) != 0) {
         variant->form++;
@@ -114,6 +116,7 @@ static bool parse(const char *name, struct gpu_variant *variant) {
            variant->unroll <= WIDE_UNROLL && variant->rounds <= 1024 &&
            !(variant->keep && variant->form >= FORM_LOAD) &&
            !(variant->form == FORM_LOAD && variant->grid == 1) &&
+           !(variant->dependent && variant->form > FORM_WIDE) &&
            (!(staged || is_grid_stride(variant)) || variant->per_sm + variant->grid > 0) &&
            (!staged || (variant->tile_bytes > 0 && variant->tile_bytes % VECTOR_BYTES == 0 &&
                         variant->tile_bytes <= 128 * KIB));
@@ -121,7 +124,8 @@ static bool parse(const char *name, struct gpu_variant *variant) {
 
 bool gpu_knows_variant(const char *name) {
     struct gpu_variant variant;
-    return parse(name, &variant) || strcmp(name, "runtime") == 0 || strcmp(name, "chase") == 0;
+    return parse(name, &variant) || lists_gpu_variant(&kernels[KERNEL_memcpy], name) ||
+           strcmp(name, "chase") == 0;
 }
 
 /* Kept lines must be too few to matter. Only on Hopper have DRAM counters shown that they are
@@ -135,12 +139,25 @@ static bool may_keep(const struct job *job) {
            (job->in_cache || dwarfs_cache);
 }
 
-static bool can_stage(const struct job *job, const void *function) {
+static bool has_hopper_code(const struct job *job, const void *function) {
     struct cudaFuncAttributes attributes;
-    return job->asked[AXIS_BACKEND] != BACKEND_HOST &&
-           cudaSetDevice(job->on.index) == cudaSuccess &&
+    return cudaSetDevice(job->on.index) == cudaSuccess &&
            cudaFuncGetAttributes(&attributes, function) == cudaSuccess &&
            attributes.ptxVersion >= 90;
+}
+
+static bool suits_launch(const struct job *job, const struct gpu_variant *variant, const char *name,
+                         struct error *error) {
+    if (!variant->dependent) {
+        return true;
+    }
+    if (!launches_each_pass(job)) {
+        return POINTLESS(error, "variant %s needs --launch stream or graph", name);
+    }
+    return job->asked[AXIS_LAUNCH] != LAUNCH_GRAPH || has_cuda(12030) ||
+           UNAVAILABLE(error,
+                       "in a graph, variant %s needs a toolkit and a driver for CUDA 12.3 or later",
+                       name);
 }
 
 static bool suits_order(const struct job *job, const struct gpu_variant *variant, const char *name,
@@ -179,10 +196,11 @@ static bool suits_level(const struct job *job, const struct gpu_variant *variant
 }
 
 static bool suits(const struct job *job, const struct gpu_variant *variant, struct error *error) {
-    const void *function = gpu_kernel(job->kernel->id, (int)job->asked[AXIS_TYPE], variant->form);
+    const void *function = kernel_of(variant, job);
     const struct variant named = name_of(variant);
     if (!suits_order(job, variant, named.name, error) ||
-        !suits_level(job, variant, named.name, error)) {
+        !suits_level(job, variant, named.name, error) ||
+        !suits_launch(job, variant, named.name, error)) {
         return false;
     }
     if ((variant->form == FORM_LOAD) != job->is_load) {
@@ -204,7 +222,10 @@ static bool suits(const struct job *job, const struct gpu_variant *variant, stru
         return UNAVAILABLE(error, "variant %s could pass cache reuse off as memory traffic here",
                            named.name);
     }
-    return variant->form != FORM_STAGED || can_stage(job, function) ||
+    const bool staged = variant->form == FORM_STAGED;
+    return !(staged || variant->dependent) ||
+           (!(staged && job->asked[AXIS_BACKEND] == BACKEND_HOST) &&
+            has_hopper_code(job, function)) ||
            UNAVAILABLE(error, "variant %s needs code for compute capability 9.0", named.name);
 }
 
@@ -288,13 +309,17 @@ int gpu_list_variants(const struct job *job, struct variant *variants) {
     if (job->is_load) {
         return list_for_load(job, variants);
     }
+    if (is_scattered(job)) {
+        return list_scattered_variants(job, variants);
+    }
     if (is_random(job) || asked_level(job) == 2) {
         return is_random(job) ? list_random(job, variants) : list_for_l2(job, variants);
     }
     const bool remote = has_remote_array(job);
-    const bool may_cover = (job->twin == NULL || can_share_grid(job)) &&
-                           job->asked[AXIS_BLOCKS] < 0 &&
-                           array_bytes(job) * 16 > job->processor.last_cache_bytes;
+    const bool may_cover =
+        (job->twin == NULL || can_share_grid(job)) && job->asked[AXIS_BLOCKS] < 0;
+    /* Only threads that loop keep launches out of very short passes. */
+    const bool is_long = array_bytes(job) * 16 > job->processor.last_cache_bytes;
     const unsigned loaded = MAX(loaded_arrays(job->kernel), 1);
     int count = 0;
     for (int i = 0; i < COUNT_OF(covering) && may_cover; i++) {
@@ -303,7 +328,10 @@ int gpu_list_variants(const struct job *job, struct variant *variants) {
             const unsigned tiles = covering[i].in_flight_kib * KIB / variant.tile_bytes;
             variant.per_sm = MIN((tiles + loaded / 2) / loaded, 16);
         }
-        if ((!remote || covering[i].over_links) && can_stride(&variant) == (job->step > 1)) {
+        if ((is_long || (launches_each_pass(job) && variant.form != FORM_STAGED)) &&
+            (!remote || covering[i].over_links) && can_stride(&variant) == (job->step > 1)) {
+            count = offer(job, variant, variants, count);
+            variant.dependent = true;
             count = offer(job, variant, variants, count);
         }
     }

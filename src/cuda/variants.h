@@ -1,4 +1,5 @@
-/* The GPU's code variants and their names. Those in the first group may end in -keep.
+/* The GPU's code variants and their names. Those in the first group may end in -keep, and
+ * tile-B and wide-B then in -pdl.
  *
  *   tile-B  wide-B        B threads per block, on a grid that covers the arrays once
  *   sparse-B              the same with one element per thread, for strides
@@ -22,13 +23,20 @@
 struct gpu_variant {
     enum gpu_form form;
     unsigned block, per_sm, tile_bytes, grid, rounds, unroll;
-    bool keep; /* loads ask L2 to evict their lines last, so written lines leave it in order */
+    bool keep;      /* loads ask L2 to evict their lines last, so written lines leave it in order */
+    bool dependent; /* programmatic dependent launch: it is set up while the pass before runs */
 };
 
 bool gpu_knows_variant(const char *name);
 int gpu_list_variants(const struct job *job, struct variant *variants);
 /* Reads task->variant, and checks that it suits the job. */
 bool gpu_read_variant(const struct task *task, struct gpu_variant *variant, struct error *error);
+
+/* NULL if the job's kernel has no such form. */
+static inline const void *kernel_of(const struct gpu_variant *variant, const struct job *job) {
+    return (variant->dependent ? gpu_dependent_kernel : gpu_kernel)(
+        job->kernel->id, (int)job->asked[AXIS_TYPE], variant->form);
+}
 
 static inline bool shuffles(const struct gpu_variant *variant) {
     return variant->form >= FORM_RANDOM;

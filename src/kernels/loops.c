@@ -58,7 +58,7 @@ static bool check(struct task *task, struct error *error) {
 }
 
 const struct kernel_kind loop_kind = {
-    .traits = TYPED | STRIDED | THREADED | TUNED,
+    .traits = TYPED | STRIDED | THREADED | TUNED | SHUFFLED | HAS_VARIANTS,
     .input = CONTENT_INITIAL,
     .shortest_sample_seconds = 1e-3,
     .pass_bytes = pass_bytes,

@@ -1,6 +1,7 @@
 /* The platform's own copy: libc's on the CPU, and the CUDA runtime's on a GPU. */
 #include "cpu/loops.h"
 #include "measure/measure.h"
+#include "plan/access.h"
 
 #include <string.h>
 
@@ -17,6 +18,16 @@ static uint64_t pass_bytes(const struct job *job) {
 static bool check(struct task *task, struct error *error) {
     uint64_t terms = 0;
     return check_array(task, ARRAY_Z, &terms, error);
+}
+
+/* A scattered copy has a pass per sample, and each must show all of its own pieces. */
+static bool reset(struct sample *sample, struct error *error) {
+    return !is_random(sample->task->job) ||
+           fill_array(sample->task, ARRAY_Z, CONTENT_POISON, error);
+}
+
+static bool check_sample(const struct sample *sample, struct error *error) {
+    return !is_random(sample->task->job) || check(sample->task, error);
 }
 
 /* A pass counts only if it restores a byte that was cleared before it. An element's last byte holds
@@ -44,12 +55,16 @@ static struct loop_tally copy_chunk(const struct loop_work *work) {
 
 const struct kernel_kind memcpy_kind = {
     .traits = TYPED | THREADED,
+    .gpu_traits = SHUFFLED | HAS_VARIANTS,
     .input = CONTENT_INITIAL,
     .shortest_sample_seconds = 1e-3,
     .spare_bytes = 64 * KIB, /* 256 bytes for each pass of a sample: see cuda/copies.h */
     .pass_bytes = pass_bytes,
+    .reset = reset,
+    .check_sample = check_sample,
     .check = check,
     .variant = {"libc", "runtime"},
+    .gpu_variants = (const char *const[]){"runtime", "batch", "bounce", NULL},
     .cpu_loop = copy_chunk,
     .gpu_method = GPU_COPY_ENGINE,
 };

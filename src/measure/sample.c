@@ -1,5 +1,6 @@
 /* One timed sample of tasks that start together. */
 #include "measure/measure.h"
+#include "plan/access.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -123,6 +124,8 @@ uint32_t allowed_passes(const struct task *task, double wanted) {
 
 /* Long enough to hide a sample's start and end, short enough to have many. */
 double sample_seconds(const struct job *job, double pass_seconds) {
-    const double shortest = job->kernel->kind->shortest_sample_seconds;
+    /* With no gate, the wait for the first launch is in the sample too. */
+    const double shortest =
+        job->kernel->kind->shortest_sample_seconds * (1 + launches_each_pass(job));
     return fmax(fmax(shortest, pass_seconds), fmin(8 * pass_seconds, 10e-3));
 }

@@ -36,7 +36,8 @@ static uint32_t count_slices(const struct job *job, double pass_seconds) {
     const double caches = (double)footprint_bytes(job) / (double)job->processor.last_cache_bytes;
     const bool mostly_cached = job->in_cache && caches < 4 * array_count(job->kernel);
     /* Every in-place trial refills all of z, which only a random pass takes far longer than. */
-    const bool whole = mostly_cached || (job->kernel->shape == SHAPE_UPDATE && !is_random(job));
+    const bool whole = mostly_cached || is_scattered(job) ||
+                       (job->kernel->shape == SHAPE_UPDATE && !is_random(job));
     const double granules_per_line =
         is_random(job) ? (double)job->processor.line_bytes / (double)job->asked[AXIS_RANDOM] : 1;
     const double most = whole ? 1 : fmax(granules_per_line, 1) * caches / 2;
@@ -128,8 +129,9 @@ bool choose_variant(struct group *group, struct estimate *estimate, struct error
     const struct job *job = group->at[0].task->job;
     struct variant variants[MAX_VARIANTS];
     int count = 1;
-    const char *given =
-        is_tuned(job->kernel) ? job->asked_variant : job->kernel->kind->variant[is_gpu(job->on)];
+    const char *given = is_tuned(job->kernel) || is_scattered(job) || bounces(job)
+                            ? job->asked_variant
+                            : job->kernel->kind->variant[is_gpu(job->on)];
     if (given != NULL) {
         SET_TEXT(variants[0].name, "%s", given);
     } else {

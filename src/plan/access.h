@@ -1,10 +1,35 @@
-/* How a job goes through its arrays, and which cache it is meant for. */
+/* How a job goes through its arrays, who starts its passes, and which cache it is meant for. */
 #pragma once
 
 #include "stream.h"
 
+#include <string.h>
+
 static inline bool is_random(const struct job *job) {
     return job->asked[AXIS_RANDOM] > 0;
+}
+
+/* A GPU's memcpy under --random, which copies each granule by itself. */
+static inline bool is_scattered(const struct job *job) {
+    return is_random(job) && uses_copy_engine(job);
+}
+
+static inline bool launches_each_pass(const struct job *job) {
+    return job->asked[AXIS_LAUNCH] > LAUNCH_FUSED;
+}
+
+/* Is the host's time in the runtime's calls part of what is measured? */
+static inline bool counts_host_time(const struct job *job) {
+    return launches_each_pass(job) || is_scattered(job);
+}
+
+/* `name` may be NULL. */
+static inline bool is_bounce(const char *name) {
+    return name != NULL && strcmp(name, "bounce") == 0;
+}
+
+static inline bool bounces(const struct job *job) {
+    return uses_copy_engine(job) && is_bounce(job->asked_variant);
 }
 
 /* What is visited in one go: a granule of --random, or else one element. */

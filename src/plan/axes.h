@@ -13,6 +13,7 @@ enum { SIZE_L1 = -3 };
 enum backend { BACKEND_HOST, BACKEND_DEVICE, BACKEND_PINNED, BACKEND_MANAGED, BACKEND_COUNT };
 enum migrate { MIGRATE_FAULT, MIGRATE_PREFETCH };
 enum advise { ADVISE_NONE, ADVISE_ACCESSED_BY, ADVISE_PREFERRED, ADVISE_READ_MOSTLY };
+enum launch_mode { LAUNCH_FUSED, LAUNCH_STREAM, LAUNCH_GRAPH };
 enum bind { BIND_SPREAD, BIND_CLOSE, BIND_NONE };
 enum pages { PAGES_HUGE, PAGES_NORMAL };
 enum stores { STORES_NORMAL, STORES_STREAMING };
@@ -38,9 +39,11 @@ enum trait {
     /* These come from its kind of kernel: */
     TYPED = 1 << 7,
     STRIDED = 1 << 8,
-    THREADED = 1 << 9,
-    TUNED = 1 << 10,  /* it has variants to search */
-    SERIAL = 1 << 11, /* it leaves the rest of its processor idle */
+    THREADED = 1 << 9,      /* the host's threads do its work */
+    TUNED = 1 << 10,        /* it has variants to search */
+    SERIAL = 1 << 11,       /* it leaves the rest of its processor idle */
+    SHUFFLED = 1 << 12,     /* it can visit its arrays at random */
+    HAS_VARIANTS = 1 << 13, /* it has variants to ask for */
 };
 
 enum option_kind {
@@ -93,6 +96,7 @@ struct axis {
      * stride and the threads have none: their columns hold what they came to. */
     const char *column, *follows, *meaning;
     const char *older; /* its value in files from before the column; NULL if there are none */
+    bool older_on_gpu; /* only a row of GPU jobs has that value, and the others none */
 };
 
 extern const struct axis axes[AXIS_COUNT];

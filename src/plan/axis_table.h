@@ -52,10 +52,11 @@ AXIS(STRIDE,
      AUTO, STRIDED, .changes_default_size = true, .phrase = "stride %s")
 AXIS(RANDOM,
      ("random", LIST_OF_BYTES, ARRAYS,
-      "visit the arrays in granules of this many bytes, in a shuffled order, each once per pass",
+      "visit the arrays in granules of this many bytes, in a shuffled order, each once per pass; "
+      "a GPU's memcpy copies each by itself",
       .most = GIB),
-     NOT_APPLICABLE, TUNED, .changes_default_size = true, .phrase = "random %s", .column = "random",
-     .follows = "memory_bytes",
+     NOT_APPLICABLE, SHUFFLED, .changes_default_size = true, .phrase = "random %s",
+     .column = "random", .follows = "memory_bytes",
      .meaning = "bytes per granule; empty if the arrays are read in order", .older = "")
 AXIS(BIND,
      ("bind", LIST_OF_NAMES, CPU,
@@ -80,7 +81,7 @@ AXIS(STORES,
 AXIS(THREADS,
      ("threads", LIST_OF_COUNTS, CPU, "by default OMP_NUM_THREADS, or one per allowed core",
       .most = MAX_THREADS, .may_be_auto = true),
-     AUTO, ON_CPU | THREADED, .changes_default_size = true)
+     AUTO, THREADED, .changes_default_size = true)
 AXIS(BLOCK_SIZE,
      ("block-size", LIST_OF_COUNTS, GPU, "threads per block; by default searched", .most = 1024,
       .may_be_auto = true),
@@ -97,10 +98,18 @@ AXIS(SIZE,
       .most = MOST_BYTES, .may_be_auto = true),
      AUTO, ANY_JOB, .column = "size", .follows = "bind",
      .meaning = "as asked: bytes per array, a share such as 10%, a cache level, or auto")
+AXIS(LAUNCH,
+     ("launch", LIST_OF_NAMES, GPU,
+      "by default fused, which keeps launch cost out; else a launch per pass, with the host's time",
+      NAMES("fused", "stream", "graph")),
+     LAUNCH_FUSED, ON_GPU, .phrase = "%s launches", .unsaid = "fused", .column = "launch",
+     .follows = "load_percent", .meaning = "on a GPU: fused, stream or graph", .older = "fused",
+     .older_on_gpu = true)
 AXIS(VARIANT,
      ("variant", LIST_OF_VARIANTS, ARRAYS,
-      "replay the code variant that a row names, instead of searching"),
-     AUTO, TUNED, .phrase = "%s", .column = "asked_variant", .follows = "pcie_width",
+      "replay the code variant that a row names, instead of searching; bounce is a GPU's pageable "
+      "memcpy by --threads threads"),
+     AUTO, HAS_VARIANTS, .phrase = "%s", .column = "asked_variant", .follows = "pcie_width",
      .older = MATCHES_ANY)
 AXIS(LOAD_PERCENT,
      ("load-percent", LIST_OF_COUNTS, ARRAYS,

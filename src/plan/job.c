@@ -1,6 +1,16 @@
 /* What follows from a job's description. */
 #include "stream.h"
 
+#include <string.h>
+
+bool lists_gpu_variant(const struct kernel *kernel, const char *name) {
+    const char *const *listed = kernel->kind->gpu_variants;
+    while (listed != NULL && *listed != NULL && strcmp(*listed, name) != 0) {
+        listed++;
+    }
+    return listed != NULL && *listed != NULL;
+}
+
 uint64_t touched_elements(const struct job *job) {
     return job->kernel->kind->steps_by_line ? job->elements / job->step
                                             : divide_up(job->elements, job->step);

@@ -1,4 +1,5 @@
 /* The product of a request's lists. It is never stored, since it can have a million choices. */
+#include "plan/access.h"
 #include "plan/choice.h"
 
 struct product {
@@ -58,9 +59,26 @@ uint64_t chosen_element_bytes(const struct choice *choice) {
     return chosen(choice, AXIS_TYPE) == TYPE_FLOAT ? sizeof(float) : sizeof(double);
 }
 
+/* Threads nest outside variants, so this looks at the whole list. */
+static bool may_bounce(const struct choice *choice, const struct kernel *kernel) {
+    const struct values *variants = &choice->set->axis[AXIS_VARIANT];
+    bool named = false;
+    for (int i = 0; i < variants->count; i++) {
+        named |= is_bounce(variants->at[i].text);
+    }
+    return named && kernel->kind->gpu_method == GPU_COPY_ENGINE;
+}
+
+static unsigned traits_on(bool on_gpu, const struct choice *choice, const struct kernel *kernel) {
+    const unsigned traits = kernel->kind->traits;
+    return on_gpu ? ON_GPU | kernel->kind->gpu_traits |
+                        (may_bounce(choice, kernel) ? traits : traits & ~THREADED)
+                  : ON_CPU | traits;
+}
+
 bool has_traits(const struct choice *choice, const struct kernel *kernel, bool on_gpu,
                 unsigned more, enum axis_id axis) {
-    const unsigned traits = kernel->kind->traits | more | (on_gpu ? ON_GPU : ON_CPU) |
+    const unsigned traits = traits_on(on_gpu, choice, kernel) | more |
                             (has_array(kernel, ARRAY_Z) ? WRITES : 0) |
                             (chosen(choice, AXIS_LOAD) >= 0 ? LOADED : 0) |
                             (chosen(choice, AXIS_BACKEND) == BACKEND_MANAGED ? MANAGED : UNMANAGED);
@@ -100,7 +118,22 @@ static int slots_of(const struct value *value, const struct machine *machine) {
     return count_terms(value, EACH_TERMS) > 0 ? MAX(machine->most_own_gpus, 1) : 1;
 }
 
-/* Does this value reach a job of the choice? A variant reaches only the executor that knows it. */
+/* A variant reaches only the executor that knows it. A GPU's memcpy takes only its own, and with no
+ * CPU beside it, only `bounce` at a second thread count. */
+static bool variant_applies(const struct product *product, const char *name, bool on_gpu,
+                            bool has_cpu) {
+    const struct choice *choice = &product->choice;
+    const struct kernel *kernel = &kernels[chosen(choice, AXIS_KERNEL)];
+    const struct executor *executor = on_gpu ? product->platform->gpu : product->platform->cpu;
+    if (kernel->kind->gpu_variants == NULL) {
+        return name == NULL || (executor != NULL && executor->knows_variant(name));
+    }
+    const bool repeats =
+        !has_cpu && choice->value[AXIS_THREADS] != NULL && choice->repeat[AXIS_THREADS];
+    return repeats ? is_bounce(name) : name == NULL || lists_gpu_variant(kernel, name);
+}
+
+/* Does this value reach a job of the choice? */
 static bool value_applies(const struct product *product, enum axis_id axis,
                           const struct value *value) {
     if (axis <= AXIS_KERNEL) {
@@ -112,11 +145,9 @@ static bool value_applies(const struct product *product, enum axis_id axis,
     const bool has[] = {!by_places && gpus < choice->value[AXIS_ON]->places->count,
                         by_places || gpus > 0};
     for (int on_gpu = 0; on_gpu <= 1; on_gpu++) {
-        const struct executor *executor = on_gpu ? product->platform->gpu : product->platform->cpu;
         if (has[on_gpu] &&
             (axis_applies(choice, axis, on_gpu) || reaches_load(choice, axis, on_gpu)) &&
-            (axis != AXIS_VARIANT || value->text == NULL ||
-             (executor != NULL && executor->knows_variant(value->text)))) {
+            (axis != AXIS_VARIANT || variant_applies(product, value->text, on_gpu, has[false]))) {
             return true;
         }
     }

@@ -51,10 +51,27 @@ static int64_t backend_of(const struct choice *choice, const struct job *job) {
     }
     FOR_EACH_BUFFER(job, array, part) {
         if (is_gpu(job->on) && !is_gpu(place_of(job, side_of(array), part))) {
-            return BACKEND_PINNED;
+            return bounces(job) ? BACKEND_HOST : BACKEND_PINNED;
         }
     }
     return is_gpu(job->on) ? BACKEND_DEVICE : BACKEND_HOST;
+}
+
+static void take_variant(struct job *job, const struct value *variant) {
+    if (variant != NULL && variant->text != NULL && job->executor != NULL &&
+        job->executor->knows_variant(variant->text)) {
+        job->asked_variant = variant->text;
+    }
+    if (!uses_copy_engine(job) || bounces(job)) {
+        return;
+    }
+    job->asked[AXIS_THREADS] = NOT_APPLICABLE;
+    /* The runtime's own copy in order is one case, whether or not it was named. */
+    if (!is_random(job) && (job->asked_variant == NULL ||
+                            strcmp(job->asked_variant, job->kernel->kind->variant[true]) == 0)) {
+        job->asked_variant = NULL;
+        job->asked[AXIS_VARIANT] = NOT_APPLICABLE;
+    }
 }
 
 static void add_job(struct job *job, const struct choice *choice, const struct platform *platform,
@@ -75,6 +92,7 @@ static void add_job(struct job *job, const struct choice *choice, const struct p
         job->asked[axis] =
             axis_applies(choice, axis, is_gpu(on)) ? chosen(choice, axis) : NOT_APPLICABLE;
     }
+    take_variant(job, choice->value[AXIS_VARIANT]);
     job->asked[AXIS_BACKEND] = backend_of(choice, job);
     job->element_bytes = job->asked[AXIS_TYPE] == TYPE_FLOAT ? sizeof(float) : sizeof(double);
     const struct value *size = choice->value[AXIS_SIZE];
@@ -82,11 +100,6 @@ static void add_job(struct job *job, const struct choice *choice, const struct p
     job->size_percent = size->unit == UNIT_PERCENT ? size->percent : 0;
     if (size->number > 0) {
         job->asked[AXIS_SIZE] = size->number / (size->unit == UNIT_BYTES ? element : 1) * element;
-    }
-    const struct value *variant = choice->value[AXIS_VARIANT];
-    if (variant != NULL && variant->text != NULL && job->executor != NULL &&
-        job->executor->knows_variant(variant->text)) {
-        job->asked_variant = variant->text;
     }
 }
 
@@ -243,6 +256,10 @@ static bool check_meaningful(const struct choice *choice, const struct job *job,
     if (job->kernel->kind->gpu_method == GPU_CANNOT) {
         return POINTLESS(error, "%s runs on the CPU only", job->kernel->name);
     }
+    if (uses_copy_engine(job) && job->asked_variant != NULL && is_random(job) == bounces(job)) {
+        return POINTLESS(error, "variant %s %s --random", job->asked_variant,
+                         bounces(job) ? "cannot run under" : "needs");
+    }
     if (uses_copy_engine(job)) {
         return on_a_gpu ||
                POINTLESS(error, "a memcpy within host memory is the CPU's work; use --on cpu");
@@ -280,6 +297,7 @@ static bool find_memory(const struct platform *platform, struct job *job, struct
 static void note_company(struct bench_case *bench, bool gpu_named) {
     struct job *const end = bench->jobs + bench->job_count;
     int cpu_runners = 0;
+    int bouncing_jobs = 0;
     for (struct job *job = bench->jobs; job < end; job++) {
         for (const struct job *other = bench->jobs; other < end; other++) {
             const bool together = same_place(other->on, job->on);
@@ -287,6 +305,7 @@ static void note_company(struct bench_case *bench, bool gpu_named) {
             job->slot += together && other < job;
             job->twin = together && other != job ? other : job->twin;
         }
+        bouncing_jobs += bounces(job);
         /* A GPU that answers several others has no pair: each of its jobs is launched apart. */
         job->twin = bench->both_ways && job->slots == 2 ? job->twin : NULL;
         if (job->slot == 0 && bench->runners.count < COUNT_OF(bench->runners.at)) {
@@ -296,6 +315,7 @@ static void note_company(struct bench_case *bench, bool gpu_named) {
     }
     for (struct job *job = bench->jobs; job < end; job++) {
         job->cpu_runners = cpu_runners;
+        job->bouncing_jobs = bouncing_jobs;
         /* Ranks divide the GPUs of `each-gpu` and `all-gpus`, but all meet on one that is named. */
         if (is_gpu(job->on) && job->on.index >= 0 && job->on.index < job->machine->gpu_count) {
             const struct gpu *gpu = &job->machine->gpus[job->on.index];

@@ -6,6 +6,8 @@
 
 /* On any processor, each array must be this many times the last-level cache. */
 enum { TIMES_CACHE = 4 };
+/* In a scattered copy of the default size. Each costs the host microseconds. */
+enum { DEFAULT_PIECES = 4096 };
 
 /* A default leaves room for whatever else runs on the machine. */
 static const double default_share_of_free = 0.75;
@@ -51,6 +53,10 @@ static uint64_t default_bytes(const struct job *job, double largest) {
     const double needed = out_of_cache_bytes(job);
     double bytes = fmin((double)job->processor.level_off_bytes,
                         limit * array_count(job->kernel) / ARRAY_COUNT);
+    if (is_scattered(job)) {
+        const uint64_t granule = job->asked[AXIS_RANDOM];
+        return MAX(MIN((uint64_t)bytes / granule, DEFAULT_PIECES), 1) * granule;
+    }
     if (bytes < needed && needed <= limit) {
         return round_up((uint64_t)needed, 64 * KIB);
     }

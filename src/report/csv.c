@@ -39,7 +39,7 @@ static const struct column *key_without_room(const struct row *row) {
         struct cell room;
         if (!is_written(column) && (column->uses & KEY) != 0 &&
             strcmp(column->older, MATCHES_ANY) != 0 &&
-            strcmp(column->older, cell_text(row, column, &room)) != 0) {
+            strcmp(older_text(row, column), cell_text(row, column, &room)) != 0) {
             return column;
         }
     }

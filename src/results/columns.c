@@ -39,6 +39,7 @@ static struct column column_of(enum axis_id id) {
         .phrase = axis->phrase,
         .unsaid = axis->unsaid,
         .older = axis->older,
+        .older_on_gpu = axis->older_on_gpu,
     };
 }
 
@@ -129,6 +130,13 @@ bool set_cell(struct row *row, const struct column *column, const char *text) {
         }
         return true;
     }
+}
+
+/* Every CPU job has a binding, and a total with one has threads. A missing part has no kernel. */
+const char *older_text(const struct row *row, const struct column *column) {
+    const bool on_gpu = row->asked[AXIS_KERNEL][0] != '\0' && row->asked[AXIS_BIND][0] == '\0' &&
+                        isnan(row->threads);
+    return column->older_on_gpu && !on_gpu ? "" : column->older;
 }
 
 struct cell key_text(const struct row *row) {

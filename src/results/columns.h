@@ -147,6 +147,7 @@ struct column {
     bool starts_with_flags;      /* the field holds what follows them */
     const char *phrase, *unsaid; /* as in struct axis */
     const char *older;           /* its value in files from before it; NULL if there are none */
+    bool older_on_gpu;           /* as in struct axis */
 };
 
 /* In the order of a file. A last one has no name. */
@@ -168,6 +169,9 @@ void row_clear(struct row *row);
 const char *cell_text(const struct row *row, const struct column *column, struct cell *room);
 /* The reverse, for text in just that form. False if the column has no such value. */
 bool set_cell(struct row *row, const struct column *column, const char *text);
+
+/* What a file from before the column means by this row, whose earlier columns are set. */
+const char *older_text(const struct row *row, const struct column *column);
 
 /* The keys on which a row of any release matches one value only, less the thread count, which also
  * depends on the machine. A window has the key of its case's row. */

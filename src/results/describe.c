@@ -55,11 +55,11 @@ static double capacity_bytes(const struct job *job) {
 
 static void describe_processor(struct row *row, const struct job *job) {
     const struct machine *machine = job->machine;
+    const int64_t threads =
+        job->processor.threads > 0 ? job->processor.threads : job->asked[AXIS_THREADS];
+    row->threads = threads > 0 ? (double)threads : NAN;
     if (!is_gpu(job->on)) {
         SET_TEXT(row->device, "%s", machine->cpu_name);
-        const int64_t threads =
-            job->processor.threads > 0 ? job->processor.threads : job->asked[AXIS_THREADS];
-        row->threads = threads > 0 ? (double)threads : NAN;
     } else if (job->on.index >= 0 && job->on.index < machine->gpu_count) {
         const struct gpu *gpu = &machine->gpus[job->on.index];
         SET_TEXT(row->device, "%s", gpu->name);

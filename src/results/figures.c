@@ -131,7 +131,7 @@ static void add_figures(struct row *row, const struct job *job, const struct job
                     (job->processor.staged ? FOUND(STAGED) : 0) |
                     (job->in_memory_cache ? FOUND(MEMORY_CACHE) : 0) |
                     (samples->misplaced ? FOUND(MISPLACED) : 0);
-    if (job->in_cache && job->asked[AXIS_SIZE] == AUTO) {
+    if (job->in_cache && job->asked[AXIS_SIZE] == AUTO && !is_scattered(job)) {
         NOTE(row, FOUND(SHRUNK), "%s", findings[FINDING_SHRUNK].meaning);
     }
     set_figure(row, (double)job->kernel->kind->pass_bytes(job), &timings->pass_seconds);

@@ -189,7 +189,7 @@ static bool read_row(const struct reader *reader, struct row *row, struct error 
                 has_finding(row, FOUND(IN_CACHE)) && strcmp(row->asked[AXIS_SIZE], "auto") == 0;
             row->findings |= shrunk ? FOUND(SHRUNK) : 0;
         } else if (cell == NULL && column->older != NULL) {
-            (void)set_cell(row, column, column->older);
+            (void)set_cell(row, column, older_text(row, column));
         } else if (cell != NULL && (*cell != '\0' || column->stored == AS_CHOICE) &&
                    !read_cell(row, column, cell, decimal) && !is_extra(column)) {
             return column->stored == AS_CHOICE

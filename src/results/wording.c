@@ -158,7 +158,8 @@ struct phrase cores_text(const struct job *job) {
     const struct machine *machine = job->machine;
     const struct processor *processor = &job->processor;
     struct phrase phrase = {""};
-    if (machine->small_cores > 0 && processor->threads > 0 && job->asked[AXIS_BIND] != BIND_NONE) {
+    if (machine->small_cores > 0 && !is_gpu(job->on) && processor->threads > 0 &&
+        job->asked[AXIS_BIND] != BIND_NONE) {
         SET_TEXT(phrase.text, "%s on fast cores and %d on small ones",
                  count_text(processor->threads - processor->small_threads, "thread").text,
                  processor->small_threads);

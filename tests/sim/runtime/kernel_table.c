@@ -6,7 +6,7 @@
 /* What the real device_ops.cuh declares, with its padding. */
 enum { SUM_SHARED_BYTES = 256, STAGE_SHARED_BYTES = 128 };
 
-static struct kernel table[LOOP_KERNEL_COUNT * TYPE_COUNT * FORM_COUNT + HELPER_COUNT];
+static struct kernel table[LOOP_KERNEL_COUNT * TYPE_COUNT * FORM_COUNT * 2 + HELPER_COUNT];
 static int kernel_count;
 
 static void add_work_kernels(int id, const char *name, bool sums) {
@@ -21,6 +21,9 @@ static void add_work_kernels(int id, const char *name, bool sums) {
                 .static_shared_bytes = (sums || form >= FORM_RANDOM ? SUM_SHARED_BYTES : 0) +
                                        (form == FORM_STAGED ? STAGE_SHARED_BYTES : 0),
             };
+            table[kernel_count] = table[kernel_count - 1];
+            table[kernel_count].function = gpu_dependent_kernel(id, type, form);
+            kernel_count += table[kernel_count].function != NULL;
         }
     }
 }

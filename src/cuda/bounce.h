@@ -1,0 +1,17 @@
+/* The variant `bounce`: a copy between pageable memory and a GPU by several threads. Each has a
+ * stream and two small pinned buffers, and fills or empties one while the link moves the other. */
+#pragma once
+
+#include "stream.h"
+
+struct bounce;
+
+/* Settles the job's thread count, or says why it cannot bounce. */
+bool bounce_describe(struct job *job, struct error *error);
+
+/* `bounce_destroy` follows also a failure. The job's GPU is current. */
+bool bounce_create(struct bounce **bounce, const struct job *job, struct error *error);
+void bounce_destroy(struct bounce *bounce);
+
+/* Copies one of the job's arrays, and returns once every byte has arrived. */
+bool bounce_copy(struct bounce *bounce, void *to, const void *from, struct error *error);
