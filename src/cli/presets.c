@@ -3,15 +3,16 @@
 #include "cli/options.h"
 
 #define PRESETS(X)                                                                                \
-    X(quick, "read, write, copy and triad everywhere, in a few seconds",                          \
+    X(quick, "read, write, copy and triad on the CPU and the GPUs, in a few seconds",             \
       "--kernel read,write,copy,triad --samples 5")                                               \
-    X(cache, "the read rate at every size, on the CPU and each GPU",                              \
+    X(cache, "the read rate from small arrays to large ones, on the CPU and each GPU",            \
       "--on cpu --kernel read --size 4K..256G", "--on each-gpu --kernel read --size 16K..2G")     \
-    X(threads, "the rate from one thread to all cores",                                           \
+    X(threads, "read and triad with more and more threads, up to one per core",                   \
       "--on cpu --kernel read,triad --threads 1,2,3,4,6,8,12,16,24,32,48,64,96,128,192,256,auto") \
-    X(numa, "every NUMA node's cores against every node's memory",                                \
+    X(numa, "the rate from the cores of each NUMA node to the memory of each node",               \
       "--on each-numa --memory each-numa --kernel read,triad --samples 5")                        \
-    X(links, "host to GPU and GPU to GPU, by copy engine and by kernel",                          \
+    X(links,                                                                                      \
+      "copies between the host and each GPU, and between GPUs, by cudaMemcpy and by kernel",      \
       "--on each-gpu --kernel memcpy,copy --from cpu --to own",                                   \
       "--on each-gpu --kernel memcpy,copy --from own --to cpu",                                   \
       "--on each-gpu --kernel memcpy,copy --from cpu --to own --both-ways",                       \
@@ -22,7 +23,7 @@
       "--on each-gpu --kernel memcpy,copy --from each-peer --to own",                             \
       "--on each-gpu --kernel memcpy --from each-peer --to own --both-ways",                      \
       "--on all-gpus --kernel read --from all-peers")                                             \
-    X(managed, "managed memory in place, migrating and under each advice",                        \
+    X(managed, "managed memory where it lives, while it migrates, and with each --advise hint",   \
       "--backend managed --kernel read,write,triad",                                              \
       "--backend managed --memory cpu --kernel read,write --migrate fault,prefetch",              \
       "--backend managed --memory cpu --kernel read,write "                                       \
@@ -34,7 +35,7 @@
       "--on each-gpu --kernel latency --size 16K..1G",                                            \
       "--on each-gpu --kernel latency --from cpu",                                                \
       "--on each-gpu --kernel latency --from each-peer")                                          \
-    X(levels, "each cache level, memory and host link of each processor, in one table",           \
+    X(levels, "rate and latency of each cache level, of memory, and of each GPU's host link",     \
       "--on cpu --kernel read,write,copy,latency --size L1,L2,L3 --samples 9",                    \
       "--on cpu --kernel read,write,copy,latency --samples 5",                                    \
       "--on each-gpu --kernel read,latency --size L1 --samples 9",                                \
@@ -43,10 +44,10 @@
       "--on each-gpu --memory cpu --kernel read,write,copy,latency --samples 5")                  \
     X(loaded, "latency as the load on memory rises, on the CPU and each GPU",                     \
       "--on cpu,each-gpu --kernel latency --load read,copy --load-percent 0..100:+10")            \
-    X(random, "random access by granule, on the CPU and each GPU",                                \
+    X(random, "random access in pieces of 8 bytes to 4 KiB, on the CPU and each GPU",             \
       "--on cpu --kernel read,write,update --random 8,64,512,4K --samples 3",                     \
       "--on each-gpu --kernel read,write,update --random 8..4K --samples 5")                      \
-    X(small, "small launches, scattered pieces and pageable copies, each way side by side",       \
+    X(small, "ways to run small GPU kernels, scattered copies and copies of ordinary memory",     \
       "--on each-gpu --kernel mul --size 32K..32M:x4 --launch fused,stream,graph",                \
       "--on each-gpu --kernel memcpy,copy --from cpu --to own --size 4K..16M:x16 "                \
       "--launch stream,graph",                                                                    \
@@ -58,7 +59,7 @@
       "--launch stream --variant runtime,bounce",                                                 \
       "--backend host --on each-gpu --kernel memcpy --from own --to cpu --size 64K..256M:x16 "    \
       "--launch stream --variant runtime,bounce")                                                 \
-    X(health, "each NUMA node, GPU and link, with a one-line verdict",                            \
+    X(health, "a check of each NUMA node, GPU and link that ends HEALTHY or UNHEALTHY",           \
       "--on each-numa --kernel triad", "--on cpu --memory each-numa --kernel read",               \
       "--on each-gpu --kernel read,triad", "--on each-gpu --kernel memcpy --from cpu --to own",   \
       "--on each-gpu --kernel memcpy --from own --to cpu",                                        \

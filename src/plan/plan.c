@@ -59,7 +59,8 @@ bool make_plan(struct plan *plan, const struct request *request, const struct pl
                        "the ranks were given different cases; give them all the same options");
     }
     if (survey.choices > MAX_CASES) {
-        return INVALID(error, "the lists multiply to more than the limit of %d cases", MAX_CASES);
+        return INVALID(error, "the lists multiply to more than the limit of %d cases; shorten them",
+                       MAX_CASES);
     }
     return all.possible > 0 || all.impossible == 0 || INVALID(error, "%s", survey.impossible.text);
 }

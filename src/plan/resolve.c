@@ -174,7 +174,9 @@ static bool check_runners(const struct bench_case *bench, struct error *error) {
             const struct place one = bench->jobs[earlier].on;
             const struct place other = bench->jobs[j].on;
             if (!are_apart(one, other) && one.index >= 0) {
-                return INVALID(error, "%s and %s overlap, and cannot be joined",
+                return INVALID(error,
+                               "%s and %s overlap, and cannot be joined; put a comma between them "
+                               "to run each in turn",
                                place_text(one).text, place_text(other).text);
             }
         }
@@ -193,7 +195,8 @@ static bool check_length(const struct job *job, enum axis_id axis, struct error 
                        option, bytes, element);
     }
     return job->asked[AXIS_SIZE] <= 0 || bytes <= job->asked[AXIS_SIZE] ||
-           INVALID(error, "--%s %" PRId64 " is larger than the array", option, bytes);
+           INVALID(error, "--%s %" PRId64 " is larger than the array; give a larger --size", option,
+                   bytes);
 }
 
 /* What no machine could run. */
@@ -208,7 +211,8 @@ static bool check_possible(const struct job *job, struct error *error) {
     FOR_EACH_BUFFER(job, array, part) {
         const struct place place = place_of(job, side_of(array), part);
         if (is_borrowed(place) && (!is_gpu(job->on) || backend == BACKEND_MANAGED)) {
-            return INVALID(error, "another rank lends only device memory, and only to a GPU");
+            return INVALID(error, "another rank lends only device memory, and only to a GPU; try "
+                                  "--backend device --on each-gpu");
         }
         if (!is_gpu(job->on) && backend != BACKEND_MANAGED &&
             (is_gpu(place) || backend == BACKEND_DEVICE)) {
@@ -222,8 +226,8 @@ static bool check_possible(const struct job *job, struct error *error) {
         }
     }
     if (is_random(job) && job->asked[AXIS_STRIDE] > (int64_t)job->element_bytes) {
-        return INVALID(error,
-                       "--random visits every element, so it cannot be combined with --stride");
+        return INVALID(error, "--random visits every element, so it cannot be combined with "
+                              "--stride; give one of them");
     }
     return check_length(job, AXIS_STRIDE, error) && check_length(job, AXIS_RANDOM, error);
 }
