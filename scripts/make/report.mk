@@ -1,6 +1,6 @@
 # make report: a tour of this machine, ending in one page. No preset here uses managed memory.
 REPORT_DIR ?= $(BUILD)/report
-REPORT_PRESETS ?= quick cache threads numa links latency levels loaded random
+REPORT_PRESETS ?= quick cache threads numa links latency levels loaded random small
 
 .PHONY: report
 report:

@@ -96,7 +96,7 @@ def _company(row: dict[str, str]) -> str:
 
 def is_plain_stream(rows: pd.DataFrame) -> pd.Series[bool]:
     """Rows that go through their arrays as STREAM does: densely, in order and at full speed."""
-    return (rows[["wide_stride", "random", "load"]] == "").all(axis=1)
+    return (rows[["wide_stride", "random", "load", "launch"]] == "").all(axis=1)
 
 
 def others(*aspects: str) -> list[str]:

@@ -48,6 +48,12 @@ def with_quartiles(rows: pd.DataFrame) -> pd.DataFrame:
     )
 
 
+def rescaled(rows: pd.DataFrame, rates: pd.Series[float]) -> pd.DataFrame:
+    """The rows with `value` and its quartiles in the unit of `rates`."""
+    scale = rates / rows["value"]
+    return rows.assign(**{name: rows[name] * scale for name in ("value", "low", "high")})
+
+
 def group_ids(rows: pd.DataFrame, keys: Sequence[str]) -> pd.Series[int]:
     """A number for each distinct combination of `keys`, in order of first appearance."""
     return rows.groupby(list(keys), sort=False).ngroup()
@@ -71,7 +77,7 @@ def summarise(rows: pd.DataFrame, keys: Sequence[str]) -> pd.DataFrame:
     first, third = (values.quantile(share).where(values.count() > 1) for share in (0.25, 0.75))
     samples_spread = rows["spread_percent"].groupby(ids).median()
     summary["value"] = median
-    for name in rows.columns.intersection(["gbps", "accesses_per_second", "load_gbps"]):
+    for name in rows.columns.intersection(["gbps", "seconds", "accesses_per_second", "load_gbps"]):
         summary[name] = rows[name].groupby(ids).median()
     summary["spread_percent"] = samples_spread
     summary["noise"] = np.fmax(samples_spread, 100 * (third - first) / median)

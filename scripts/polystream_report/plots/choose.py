@@ -28,7 +28,7 @@ MOST_MACHINES = 3
 DRAWN = [*KEYS, "machine", "label", "device", "status", "notes", "findings", "unit", "over_link"]
 DRAWN += ["value", "gbps", "gbps_best", "gbps_worst", "gbps_q1", "gbps_q3", "spread_percent"]
 DRAWN += ["peak_gbps", "array_bytes", "cache_bytes", "cache_levels", "memory_bytes"]
-DRAWN += ["accesses_per_second", "file", "rank", "case_number"]
+DRAWN += ["seconds", "accesses_per_second", "file", "rank", "case_number"]
 
 
 def choose_pictures(
@@ -96,7 +96,7 @@ def _fleet_names(rows: pd.DataFrame) -> pd.Series[str]:
 
 def _with_threads_filled(rows: pd.DataFrame) -> pd.DataFrame:
     """A row that never ran may lack its thread count, yet belongs beside those that did."""
-    lacking = rows["value"].isna() & (rows["threads"] == "")
+    lacking = rows["value"].isna() & (rows["threads"] == "") & ~rows["on"].str.startswith("gpu")
     if not lacking.any():
         return rows
     alike = group_ids(rows, ["machine", "on", "joined", "unit", "both_ways"])

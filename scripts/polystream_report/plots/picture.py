@@ -63,7 +63,7 @@ class Picture:
         with matplotlib.style.context(["default", self.look.style]), warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Glyph .* missing from")
             chart = self.paint(self)
-            if self.points["over_link"].any():
+            if self.points["over_link"].any() and self.kind != "time":
                 chart.notes.append(LINK_NOTE)
             if (self.points["over_link"] & (self.points["scope"] == "total")).any():
                 chart.notes.append(TOTAL_NOTE)
@@ -91,8 +91,8 @@ def groups(points: pd.DataFrame, keys: Sequence[str], most: int = 1) -> Iterator
 def local_at_full_width(points: pd.DataFrame) -> pd.Series[bool]:
     """Points in their processor's own memory, on the most threads that it was seen to use."""
     threads = pd.to_numeric(points["threads"], errors="coerce").fillna(0)
-    most = threads.groupby(group_ids(points, ["machine", "on"])).transform("max")
-    return (threads == most) & (points["memory"] == "")
+    threads = threads.where(points["memory"] == "")
+    return threads == threads.groupby(group_ids(points, ["machine", "on"])).transform("max")
 
 
 def names_of(points: pd.DataFrame, aspects: Sequence[str]) -> list[str]:

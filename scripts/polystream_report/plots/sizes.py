@@ -22,14 +22,15 @@ def is_transfer(points: pd.DataFrame) -> pd.Series[bool]:
     return (points["kernel"] == "memcpy") & (points["from"] != points["to"])
 
 
-def working_set(points: pd.DataFrame) -> pd.Series[float]:
-    """All of a kernel's arrays, so that every kernel meets a cache's size at the same place.
+def array_size(points: pd.DataFrame) -> pd.Series[float]:
+    """`--size L2` may run other code than the same size in bytes, so it is no part of a curve."""
+    size = pd.to_numeric(points["size"], errors="coerce").fillna(points["array_bytes"])
+    return size.where((points["size"] != "auto") & ~is_level(points) & (size > 0))
 
-    `--size L2` may run other code than the same size in bytes, so it is no part of a curve.
-    """
-    per_array = pd.to_numeric(points["size"], errors="coerce").fillna(points["array_bytes"])
-    per_array = per_array.where((points["size"] != "auto") & ~is_level(points) & (per_array > 0))
-    return per_array * points["kernel"].map(ARRAYS).where(~is_transfer(points)).fillna(1)
+
+def working_set(points: pd.DataFrame) -> pd.Series[float]:
+    """All of a kernel's arrays, so that every kernel meets a cache's size at the same place."""
+    return array_size(points) * points["kernel"].map(ARRAYS).where(~is_transfer(points)).fillna(1)
 
 
 def paint_sizes(picture: Picture) -> Chart:

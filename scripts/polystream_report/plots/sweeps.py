@@ -8,13 +8,14 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from ..rows import group_ids
+from ..rows import group_ids, rescaled
 from ..words import byte_size, short_place
 from .chart import COLOURS, Chart
 from .curves import paint_curves
 from .loaded import load_percent, paint_loads
 from .picture import QUANTITIES, Picture, groups, identity_less, slug
-from .sizes import is_transfer, paint_sizes, working_set
+from .sizes import array_size, is_transfer, paint_sizes, working_set
+from .ways import if_launched, paint_times, winners, work_ids
 
 
 class Sweep(NamedTuple):
@@ -24,6 +25,8 @@ class Sweep(NamedTuple):
     paint: Callable[[Picture], Chart]
     fewest: int = 3
     title: str = "{quantity} against {name} on {place}"
+    # Each piece of work gets its own picture, so that the lines in it compete.
+    by_work: bool = False
 
 
 def _number_in(column: str, points: pd.DataFrame) -> pd.Series[float]:
@@ -39,15 +42,34 @@ def _plain(
 
 def _paint_granules(picture: Picture) -> Chart:
     points = picture.points
-    scale = points["accesses_per_second"] / 1e6 / points["value"]
-    accesses = points.assign(**{name: points[name] * scale for name in ("value", "low", "high")})
+    accesses = rescaled(points, points["accesses_per_second"] / 1e6)
     panels = {QUANTITIES["GB/s"]: points, "Accesses (millions/s)": accesses}
     chart = paint_curves(picture, "random", "Granule size", byte_size, panels)
     chart.notes.append("An access is one visit to a granule. Granules are visited in random order.")
+    chart.notes += winners(points, "random") if picture.kind == "scattered" else []
     return chart
 
 
+def _launched_granule(points: pd.DataFrame) -> pd.Series[float]:
+    return if_launched(points, _number_in("random", points), "random")
+
+
+def _launched_size(points: pd.DataFrame) -> pd.Series[float]:
+    return if_launched(points, array_size(points), "size")
+
+
+# Where two are equally long, the earlier one draws the points.
 SWEEPS = [
+    Sweep("time", "size", _launched_size, paint_times, 2, "Time per pass on {place}", True),
+    Sweep(
+        "scattered",
+        "random",
+        _launched_granule,
+        _paint_granules,
+        2,
+        "Scattered pieces on {place}",
+        True,
+    ),
     Sweep("size", "size", working_set, paint_sizes),
     Sweep(
         "random",
@@ -86,12 +108,15 @@ def find_sweeps(points: pd.DataFrame) -> tuple[list[Picture], pd.Series[bool]]:
 
 def _pictures(sweep: Sweep, swept: pd.DataFrame, points: pd.DataFrame) -> Iterator[Picture]:
     swept = swept.assign(remote=swept["memory"] != "", transfer=is_transfer(swept))
-    for group in groups(swept, ["machine", "on", "unit", "remote", "transfer"]):
+    apart = work_ids(swept, sweep.aspect) if sweep.by_work else swept["transfer"]
+    for group in groups(swept.assign(apart=apart), ["machine", "on", "unit", "remote", "apart"]):
         first = group.iloc[0]
         place = short_place(first["on"])
         quantity = "latency" if first["unit"] == "ns" else ""
         kind = slug(quantity, sweep.name)
         reach = "transfer" if first["transfer"] else "remote" if first["remote"] else ""
+        if sweep.by_work and reach:
+            reach = f"{first['backend']} {first['memory']}"
         title = sweep.title.format(
             quantity=quantity.title() or "Bandwidth", name=sweep.name, place=place
         )
