@@ -1,4 +1,5 @@
 /* Prints what polystream-report needs to know of the C tables: `make schema`. */
+#include "base/build.h"
 #include "judge/judge.h"
 
 #include <stdio.h>
@@ -14,7 +15,9 @@ static void flag(const char *name, bool value) {
 
 int main(void) {
     static const char *const types[] = {"text", "name", "setting", "number"};
-    printf("{\"format_version\": %d,\n\"columns\": [", FORMAT_VERSION);
+    printf("{\"format_version\": %d", FORMAT_VERSION);
+    text("version", build_version);
+    printf(",\n\"columns\": [");
     const char *const *statuses = NULL;
     FOR_EACH_COLUMN(column) {
         printf("%s\n{\"name\": \"%s\"", column == columns() ? "" : ",", column->name);

@@ -19,7 +19,7 @@ from .page.document import check_replaceable, page
 from .plots.chart import FORMATS, WIDTH, Look
 from .plots.choose import choose_pictures
 from .reading.files import Results, load
-from .schema import LIKE
+from .schema import LIKE, VERSION
 from .tables import WRITERS
 from .verdict import judge
 from .words import abridged, counted, plain
@@ -128,6 +128,7 @@ class Parser(argparse.ArgumentParser):
 def build_parser() -> Parser:
     purpose = "Draws and judges the results that polystream saved with --output."
     parser = Parser(purpose, list(EXAMPLES.values()), prog="polystream-report")
+    parser.add_argument("--version", action="version", version=f"%(prog)s {VERSION}")
     commands = parser.add_subparsers(title="commands", required=True, metavar="COMMAND")
 
     def command(name: str, action: Action, purpose: str) -> Parser:

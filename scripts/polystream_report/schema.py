@@ -6,6 +6,7 @@ from pathlib import Path
 _SCHEMA = json.loads(Path(__file__).with_name("schema.json").read_text(encoding="utf-8"))
 
 FORMAT_VERSION = _SCHEMA["format_version"]
+VERSION = _SCHEMA["version"]
 STATUSES = _SCHEMA["statuses"]
 LIKE = _SCHEMA["like"]
 COLUMNS = {column["name"]: column for column in _SCHEMA["columns"]}

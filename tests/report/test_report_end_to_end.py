@@ -32,6 +32,12 @@ def test_the_made_up_samples_have_the_real_columns(measure):
     assert header.split(",")[: len(NAMES)] == NAMES
 
 
+def test_both_programs_have_one_version(built, report):
+    name, version = report("--version").out.split()
+    printed = subprocess.check_output([built("polystream"), "--version"], text=True)
+    assert (name, version) == ("polystream-report", printed.split()[1])
+
+
 def test_each_kernel_has_the_arrays_that_pictures_assume(measure):
     rows = parsed(measure("--on cpu --kernel all,memcpy --size 64K").read_text())
     counted_twice = {"update": 1, "daxpy": 1, "nstream": 1}  # z is read and written
@@ -76,6 +82,15 @@ def test_a_gpu_experiment_gets_its_picture(measure, arguments, name):
     pictures = pictures_of(measure(f"{arguments} --size 512K", program="polystream-sim"))
     assert list(pictures) == [name]
     assert layout_faults(pictures[name]) == []
+
+
+def test_a_graph_wins_where_calls_cost_more_than_the_work(measure):
+    arguments = "--on gpu0 --kernel mul --size 16K,512K --launch stream,graph"
+    path = measure(arguments, program="polystream-sim", SIM_CALL_US="100")
+    assert {
+        "From 16 KiB, “graph launches” is fastest.",
+        "From 512 KiB, no way is clearly fastest.",
+    } <= set(words_of(pictures_of(path)["time-gpu0"]))
 
 
 def test_a_pair_without_peer_access_is_a_skipped_cell(measure):
