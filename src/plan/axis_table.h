@@ -105,8 +105,9 @@ AXIS(BLOCKS,
      .follows = "block_size")
 AXIS(SIZE,
      ("size", LIST_OF_SIZES, ARRAYS,
-      "bytes per array, such as 512M, 2GB, or 10% of the free memory; L1, L2 or L3 measures that "
-      "cache; by default the arrays are much larger than the caches",
+      "bytes per array, such as 512M, 2GB, or 10% of the free memory (managed arrays may be over "
+      "100%); L1, L2 or L3 measures that cache; by default the arrays are much larger than the "
+      "caches",
       .most = MOST_BYTES, .may_be_auto = true),
      AUTO, ANY_JOB, .column = "size", .follows = "bind",
      .meaning = "as asked: bytes per array, a share such as 10%, a cache level, or auto")

@@ -55,6 +55,20 @@ def test_a_lead_within_the_noise_is_no_win(tmp_path):
     assert winners(picture) == ["From 4 KiB, no way is clearly fastest."]
 
 
+def test_a_skipped_size_leaves_the_axis_and_the_winner_alone(tmp_path):
+    pageable = {"source": "cpu", "backend": "host"}
+    rows = way("memcpy", "stream", [200, 400, 9000, 1], **pageable)
+    rows[-1] |= {"gbps": None, "seconds": None, "status": "skipped"}
+    rows += way("memcpy", "stream", [300, 600, 3000], asked_variant="bounce", **pageable)
+    [picture] = pictures_of(save(tmp_path / "r.csv", rows)).values()
+    assert winners(picture) == [
+        "From 4 KiB, “runtime” is fastest.",
+        "From 1 MiB, “bounce” is fastest.",
+    ]
+    with picture.painted() as chart:
+        assert 100 < chart.axes.get_ylim()[0] < 200
+
+
 def test_scattered_pieces_name_their_fastest_way(tmp_path):
     rows = [
         gpu(kernel, gbps, random=granule, launch="stream", accesses_per_second=1e6, **UP)

@@ -43,12 +43,12 @@ def paint_curves(
             key = _paint_line(axes, line, number)
             if name := names[line["line"].iloc[0]]:
                 chart.legend[name] = key
-    _mark_absences(chart, points)
     if QUANTITIES["GB/s"] in panels:
         mark_peak(chart, points, chart.axes.axhline)
-    _set_x_axis(chart, points["x"].dropna().drop_duplicates(), x_name, show)
     for axes, (name, drawn) in zip(chart.panels, panels.items()):
         _set_y_axis(chart, axes, drawn["value"], name)
+    _mark_absences(chart, points)
+    _set_x_axis(chart, points["x"].dropna().drop_duplicates(), x_name, show)
     chart.notes = [picture.spread_note("band")]
     return chart
 
@@ -114,6 +114,7 @@ def _set_y_axis(chart: Chart, axes: Axes, values: pd.Series[float], name: str) -
         axes.set_yticks([])
     elif chart.look.is_log("y", wide):
         axes.set_yscale("log")
+        axes.set_ylim(axes.get_ylim())  # or a stripe would stretch the axis down to 1
         make_logarithmic(axes.yaxis)
         if not chart.look.y_scale:
             axes.set_ylabel(f"{name}\nlog scale")

@@ -34,6 +34,9 @@ def if_launched(points: pd.DataFrame, x: pd.Series[float], swept: str) -> pd.Ser
 
 def paint_times(picture: Picture) -> Chart:
     points = picture.points.assign(launch=picture.points["launch"].replace("", "fused"))
+    if (points["asked_variant"] == "bounce").any():
+        plain_copy = (points["kernel"] == "memcpy") & (points["asked_variant"] == "")
+        points["asked_variant"] = points["asked_variant"].mask(plain_copy, "runtime")
     time = (1e6 * points["seconds"]).where(points["value"].notna())
     low, high = (time * points["value"] / points[end] for end in ("high", "low"))
     times = {"Time per pass (µs)": points.assign(value=time, low=low, high=high)}
