@@ -6,6 +6,7 @@ import itertools
 from gpu_checks import BRIEFLY, KERNELS, assert_true_byte_counts, assert_verified, flags, listed
 
 ALL_KERNELS = (*KERNELS, "memcpy", "latency")
+BOUNCE = ("--variant", "bounce")
 
 
 def jobs(rows):
@@ -22,6 +23,18 @@ def check_every_kernel(job, *arguments, **options):
     assert found == set(itertools.product(ALL_KERNELS, [("0", "rank1"), ("1", "rank0")]))
     assert all("oversubscribed" in flags(row) and row["link_gbps"] == "" for row in rows)
     return rows
+
+
+def check_other_ways(job, size):
+    """Launches, graphs, granules, bounce buffers and a load reach another rank's memory too."""
+    common = ("--on", "gpu0", "--size", size, *BRIEFLY, "--csv")
+    for way in (
+        ("--memory", "next-rank", "--kernel", "daxpy,memcpy", "--launch", "stream,graph"),
+        ("--memory", "next-rank", "--kernel", "update,memcpy", "--random", "4K"),
+        ("--backend", "host", "--from", "cpu", "--to", "next-rank", "--kernel", "memcpy", *BOUNCE),
+        ("--memory", "next-rank", "--load", "copy"),
+    ):
+        assert_verified(job(2, *common, *way).rows)
 
 
 def check_mixed_places(job, size):

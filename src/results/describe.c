@@ -109,7 +109,8 @@ static void describe_loan(struct row *row, const struct bench_case *bench, const
     }
     const struct machine *machine = job->machine;
     row->local_rank = machine->local_rank;
-    if (bench->rank_distance > 0 && bench->rank_distance < machine->local_ranks) {
+    const bool has_runner = is_gpu(job->on) && job->on.index >= 0;
+    if (has_runner && bench->rank_distance > 0 && bench->rank_distance < machine->local_ranks) {
         SET_TEXT(row->context.listed_rank, "rank%d",
                  (machine->local_rank + bench->rank_distance) % machine->local_ranks);
     }

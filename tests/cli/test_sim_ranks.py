@@ -39,6 +39,10 @@ def test_mixed_places_verify(gpus):
     checks.check_mixed_places(gpus(GPUS=1), 16 << 10)
 
 
+def test_other_ways_to_run_verify(gpus):
+    checks.check_other_ways(gpus(GPUS=1), 16 << 10)
+
+
 def test_on_one_gpu_the_peak_is_its_memorys(gpus):
     rows = jobs(gpus(GPUS=1)(2, *READ, "--csv").rows)
     assert 2 * [MEMORY_GBPS] == numbers(rows, "gbps")

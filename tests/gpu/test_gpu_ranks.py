@@ -35,6 +35,10 @@ def test_mixed_places_verify(one_gpu):
     checks.check_mixed_places(one_gpu, 4 << 20)
 
 
+def test_other_ways_to_run_verify(one_gpu):
+    checks.check_other_ways(one_gpu, 4 << 20)
+
+
 @pytest.mark.skipif(not shutil.which("compute-sanitizer"), reason="needs compute-sanitizer on PATH")
 def test_compute_sanitizer_finds_nothing(one_gpu, tmp_path):
     """initcheck is left out: it cannot see what another process has written."""
