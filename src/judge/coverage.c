@@ -222,13 +222,14 @@ static void find_unjudged_parts(struct judge *judge) {
         SET_TEXT(row.from, "%s", part->from);
         SET_TEXT(row.to, "%s", part->to);
         if (!part->ran) {
-            SET_TEXT(row.notes, "%s of %s is unusable: all its cases were skipped: %s", part->name,
-                     this_machine(judge), part->skip_reason);
+            SET_TEXT(row.notes, "%s of %s is unusable, as all its cases were skipped: %s",
+                     part->name, this_machine(judge), part->skip_reason);
             add_gap(judge, &row, FOUND(MISSING));
         } else if (judge->floors.has_file && !judge->plan->request->dry_run &&
                    !has_reference(&judge->floors, part->name)) {
             SET_TEXT(row.notes,
-                     "%s of %s is unchecked: the --expect file has no measured row for it",
+                     "%s of %s is unchecked: the --expect file has no measured row for it; record "
+                     "the file again with these options",
                      part->name, this_machine(judge));
             add_gap(judge, &row, FOUND(NO_REFERENCE));
         }
@@ -238,8 +239,8 @@ static void find_unjudged_parts(struct judge *judge) {
 static void add_expected_gap(struct judge *judge, const struct expectation *expected) {
     struct row row;
     expected_row(expected, &row);
-    SET_TEXT(row.notes, "%s lacks an expected row: %s", this_machine(judge),
-             row_description(&row).text);
+    SET_TEXT(row.notes, "%s did not measure a row that the --expect file has: %s",
+             this_machine(judge), row_description(&row).text);
     if (expected->other_threads > 0) {
         APPEND(row.notes, "; the reference was recorded with %s, and this run had %.0f",
                count_text((uint64_t)row.threads, "thread").text, expected->other_threads);

@@ -19,7 +19,7 @@ static void check_pin_rate(struct row *row) {
         route_text(row).text[0] == '\0' && row->peak_percent < least_read_percent &&
         !has_finding(row, FOUND(OVERSUBSCRIBED))) {
         struct phrase words;
-        SET_TEXT(words.text, "it reads at only %.0f%% of its pin rate", row->peak_percent);
+        SET_TEXT(words.text, "it reads at only %.0f%% of its memory's peak", row->peak_percent);
         note_shortfall(row, FOUND(UNDER_PEAK), row->peak_gbps * least_read_percent / 100,
                        words.text);
     }
@@ -29,7 +29,8 @@ static void check_like(struct row *row, double standard_gbps) {
     const double least_gbps = standard_gbps * (1 - LIKE_FAULTY_SHORTFALL);
     if (judged_gbps(row) < least_gbps && !has_finding(row, FINDINGS_THAT(spoils))) {
         struct phrase words;
-        SET_TEXT(words.text, "%.0f%% under the %.4g GB/s of its like, in a second try",
+        SET_TEXT(words.text,
+                 "a second try was still %.0f%% under the %.4g GB/s of others of its model",
                  100 * (1 - judged_gbps(row) / standard_gbps), standard_gbps);
         note_shortfall(row, FOUND(UNDER_LIKE), least_gbps, words.text);
     }
@@ -44,7 +45,8 @@ static void check_job(struct judge *judge, struct row *row, const double *standa
     }
     if (has_finding(row, FOUND(SHRUNK)) && !is_window(row)) {
         row->findings |= FOUND(MISSING);
-        complain(&judge->complaints, "the memory of %s of %s was not measured: %s",
+        complain(&judge->complaints,
+                 "the memory of %s of %s was not measured: %s; free some memory, or give --size",
                  part_text(row).text, machine_name(row), findings[FINDING_SHRUNK].meaning);
     }
 }

@@ -79,7 +79,8 @@ bool floors_load(struct floors *floors, const struct floor_options *options, str
         return true;
     }
     if (!read_saved_rows(options->expect, most_file_bytes, expect_row, floors, error) ||
-        !(floors->has_file || INVALID(error, "it has no measured row"))) {
+        !(floors->has_file ||
+          INVALID(error, "it has no measured row; record one with --output on a good machine"))) {
         return FAIL_WITH(error, error->cause, "--expect %.150s: %s", options->expect, error->text);
     }
     if (floors->expected_count > 0) {
@@ -144,12 +145,12 @@ static double expected_gbps(struct floors *floors, struct row *row) {
             continue;
         }
         if (at->is_spoilt) {
-            lack = "the file's row says nothing about the hardware";
+            lack = "the file's row was not a sound measurement";
         } else if (at->threads > 0 && at->threads != row->threads) {
-            lack = "the file's row has other threads";
+            lack = "the file's row ran with another number of threads";
             at->other_threads = row->threads;
         } else if (has_finding(row, FOUND(SHRUNK))) {
-            lack = "the file's row is not in-cache";
+            lack = "these arrays shrank into the cache, and the file's did not";
         } else {
             at->met = series_add(&rates, at->gbps);
             least_peak = fmin(least_peak, at->peak_gbps);
@@ -173,7 +174,7 @@ static double floor_of(struct floors *floors, struct row *row) {
     }
     const bool by_peak = options->min_peak > 0 && !is_total(row) && !row->context.in_ns;
     if (by_peak && isnan(row->peak_percent)) {
-        NOTE(row, FOUND(UNCHECKED), "unchecked by --min-peak: no known peak");
+        NOTE(row, FOUND(UNCHECKED), "unchecked by --min-peak: its peak is not known");
     } else if (by_peak) {
         floor = fmax(floor, row->peak_gbps * options->min_peak / 100);
         floors->peak_checked = true;

@@ -105,14 +105,16 @@ void judge_run(struct judge *judge, int stopped) {
     const bool dry = judge->plan->request->dry_run;
     const struct error *no_gpu = &judge->facts->machine->no_gpu;
     if (any.ran == 0 && mine->count == 0) {
-        complain(mine, "nothing could run%s%s", no_gpu->cause != CAUSE_NONE ? ": " : "",
-                 no_gpu->text);
+        complain(mine, "nothing could run%s%s; --list shows what this machine has",
+                 no_gpu->cause != CAUSE_NONE ? ": " : "", no_gpu->text);
     }
     if (!dry && floors->options.min_gbps > 0 && any.rate_checked + any.failed == 0 && any.ran > 0) {
-        complain(mine, "--min-gbps could check no row: it does not apply to latency");
+        complain(mine, "--min-gbps could check no row: it does not apply to latency; use --expect "
+                       "FILE instead");
     }
     if (!dry && floors->options.min_peak > 0 && any.peak_checked == 0) {
-        complain(mine, "--min-peak could check no row: none has a known peak");
+        complain(mine, "--min-peak could check no row: none has a known peak; give the host's with "
+                       "--peak-gbps, or use --min-gbps");
     }
     judge->ranks->gather(mine, sizeof *mine, collect, &verdict->complaints);
     judge->ranks->gather(&judge->lacking_rows, sizeof *mine, collect, &verdict->complaints);

@@ -9,7 +9,7 @@ static void write_outlier(FILE *out, const struct outlier *outlier, bool is_heal
     char text[512];
     SET_TEXT(text, "%s: ", outlier->name);
     if (outlier->cause == OUTLIER_SLOWER) {
-        APPEND(text, "%.0f%% below its model in ", 100 * outlier->shortfall);
+        APPEND(text, "%.0f%% slower than the others in ", 100 * outlier->shortfall);
     }
     APPEND(text, "%s%s", outlier->work, outlier->in_other_cases ? " and others" : "");
     JOIN(text, outlier->notes[0] != '\0' ? "; " : "", "%s", outlier->notes);
@@ -30,9 +30,11 @@ void write_outliers(FILE *out, const struct verdict *verdict) {
         fprintf(out, "and %d more; polystream-report outliers lists them all\n",
                 like->outlier_count - MOST_NAMED);
     } else if (like->outlier_count == 0) {
-        fputs(like->any_compared ? "No host or GPU is well below the others of its model.\n"
-                                 : "Nothing was compared: no two like jobs had a processor each.\n",
-              out);
+        fputs(
+            like->any_compared
+                ? "No host or GPU is well below the others of its model.\n"
+                : "Nothing was compared: no two processors of one model ran the same job alone.\n",
+            out);
     }
 }
 

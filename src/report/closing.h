@@ -3,6 +3,10 @@
 
 #include "report/layout.h"
 
+/* The processors that stand out, in a run of many ranks. */
+void write_outliers(FILE *out, const struct verdict *verdict);
+/* The parts that went unmeasured, unless the closing line is about them. */
+void write_gaps(FILE *out, const struct verdict *verdict);
 /* What was verified, and the verdict. `write_error` is NULL unless the results could not be
  * written.
  */

@@ -17,16 +17,22 @@ void write_title(FILE *out, const struct run_facts *facts) {
     write_wrapped(out, "", 0, title);
 }
 
+void join_once(char *list, size_t size, const char *item) {
+    if (strstr(list, item) == NULL) {
+        text_join(list, size, " and ", "%s", item);
+    }
+}
+
 struct phrase figure_text(double figure) {
     struct phrase phrase = {"-"};
     if (figure < 0.01) {
         SET_TEXT(phrase.text, "%.2g", figure);
     } else if (isfinite(figure)) {
         SET_TEXT(phrase.text, "%.*f",
-                 figure < 1     ? 3
-                 : figure < 100 ? 2
-                 : figure < 1e4 ? 1
-                                : 0,
+                 figure < 0.9995    ? 3
+                 : figure < 99.995  ? 2
+                 : figure < 9999.95 ? 1
+                                    : 0,
                  figure);
     }
     return phrase;
@@ -34,6 +40,10 @@ struct phrase figure_text(double figure) {
 
 double headline_figure(const struct row *row) {
     return row->context.in_ns ? row->latency_ns : row->gbps;
+}
+
+const char *status_word(const struct row *row) {
+    return row->status == ROW_FAILED ? "failed" : "skipped";
 }
 
 bool varies(const struct row *row, enum axis_id axis) {

@@ -1,6 +1,7 @@
 /* --preset levels: a table for each processor, with a line per level and a column per kernel. */
 #include "report/levels.h"
 #include "base/array.h"
+#include "report/cells.h"
 
 #include <string.h>
 
@@ -15,11 +16,7 @@ static const struct {
 static struct line {
     char on[16], device[96], label[16], settings[200];
     double threads;
-    struct {
-        char figure[16]; /* empty if there is no such row */
-        finding_set flags;
-        char notes[sizeof(struct error)];
-    } cell[KERNELS_ACROSS];
+    struct table_cell cell[KERNELS_ACROSS];
     bool written;
 } * lines;
 static int line_count;
@@ -45,7 +42,7 @@ static const char *label_of(const struct row *row) {
 
 bool belongs_in_levels(const struct row *rows, int count) {
     const unsigned shown = 1U << AXIS_ON | 1U << AXIS_KERNEL | 1U << AXIS_SIZE;
-    return count == 1 && !is_window(rows) && strcmp(rows->preset, "levels") == 0 &&
+    return count == 1 && !is_under_load(rows) && strcmp(rows->preset, "levels") == 0 &&
            (rows->context.varying & ~shown) == 0 && column_of(rows) < KERNELS_ACROSS &&
            label_of(rows) != NULL;
 }
@@ -71,23 +68,10 @@ bool levels_add(const struct row *row) {
         SET_TEXT(line->settings, "%s", row->context.chosen);
     }
     struct line *line = &lines[i];
-    SET_TEXT(line->cell[column].figure, "%s",
-             is_measured(row)            ? figure_text(headline_figure(row)).text
-             : row->status == ROW_FAILED ? "failed"
-                                         : "skipped");
+    line->cell[column] = cell_of(row);
     /* That a level's arrays are in a cache is no news. */
-    line->cell[column].flags =
-        row->findings & FINDINGS_THAT(is_flag) & ~(line->label[0] == 'L' ? FOUND(IN_CACHE) : 0);
-    SET_TEXT(line->cell[column].notes, "%s", row->notes);
+    line->cell[column].flags &= ~(line->label[0] == 'L' ? FOUND(IN_CACHE) : 0);
     return true;
-}
-
-static void write_trimmed(FILE *out, const char *text) {
-    size_t length = strlen(text);
-    while (length > 0 && text[length - 1] == ' ') {
-        length--;
-    }
-    fprintf(out, "%.*s\n", (int)length, text);
 }
 
 static void write_heading(FILE *out, const struct line *first) {
@@ -99,19 +83,18 @@ static void write_heading(FILE *out, const struct line *first) {
     JOIN(text, first->settings[0] != '\0' ? ", " : "", "%s", first->settings);
     fputc('\n', out);
     write_wrapped(out, "", 0, text);
-    SET_TEXT(text, "%*s", LABEL_WIDTH, "");
+    struct cell_line headings;
+    SET_TEXT(headings.text, "%-*s", LABEL_WIDTH, "level");
     for (int column = 0; column < KERNELS_ACROSS; column++) {
-        const char *unit = across[column].unit;
-        APPEND(text, "%*s %s   ", FIGURE_WIDTH - 1 - (int)strlen(unit), across[column].kernel,
-               unit);
+        SET_TEXT(text, "%s %s", across[column].kernel, across[column].unit);
+        append_cell(&headings, FIGURE_WIDTH, text, 0);
     }
-    write_trimmed(out, text);
+    write_cell_line(out, &headings);
 }
 
 static void write_line(FILE *out, const struct line *line, double usual_threads,
                        struct footnotes *footnotes) {
     char label[64];
-    char text[2 * SCREEN_COLUMNS];
     SET_TEXT(label, "%s", line->label);
     if (line->threads > 0 && line->threads != usual_threads) {
         APPEND(label, ", %s", count_text((uint64_t)line->threads, "thread").text);
@@ -119,16 +102,13 @@ static void write_line(FILE *out, const struct line *line, double usual_threads,
     if (footnotes->count > MAX_FOOTNOTES - KERNELS_ACROSS) {
         write_footnotes(out, footnotes);
     }
-    SET_TEXT(text, "%-*s", LABEL_WIDTH, label);
-    for (int column = 0; column < KERNELS_ACROSS; column++) {
-        const char *figure = line->cell[column].figure;
-        const char *notes = line->cell[column].notes;
-        const finding_set flags = line->cell[column].flags;
-        const int mark = flags != 0 || *notes != '\0' ? add_footnote(footnotes, flags, notes) : 0;
-        APPEND(text, "%*s", FIGURE_WIDTH, *figure != '\0' ? figure : "-");
-        APPEND(text, mark > 0 ? "[%d]" : "   ", mark);
+    struct cell_line cells;
+    SET_TEXT(cells.text, "%-*s", LABEL_WIDTH, label);
+    for (const struct table_cell *cell = line->cell; cell < line->cell + KERNELS_ACROSS; cell++) {
+        append_cell(&cells, FIGURE_WIDTH, cell->figure[0] != '\0' ? cell->figure : "-",
+                    mark_cell(footnotes, cell));
     }
-    write_trimmed(out, text);
+    write_cell_line(out, &cells);
 }
 
 void write_levels(FILE *out) {

@@ -51,7 +51,10 @@ static bool link_differs(const struct point *point) {
 
 static bool has_fixed_cost(const struct point *point) {
     const struct row *row = point->row;
-    return strcmp(row->asked[AXIS_KERNEL], "memcpy") == 0 && row->array_bytes <= small_copy_bytes;
+    const char *launch = row->asked[AXIS_LAUNCH];
+    const bool is_fused = strcmp(launch, value_name(AXIS_LAUNCH, LAUNCH_FUSED)) == 0;
+    return (*launch != '\0' && (!is_fused || varies(row, AXIS_LAUNCH))) ||
+           (strcmp(row->asked[AXIS_KERNEL], "memcpy") == 0 && row->array_bytes <= small_copy_bytes);
 }
 
 static struct phrase percent_text(double percent) {
@@ -112,7 +115,7 @@ static bool needs_figure(const struct line_layout *layout, const struct figure_c
 static struct phrase figure_cell(const struct figure_column *column, const struct point *point) {
     struct phrase cell = {""};
     if (gives_status(column, point->row)) {
-        SET_TEXT(cell.text, "%s", point->row->status == ROW_FAILED ? "failed" : "skipped");
+        SET_TEXT(cell.text, "%s", status_word(point->row));
     } else if (is_measured(point->row)) {
         const double value = column->value(point);
         cell = isnan(value) ? (struct phrase){"-"} : column->text(value);
@@ -133,10 +136,10 @@ static const struct {
     [LABEL_AXES + AXIS_RANDOM] = {"granule", 0},
     [LABEL_AXES + AXIS_BLOCK_SIZE] = {"block size", 0},
     [LABEL_AXES + AXIS_SIZE] = {"array size", 0},
-    [LABEL_AXES + AXIS_VARIANT] = {"variant", sizeof "staged-256-t16384-x2-keep" - 1},
+    [LABEL_AXES + AXIS_VARIANT] = {"variant", 0},
     [LABEL_AXES + AXIS_LOAD_PERCENT] = {"load asked", 0},
     [LABEL_WINDOW] = {"window end", 0},
-    [LABEL_VARIANT] = {"variant", sizeof "staged-256-t16384-x2-keep" - 1},
+    [LABEL_VARIANT] = {"variant", 0},
 };
 
 static const struct option *option_of(int label) {
@@ -147,7 +150,11 @@ static const char *label_heading(int label) {
     return labels[label].heading != NULL ? labels[label].heading : option_of(label)->name;
 }
 
-static int least_width(int label) {
+static int least_width(int label, const char *cell) {
+    /* A variant is one short word, or it has parameters that change from kernel to kernel. */
+    if (strcmp(label_heading(label), "variant") == 0 && strchr(cell, '-') != NULL) {
+        return (int)strlen("staged-256-t16384-x2-keep");
+    }
     int width = MAX(labels[label].width, (int)strlen(label_heading(label)));
     const char *const *name = option_of(label) != NULL ? option_of(label)->names : NULL;
     for (; name != NULL && *name != NULL; name++) {
@@ -208,11 +215,12 @@ static struct phrase label_cell(const struct line_layout *layout, const struct p
 bool widen_layout(struct line_layout *layout, const struct point *point) {
     bool changed = false;
     for (int label = 0; label < LABEL_COUNT; label++) {
-        const int length = (int)strlen(label_cell(layout, point, label).text);
+        const struct phrase cell = label_cell(layout, point, label);
+        const int length = (int)strlen(cell.text);
         if (length > layout->label_widths[label]) {
+            const int least = least_width(label, cell.text);
             /* Two more, so that a slightly longer value need not bring another heading line. */
-            layout->label_widths[label] =
-                length > least_width(label) ? length + 2 : least_width(label);
+            layout->label_widths[label] = length > least ? length + 2 : least;
             changed = true;
         }
     }

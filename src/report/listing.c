@@ -47,24 +47,24 @@ static void list_dimms(const struct machine *machine) {
 
 static void list_cpu(const struct machine *machine) {
     char text[400];
-    SET_TEXT(text, "%s, %s and %s allowed", machine->cpu_name,
+    SET_TEXT(text, "%s, of which this process may use %s with %s", machine->cpu_name,
              count_text(machine->cores, "core").text,
-             count_text(machine->hardware_threads, "thread").text);
+             count_text(machine->hardware_threads, "hardware thread").text);
     if (machine->small_cores > 0) {
-        APPEND(text, ", %d fast cores and %d small ones", machine->cores - machine->small_cores,
+        APPEND(text, "; %d fast cores and %d small ones", machine->cores - machine->small_cores,
                machine->small_cores);
     }
     if (machine->cores_without_node > 0) {
-        APPEND(text, ", %d cores in no NUMA node", machine->cores_without_node);
+        APPEND(text, "; %d cores in no NUMA node", machine->cores_without_node);
     }
     if (isfinite(machine->cpu_quota)) {
-        APPEND(text, ", a quota of %.3g cores", machine->cpu_quota);
+        APPEND(text, "; a quota limits it to the time of %.3g cores", machine->cpu_quota);
     }
     write_wrapped(stdout, "cpu", INDENT, text);
     write_wrapped(stdout, "vectors", INDENT, machine->isas);
     write_wrapped(stdout, "caches", INDENT,
                   machine->caches[0] != '\0' ? machine->caches : "unknown");
-    SET_TEXT(text, "%s available, by %s", byte_text(machine->available_bytes).text,
+    SET_TEXT(text, "%s available, limited by %s", byte_text(machine->available_bytes).text,
              machine->memory_limit);
     write_wrapped(stdout, "memory", INDENT, text);
     list_dimms(machine);
@@ -78,7 +78,7 @@ static void list_cpu(const struct machine *machine) {
         }
     }
     if (empty[0] != '\0') {
-        APPEND(empty, ": empty, with no cores and no memory");
+        APPEND(empty, ": these NUMA nodes have no cores and no memory");
         write_wrapped(stdout, "nodes", INDENT, empty);
     }
 }
@@ -95,7 +95,7 @@ static void list_gpu(const struct machine *machine, int index) {
     write_wrapped(stdout, place_text((struct place){PLACE_GPU, index}).text, INDENT, text);
     SET_TEXT(text, "%s at %s", gpu->uuid, gpu->pci_address);
     write_wrapped(stdout, "", INDENT, text);
-    SET_TEXT(text, "nearest node %s",
+    SET_TEXT(text, "nearest NUMA node %s",
              gpu->near_node >= 0 ? place_text((struct place){PLACE_NUMA, gpu->near_node}).text
                                  : "unknown");
     if (gpu->host_link[0] != '\0') {
@@ -120,7 +120,7 @@ static void list_gpu(const struct machine *machine, int index) {
             APPEND(peers, " (NVLink, %.4g GB/s)", gpu->direct_gbps[peer]);
         }
     }
-    SET_TEXT(text, "peer access to %s", peers[0] != '\0' ? peers : "none");
+    SET_TEXT(text, "peer access to %s", peers[0] != '\0' ? peers : "no other GPU");
     write_wrapped(stdout, "", INDENT, text);
 }
 
@@ -147,8 +147,8 @@ void list_case(const struct bench_case *bench, int number) {
     const struct job *job = bench->jobs;
     static const char line[] = "%-6s %-7s %-7s %-9s %-7s %-7s %10s %10s";
     if (number == 1) {
-        printf(line, "case", "kernel", "backend", "on", "from", "to", "per array", "memory");
-        putchar('\n');
+        printf(line, "case", "kernel", "backend", "on", "from", "to", "per array", "all arrays");
+        puts("  notes");
     }
     char label[16];
     SET_TEXT(label, "%d", number);

@@ -4,7 +4,7 @@
 
 /* The loads follow the chases, in the same order. */
 int count_points(const struct row *rows, int count) {
-    return count > 0 && is_load_row(&rows[count - 1]) ? count / 2 : count;
+    return count > 1 && is_load_row(&rows[count - 1]) ? count / 2 : count;
 }
 
 static void add_notes(struct point *point, const struct row *row) {

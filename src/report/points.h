@@ -16,9 +16,6 @@ struct point {
 int count_points(const struct row *rows, int count);
 struct point point_at(const struct row *rows, int count, int index);
 
-/* Cuts off the spaces at the end, and returns `text`. */
-char *trim_end(char *text);
-
 /* 0 at 0%; NaN without --load. */
 double load_gbps(const struct point *point);
 

@@ -1,7 +1,10 @@
 /* The table for people: groups of lines, each with a heading for what is constant and its notes
  * under it. Cases that fit a matrix or a preset's own table go there instead. */
+#include "report/closing.h"
+#include "report/health.h"
 #include "report/levels.h"
 #include "report/lines.h"
+#include "report/matrix.h"
 
 struct heading {
     char who[900], what[600];
@@ -27,12 +30,6 @@ static bool hold_row(FILE *out, const struct row *row, const double *samples) {
     }
     rows[row_count++] = *row;
     return true;
-}
-
-static void join_once(char *list, size_t size, const char *item) {
-    if (strstr(list, item) == NULL) {
-        text_join(list, size, " and ", "%s", item);
-    }
 }
 
 static struct heading heading_of_case(int points) {
@@ -118,11 +115,13 @@ static bool end_case(FILE *out) {
         end_group(out);
         write_matrices(out);
     }
-    const bool may_be_cell = !verbose && !is_window(rows) && !is_under_load(rows);
+    const bool may_be_cell = !verbose && !is_window(rows);
     bool ok = true;
     if (may_be_cell && belongs_in_levels(rows, row_count)) {
         ok = levels_add(rows);
-    } else if (may_be_cell && belongs_in_matrix(rows)) {
+    } else if (may_be_cell && belongs_in_health(rows, row_count)) {
+        ok = health_add(rows);
+    } else if (may_be_cell && belongs_in_matrix(rows, row_count)) {
         ok = matrix_add(rows, row_count);
     } else {
         write_case(out);
@@ -135,6 +134,7 @@ static void end(FILE *out, const struct verdict *verdict) {
     end_group(out);
     write_matrices(out);
     write_levels(out);
+    write_health(out);
     fputc('\n', out);
     write_gaps(out, verdict);
 }

@@ -1,4 +1,4 @@
-#include "report/points.h"
+#include "report/layout.h"
 
 #include <ctype.h>
 #include <string.h>

@@ -7,24 +7,25 @@
 
 /* X(id, code, meaning, the rest of struct finding). */
 #define FINDINGS(X)                                                                                \
-    X(IN_CACHE, "in-cache", "the cache serves part of the arrays, so not the memory's own rate",   \
+    X(IN_CACHE, "in-cache", "part of the data stays in the cache, which is faster than memory",    \
       .is_flag = true, .inherited = true, .separates = true)                                       \
-    X(NOISY, "noisy", "the samples disagree by over 5%", .is_flag = true, .named = true)           \
+    X(NOISY, "noisy", "the samples differ by more than 5%", .is_flag = true, .named = true)        \
     X(DRIFT, "drift", "the last quarter of the samples is over 10% slower than the first",         \
       .is_flag = true, .inherited = true, .named = true)                                           \
-    X(THROTTLED, "throttled", "the GPU lowered its clocks", .is_flag = true, .inherited = true)    \
-    X(OVERSUBSCRIBED, "oversubscribed", "more threads or ranks than cores or GPUs",                \
+    X(THROTTLED, "throttled", "power or heat made the GPU lower its clocks", .is_flag = true,      \
+      .inherited = true)                                                                           \
+    X(OVERSUBSCRIBED, "oversubscribed", "threads or ranks had to share a core or a GPU",           \
       .is_flag = true, .inherited = true)                                                          \
-    X(STAGED, "staged", "no peer access, so the copy went through the host", .is_flag = true,      \
-      .inherited = true, .separates = true)                                                        \
+    X(STAGED, "staged", "the GPUs have no peer access, so the copy went through the host",         \
+      .is_flag = true, .inherited = true, .separates = true)                                       \
     X(MEMORY_CACHE, "memory-cache",                                                                \
-      "the arrays fit a memory-side cache, so not the memory's own rate", .is_flag = true,         \
+      "the data fits a memory-side cache, so this is that cache's speed", .is_flag = true,         \
       .inherited = true, .separates = true)                                                        \
-    X(MISPLACED, "misplaced", "some pages are not on the NUMA node that they belong on",           \
-      .is_flag = true, .inherited = true, .spoils = true, .named = true)                           \
+    X(MISPLACED, "misplaced", "some pages are on the wrong NUMA node", .is_flag = true,            \
+      .inherited = true, .spoils = true, .named = true)                                            \
     X(CUT_SHORT, "cut-short", "a signal ended the case early", .is_flag = true, .inherited = true, \
       .spoils = true)                                                                              \
-    X(SHRUNK, "shrunk", "the default size shrank into the cache for want of memory",               \
+    X(SHRUNK, "shrunk", "memory was short, so the default size shrank into the cache",             \
       .inherited = true, .spoils = true)                                                           \
     X(STARVED, "starved", "other work kept the threads off their cores", .inherited = true,        \
       .spoils = true, .named = true, .older_words = "other work kept the threads")                 \
@@ -34,7 +35,8 @@
       .older_words = "reports as its peak")                                                        \
     X(UNDER_FLOOR, "under-floor", "the figure misses its floor", .older_words = "under the floor", \
       .status = 4)                                                                                 \
-    X(UNCHECKED, "unchecked", "a floor could not be applied", .older_words = "unchecked by")       \
+    X(UNCHECKED, "unchecked", "the floor could not be applied to this row",                        \
+      .older_words = "unchecked by")                                                               \
     X(POWER_CAP, "power-cap", "a power cap holds the GPU's clocks down",                           \
       .older_words = "its power cap", .named = true)                                               \
     X(SLOWDOWN, "slowdown", "heat or the hardware holds the GPU's clocks down",                    \
@@ -48,11 +50,12 @@
       .older_words = "uncorrected ECC", .status = 4)                                               \
     X(OTHER_PROCESS, "other-process", "another process is using the GPU",                          \
       .older_words = "another process", .named = true)                                             \
-    X(UNDER_LIKE, "under-like", "twice in a row, over 10% slower than its like", .status = 4)      \
-    X(UNDER_PEAK, "under-peak", "twice in a row, a GPU read at under 65% of its pin rate",         \
+    X(UNDER_LIKE, "under-like", "in two tries it was over 10% slower than others of its model",    \
       .status = 4)                                                                                 \
-    X(EXCUSED, "slower-than-like",                                                                 \
-      "slower than it should be, which a power cap or another process explains", .named = true)    \
+    X(UNDER_PEAK, "under-peak", "in two tries the GPU read at under 65% of its memory's peak",     \
+      .status = 4)                                                                                 \
+    X(EXCUSED, "slower-than-like", "it is slow, but a power cap or another process explains that", \
+      .named = true)                                                                               \
     X(MISSING, "missing", "a processor, memory or link was not measured", .status = 3)             \
     X(NO_REFERENCE, "no-reference", "the --expect file has no row for a processor or link",        \
       .status = 3)

@@ -73,7 +73,7 @@ def test_a_row_that_this_run_lacks_is_status_3(expect, good):
     gpu = {"on": "gpu7", "joined": "gpu7", "from": "gpu7", "backend": "device", "threads": ""}
     result = expect(as_csv([*good, {**good[0], **gpu}]))
     assert (result.status, column(result.rows, "status")) == (3, ["ok"] * 4 + ["skipped"])
-    assert "lacks an expected row: read on gpu7" in result.stderr
+    assert "the --expect file has: read on gpu7" in result.stderr
 
 
 def test_fewer_threads_than_the_good_machine_is_status_3(expect, good):

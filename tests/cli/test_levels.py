@@ -112,13 +112,13 @@ def test_the_preset_prints_one_table_per_processor_without_the_levels_it_lacks(s
     assert "L3" not in result.stdout and "in-cache" not in result.stdout
     found = tables(result.stdout)
     assert list(found) == ["cpu", "gpu0", "gpu1"]
-    assert " ".join(found["cpu"][""]) == "read GB/s write GB/s copy GB/s latency ns"
+    assert " ".join(found["cpu"]["level"]) == "read GB/s write GB/s copy GB/s latency ns"
     assert [label for label in found["cpu"] if label in ("L1", "L2", "memory")] == [
         "L1",
         "L2",
         "memory",
     ]
-    assert list(found["gpu1"])[:5] == ["", "L1", "L2", "memory", "host link"]
+    assert list(found["gpu1"])[:5] == ["level", "L1", "L2", "memory", "host link"]
     assert found["gpu1"]["L1"][1:3] == ["-", "-"]
     assert found["gpu1"]["host link"] == ["0.016", "0.016", "0.032", "2000.0"]
 

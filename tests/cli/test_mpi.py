@@ -184,7 +184,7 @@ def test_the_slow_gpu_of_eight_is_named_and_no_other(gpus):
     table = gpus(GPUS=8, SLOW_GPU=5, SLOW_FACTOR=0.85)(8, *EACH_GPU).stdout
     (named,) = (line for line in table.splitlines() if "gpu" in line)
     assert named.startswith("SLOW ")
-    assert "gpu5 (rank 5, 0000:e6:00.0): 15% below" in named
+    assert "gpu5 (rank 5, 0000:e6:00.0): 15% slower" in named
 
 
 def test_none_is_named_when_none_is_slow(gpus):
@@ -198,7 +198,7 @@ def test_a_slow_link_is_named(gpus):
     upload = ("--on", "each-gpu", "--kernel", "memcpy", "--from", "cpu", *GPU_READ[2:])
     table = " ".join(job(2, *upload).stdout.split())
     assert table.count("SLOW") == table.count("gpu3 (rank 1") == 1
-    assert "50% below its model in memcpy from cpu" in table
+    assert "50% slower than the others in memcpy from cpu" in table
 
 
 def test_a_total_of_ranks_that_share_a_processor_says_so(gpus, tmp_path):
@@ -243,3 +243,17 @@ def test_the_ranks_of_a_node_share_its_memory(program, tmp_path, size, status):
     arguments = ("--on", "each-numa", "--kernel", "read", "--size", size, "--dry-run")
     plan = on_machine(program, tmp_path, *sockets)(4, *arguments, status=status).stdout
     assert ("numa0 has 2 GiB" in plan) == (status == 3)
+
+
+def test_a_point_under_load_is_one_line_for_all_ranks(gpus, tmp_path):
+    curve = ("--kernel", "latency", "--load", "read,copy", "--load-percent", "0,50")
+    rest = ("--size", "256K", "--samples", 2, "--output", tmp_path / "rows.csv")
+    table = gpus(GPUS=2)(2, "--on", "each-gpu", *curve, *rest).stdout
+    rows = csv.DictReader((tmp_path / "rows.csv").read_text().splitlines())
+    read, copy = (float(r["gbps"]) for r in rows if r["kernel"] == r["load"] and r["rank"] == "0")
+    points = [line.split()[2:] for line in table.splitlines() if line.startswith("latency ")]
+    assert [point[:5] for point in points] == [
+        [share, "2", "500.0", "500.0", "500.0"] for share in 2 * ("0%", "50%")
+    ]
+    assert [float(point[5]) for point in points] == pytest.approx([0, read, 0, copy], rel=0.05)
+    assert table.count("under a load of ") == 2 and "\nread" not in table

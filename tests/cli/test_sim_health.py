@@ -108,7 +108,7 @@ def good_gpus(sim, tmp_path_factory):
         ({"HOST_GBPS": HOST_GBPS / 2}, 4, "slow, first memcpy on gpu0 from cpu"),
         ({"PEERS": "0-1"}, 4, "staged"),
         ({"GPUS": 2}, 3, "gpu2"),
-        ({"GPUS": 0}, 3, "lacks an expected row"),
+        ({"GPUS": 0}, 3, "did not measure a row"),
         ({"BUSY_GPU": 2}, 3, "unusable"),
         ({"START": "not-ready"}, 3, "unusable"),
         ({"FAULT": "corrupt", "FAULT_GPU": 2}, 1, "failed, first read on gpu2"),

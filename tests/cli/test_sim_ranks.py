@@ -96,7 +96,7 @@ def test_each_rank_gives_a_matrix(gpus, given, tmp_path):
     job = gpus(GPUS=3, PEERS="0-1,1-2", SLOW_GPU=2, SLOW_FACTOR=0.25)
     case = (*PLAIN, "--kernel", "read", "--from", "each-rank", "--output", tmp_path / "rows.csv")
     table = job(3, *case, on_rank=given).stdout
-    grid = re.sub(r"\[\d\]| gpu\d", "", table.split("owner across\n")[1]).splitlines()[:4]
+    grid = re.sub(r"\[\d\]| gpu\d", "", table.split("owns the memory\n")[1]).splitlines()[:4]
     assert [line.split() for line in grid] == [
         ["rank0", "rank1", "rank2"],
         ["rank0", "0.032", "-"],

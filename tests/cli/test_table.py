@@ -4,7 +4,8 @@ import os
 import re
 
 import pytest
-from cpu_runs import ARRAYS, BRIEF, ONE_ROW, TINY, column, read_csv, synthetic
+from cpu_runs import ARRAYS, BRIEF, GIB, ONE_ROW, TINY, column, read_csv, synthetic
+from nodes import packages, simulated_node
 
 READ = ("--backend", "host", "--kernel", "read", "--samples", "2", "--size", "16K")
 MATRIX = (*READ, "--on", "each-numa", "--memory", "each-numa")
@@ -111,6 +112,12 @@ def test_a_small_copy_shows_its_time_and_random_access_its_count(sim):
     assert read["accesses/s"] == "125.0 M"
 
 
+def test_launches_that_are_not_fused_show_their_time(sim, tmp_path):
+    case = ("--on", "gpu0", "--kernel", "mul", "--size", "4K", "--launch", "stream")
+    table, (row,) = table_and_rows(sim, tmp_path, *case, "--samples", 1)
+    assert float(lines_by_heading(table)[0]["us/pass"]) / 1e6 == close_to(row["seconds"])
+
+
 def test_a_point_under_load_is_one_line(sim, tmp_path):
     table, rows = table_and_rows(sim, tmp_path, *LOADED, "--on", "gpu0", "--load", "read,copy")
     lines = lines_by_heading(table)
@@ -176,7 +183,8 @@ def test_no_note_is_lost_from_a_crowded_line(faulty, tmp_path):
 def test_two_lists_of_places_make_a_matrix(polystream, tmp_path):
     table, rows = table_and_rows(polystream, tmp_path, *MATRIX, env=nodes(3))
     lines = table.splitlines()
-    top = lines.index("read in GB/s, host memory, 16 KiB per array: on down, memory across")
+    top = lines.index("rows: the NUMA node that reads; columns: where the data is")
+    assert lines[top - 1] == "read in GB/s, host memory, 16 KiB per array"
     assert lines[top + 1].split() == ["numa0", "numa1", "numa2"]
     for row in rows:
         name, *cells = re.sub(r"\[\d\]", "", lines[top + 2 + int(row["on"][-1])]).split()
@@ -191,6 +199,58 @@ def test_a_wide_matrix_is_folded_and_each_cell_keeps_its_reason(polystream, tmp_
     assert len(rows) == table.count("-[") == 144
     assert footnoted(table) == ["too little memory"] * 144
     assert len(set(re.findall(r"and\s+(numa\d+)\s+has", table))) == 12
+
+
+@pytest.mark.parametrize(
+    ("places", "legend"),
+    [
+        ("read --on each-gpu --from each-gpu", "the GPU that reads; columns: where the data is"),
+        ("write --on each-gpu --to each-gpu", "the GPU that writes; columns: where the data is"),
+        (
+            "copy --on gpu0 --from each-gpu --to each-gpu",
+            "where the data comes from; columns: where the data goes",
+        ),
+    ],
+)
+def test_a_matrix_says_what_its_rows_and_columns_are(sim, places, legend):
+    table = sim("--kernel", *places.split(), "--size", "4K", "--samples", 1).stdout
+    assert f"\nrows: {legend}\n" in table
+
+
+def test_a_matrix_under_load_has_the_latency_and_then_the_load(sim):
+    case = ("--kernel", "latency", "--load", "read", "--size", "256K", "--samples", 1)
+    table = sim(*case, "--on", "each-gpu", "--from", "each-gpu", env={"SIM_GPUS": 2}).stdout
+    latency, load = re.findall(r"\ngpu0 +(\S+) +(\S+)\n", table)
+    assert latency == ("500.0", "1000.0")
+    assert list(map(float, load)) == [close_to(1), close_to(0.5)]
+    assert table.count("the load's GB/s") == table.count("to itself") == 1
+
+
+def health_of_eight(sim, tmp_path, **settings):
+    """The table, and the words of each NUMA node's and GPU's line."""
+    two_nodes = packages(tmp_path, [GIB], [GIB])
+    node = simulated_node(sim, tmp_path, env=two_nodes, GPUS=8, **settings)
+    *lines, verdict = node("--preset", "health", "--samples", 3).stdout.splitlines()
+    assert len(lines) < 30 and max(map(len, lines)) <= 80 and "HEALTHY: " in verdict
+    parts = {
+        line.split()[0]: line.split()[1:] for line in lines if re.match(r"(numa|gpu)\d ", line)
+    }
+    assert list(parts) == ["numa0", "numa1", *(f"gpu{n}" for n in range(8))]
+    return "\n".join(lines), parts
+
+
+def test_health_fits_one_screen(sim, tmp_path):
+    _, parts = health_of_eight(sim, tmp_path)
+    assert parts["gpu7"] == ["0.064", "0.064", "0.016", "0.016", "0.032", "500.0", "ok"]
+
+
+def test_health_shows_every_sick_gpu_on_that_screen(sim, tmp_path):
+    sick = {"SLOW_GPU": 5, "BUSY_GPU": 2, "FAULT": "drop-peer-writes", "FAULT_GPU": 6}
+    table, parts = health_of_eight(sim, tmp_path, **sick)
+    statuses = [parts[f"gpu{n}"][-1] for n in range(8)]
+    assert statuses[2] == "skipped" and statuses[5:7] == ["SLOW", "FAILED"]
+    assert parts["gpu6"][4] == "failed[1]" and "[1] wrong data" in table
+    assert parts["gpu0"][4].startswith("skipped[") and "] to gpu2: " in table
 
 
 def with_terminal(program, *arguments):

@@ -88,7 +88,7 @@ def test_list_shows_cores_caches_and_nodes(polystream):
     lines = [
         " ".join(line.split()) for line in polystream("--list", env=TWO_SOCKETS).stdout.split("\n")
     ]
-    assert lines[1].endswith("8 cores and 16 threads allowed")
+    assert "may use 8 cores with 16 hardware threads" in " ".join(lines)
     assert "caches L3 4 x 32 MiB" in lines
     assert sum(line.startswith(("numa0 4 cores", "numa1 4 cores")) for line in lines) == 2
 

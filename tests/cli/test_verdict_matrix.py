@@ -84,15 +84,15 @@ SICK = {
     "heat": Sickness(gpu1("throttled"), 4, "gpu1", "overheating", {"slowdown"}),
     "narrow-link": Sickness(gpu1("narrowed"), 4, "gpu1", "narrowed", {"narrow-link"}),
     "gpu-at-30%": Sickness(
-        Node({"SLOW_GPU": 2, "SLOW_FACTOR": 0.3}), 4, "gpu2", "pin rate|under the floor", SLOW,
+        Node({"SLOW_GPU": 2, "SLOW_FACTOR": 0.3}), 4, "gpu2", "memory's peak|under the floor", SLOW,
         (*HEALTH_WAYS, "min-peak"),
     ),
     "gpu-at-85%": Sickness(
-        Node({"SLOW_GPU": 2, "SLOW_FACTOR": 0.85}), 4, "gpu2", "its like|under the floor", SLOW,
+        Node({"SLOW_GPU": 2, "SLOW_FACTOR": 0.85}), 4, "gpu2", "its model|under the floor", SLOW,
         (*HEALTH_WAYS, "min-peak"),
     ),
     "the-only-gpu-at-half": Sickness(
-        Node({"GPUS": 1, "SLOW_GPU": 0}), 4, "gpu0", "pin rate|under the floor", SLOW,
+        Node({"GPUS": 1, "SLOW_GPU": 0}), 4, "gpu0", "memory's peak|under the floor", SLOW,
         ("health", "health-min-peak", "health-expect", "script", "min-peak"), Node({"GPUS": 1}),
     ),
     "nvlinks-of-one": Sickness(
@@ -166,10 +166,10 @@ GOOD = {
     "built-without-memory": Oddity(Node(memory=(GIB, 0)), ("health-expect", "script")),
     "cpu-only": Oddity(Node({"START": "no-driver"}), NO_PEAK),
     "released-reference": Oddity(
-        Node(), WITH_REFERENCE, "unchecked by a floor: latency", edit=as_released
+        Node(), WITH_REFERENCE, "no floor could be applied to latency", edit=as_released
     ),
     "shrunk-reference": Oddity(
-        Node(BIG_CACHE), WITH_REFERENCE, "unchecked by a floor: ", SHRUNK
+        Node(BIG_CACHE), WITH_REFERENCE, "no floor could be applied to ", SHRUNK
     ),
 }  # fmt: skip
 

@@ -97,7 +97,8 @@ TEST(a_healthy_cluster_has_a_line_per_kernel_and_no_name) {
 TEST(one_slow_gpu_in_4000_is_named) {
     char *text = table_of(4, 9, one_slow);
     assert_one_screen(text);
-    assert_int_equal(count_of(text, "SLOW node617 gpu2 (rank 617): 15% below its model"), 1);
+    assert_int_equal(
+        count_of(text, "SLOW node617 gpu2 (rank 617): 15% slower than the others"), 1);
     assert_int_equal(count_of(text, "node"), 1);
     free(text);
 }
@@ -138,7 +139,7 @@ static void a_matrix_of_ranks_shows_each_pairs_worst_machine(void **state) {
     static struct verdict verdict;
     fleet_format.end(out, &verdict);
     assert_int_equal(fclose(out), 0);
-    assert_int_equal(count_of(text, "owner across"), 1);
+    assert_int_equal(count_of(text, "columns: the rank that owns the memory"), 1);
     assert_int_equal(count_of(text, "\nrank0 gpu0            600.0\nrank1 gpu0 failed\n"), 1);
     free(text);
 }
