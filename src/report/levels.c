@@ -74,6 +74,14 @@ bool levels_add(const struct row *row) {
     return true;
 }
 
+static bool is_shown(int column, const char *on) {
+    bool any = false;
+    for (const struct line *line = lines; line < lines + line_count; line++) {
+        any |= strcmp(line->on, on) == 0 && line->cell[column].figure[0] != '\0';
+    }
+    return any;
+}
+
 static void write_heading(FILE *out, const struct line *first) {
     char text[400];
     SET_TEXT(text, "%s: %s", first->on, first->device);
@@ -87,7 +95,9 @@ static void write_heading(FILE *out, const struct line *first) {
     SET_TEXT(headings.text, "%-*s", LABEL_WIDTH, "level");
     for (int column = 0; column < KERNELS_ACROSS; column++) {
         SET_TEXT(text, "%s %s", across[column].kernel, across[column].unit);
-        append_cell(&headings, FIGURE_WIDTH, text, 0);
+        if (is_shown(column, first->on)) {
+            append_cell(&headings, FIGURE_WIDTH, text, 0);
+        }
     }
     write_cell_line(out, &headings);
 }
@@ -104,9 +114,12 @@ static void write_line(FILE *out, const struct line *line, double usual_threads,
     }
     struct cell_line cells;
     SET_TEXT(cells.text, "%-*s", LABEL_WIDTH, label);
-    for (const struct table_cell *cell = line->cell; cell < line->cell + KERNELS_ACROSS; cell++) {
-        append_cell(&cells, FIGURE_WIDTH, cell->figure[0] != '\0' ? cell->figure : "-",
-                    mark_cell(footnotes, cell));
+    for (int column = 0; column < KERNELS_ACROSS; column++) {
+        const struct table_cell *cell = &line->cell[column];
+        if (is_shown(column, line->on)) {
+            append_cell(&cells, FIGURE_WIDTH, cell->figure[0] != '\0' ? cell->figure : "-",
+                        mark_cell(footnotes, cell));
+        }
     }
     write_cell_line(out, &cells);
 }

@@ -131,6 +131,12 @@ def test_the_preset_shows_a_failure_in_its_cell(faulty):
     assert "wrong data" in result.stdout
 
 
+def test_the_preset_leaves_out_the_columns_of_kernels_that_did_not_run(polystream):
+    only_read = ("--kernel", "read", "--size", "L1", "--samples", 1)
+    result = polystream("--preset", "levels", *only_read, env=TWO_LEVELS)
+    assert tables(result.stdout)["cpu"]["level"] == ["read", "GB/s"]
+
+
 def test_cases_without_a_cell_are_listed_as_usual(polystream):
     result = polystream("--preset", "levels", "--kernel", "triad", "--size", "L1", env=TWO_LEVELS)
     assert "L1, 2 KiB per array" in result.stdout and "\ntriad " in result.stdout

@@ -41,6 +41,7 @@ def test_a_signal_leaves_a_row_of_the_checked_samples(faulty, tmp_path, fault, s
     assert (row["status"], "cut-short" in flags(row)) == ("ok", True)
     assert row["samples"] == len(row["sample_seconds"]) == samples
     assert "cut-short" in result.stdout
+    assert result.stdout.splitlines()[-1].startswith("STOPPED: signal ")
 
 
 def test_a_row_that_was_cut_short_is_no_reference(faulty, tmp_path):
