@@ -228,7 +228,8 @@ int __wrap_hwloc_set_area_membind(hwloc_topology_t hwloc, const void *start, siz
 int __wrap_clock_gettime(clockid_t clock, struct timespec *time) {
     const int status = __real_clock_gettime(clock, time);
     time->tv_sec += clock == CLOCK_MONOTONIC ? lost_seconds : 0;
-    if (clock == CLOCK_THREAD_CPUTIME_ID && omp_get_thread_num() == 1 && fault_is("busy-core")) {
+    if (clock == CLOCK_THREAD_CPUTIME_ID &&
+        (fault_is("no-core") || (omp_get_thread_num() == 1 && fault_is("busy-core")))) {
         *time = (struct timespec){0};
     }
     return status;

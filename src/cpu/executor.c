@@ -153,6 +153,13 @@ static bool was_starved(const struct job *job, const struct thread_times *times)
             times->on_core < 0.85 * at_work);
 }
 
+/* A chase also suffers from a load that was not there. */
+static bool has_starved_load(const struct batch *batch, const struct job *job) {
+    const struct sample *load = job->is_load ? NULL : sample_of(batch, job->partner);
+    return load != NULL &&
+           was_starved(job->partner, &((const struct cpu_state *)load->task->state)->times);
+}
+
 static bool finish(const struct batch *batch, double *interval, struct error *error) {
     double first_start = INFINITY;
     double last_end = -INFINITY;
@@ -170,7 +177,7 @@ static bool finish(const struct batch *batch, double *interval, struct error *er
             result->passes = workload_passes_done(&state->workload);
         }
         result->seconds = state->times.last_end - state->times.first_start;
-        result->starved = was_starved(job, &state->times);
+        result->starved = was_starved(job, &state->times) || has_starved_load(batch, job);
         first_start = fmin(first_start, state->times.first_start);
         last_end = fmax(last_end, state->times.last_end);
     }

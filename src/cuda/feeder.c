@@ -20,20 +20,22 @@ int pageable_node(const struct job *job, int part) {
 }
 
 /* A thread copies pageable memory to or from pinned buffers itself, also inside the runtime, so the
- * rate would depend on the socket that it happened to be on. */
+ * rate would depend on the socket that it happened to be on. Other threads are given all of this
+ * process's CPUs: under OMP_PROC_BIND they would all inherit the first thread's one. */
 static void bind_to_node(const struct machine *machine, int index, pthread_attr_t *attributes) {
-    if (index == NO_NODE || machine->node_count == 1 || machine->pretend_topology) {
+    if (machine->pretend_topology) {
         return;
     }
-    hwloc_obj_t node = hwloc_get_numanode_obj_by_os_index(topology()->hwloc, index);
-    if (node != NULL && hwloc_bitmap_intersects(node->cpuset, topology()->allowed)) {
-        hwloc_bitmap_t near = hwloc_bitmap_alloc();
-        cpu_set_t cpus[MAX_THREADS / CPU_SETSIZE];
-        hwloc_bitmap_and(near, node->cpuset, topology()->allowed);
-        hwloc_cpuset_to_glibc_sched_affinity(topology()->hwloc, near, cpus, sizeof cpus);
-        (void)pthread_attr_setaffinity_np(attributes, sizeof cpus, cpus);
-        hwloc_bitmap_free(near);
+    hwloc_obj_t node =
+        index != NO_NODE ? hwloc_get_numanode_obj_by_os_index(topology()->hwloc, index) : NULL;
+    hwloc_bitmap_t usable = hwloc_bitmap_dup(topology()->allowed);
+    if (node != NULL && hwloc_bitmap_intersects(node->cpuset, usable)) {
+        hwloc_bitmap_and(usable, usable, node->cpuset);
     }
+    cpu_set_t cpus[MAX_THREADS / CPU_SETSIZE];
+    hwloc_cpuset_to_glibc_sched_affinity(topology()->hwloc, usable, cpus, sizeof cpus);
+    (void)pthread_attr_setaffinity_np(attributes, sizeof cpus, cpus);
+    hwloc_bitmap_free(usable);
 }
 
 static void await(sem_t *semaphore) {

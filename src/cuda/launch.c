@@ -193,6 +193,9 @@ uint32_t launch_prepare(struct launch *launch, const struct sample *sample,
     const uint64_t items = items_of(&launch->variant, job, longest, &work->order);
     launch->grid.x = blocks_for(launch, job, items) * (1 + launch->shares_grid);
     if (job->is_load) {
+        /* A load's blocks stay to the end. Any more would find room only beside the chase, where
+         * they do nothing, and their part of the pace would be missing. */
+        launch->grid.x = MIN(launch->grid.x, launch->resident_blocks);
         plan_load(launch, sample, twin, items);
     } else if (launch->variant.form == FORM_L2) {
         const uint64_t even = round_up(divide_up(items * work->parts, launch->grid.x), TILE_UNIT);

@@ -2,6 +2,7 @@
 #include "measure/measure.h"
 
 #include <math.h>
+#include <string.h>
 
 static const double telemetry_load_seconds = 10e-3;
 static const double long_pass_seconds = 20e-3;
@@ -140,31 +141,54 @@ static void balance_passes(struct measurement *m) {
     }
 }
 
-void measure_open(struct measurement *m, const struct bench_case *bench, const struct ranks *ranks,
-                  const atomic_int *signal) {
-    *m = (struct measurement){bench, ranks, signal, .samples.error = bench->skip};
-    m->running = can_run(bench) && set_up(m, &m->samples.error) ? bench->job_count : 0;
-    const bool company = ranks->count > 1 || bench->job_count > 1;
-    /* These discarded samples are the warm-up. Jobs slow each other, so in company it takes two. */
-    int rounds = company ? 2 : !m->warm;
-    /* They also show a load's unthrottled rate. What was asked counts, so that all ranks agree. */
-    const struct value *load = bench->value[AXIS_LOAD];
-    rounds = load != NULL && load->number >= 0 ? 3 : rounds;
+static bool has_company(const struct measurement *m) {
+    return m->ranks->count > 1 || m->bench->job_count > 1;
+}
+
+/* Discarded samples, which set the passes of the timed ones. */
+static void warm_up(struct measurement *m, int rounds) {
     balance_passes(m);
     for (int round = 0; round < rounds && m->samples.stopped_by == 0; round++) {
         struct group group;
         (void)sample_case(m, &group);
-        for (int j = count_timed_jobs(m); j < m->running; j++) {
+        for (int j = count_timed_jobs(m); j < m->running && !m->paced; j++) {
             note_unthrottled_rate(m, &group.at[j]);
         }
         for (int j = 0; j < count_timed_jobs(m); j++) {
             const double seen = fmax(group.at[j].result.seconds, 1e-9) / group.at[j].request.passes;
             /* One interrupted sample must not make all the others short. */
-            m->pass_estimate[j] = company && round == 0 ? seen : fmin(seen, m->pass_estimate[j]);
+            m->pass_estimate[j] =
+                has_company(m) && round == 0 ? seen : fmin(seen, m->pass_estimate[j]);
         }
         balance_passes(m);
     }
+}
+
+/* The first samples show the loads' unthrottled rate. A hop can take many times longer then, above
+ * all over a link, so as few hops beside a light load would end before it had begun. */
+static void warm_up_under_load(struct measurement *m, int64_t percent) {
+    double idle[MAX_JOBS];
+    memcpy(idle, m->pass_estimate, sizeof idle);
+    warm_up(m, 3);
     m->paced = true;
+    if (percent > 0 && percent < 100) {
+        memcpy(m->pass_estimate, idle, sizeof idle);
+        warm_up(m, 2);
+    }
+}
+
+void measure_open(struct measurement *m, const struct bench_case *bench, const struct ranks *ranks,
+                  const atomic_int *signal) {
+    *m = (struct measurement){bench, ranks, signal, .samples.error = bench->skip};
+    m->running = can_run(bench) && set_up(m, &m->samples.error) ? bench->job_count : 0;
+    /* What was asked counts, so that all ranks agree. */
+    const struct value *percent = bench->value[AXIS_LOAD_PERCENT];
+    if (percent != NULL) {
+        warm_up_under_load(m, percent->number);
+    } else {
+        /* Jobs slow each other, so in company it takes two rounds. */
+        warm_up(m, has_company(m) ? 2 : !m->warm);
+    }
 }
 
 /* The standard error of a median is about the interquartile range over the root of the count. */

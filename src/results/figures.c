@@ -147,8 +147,11 @@ static void add_figures(struct row *row, const struct job *job, const struct job
              is_gpu(job->on) ? "SM" : "the core of CPU", samples->chaser);
     }
     if (2 * timings->starved > timings->pass_seconds.count && !job->processor.oversubscribed) {
-        NOTE(row, FOUND(STARVED),
-             "other work kept the threads off their cores, so the figure is too low");
+        /* A starved chase is slower, and one beside a starved load is faster. */
+        NOTE(row, FOUND(STARVED), "%s, so the figure is too %s", findings[FINDING_STARVED].meaning,
+             measures_rate(job)     ? "low"
+             : job->partner == NULL ? "high"
+                                    : "high or too low");
     }
     if (samples->ungated) {
         NOTE(row, FOUND(UNGATED),

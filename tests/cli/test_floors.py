@@ -49,7 +49,13 @@ def test_a_floor_that_checks_nothing_does_not_pass(polystream):
 
 def test_time_spent_off_the_cores_is_named(faulty):
     (row,) = faulty.rows(*ONE_ROW, env={"FAULT": "slow"})
-    assert "kept the threads off their cores" in row["notes"]
+    assert "kept the threads off their cores, so the figure is too low" in row["notes"]
+
+
+def test_a_starved_latency_is_too_high(faulty):
+    chase = ("--on", "cpu", "--kernel", "latency", "--size", "64K", "--samples", 3)
+    (row,) = faulty.rows(*chase, env={"FAULT": "no-core"})
+    assert "kept the threads off their cores, so the figure is too high" in row["notes"]
 
 
 def test_one_busy_core_is_named_though_the_others_do_its_work(faulty, tmp_path):

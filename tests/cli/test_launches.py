@@ -1,6 +1,7 @@
 """--launch, scattered copies and `bounce` on the simulator, whose calls take a set time."""
 
 import csv
+import os
 
 import launch_checks as checks
 import pytest
@@ -35,6 +36,14 @@ def test_dependent_launches_verify(sim, launch):
 
 def test_copies_verify_alone_and_both_ways(sim):
     checks.check_launched_copies(machine(sim, LAUNCH_US=500), 4096)
+
+
+@pytest.mark.skipif(not {0, 1} <= os.sched_getaffinity(0), reason="needs CPUs 0 and 1")
+def test_the_threads_of_a_join_do_not_inherit_the_first_threads_core(sim):
+    program = type(sim)(sim.path, {**machine(sim).env, "OMP_PLACES": "{0},{1}"})
+    join = ("--on", "gpu0+gpu1", "--kernel", "mul", "--launch", "stream", "--size", 64)
+    _, counters = counted(program, *join, *BRIEFLY)
+    assert counters["launching_cpus"] == 0b11
 
 
 def test_launches_run_beside_the_cpu(sim):

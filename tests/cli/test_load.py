@@ -51,6 +51,29 @@ def test_a_load_keeps_to_its_share_of_the_simulated_rate(gpu):
     assert {chase["notes"] for chase, _ in pairs} == {"in-cache; the chase had SM 0 to itself"}
 
 
+@pytest.mark.parametrize("blocks", [3, 1000])
+def test_any_grid_keeps_to_its_share(gpu, blocks):
+    half = ("--load", "read", "--load-percent", "50", "--blocks", blocks, "--block-size", 1024)
+    _, load = gpu.rows("--on", "gpu0", *half, *CHASE)
+    assert float(load["gbps"]) == pytest.approx(0.5, abs=0.06)
+
+
+def test_samples_beside_a_light_load_are_as_long_as_idle_ones(gpu):
+    light = ("--on", "gpu0", "--load", "read", "--load-percent", "0,20", *CHASE)
+    rows = gpu.rows(*light, env={"SIM_FULL_LOAD_FACTOR": 40})
+    (idle, _), (chase, load) = checks.points(rows)
+    assert chase["passes"] == idle["passes"]
+    assert float(load["gbps"]) == pytest.approx(0.2, abs=0.03)
+
+
+def test_a_chase_beside_a_starved_load_is_no_reference(faulty, small):
+    chase, _ = faulty.rows(
+        "--load", "read", "--threads", 1, *CHASE, env={**small, "FAULT": "busy-core"}
+    )
+    assert "starved" in chase["findings"].split()
+    assert "too high or too low" in chase["notes"]
+
+
 def test_each_processor_of_a_join_has_a_load(gpu, small):
     rows = gpu.rows("--on", "cpu+gpu0+gpu1", "--load", "read", *CHASE, env=small)
     assert [load["on"] for _, load in checks.points(rows)] == ["cpu", "gpu0", "gpu1"]

@@ -151,6 +151,7 @@ static const struct setting table[] = {
     NUMBER("MEMORY_NS", "500", parse_real, memory_ns, 0, 1e9),
     NUMBER("PEER_NS", "1000", parse_real, peer_ns, 0, 1e9),
     NUMBER("HOST_NS", "2000", parse_real, host_ns, 0, 1e9),
+    NUMBER("FULL_LOAD_FACTOR", "1", parse_real, full_load_factor, 1, 1e4),
     NUMBER("PASS_US", "20", parse_real, pass_us, 0, 1e9),
     NUMBER("LAUNCH_US", "5", parse_real, launch_us, 1e-3, 1e9),
     NUMBER("CALL_US", "0", parse_real, call_us, 0, 1e9),

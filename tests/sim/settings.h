@@ -66,6 +66,7 @@ struct sim_settings {
     int fault, fault_gpu, fault_from, fault_count;
     uint64_t memory, used_memory, l2, work_bytes, fault_index;
     double memory_gbps, peak_gbps, host_gbps, peer_gbps, uplink_gbps, slow_factor, slow_from_s;
+    double full_load_factor;
     double memory_ns, peer_ns, host_ns, pass_us, launch_us, call_us, gap_us, watchdog_s;
     uint32_t peers[MAX_GPUS]; /* a bit for each GPU that this one can reach */
     const char *stats_path, *clock_log_path;

@@ -5,7 +5,6 @@
 #include "residency.h"
 #include "stats.h"
 
-#include <sched.h>
 #include <string.h>
 
 /* A run of bytes that lie in one place. */
@@ -106,15 +105,6 @@ static bool is_host_memory(const void *address) {
     return !is_kind(address, MEMORY_DEVICE) && !is_kind(address, MEMORY_MANAGED);
 }
 
-static void note_feeding_cpus(void) {
-    cpu_set_t cpus;
-    CPU_ZERO(&cpus);
-    (void)sched_getaffinity(0, sizeof cpus, &cpus);
-    for (int cpu = 0; cpu < 64; cpu++) {
-        sim_stats.pageable_copy_cpus |= (uint64_t)(CPU_ISSET(cpu, &cpus) != 0) << cpu;
-    }
-}
-
 static cudaError_t copy(void *to, const void *from, size_t bytes, enum cudaMemcpyKind kind,
                         struct CUstream_st *stream, bool asynchronous) {
     if (stream == NULL) {
@@ -134,7 +124,7 @@ static cudaError_t copy(void *to, const void *from, size_t bytes, enum cudaMemcp
         return cudaErrorLaunchOutOfResources;
     }
     if (is_work && (allocation_at(to) == NULL || allocation_at(from) == NULL)) {
-        note_feeding_cpus();
+        sim_stats.pageable_copy_cpus |= cpus_of_thread();
     }
     if (stream->capture != NULL && (allocation_at(to) == NULL || allocation_at(from) == NULL)) {
         sim_violation("a graph captures a copy of pageable memory");

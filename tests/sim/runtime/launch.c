@@ -4,6 +4,7 @@
 #include "faults.h"
 #include "grid.h"
 #include "kernel_table.h"
+#include "load.h"
 #include "properties.h"
 #include "residency.h"
 #include "stats.h"
@@ -35,11 +36,8 @@ static void track_kept_lines(const struct operation *operation) {
 static void charge(struct operation *operation) {
     const struct sim_settings *settings = sim_settings();
     const int gpu = operation->gpu;
-    double waited_ns = (double)sim_running.waited_ns;
+    const double waited_ns = (double)sim_running.waited_ns + chased_ns();
     for (int place = 0; place < PLACE_COUNT; place++) {
-        const double remote_ns = place == HOST ? settings->host_ns : settings->peer_ns;
-        waited_ns +=
-            (double)sim_running.hops[place] * (place == gpu ? settings->memory_ns : remote_ns);
         cost_access(&operation->cost, gpu, place, false, sim_running.bytes[false][place]);
         cost_access(&operation->cost, gpu, place, true, sim_running.bytes[true][place]);
     }
@@ -77,6 +75,7 @@ static void run_body(struct operation *operation, enum fault fault) {
     if (fault == FAULT_DROP_PASS) {
         drop_pass(operation);
     }
+    load_note_kernel(operation);
     grid_run(operation, fault);
     if (operation->launch.kernel->helper == HELPER_CHASE && fault_hits_element(fault)) {
         end_chase_one_node_late(operation->launch.args.chase.tally);
@@ -175,6 +174,7 @@ static cudaError_t launch(const cudaLaunchConfig_t *config, const struct kernel 
     }
     sim_stats.launches++;
     sim_stats.work_launches += operation.is_work;
+    sim_stats.launching_cpus |= operation.is_work ? cpus_of_thread() : 0;
     sim_stats.dependent_launches += operation.launch.is_dependent;
     queue_charge_host(1);
     launch_push(stream, &operation);

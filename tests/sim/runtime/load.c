@@ -1,7 +1,10 @@
 /* Virtual time inside a load kernel. See include/load_ops.cuh. */
-#include "../include/sim_load.h"
+#include "load.h"
 
+#include "../include/sim_load.h"
 #include "allocations.h"
+#include "kernel_table.h"
+#include "properties.h"
 
 #include "cuda/kernel_args.h"
 
@@ -18,13 +21,39 @@ static struct {
     uint64_t tickets[MOST_TICKETS];
     int taken; /* by the running thread */
 } block;
+static double hop_factor;
 
 static double by_place(int place, double own, double host, double peer) {
     return place == block.gpu ? own : place == HOST ? host : peer;
 }
 
+void load_note_kernel(const struct operation *operation) {
+    const bool is_full = operation->launch.kernel->helper == NOT_A_HELPER &&
+                         operation->launch.args.work.load.period_ns == 0;
+    hop_factor = is_full ? sim_settings()->full_load_factor : 1;
+    block.gpu = operation->gpu;
+}
+
+double chased_ns(void) {
+    const struct sim_settings *settings = sim_settings();
+    double ns = 0;
+    for (int place = 0; place < PLACE_COUNT; place++) {
+        ns += (double)sim_running.hops[place] *
+              by_place(place, settings->memory_ns, settings->host_ns, settings->peer_ns);
+    }
+    return hop_factor * ns;
+}
+
+static unsigned resident_blocks(void) {
+    const unsigned warps = (sim_running.block_size.x + WARP_THREADS - 1) / WARP_THREADS;
+    const unsigned fitting = MAX_SM_THREADS / (warps * WARP_THREADS);
+    return (unsigned)fmin(sim_running.grid_size.x,
+                          fmin(fitting, MAX_SM_BLOCKS) * sim_settings()->sms);
+}
+
+/* Later blocks find room only on the chase's SM, which its other blocks leave at once. */
 unsigned sim_sm_number(void) {
-    return sim_running.block.x % sim_settings()->sms;
+    return sim_running.block.x < resident_blocks() ? sim_running.block.x % sim_settings()->sms : 0;
 }
 
 void sim_start_block(const struct gpu_tally *tally) {
@@ -33,19 +62,14 @@ void sim_start_block(const struct gpu_tally *tally) {
 }
 
 uint64_t sim_load_clock_ns(void) {
-    const struct sim_settings *settings = sim_settings();
-    double ns = block.now_ns;
-    for (int place = 0; place < PLACE_COUNT && sim_running.block.x == 0; place++) {
-        ns += (double)sim_running.hops[place] *
-              by_place(place, settings->memory_ns, settings->host_ns, settings->peer_ns);
-    }
-    return (uint64_t)ns;
+    return (uint64_t)(block.now_ns + (sim_running.block.x == 0 ? chased_ns() : 0));
 }
 
 /* Every thread of every loading block moves as much as this one has since its last ticket. */
 static double tile_ns(void) {
     const struct sim_settings *settings = sim_settings();
-    const unsigned blocks = sim_running.grid_size.x - sim_running.grid_size.x / settings->sms;
+    const unsigned beside_chase = (resident_blocks() + settings->sms - 1) / settings->sms;
+    const unsigned blocks = resident_blocks() - beside_chase;
     double ns = 0;
     for (int place = 0; place < PLACE_COUNT; place++) {
         const uint64_t bytes = sim_running.bytes[0][place] + sim_running.bytes[1][place];

@@ -3,11 +3,23 @@
 #include "ipc.h"
 
 #include <inttypes.h>
+#include <sched.h>
 #include <stdio.h>
 #include <unistd.h>
 
 struct sim_stats sim_stats;
 struct sim_held sim_held;
+
+uint64_t cpus_of_thread(void) {
+    cpu_set_t cpus;
+    CPU_ZERO(&cpus);
+    (void)sched_getaffinity(0, sizeof cpus, &cpus);
+    uint64_t bits = 0;
+    for (int cpu = 0; cpu < 64; cpu++) {
+        bits |= (uint64_t)(CPU_ISSET(cpu, &cpus) != 0) << cpu;
+    }
+    return bits;
+}
 
 static void write_stats(const char *path) {
     FILE *file = fopen(path, "w");

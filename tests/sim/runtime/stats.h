@@ -28,6 +28,7 @@
     X(managed_allocations)         \
     X(pageable_launches)           \
     X(pageable_copy_cpus)          \
+    X(launching_cpus)              \
     X(keep_loads)                  \
     X(normal_work_after_keep)      \
     X(fills_after_keep)            \
@@ -46,6 +47,9 @@ struct sim_held {
 
 extern struct sim_stats sim_stats;
 extern struct sim_held sim_held;
+
+/* A bit for each of the first 64 CPUs on which the calling thread may run. */
+uint64_t cpus_of_thread(void);
 
 static inline void raise_to(uint64_t *record, uint64_t value) {
     *record = value > *record ? value : *record;
