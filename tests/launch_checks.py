@@ -18,6 +18,10 @@ def check_every_kernel_launched(program, launch, sizes, *arguments):
 
 def check_dependent_launches(program, launch, sizes):
     """An in-place kernel is wrong if a pass starts before the last one's stores have arrived."""
+    way = ("--launch", launch, "--variant", "tile-256,tile-256-pdl", *BRIEFLY)
+    _, probe = program("--on", "gpu0", "--kernel", "copy", "--size", "4K", *way, "--csv").rows
+    if "CUDA 12.3" in probe["notes"] or "capability 9.0" in probe["notes"]:
+        pytest.skip(probe["notes"])
     rows = check_variants(program, DEPENDENT_FORMS, sizes, "--launch", launch)
     assert all(int(row["passes"]) > 1 for row in rows)
 

@@ -167,7 +167,9 @@ static int least_width(int label, const char *cell) {
 static struct phrase axis_cell(const struct point *point, enum axis_id axis) {
     const bool is_loads = point->row->asked[axis][0] == '\0' && point->load != NULL;
     const struct row *row = is_loads ? point->load : point->row;
-    const char *asked = row->asked[axis];
+    /* The runtime's plain memcpy asks for no variant, even in a list of them. */
+    const bool is_unnamed = axis == AXIS_VARIANT && row->asked[axis][0] == '\0';
+    const char *asked = is_unnamed ? row->variant : row->asked[axis];
     struct phrase cell = {""};
     if (axis <= AXIS_LOAD || *asked == '\0' || is_total(row) ||
         !(varies(row, axis) || axis == AXIS_LOAD_PERCENT)) {

@@ -118,6 +118,12 @@ def test_launches_that_are_not_fused_show_their_time(sim, tmp_path):
     assert float(lines_by_heading(table)[0]["us/pass"]) / 1e6 == close_to(row["seconds"])
 
 
+def test_the_runtime_is_named_beside_bounce(sim):
+    case = ("--backend", "host", "--kernel", "memcpy", "--from", "cpu", "--to", "gpu0")
+    table = sim(*case, "--size", "64K", "--variant", "runtime,bounce", "--samples", 1).stdout
+    assert [line["variant"] for line in lines_by_heading(table)] == ["runtime", "bounce"]
+
+
 def test_a_point_under_load_is_one_line(sim, tmp_path):
     table, rows = table_and_rows(sim, tmp_path, *LOADED, "--on", "gpu0", "--load", "read,copy")
     lines = lines_by_heading(table)

@@ -14,10 +14,6 @@ def test_every_kernel_verifies(gpu, launch):
 
 @each_launch
 def test_dependent_launches_verify(gpu, launch):
-    way = ("--launch", launch, "--variant", "tile-256,tile-256-pdl")
-    _, row = gpu("--on", "gpu0", "--kernel", "copy", "--size", "4K", *way, *BRIEFLY, "--csv").rows
-    if row["status"] == "skipped":
-        pytest.skip(row["notes"])
     checks.check_dependent_launches(gpu, launch, (1025, 100003))
 
 
