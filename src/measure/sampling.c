@@ -113,6 +113,13 @@ static int count_timed_jobs(const struct measurement *m) {
     return m->running > 0 && m->bench->jobs[0].partner != NULL ? m->running / 2 : m->running;
 }
 
+/* A load moves in chunks, so a sample must hold several however light the load is. */
+static double seconds_for_load(const struct measurement *m, int j) {
+    const double pace = m->paced ? pace_of(m, &m->tasks[j]) : 0;
+    const double bytes_per_second = pace * (double)array_bytes(m->tasks[j].job);
+    return pace > 0 ? fmin((double)MIB / bytes_per_second, 1) : 0;
+}
+
 /* Gives every job, on every rank, the passes that fill about the same interval. */
 static void balance_passes(struct measurement *m) {
     struct {
@@ -124,6 +131,9 @@ static void balance_passes(struct measurement *m) {
         all.slowest = fmax(all.slowest, m->pass_estimate[j]);
         all.minus_fastest = fmax(all.minus_fastest, -m->pass_estimate[j]);
         all.target = fmax(all.target, sample_seconds(job, m->pass_estimate[j]));
+    }
+    for (int j = count_timed_jobs(m); j < m->running; j++) {
+        all.target = fmax(all.target, seconds_for_load(m, j));
     }
     AGREE(m->ranks, all);
     m->samples.stopped_by = (int)all.signal;
@@ -303,8 +313,9 @@ static bool read_telemetry_under_load(struct measurement *m, struct error *error
     bool wanted = false;
     for (int j = 0; j < m->running; j++) {
         const struct job *job = m->tasks[j].job;
-        group.at[j].request.passes =
-            allowed_passes(&m->tasks[j], telemetry_load_seconds / m->pass_estimate[j]);
+        const double passes = telemetry_load_seconds / m->pass_estimate[j];
+        const double least = is_loaded(job) ? group.at[j].request.passes : 0;
+        group.at[j].request.passes = allowed_passes(&m->tasks[j], fmax(passes, least));
         m->samples.job[j].telemetry =
             (struct telemetry){NAN, NAN, NAN, NAN, NAN, NAN, NAN, "", "", 0, ""};
         wanted |= job->executor->observe != NULL && job->machine->driver[0] != '\0';

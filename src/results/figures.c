@@ -148,10 +148,10 @@ static void add_figures(struct row *row, const struct job *job, const struct job
     }
     if (2 * timings->starved > timings->pass_seconds.count && !job->processor.oversubscribed) {
         /* A starved chase is slower, and one beside a starved load is faster. */
-        NOTE(row, FOUND(STARVED), "%s, so the figure is too %s", findings[FINDING_STARVED].meaning,
-             measures_rate(job)     ? "low"
-             : job->partner == NULL ? "high"
-                                    : "high or too low");
+        NOTE(row, FOUND(STARVED), "%s, so %s", findings[FINDING_STARVED].meaning,
+             job->partner != NULL ? "neither the load nor the latency can be trusted"
+             : measures_rate(job) ? "the figure is too low"
+                                  : "the figure is too high");
     }
     if (samples->ungated) {
         NOTE(row, FOUND(UNGATED),

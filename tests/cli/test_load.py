@@ -59,11 +59,18 @@ def test_any_grid_keeps_to_its_share(gpu, blocks):
 
 
 def test_samples_beside_a_light_load_are_as_long_as_idle_ones(gpu):
-    light = ("--on", "gpu0", "--load", "read", "--load-percent", "0,20", *CHASE)
+    light = ("--on", "gpu0", "--load", "read", "--load-percent", "0,40", *CHASE)
     rows = gpu.rows(*light, env={"SIM_FULL_LOAD_FACTOR": 40})
     (idle, _), (chase, load) = checks.points(rows)
     assert chase["passes"] == idle["passes"]
-    assert float(load["gbps"]) == pytest.approx(0.2, abs=0.03)
+    assert float(load["gbps"]) == pytest.approx(0.4, abs=0.03)
+
+
+def test_a_sample_waits_for_a_very_light_load_on_a_slow_link(gpu):
+    light = ("--on", "gpu0", "--memory", "cpu", "--load", "read", "--load-percent", "1")
+    slow = {"SIM_HOST_NS": 20000, "SIM_HOST_GBPS": 0.1}
+    ((_, load),) = checks.points(gpu.rows(*light, *CHASE, env=slow))
+    assert float(load["gbps"]) == pytest.approx(0.001, rel=0.15)
 
 
 def test_a_chase_beside_a_starved_load_is_no_reference(faulty, small):
@@ -71,7 +78,7 @@ def test_a_chase_beside_a_starved_load_is_no_reference(faulty, small):
         "--load", "read", "--threads", 1, *CHASE, env={**small, "FAULT": "busy-core"}
     )
     assert "starved" in chase["findings"].split()
-    assert "too high or too low" in chase["notes"]
+    assert "neither the load nor the latency" in chase["notes"]
 
 
 def test_each_processor_of_a_join_has_a_load(gpu, small):
