@@ -69,6 +69,8 @@ def html_command(options: argparse.Namespace, results: Results) -> Status:
     options.output.parent.mkdir(parents=True, exist_ok=True)
     write_whole(options.output, text.encode())
     print(options.output.resolve())
+    if options.check and verdict.faults:
+        complain(f"{verdict.tally}; the page says why")
     return Status.SLOW if options.check and verdict.faults else Status.OK
 
 

@@ -8,7 +8,7 @@ from .errors import NothingToJudge
 from .inventory import inventory, parts, vanished_gpus
 from .matching import with_cases
 from .reading.files import Results
-from .rows import comparable, has_finding, is_load, summarise
+from .rows import comparable, has_finding, is_load, summarise, why_spoiled
 from .schema import ANY, KEYS
 from .tables import Column, Report
 from .words import counted, figure, percent
@@ -58,9 +58,8 @@ def compare(before: Results, after: Results, tolerance: float) -> pd.DataFrame:
             )
     changes = pd.concat(listed, ignore_index=True)
     if changes["change"].isna().all() and not changes["verdict"].isin(WORSE).any():
-        raise NothingToJudge(
-            "no case has a usable figure in both OLD and NEW; the files' notes say why"
-        )
+        why = why_spoiled(pd.concat([before.rows, after.rows])) or "the files' notes say why"
+        raise NothingToJudge(f"no case has a usable figure in both OLD and NEW; {why}")
     return changes
 
 

@@ -2,7 +2,7 @@
 
 from .errors import NothingToJudge
 from .fleet import PROCESSOR
-from .rows import as_dicts
+from .rows import as_dicts, why_spoiled
 from .tables import Column, Report
 from .verdict import Fault, Verdict
 from .words import abridged, counted, figure, percent
@@ -12,8 +12,10 @@ def outlier_report(verdict: Verdict) -> Report:
     table, faults = verdict.standings, verdict.faults
     if not faults and not table["judged"].any():
         raise NothingToJudge(
-            "nothing to judge: no case was measured on two or more processors of the same model\n"
-            "give the results of more nodes, or use 'polystream-report compare OLD NEW'"
+            f"nothing to judge: {why_spoiled(table)}"
+            if table["spoiled"].any()
+            else "nothing to judge: no case was measured on two or more processors of the same "
+            "model\ngive the results of more nodes, or use 'polystream-report compare OLD NEW'"
         )
     found = counted(len(faults), "outlier") if faults else "No outliers"
     processors = counted(len(table.drop_duplicates(PROCESSOR)), "processor")

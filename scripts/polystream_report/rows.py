@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .schema import KERNELS, MEASURED, findings_that
+from .schema import FINDINGS, KERNELS, MEASURED, findings_that
 
 Row = dict[str, Any]
 # A rate with one of these findings is a cache's, so it is no share of the memory's peak.
@@ -127,6 +127,16 @@ def comparable(rows: pd.DataFrame, *also_spoiling: str) -> pd.DataFrame:
         apart=findings_among(rows, findings_that("separates")),
         **{name: rows[name].mask(spoiled) for name in ("value", "gbps", "spread_percent")},
     )
+
+
+def why_spoiled(rows: pd.DataFrame) -> str:
+    """Empty unless some of the rows say nothing of the hardware."""
+    causes = [
+        f"{count:,} of {len(rows):,} rows are marked {code} ({FINDINGS[code]['meaning']})"
+        for code in findings_that("spoils")
+        if (count := int(has_finding(rows, code).sum()))
+    ]
+    return "; ".join([*causes, "measure them again on an idle machine"]) if causes else ""
 
 
 def cache_sizes(cache_levels: str) -> list[tuple[str, float]]:

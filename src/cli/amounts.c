@@ -22,9 +22,9 @@ static long double multiplier(const struct option *option, const char *suffix) {
         static const struct {
             const char *argument, *unit;
             double factor;
-        } units[] = {{"PERCENT", "%", 1},     {"RATE", "GB/s", 1},     {"DURATION", "ms", 1e-3},
-                     {"DURATION", "s", 1},    {"DURATION", "m", 60},   {"DURATION", "min", 60},
-                     {"DURATION", "h", 3600}, {"DURATION", "d", 86400}};
+        } units[] = {{"PERCENT", "%", 1},      {"RATE", "GB/s", 1},     {"RATE", "MB/s", 1e-3},
+                     {"DURATION", "ms", 1e-3}, {"DURATION", "s", 1},    {"DURATION", "m", 60},
+                     {"DURATION", "min", 60},  {"DURATION", "h", 3600}, {"DURATION", "d", 86400}};
         for (int i = 0; i < COUNT_OF(units); i++) {
             if (strcmp(option->argument, units[i].argument) == 0 &&
                 strcasecmp(suffix, units[i].unit) == 0) {

@@ -178,9 +178,10 @@ static void find_lost_gpus(struct judge *judge) {
     }
 }
 
-static bool has_reference(const struct floors *floors, const char *part) {
+static bool has_reference(const struct floors *floors, const char *part, bool or_disturbed) {
     for (int i = 0; i < floors->expected_count; i++) {
-        if (strcmp(floors->expected[i].part, part) == 0) {
+        if (strcmp(floors->expected[i].part, part) == 0 &&
+            (or_disturbed || !floors->expected[i].is_disturbed)) {
             return true;
         }
     }
@@ -207,7 +208,7 @@ static void find_lost_memory(struct judge *judge) {
         SET_TEXT(row.notes, "%s of %s has cores but no memory", row.on, this_machine(judge));
         struct phrase borrowing;
         SET_TEXT(borrowing.text, "%s from cpu to cpu", row.on);
-        if (!has_reference(&judge->floors, borrowing.text)) {
+        if (!has_reference(&judge->floors, borrowing.text, true)) {
             add_gap(judge, &row, FOUND(MISSING));
         }
     }
@@ -226,11 +227,13 @@ static void find_unjudged_parts(struct judge *judge) {
                      part->name, this_machine(judge), part->skip_reason);
             add_gap(judge, &row, FOUND(MISSING));
         } else if (judge->floors.has_file && !judge->plan->request->dry_run &&
-                   !has_reference(&judge->floors, part->name)) {
-            SET_TEXT(row.notes,
-                     "%s of %s is unchecked: the --expect file has no measured row for it; record "
-                     "the file again with these options",
-                     part->name, this_machine(judge));
+                   !has_reference(&judge->floors, part->name, false)) {
+            SET_TEXT(row.notes, "%s of %s is unchecked: the --expect file %s", part->name,
+                     this_machine(judge),
+                     has_reference(&judge->floors, part->name, true)
+                         ? "was recorded on a busy machine, or with pages on the wrong node; "
+                           "record it again on an idle one"
+                         : "has no measured row for it; record the file again with these options");
             add_gap(judge, &row, FOUND(NO_REFERENCE));
         }
     }
@@ -276,6 +279,34 @@ static void find_missing_rows(struct judge *judge) {
     free(met);
 }
 
+/* Such a run must not pass, also not later in polystream-report, which sees only the rows. */
+static void find_idle_floors(struct judge *judge) {
+    const struct floors *floors = &judge->floors;
+    struct {
+        double failed, ran, rate_checked, peak_checked;
+    } any = {judge->verdict.rows[ROW_FAILED], judge->any_ran, floors->rate_checked,
+             floors->peak_checked};
+    AGREE(judge->ranks, any);
+    const char *const reasons[] = {
+        floors->options.min_gbps > 0 && any.rate_checked + any.failed == 0 && any.ran > 0
+            ? "--min-gbps could check no row: it does not apply to latency; use --expect FILE "
+              "instead"
+            : NULL,
+        floors->options.min_peak > 0 && any.peak_checked + any.failed == 0 && any.ran > 0
+            ? "--min-peak could check no row: none has a known peak; give the host's with "
+              "--peak-gbps, or use --min-gbps"
+            : NULL,
+    };
+    for (int i = 0; i < COUNT_OF(reasons) && judge->ranks->local_rank == 0; i++) {
+        if (reasons[i] != NULL) {
+            struct row row;
+            row_clear(&row);
+            SET_TEXT(row.notes, "%s", reasons[i]);
+            add_gap(judge, &row, FOUND(NO_REFERENCE));
+        }
+    }
+}
+
 void find_gaps(struct judge *judge) {
     find_unmeasured_values(judge);
     if (judge->is_strict) {
@@ -285,6 +316,9 @@ void find_gaps(struct judge *judge) {
     }
     if (!judge->plan->request->dry_run && judge->floors.expected_count > 0) {
         find_missing_rows(judge);
+    }
+    if (!judge->plan->request->dry_run) {
+        find_idle_floors(judge);
     }
 }
 

@@ -63,6 +63,7 @@ static bool expect_row(const struct row *row, void *context) {
                                   .asked_variant = strdup(row->asked[AXIS_VARIANT]),
                                   .variant = strdup(row->variant),
                                   .gbps = judged_gbps(row)};
+    added->is_disturbed = has_finding(row, FOUND(STARVED) | FOUND(MISPLACED));
     added->met = added->is_spoilt = has_finding(row, FINDINGS_THAT(spoils));
     return added->key != NULL && added->cells != NULL && added->part != NULL &&
            added->beside != NULL && added->asked_variant != NULL && added->variant != NULL;

@@ -27,6 +27,7 @@ struct expectation {
     double threads, gbps, peak_gbps;
     double other_threads; /* of a row of this run that differs in nothing else; 0 without one */
     bool is_spoilt;       /* it sets no floor, and is never missed */
+    bool is_disturbed;    /* spoilt by something that recording it again would cure */
     bool met;             /* this run has the row, however fast */
 };
 

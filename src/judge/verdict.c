@@ -90,31 +90,20 @@ static void collect(const void *data, size_t bytes, void *context) {
 
 void judge_run(struct judge *judge, int stopped) {
     struct verdict *verdict = &judge->verdict;
-    const struct floors *floors = &judge->floors;
     struct complaints *mine = &judge->complaints;
     struct {
-        double failed, slow, ran, rate_checked, peak_checked;
-    } any = {verdict->rows[ROW_FAILED], verdict->rows[ROW_SLOW], judge->any_ran,
-             floors->rate_checked, floors->peak_checked};
+        double failed, slow, ran;
+    } any = {verdict->rows[ROW_FAILED], verdict->rows[ROW_SLOW], judge->any_ran};
     AGREE(judge->ranks, any);
     sort_outliers(&verdict->like);
     verdict->status = stopped;
     if (stopped != 0) {
         return;
     }
-    const bool dry = judge->plan->request->dry_run;
     const struct error *no_gpu = &judge->facts->machine->no_gpu;
     if (any.ran == 0 && mine->count == 0) {
         complain(mine, "nothing could run%s%s; --list shows what this machine has",
                  no_gpu->cause != CAUSE_NONE ? ": " : "", no_gpu->text);
-    }
-    if (!dry && floors->options.min_gbps > 0 && any.rate_checked + any.failed == 0 && any.ran > 0) {
-        complain(mine, "--min-gbps could check no row: it does not apply to latency; use --expect "
-                       "FILE instead");
-    }
-    if (!dry && floors->options.min_peak > 0 && any.peak_checked == 0) {
-        complain(mine, "--min-peak could check no row: none has a known peak; give the host's with "
-                       "--peak-gbps, or use --min-gbps");
     }
     judge->ranks->gather(mine, sizeof *mine, collect, &verdict->complaints);
     judge->ranks->gather(&judge->lacking_rows, sizeof *mine, collect, &verdict->complaints);

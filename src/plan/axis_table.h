@@ -40,7 +40,7 @@ AXIS(MIGRATE,
      ("migrate", LIST_OF_NAMES, GPU,
       "whether managed memory moves by page faults, the default, or is prefetched",
       NAMES("fault", "prefetch")),
-     MIGRATE_FAULT, MANAGED, .phrase = "%s", .column = "migrate", .follows = "stride",
+     MIGRATE_FAULT, MANAGED, .phrase = "migrate by %s", .column = "migrate", .follows = "stride",
      .meaning = "managed memory: fault or prefetch")
 AXIS(ADVISE,
      ("advise", LIST_OF_NAMES, GPU, "the cudaMemAdvise hint for managed memory; by default none",

@@ -113,19 +113,30 @@ static bool charge_job(struct ledger *ledger, const struct platform *platform,
     return !is_gpu(job->on) || gpu_free(platform, job->on.index, &unused, error);
 }
 
-bool largest_array(const struct platform *platform, const struct bench_case *bench, double *bytes,
-                   double *smallest_free, struct error *error) {
-    struct ledger ledger;
-    ledger.count = 0;
-    for (int j = 0; j < bench->job_count; j++) {
-        if (!charge_job(&ledger, platform, &bench->jobs[j], 1, false, error)) {
+static bool has_entry(const struct ledger *ledger, int memory) {
+    bool has = false;
+    for (int i = 0; i < ledger->count; i++) {
+        has |= ledger->entries[i].memory == memory;
+    }
+    return has;
+}
+
+bool largest_array(const struct platform *platform, const struct bench_case *bench, bool on_gpu,
+                   double *bytes, double *smallest_free, struct error *error) {
+    struct ledger all;
+    struct ledger own;
+    all.count = own.count = 0;
+    for (const struct job *job = bench->jobs; job < bench->jobs + bench->job_count; job++) {
+        if (!charge_job(&all, platform, job, 1, false, error) ||
+            (is_gpu(job->on) == on_gpu && !charge_job(&own, platform, job, 1, false, error))) {
             return false;
         }
     }
     *bytes = *smallest_free = INFINITY;
-    for (int i = 0; i < ledger.count; i++) {
-        *bytes = fmin(*bytes, ledger.entries[i].free / ledger.entries[i].needed);
-        *smallest_free = fmin(*smallest_free, ledger.entries[i].free);
+    for (const struct entry *entry = all.entries; entry < all.entries + all.count; entry++) {
+        *bytes =
+            has_entry(&own, entry->memory) ? fmin(*bytes, entry->free / entry->needed) : *bytes;
+        *smallest_free = fmin(*smallest_free, entry->free);
     }
     return true;
 }

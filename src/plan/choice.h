@@ -61,9 +61,10 @@ bool size_case(const struct platform *platform, struct bench_case *bench, struct
 /* A preset's sweep on the CPU goes on past 1 GiB only until it has left the cache. */
 bool is_optional_size(const struct bench_case *bench);
 
-/* budget.c. The largest array, the same for all jobs, with which the case fits; `smallest_free` is
- * the free space of the smallest memory that it uses. */
-bool largest_array(const struct platform *platform, const struct bench_case *bench, double *bytes,
-                   double *smallest_free, struct error *error);
+/* budget.c. The largest array with which the case fits, for all its jobs on GPUs or all those on
+ * the CPU: a small GPU must not shrink the CPU's arrays into its cache. `smallest_free` is the free
+ * space of the smallest memory that the case uses. */
+bool largest_array(const struct platform *platform, const struct bench_case *bench, bool on_gpu,
+                   double *bytes, double *smallest_free, struct error *error);
 bool check_fit(const struct platform *platform, const struct bench_case *bench,
                struct error *error);

@@ -153,13 +153,15 @@ bool size_case(const struct platform *platform, struct bench_case *bench, struct
             return true;
         }
     }
-    double largest = 0;
+    double largest[2] = {0};
     double smallest_free = 0;
-    if (follows_free_memory && !largest_array(platform, bench, &largest, &smallest_free, error)) {
-        return false;
+    for (int on_gpu = 0; on_gpu <= 1 && follows_free_memory; on_gpu++) {
+        if (!largest_array(platform, bench, on_gpu, &largest[on_gpu], &smallest_free, error)) {
+            return false;
+        }
     }
     for (struct job *job = bench->jobs; job < end; job++) {
-        if (!size_job(job, largest, smallest_free, error)) {
+        if (!size_job(job, largest[is_gpu(job->on)], smallest_free, error)) {
             return false;
         }
         bench->needed_bytes += array_bytes(job) * array_count(job->kernel);

@@ -95,7 +95,8 @@ static void set_peak(struct row *row, struct link_load link, double memory_peak_
     }
     row->peak_percent = 100 * judged_gbps(row) / row->peak_gbps;
     if (row->peak_percent > 100 * peak_slack) {
-        NOTE(row, FOUND(ABOVE_PEAK), "above the %.4g GB/s that the hardware reports as its peak",
+        NOTE(row, FOUND(ABOVE_PEAK),
+             "above the %.4g GB/s that the hardware or --peak-gbps reports as its peak",
              row->peak_gbps);
         row->peak_percent = NAN;
         /* The host's peak is worked out from records, which have just been proved wrong. */

@@ -57,7 +57,7 @@
     X(EXCUSED, "slower-than-like", "it is slow, but a power cap or another process explains that", \
       .named = true)                                                                               \
     X(MISSING, "missing", "a processor, memory or link was not measured", .status = 3)             \
-    X(NO_REFERENCE, "no-reference", "the --expect file has no row for a processor or link",        \
+    X(NO_REFERENCE, "no-reference", "a floor had nothing to go by for a processor or link",        \
       .status = 3)
 
 #define FINDING_INDEX(id, ...) FINDING_##id,

@@ -1,6 +1,7 @@
 """--min-gbps and --min-peak. A slow sample here is a jump of the clock, so no test waits."""
 
 from cpu_runs import ONE_ROW, TINY, column, flags, synthetic, sysroot
+from nodes import report
 
 # Far under any real rate, and far over that of a sample that the fault has slowed.
 FLOOR = ("--min-gbps", "0.0001")
@@ -40,6 +41,12 @@ def test_min_peak_is_status_3_if_it_could_check_nothing(polystream):
     result = polystream(*ONE_ROW, "--min-peak", "80%", "--csv")
     assert (result.status, "could check no row" in result.stderr) == (3, True)
     assert "unchecked by --min-peak" in result.rows[0]["notes"]
+    assert result.rows[1]["findings"] == "no-reference"
+
+
+def test_a_floor_may_be_in_streams_unit(polystream):
+    (row,) = polystream.rows(*ONE_ROW, "--min-gbps", "2MB/s")
+    assert row["floor_gbps"] == "0.002"
 
 
 def test_a_floor_that_checks_nothing_does_not_pass(polystream):
@@ -64,3 +71,11 @@ def test_one_busy_core_is_named_though_the_others_do_its_work(faulty, tmp_path):
     (row,) = faulty.rows("--on", "cpu", *shape, env={**two_cores, "FAULT": "busy-core"})
     assert "kept the threads off their cores" in row["notes"]
     assert "starved" in row["findings"].split()
+
+
+def test_the_page_fails_a_run_whose_floor_checked_nothing(polystream, tmp_path):
+    path = tmp_path / "run.csv"
+    assert polystream(*ONE_ROW, "--min-peak", "80", "--output", path).status == 3
+    page = ("html", "--check", "--max-pictures", 0, path, "-o", tmp_path / "page.html")
+    assert report(*page)[0] == 4
+    assert "could check no row" in (tmp_path / "page.html").read_text()

@@ -37,5 +37,6 @@ def test_a_task_of_the_guide(sim, tmp_path, task):
                 words, cwd=tmp_path, env=env, capture_output=True, text=True, check=False
             )
             allowed = (0, 4) if any(word in command for word in JUDGING) else (0,)
+            allowed += (3,) * bool(re.search("busy machine|idle machine", done.stderr))
             assert done.returncode in allowed, f"{command}\n{done.stdout}{done.stderr}"
-            assert done.stdout or name == "mkdir", command
+            assert done.stdout or done.returncode or name == "mkdir", command

@@ -38,7 +38,8 @@ def test_shares_on_another_node_are_flagged(polystream, tmp_path, size):
 def test_a_misplaced_row_is_no_reference(polystream, tmp_path):
     env = two_nodes(tmp_path)
     assert polystream(*LARGE, "--output", tmp_path / "good.csv", env=env).status == 0
-    (row,) = polystream.rows(*LARGE, "--expect", tmp_path / "good.csv", env=env)
+    row, gap = polystream.rows(*LARGE, "--expect", tmp_path / "good.csv", env=env, status=3)
+    assert gap["findings"] == "no-reference" and "on the wrong node" in gap["notes"]
     assert (row["floor_gbps"], "unchecked" in row["findings"].split()) == ("", True)
 
 

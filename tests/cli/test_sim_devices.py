@@ -168,3 +168,11 @@ def test_tables_fit_80_columns(sim):
     result = program("--preset", "links", "--size", "16K", "--variant", "tile-256", "--samples", 2)
     assert result.status == 0
     assert max(map(len, result.stdout.splitlines())) <= 80
+
+
+def test_a_small_gpu_does_not_shrink_the_cpus_arrays(sim):
+    def cpu_size(runners):
+        plan = sim("--on", runners, "--kernel", "triad", "--dry-run", env={"SIM_MEMORY": "8M"})
+        return plan.stdout.splitlines()[1].split()[6:8]
+
+    assert cpu_size("cpu+gpu0") == cpu_size("cpu")

@@ -11,7 +11,7 @@ from ..inventory import parts
 from ..outliers import not_judged, noted
 from ..reading.files import Results
 from ..reading.records import Run
-from ..rows import comparable, has_finding, is_total
+from ..rows import comparable, has_finding, is_total, why_spoiled
 from ..schema import FINDINGS, KEYS, findings_that
 from ..verdict import UNHEALTHY, UNMEASURED, Fault, Verdict, is_marked
 from ..words import abridged, counted, figure
@@ -77,9 +77,11 @@ def _threshold(rows: pd.DataFrame, verdict: Verdict, tolerance: float) -> str:
             f"within {tolerance:g}% of other processors of the same model, "
             "or within their scatter if that is wider"
         )
+    if not limits and (why := why_spoiled(rows)):
+        return f"Speed was not judged: {why}."
     if not limits:
         return (
-            "Speed was not judged: no floor was set, and no two processors of one model ran the "
+            "Speed was not judged: no floor applied, and no two processors of one model ran the "
             "same case."
         )
     return f"Threshold: {'; and '.join(limits)}.{'' if floors else ' No floor was set.'}"
