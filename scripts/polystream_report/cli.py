@@ -70,7 +70,7 @@ def html_command(options: argparse.Namespace, results: Results) -> Status:
     write_whole(options.output, text.encode())
     print(options.output.resolve())
     if options.check and verdict.faults:
-        complain(f"{verdict.tally}; the page says why")
+        complain(f"{verdict.tally}; the page says why, and so does 'polystream-report outliers'")
     return Status.SLOW if options.check and verdict.faults else Status.OK
 
 

@@ -97,7 +97,8 @@ static bool describe(struct job *job, struct error *error) {
         .level_off_bytes = level_off,
     };
     if (job->is_load && job->asked[AXIS_BLOCKS] == 1) {
-        return POINTLESS(error, "the chase takes one block, so --load needs --blocks 2 or more");
+        return POINTLESS(error,
+                         "measuring latency takes one block, so --load needs --blocks 2 or more");
     }
     if (job->is_load && device_at(job->on.index)->properties.multiProcessorCount < 2) {
         return UNAVAILABLE(error, "--load needs two SMs, and gpu%d has one", job->on.index);

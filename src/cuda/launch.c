@@ -135,7 +135,10 @@ bool launch_select(struct launch *launch, const struct task *task, uint32_t *max
         const uint64_t blocks = blocks_for(
             launch, job, items_of(&launch->variant, job, touched_in_part(job, 0).count, &order));
         if (blocks * (1 + can_share_grid(job)) > INT32_MAX) {
-            return UNAVAILABLE(error, "variant %s would need over 2^31 blocks", task->variant.name);
+            return UNAVAILABLE(error,
+                               "variant %s would need more blocks than CUDA allows; use a smaller "
+                               "--size or a larger --block-size",
+                               task->variant.name);
         }
         launch->repetition = repetition_for(launch, job, blocks);
     }

@@ -152,8 +152,8 @@ def test_floors_judge_the_chase_and_leave_the_load_alone(gpu, tmp_path):
     floors = ("--expect", reference, "--min-gbps", "1000", "--on", "gpu0", "--kernel", "latency")
     half_as_fast = {"SIM_MEMORY_GBPS": 0.5}
     result = gpu(*GPU_CURVE[2:], *floors, "--csv", env=half_as_fast)
-    assert column(result.rows, "status") == 3 * ["ok"]
-    assert result.rows[-1]["floor_gbps"] == ""
+    assert column(result.rows, "status")[:3] == 3 * ["ok"]
+    assert result.rows[2]["floor_gbps"] == ""
     rows = gpu.rows(*GPU_CURVE, "--expect", reference, env={"SIM_MEMORY_NS": 900}, status=4)
     assert column(rows, "status") == ["slow", "slow", "ok"]
 

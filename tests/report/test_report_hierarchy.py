@@ -63,4 +63,4 @@ def test_random_access_has_rates_and_accesses_against_the_granule(h200):
 def test_a_random_rate_is_not_the_pages_headline(tmp_path, report):
     rows = [cpu("read", 77), cpu("triad", 55, random=8)]
     report("html", save(tmp_path / "r.csv", rows), "-o", tmp_path / "p.html")
-    assert "best read on" in (tmp_path / "p.html").read_text()
+    assert "<span>read on" in (tmp_path / "p.html").read_text()

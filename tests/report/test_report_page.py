@@ -27,24 +27,24 @@ def verdict(text):
 def test_a_sound_run_has_no_faults_and_its_headline_figures(page):
     text = page(default_run())
     assert verdict(text) == ("good", "No faults: 18 rows measured and verified")
-    assert "<strong>3076 GB/s</strong><span>best triad on Made-up GPU, 92% of peak" in text
+    assert "<strong>3076 GB/s</strong><span>triad on Made-up GPU, 92% of peak" in text
 
 
 def test_a_rate_from_cache_is_no_headline(page):
     text = page([cpu(), cpu(gbps=900, size=4096, notes="in-cache; noisy")])
-    assert "41.25 GB/s</strong><span>best triad on Made-up CPU, beyond the cache" in text
+    assert "41.25 GB/s</strong><span>triad on Made-up CPU, beyond the cache" in text
 
 
 def test_the_headline_is_the_best_figure_of_the_whole_cpu(page):
     rows = [cpu(gbps=80), cpu(gbps=90), cpu(gbps=120, size=1 << 31), cpu(gbps=45, on="numa0")]
-    assert "<strong>120.0 GB/s</strong><span>best triad on Made-up CPU</span>" in page(rows)
+    assert "<strong>120.0 GB/s</strong><span>triad on Made-up CPU</span>" in page(rows)
 
 
 def test_a_starved_row_is_shown_as_such(page):
     text = page([cpu("read"), cpu(notes="other work kept the threads off their cores, so")])
     assert verdict(text)[0] == "caution"
     assert "1 row marked starved" in text
-    assert "best read" in text
+    assert "<span>read on" in text
 
 
 def test_one_failing_node_leads_its_page(page):

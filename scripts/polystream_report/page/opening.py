@@ -154,12 +154,12 @@ def _headline_figures(rows: pd.DataFrame) -> list[tuple[str, str]]:
         ran = ran[ran["kernel"] == kernel]
         by_processor = ran.sort_values("value").drop_duplicates(["machine", "part"], keep="last")
         middle = by_processor.iloc[(len(by_processor) - 1) // 2]
-        words = [f"best {kernel} on {middle['device'] or middle['on']}"]
+        words = [f"{kernel} on {middle['device'] or middle['on']}"]
         same = alone[(alone["device"] == device) & (alone["kernel"] == kernel)]
         if same["value"].max() > ran["value"].max():
             words.append("beyond the cache")
         if len(by_processor) > 1:
-            words.append(f"median of {len(by_processor):,}")
+            words.append(f"the middle one of {len(by_processor):,} processors")
         if middle["peak_gbps"] > 0:
             words.append(f"{100 * middle['value'] / middle['peak_gbps']:.0f}% of peak")
         figures.append((f"{figure(middle['value'])} GB/s", ", ".join(words)))
