@@ -61,7 +61,8 @@ double pace_of(const struct measurement *m, const struct task *task) {
 
 /* Only whole passes can be checked, so what is left of the last one is done outside any timing. */
 static bool finish_pass(struct task *task, struct error *error) {
-    struct group group = {.at[0] = {task, {.mode = FINISH_LOAD, .slices = 1}}, .count = 1};
+    struct group group = {.at[0] = {.task = task, .request = {.mode = FINISH_LOAD, .slices = 1}},
+                          .count = 1};
     struct timing timing;
     const struct evidence *evidence = &task->evidence;
     return take_sample(&group, &timing, error) &&

@@ -97,8 +97,7 @@ TEST(a_healthy_cluster_has_a_line_per_kernel_and_no_name) {
 TEST(one_slow_gpu_in_4000_is_named) {
     char *text = table_of(4, 9, one_slow);
     assert_one_screen(text);
-    assert_int_equal(
-        count_of(text, "SLOW node617 gpu2 (rank 617): 15% slower than the others"), 1);
+    assert_int_equal(count_of(text, "SLOW node617 gpu2 (rank 617): 15% slower than the others"), 1);
     assert_int_equal(count_of(text, "node"), 1);
     free(text);
 }
