@@ -140,7 +140,9 @@ def test_a_requeued_job_resumes(submit, tmp_path, script, options, suffix, rows_
     earlier = rows_of(results)
     log = tmp_path / f"polystream-{job}.out"
     earlier_log = log.read_text()
-    # Slurm would otherwise hold the job for two minutes.
+    # Slurm would hold the job for two minutes, since nodes refuse a job whose credential they have
+    # just revoked. That goes by whole seconds, so two are enough.
+    time.sleep(2)
     slurm("scontrol", "update", f"JobId={job}", "StartTime=now")
     assert wait_for_status(job) == 0
     assert_resumed(results, earlier, rows_per_case)
