@@ -45,7 +45,7 @@ class Polystream(MakefilePackage, CudaPackage):
         wanted = "all-major" if first == "none" else "all" if others else f"sm_{first}"
         return [
             f"NVCC={self.spec['cuda'].prefix.bin.nvcc}",
-            f"NVCCFLAGS=-ccbin {self['cxx'].cxx}",
+            f"NVCCFLAGS=-ccbin {self.compiler.cxx}",
             f"CUDA_ARCH={wanted}",
         ]
 
