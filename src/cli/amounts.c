@@ -25,7 +25,9 @@ static long double multiplier(const struct option *option, const char *suffix) {
         } units[] = {{"PERCENT", "%", 1},      {"RATE", "GB/s", 1},     {"RATE", "MB/s", 1e-3},
                      {"DURATION", "ms", 1e-3}, {"DURATION", "s", 1},    {"DURATION", "m", 60},
                      {"DURATION", "min", 60},  {"DURATION", "h", 3600}, {"DURATION", "d", 86400}};
-        for (int i = 0; i < COUNT_OF(units); i++) {
+        /* Gb/s is bits, as networks count. */
+        const bool is_bits = isupper((unsigned char)*suffix) && suffix[1] == 'b';
+        for (int i = 0; i < COUNT_OF(units) && !is_bits; i++) {
             if (strcmp(option->argument, units[i].argument) == 0 &&
                 strcasecmp(suffix, units[i].unit) == 0) {
                 return units[i].factor;

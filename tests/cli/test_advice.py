@@ -82,7 +82,7 @@ def test_a_word_like_no_other_gets_the_help(polystream, line):
 
 @pytest.mark.parametrize(
     "line",
-    ["--min-gbps 100MB/s", "--on each-pear", "--samples 2M", "--size " + "1-" * 300],
+    ["--min-gbps 100Gb/s", "--on each-pear", "--samples 2M", "--size " + "1-" * 300],
     ids=len,
 )
 def test_no_guess_changes_the_unit_or_would_be_refused(polystream, line):
