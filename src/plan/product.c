@@ -2,6 +2,8 @@
 #include "plan/access.h"
 #include "plan/choice.h"
 
+#include <string.h>
+
 struct product {
     const struct platform *platform;
     struct choice choice;
@@ -180,11 +182,40 @@ static unsigned axes_that_change(const struct value *size) {
     return changers;
 }
 
+static bool lists(const struct values *values, const struct value *wanted) {
+    bool found = false;
+    for (int i = 0; i < values->count && !found; i++) {
+        const struct value *value = &values->at[i];
+        found =
+            value->number == wanted->number && value->unit == wanted->unit &&
+            value->percent == wanted->percent &&
+            (value->text == NULL || wanted->text == NULL ? value->text == wanted->text
+                                                         : strcmp(value->text, wanted->text) == 0);
+    }
+    return found;
+}
+
+/* A typed list replaces that of every set of a preset, which can make its sets overlap. */
+static bool was_in_an_earlier_set(const struct choice *choice) {
+    for (const struct option_set *set = choice->request->sets; set < choice->set; set++) {
+        bool has_it = set->both_ways == choice->set->both_ways;
+        for (enum axis_id axis = 0; axis < AXIS_COUNT && has_it; axis++) {
+            has_it = choice->value[axis] == NULL ||
+                     set->axis[axis].at == choice->set->axis[axis].at ||
+                     lists(&set->axis[axis], choice->value[axis]);
+        }
+        if (has_it) {
+            return true;
+        }
+    }
+    return false;
+}
+
 // NOLINTNEXTLINE(misc-no-recursion): one level per axis
 static bool nest_from(struct product *product, enum axis_id axis) {
     struct choice *choice = &product->choice;
     if (axis == AXIS_COUNT) {
-        return product->visit(choice, product->context);
+        return was_in_an_earlier_set(choice) || product->visit(choice, product->context);
     }
     if (axis == AXIS_KERNEL + 1 && repeats_an_earlier_case(choice)) {
         return true;

@@ -52,3 +52,17 @@ def test_the_verdict_is_the_last_line(faulty, fault, status, verdict):
     result = faulty("--preset", "health", *SMALL, "--min-gbps", "0.0001", env=env)
     assert result.status == status
     assert result.stdout.splitlines()[-1].startswith(verdict)
+
+
+@pytest.mark.parametrize(
+    "typed", [("--size", "L1,L2"), ("--size", "16K"), ("--on", "cpu", "--memory", "cpu")]
+)
+def test_a_list_that_makes_a_presets_sets_overlap_measures_nothing_twice(polystream, typed):
+    lines = planned(polystream, "--preset", "levels", *typed)
+    cases = [line.split(maxsplit=1)[1] for line in lines]
+    assert len(cases) == len(set(cases)) >= 4
+
+
+def test_the_health_table_says_how_many_threads_ran(polystream):
+    table = polystream("--preset", "health", *SMALL, env={"OMP_NUM_THREADS": 1}).stdout
+    assert ", 1 thread" in next(line for line in table.splitlines() if "NUMA nodes" in line)
