@@ -20,8 +20,8 @@ def standings(rows: pd.DataFrame, tolerance: float) -> pd.DataFrame:
     """One row for each processor and case, judged by the rule that polystream itself applies.
 
     `case` numbers the groups of like processors, `standard` is the group's median, `shortfall`
-    the percentage by which the row is worse, and `behind` the verdict. A row that is worse and
-    still passes is `noted`.
+    the percentage by which the row is worse, `limit` the most that passes, and `behind` the
+    verdict. A row that is past the limit and still passes is `noted`.
     """
     # A total would only repeat its slowest job.
     jobs = comparable(rows[(rows["scope"] == "job") & ~is_load(rows)], "oversubscribed")
@@ -39,9 +39,10 @@ def standings(rows: pd.DataFrame, tolerance: float) -> pd.DataFrame:
     mad = table["shortfall"].abs().groupby(table["case"]).transform("median").mask(pair, 0)
     # The group's noise and not the row's own, because a faulty processor is often noisy too.
     noise = table.groupby("case")["spread_percent"].transform("median")
-    limit = np.fmax(np.fmax(LIKE["deviations"] * LIKE["sigma_per_mad"] * mad, noise), tolerance)
+    scatter = np.fmax(LIKE["deviations"] * LIKE["sigma_per_mad"] * mad, noise)
+    table["limit"] = np.fmax(scatter, tolerance)
     table["judged"] = (table["members"] > 1) & table["value"].notna()
-    table["behind"] = table["judged"] & (table["shortfall"] > limit)
+    table["behind"] = table["judged"] & (table["shortfall"] > table["limit"])
     table["noted"] = table["behind"] & _left_to_the_health_check(table)
     table["behind"] &= ~table["noted"]
     return table

@@ -2,6 +2,7 @@
 
 from .errors import NothingToJudge
 from .fleet import PROCESSOR
+from .inventory import parts
 from .rows import as_dicts, why_spoiled
 from .tables import Column, Report
 from .verdict import Fault, Verdict
@@ -18,7 +19,7 @@ def outlier_report(verdict: Verdict) -> Report:
             "model\ngive the results of more nodes, or use 'polystream-report compare OLD NEW'"
         )
     found = counted(len(faults), "outlier") if faults else "No outliers"
-    processors = counted(len(table.drop_duplicates(PROCESSOR)), "processor")
+    processors = counted(len(set(zip(table["machine"], parts(table)))), "processor")
     summary = [f"{found} among {processors} on {counted(len(verdict.nodes), 'machine')}."]
     if faults:
         summary.append(f"{verdict.tally}.")

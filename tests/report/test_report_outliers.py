@@ -128,3 +128,8 @@ def test_some_findings_keep_a_row_out_of_its_group(outliers, finding, gbps):
     outcome = outliers([*rates(100, 100), gpu(gbps=gbps, findings=finding)], style="table")
     assert outcome.status == 0
     assert "Not judged: 1 row" in outcome.out
+
+
+def test_a_cpu_and_its_numa_node_count_as_one_processor(outliers):
+    rows = [cpu(host=host, on=on) for host in "ab" for on in ("cpu", "numa0")]
+    assert outliers(rows, style="table").out.startswith("No outliers among 2 processors on 2 ")

@@ -131,3 +131,9 @@ def test_only_an_earlier_page_is_replaced_without_force(tmp_path, report):
     for _ in range(2):
         assert report("html", results, "-o", tmp_path / "page.html").status == 0
     assert report("html", results, "-o", results, "--force").status == 0
+
+
+def test_a_threshold_that_scatter_widened_is_stated(page):
+    assert "widened" not in page(fleet(hosts=4, scatter=0.001))
+    rows = [{**row, "spread_percent": 12.5} for row in fleet(hosts=4, scatter=0.001)]
+    assert "widened to as much as 12.5% in " in page(rows)

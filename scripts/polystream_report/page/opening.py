@@ -72,10 +72,13 @@ def _threshold(rows: pd.DataFrame, verdict: Verdict, tolerance: float) -> str:
             ends = dict.fromkeys(map(figure, (held["floor_gbps"].min(), held["floor_gbps"].max())))
             floors.append(f"{' to '.join(ends)} GB/s for {device}")
     limits = [f"a floor of {', '.join(abridged(floors, 6))}"] if floors else []
-    if verdict.standings["judged"].any():
-        limits.append(
-            f"within {tolerance:g}% of other processors of the same model, "
-            "or within their scatter if that is wider"
+    judged = verdict.standings[verdict.standings["judged"]]
+    if len(judged):
+        limits.append(f"within {tolerance:g}% of other processors of the same model")
+    if len(wider := judged[judged["limit"] > tolerance]):
+        limits[-1] += (
+            f", widened to as much as {wider['limit'].max():.1f}% in "
+            f"{counted(wider['case'].nunique(), 'case')} where their figures scatter more"
         )
     if not limits and (why := why_spoiled(rows)):
         return f"Speed was not judged: {why}."
