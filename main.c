@@ -151,7 +151,9 @@ int main(int argc, char **argv) {
     judge_free(&judge);
     free_command(&command);
     if ((fflush(stdout) != 0 || ferror(stdout)) && !output_has_file()) {
-        fprintf(stderr, "polystream: cannot write standard output: %s\n", strerror(errno));
+        if (errno != EPIPE) {
+            fprintf(stderr, "polystream: cannot write standard output: %s\n", strerror(errno));
+        }
         status = STATUS_FAILED;
     }
     if (ranks.count > 0) {

@@ -117,7 +117,7 @@ void destination_abandon(struct destination *destination) {
 }
 
 /* A chunk that does not fit is taken back, so the file still ends with a whole row. */
-static bool write_whole(const struct destination *destination, const char *data, size_t bytes,
+static bool write_whole(struct destination *destination, const char *data, size_t bytes,
                         struct error *error) {
     const off_t start = destination->is_file ? lseek(destination->descriptor,
                                                      -destination->provisional_bytes, SEEK_END)
@@ -126,6 +126,7 @@ static bool write_whole(const struct destination *destination, const char *data,
     while (bytes > 0) {
         const ssize_t written = write(destination->descriptor, data, bytes);
         if (written < 0 && errno != EINTR) {
+            destination->reader_left = errno == EPIPE;
             (void)system_fault(destination, "write", error);
             if (destination->is_file && ftruncate(destination->descriptor, start) != 0) {
                 APPEND(error->text, "; its last row is incomplete");
@@ -140,8 +141,8 @@ static bool write_whole(const struct destination *destination, const char *data,
            system_fault(destination, "write", error);
 }
 
-static bool write_header_once(const struct destination *destination, const char *header,
-                              size_t bytes, header_reader *continue_file, struct error *error) {
+static bool write_header_once(struct destination *destination, const char *header, size_t bytes,
+                              header_reader *continue_file, struct error *error) {
     const off_t size = lseek(destination->descriptor, 0, SEEK_END);
     if (size == 0) {
         return write_whole(destination, header, bytes, error);

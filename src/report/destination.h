@@ -15,6 +15,7 @@ struct destination {
     int descriptor;
     const char *path; /* NULL for standard output */
     enum opening opening;
+    bool reader_left; /* as `head` does once it has its lines */
     bool is_file, is_new;
     long provisional_bytes; /* at the end of the file; the next write replaces them */
     char draft[PATH_MAX], target[PATH_MAX]; /* if set, the first is written and then renamed */

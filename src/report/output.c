@@ -333,7 +333,7 @@ int output_close(const struct verdict *verdict) {
         screen.format = NULL;
     }
     clear_progress();
-    if (write_error != NULL) {
+    if (write_error != NULL && (has_file || !channels[0].destination.reader_left)) {
         say(write_error);
     }
     /* Without a file, it is the screen that could not be written. */

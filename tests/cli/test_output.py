@@ -225,3 +225,12 @@ def test_append_refuses_a_file_that_it_would_spoil(polystream, tmp_path, spoil, 
 def test_append_refuses_what_it_cannot_lock(polystream):
     result = polystream(*ENDLESS, "--csv", "--output", "/dev/null", "--append")
     assert (result.status, "not a regular file" in result.stderr) == (1, True)
+
+
+@pytest.mark.parametrize("option", ["--verbose", "--csv", "--dry-run"])
+def test_a_reader_that_leaves_ends_the_run_without_a_message(polystream, option):
+    sweep = (*BRIEF, "--kernel", "triad", "--threads", 1, "--elements", "1..2000:+1")
+    with polystream.start(*sweep, option, pipesize=4096) as process:
+        process.stdout.readline()
+        process.stdout.close()
+        assert (process.stderr.read(), process.wait()) == (b"", 1)
