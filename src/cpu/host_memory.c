@@ -57,10 +57,10 @@ static bool lock_pages(const struct buffer *buffer, struct error *error) {
     const int cause = errno;
     struct rlimit limit = {0};
     (void)getrlimit(RLIMIT_MEMLOCK, &limit);
-    return UNAVAILABLE(error, "cannot lock another %s (%s): ulimit -l is %s",
-                       byte_text(host_mapping_bytes(buffer)).text, strerror(cause),
-                       limit.rlim_cur == RLIM_INFINITY ? "unlimited"
-                                                       : byte_text(limit.rlim_cur).text);
+    return UNAVAILABLE(
+        error, "cannot lock another %s (%s): ulimit -l is %s; raise it, or use a smaller --size",
+        byte_text(host_mapping_bytes(buffer)).text, strerror(cause),
+        limit.rlim_cur == RLIM_INFINITY ? "unlimited" : byte_text(limit.rlim_cur).text);
 }
 
 bool host_allocate(struct buffer *buffer, const struct job *job, struct error *error) {

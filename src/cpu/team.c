@@ -146,7 +146,8 @@ bool team_describe(struct job *job, struct error *error) {
     }
     const int limit = MAX(omp_get_thread_limit() / job->cpu_runners, 1) - chasers;
     if (job->asked[AXIS_THREADS] > limit) {
-        return UNAVAILABLE(error, "OMP_THREAD_LIMIT allows only %s",
+        return UNAVAILABLE(error,
+                           "OMP_THREAD_LIMIT allows only %s; unset it, or use fewer --threads",
                            count_text(omp_get_thread_limit(), "thread").text);
     }
     int threads = job->asked[AXIS_THREADS] > 0 ? (int)job->asked[AXIS_THREADS]

@@ -120,10 +120,11 @@ bool cpu_offers(int64_t isa, int64_t stores, struct error *error) {
     isa = isa >= 0 ? isa : widest_isa();
     const struct loop_set *loops = loops_for((int)isa);
     if (loops == NULL) {
-        return UNAVAILABLE(error, "this processor has no %s", value_name(AXIS_ISA, isa));
+        return UNAVAILABLE(error, "this processor has no %s; leave out --isa and --variant",
+                           value_name(AXIS_ISA, isa));
     }
     if (stores == STORES_STREAMING && !loops->has_streaming_stores) {
-        return UNAVAILABLE(error, "the %s loops have no streaming stores",
+        return UNAVAILABLE(error, "the %s loops have no streaming stores; try --stores normal",
                            value_name(AXIS_ISA, isa));
     }
     return true;

@@ -55,6 +55,21 @@ static void note_mentions(struct judge *judge, const struct row *row) {
     }
 }
 
+/* The rate and the cause come before flags such as `noisy`, which fail nothing. */
+static struct cell fault_text(const struct row *row) {
+    struct cell text = {""};
+    if (row->status == ROW_SLOW && !row->context.in_ns) {
+        SET_TEXT(text.text, "%.4g GB/s", judged_gbps(row));
+    }
+    JOIN(text.text, row->notes[0] != '\0' ? ", " : "", "%s", row->notes);
+    for (int i = 0; i < FINDING_COUNT; i++) {
+        if (findings[i].is_flag && (row->findings >> i & 1) != 0) {
+            JOIN(text.text, "; ", "%s", findings[i].code);
+        }
+    }
+    return text;
+}
+
 void judge_row(struct judge *judge, const struct row *row) {
     struct verdict *verdict = &judge->verdict;
     if (row->context.is_gap && verdict->gaps++ == 0) {
@@ -66,7 +81,7 @@ void judge_row(struct judge *judge, const struct row *row) {
     }
     if ((!is_total(row) || row->status == ROW_SLOW) && verdict->rows[row->status]++ == 0) {
         SET_TEXT(verdict->first[row->status], "%s of %s: %s", row_description(row).text,
-                 machine_name(row), notes_text(row).text);
+                 machine_name(row), fault_text(row).text);
     }
     if (!is_total(row)) {
         note_mentions(judge, row);

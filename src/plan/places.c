@@ -171,8 +171,8 @@ bool place_exists(struct place place, bool as_memory, const struct machine *mach
     }
     if (is_gpu(place)) {
         return place.index < machine->gpu_count ||
-               UNAVAILABLE(error, "there is no gpu%d: %s visible", place.index,
-                           count_text(machine->gpu_count, "GPU").text);
+               UNAVAILABLE(error, "there is no gpu%d: %s visible; --list shows the GPUs",
+                           place.index, count_text(machine->gpu_count, "GPU").text);
     }
     const struct numa_node *node = find_node(machine, place.index);
     if (node == NULL) {

@@ -4,6 +4,8 @@
 #include "base/array.h"
 #include "report/cells.h"
 
+#include <math.h>
+
 enum { LABEL_WIDTH = 6, FIGURE_WIDTH = 8, MOST_NOTE_LINES = 6 };
 enum { NOTE_COLUMNS = 70 }; /* that a wrapped footnote fills on average */
 enum part_kind { NODE, GPU_PART, PART_KINDS };
@@ -15,7 +17,7 @@ static const struct check {
     const char *kernel, *backend, *from, *to;
 } checks[] = {
     {NODE, "triad", "GB/s", "triad", "host", "own", "own"},
-    {NODE, "all cores", "read GB/s", "read", "host", "numa", ""},
+    {NODE, "all threads", "read GB/s", "read", "host", "numa", ""},
     {NODE, "latency", "ns", "latency", "host", "own", ""},
     {GPU_PART, "read", "GB/s", "read", "device", "own", ""},
     {GPU_PART, "triad", "GB/s", "triad", "device", "own", "own"},
@@ -46,7 +48,10 @@ static struct part_line {
     } at[CHECKS];
 } * parts;
 static int part_count;
-static struct { char devices[200], settings[200]; } headings[PART_KINDS];
+static struct {
+    char devices[200], settings[200];
+    double threads; /* the most that any check ran */
+} headings[PART_KINDS];
 
 static bool has_place(const struct row *row, int side, const char *wanted) {
     const bool unused = (side == SIDE_FROM ? row->from : row->to)[0] == '\0';
@@ -109,6 +114,7 @@ bool health_add(const struct row *row) {
     }
     add_outcome(&parts[i].at[check], row);
     join_once(headings[kind].devices, sizeof headings[kind].devices, row->device);
+    headings[kind].threads = fmax(headings[kind].threads, row->threads);
     if (headings[kind].settings[0] == '\0') {
         SET_TEXT(headings[kind].settings, "%s", row->context.chosen);
     }
@@ -168,6 +174,9 @@ static void write_headings(FILE *out, enum part_kind kind) {
     char text[500];
     SET_TEXT(text, "%s", kind == NODE ? "NUMA nodes" : "GPUs");
     JOIN(text, headings[kind].devices[0] != '\0' ? ": " : "", "%s", headings[kind].devices);
+    if (headings[kind].threads > 0) {
+        APPEND(text, ", %s", count_text((uint64_t)headings[kind].threads, "thread").text);
+    }
     JOIN(text, headings[kind].settings[0] != '\0' ? ", " : "", "%s", headings[kind].settings);
     fputc('\n', out);
     write_wrapped(out, "", 0, text);

@@ -37,12 +37,16 @@ static double spread_percent(const struct point *point) {
 }
 
 /* The few bytes of a chase say nothing about a peak or a link. */
-static double peak_percent(const struct point *point) {
-    return point->row->context.in_ns ? NAN : point->row->peak_percent;
-}
-
 static double link_gbps(const struct point *point) {
     return point->row->context.in_ns ? NAN : point->row->link_gbps;
+}
+
+static double memory_peak_percent(const struct point *point) {
+    return point->row->context.in_ns || !isnan(link_gbps(point)) ? NAN : point->row->peak_percent;
+}
+
+static double link_peak_percent(const struct point *point) {
+    return isnan(link_gbps(point)) ? NAN : point->row->peak_percent;
 }
 
 static bool link_differs(const struct point *point) {
@@ -92,8 +96,9 @@ static const struct figure_column {
     {"best GB/s", best_gbps, figure_text, .verbose_only = true},
     {"best ns", best_ns, figure_text, .verbose_only = true},
     {"spread", spread_percent, .text = percent_text},
-    {"of peak", peak_percent, .text = percent_text},
+    {"of peak", memory_peak_percent, .text = percent_text},
     {"link GB/s", link_gbps, figure_text, .says_more = link_differs},
+    {"of link peak", link_peak_percent, .text = percent_text},
 };
 
 static int figure_width(const struct figure_column *column) {

@@ -32,17 +32,32 @@ static bool hold_row(FILE *out, const struct row *row, const double *samples) {
     return true;
 }
 
+static struct cell memory_text(const struct row *row) {
+    const char *from = row->context.places[SIDE_FROM];
+    const char *to = row->context.places[SIDE_TO];
+    const char *constants = row->context.constants;
+    struct cell text;
+    SET_TEXT(text.text, "%s memory", row->asked[AXIS_BACKEND]);
+    if (strcmp(from, to) != 0) {
+        APPEND(text.text, " from %s to %s", from, to);
+    } else if (strcmp(from, row->joined) != 0 && strcmp(from, "own") != 0) {
+        APPEND(text.text, " on %s", from);
+    }
+    APPEND(text.text, "%s%s%s", row->both_ways ? ", both ways" : "",
+           constants[0] != '\0' ? ", " : "", constants);
+    return text;
+}
+
 static struct heading heading_of_case(int points) {
     const struct row *first = rows;
+    struct heading heading = {.in_ns = first->context.in_ns};
     char devices[200] = "";
-    char backends[64] = "";
-    char constants[300] = "";
     for (const struct row *row = rows; row < rows + points && !is_total(row); row++) {
         join_once(devices, sizeof devices, row->device);
-        join_once(backends, sizeof backends, row->asked[AXIS_BACKEND]);
-        join_once(constants, sizeof constants, row->context.constants);
+        if (strstr(heading.what, memory_text(row).text) == NULL) {
+            JOIN(heading.what, "; ", "%s", memory_text(row).text);
+        }
     }
-    struct heading heading = {.in_ns = first->context.in_ns};
     SET_TEXT(heading.who, "%s", first->joined);
     if (devices[0] != '\0') {
         APPEND(heading.who, ": %s", devices);
@@ -51,16 +66,6 @@ static struct heading heading_of_case(int points) {
         APPEND(heading.who, ", %s",
                count_text((uint64_t)rows[row_count - 1].threads, "thread").text);
     }
-    SET_TEXT(heading.what, "%s memory", backends);
-    if (strcmp(first->context.places[SIDE_FROM], first->context.places[SIDE_TO]) != 0) {
-        APPEND(heading.what, " from %s to %s", first->context.places[SIDE_FROM],
-               first->context.places[SIDE_TO]);
-    } else if (strcmp(first->context.places[SIDE_FROM], first->on) != 0 &&
-               strcmp(first->context.places[SIDE_FROM], "own") != 0) {
-        APPEND(heading.what, " on %s", first->context.places[SIDE_FROM]);
-    }
-    APPEND(heading.what, "%s%s%s", first->both_ways ? ", both ways" : "",
-           constants[0] != '\0' ? ", " : "", constants);
     if (is_under_load(first)) {
         APPEND(heading.what, ", under a load of %s", first->asked[AXIS_LOAD]);
     }

@@ -94,7 +94,7 @@ def test_omp_proc_bind_still_uses_all_cores(polystream, setting, bind):
 def test_more_threads_than_omp_thread_limit_are_skipped(polystream):
     rows = polystream.rows(*SMALL, "--threads", "1,2", env={"OMP_THREAD_LIMIT": 1}, status=3)
     assert column(rows, "status") == ["ok", "skipped"]
-    assert rows[1]["notes"] == "OMP_THREAD_LIMIT allows only 1 thread"
+    assert rows[1]["notes"].startswith("OMP_THREAD_LIMIT allows only 1 thread; unset it")
 
 
 def test_threads_run_on_small_stacks(polystream):

@@ -100,7 +100,7 @@ def test_a_column_appears_with_the_first_line_that_has_a_value_for_it(sim):
 def test_a_links_rate_is_shown_where_it_is_not_the_kernels(sim):
     upload = ("--on", "gpu0", "--from", "cpu", "--size", "2M", "--samples", 1)
     by_engine, by_kernel = lines_by_heading(sim(*upload, "--kernel", "memcpy,copy").stdout)
-    assert list(by_engine) == ["kernel", "GB/s", "of peak"]
+    assert list(by_engine) == ["kernel", "GB/s", "of link peak"]
     assert (by_kernel["GB/s"], by_kernel["link GB/s"]) == ("0.400", "0.200")
 
 
@@ -301,3 +301,13 @@ def test_elements_of_two_types_stay_under_one_heading(polystream):
     table = polystream(*BRIEF, "--elements", "1K", "--type", "double,float").stdout
     assert table.count("host memory") == 1
     assert column(lines_by_heading(table), "type", "array size")[1] == ("float", "4 KiB")
+
+
+def test_a_slow_rows_rate_and_cause_come_before_its_flags(polystream):
+    last = " ".join(polystream(*ONE_ROW, "--min-gbps", 1e8).stdout.split("\n\n")[-1].split())
+    assert re.search(r": [\d.]+ GB/s, 100.0% under the floor of 1e\+08 GB/s; in-cache", last)
+
+
+def test_each_kind_of_memory_in_a_join_has_its_own_settings_in_the_heading(sim):
+    table = sim("--on", "gpu0+cpu", "--kernel", "read", "--size", "1M", "--samples", 1).stdout
+    assert "device memory, 1 MiB per array, double; host memory, 1 MiB per array" in table
