@@ -35,7 +35,7 @@ exit status:
   0  done, and nothing is wrong
   1  a file could not be read or written
   2  the command line is wrong
-  3  the results hold nothing to compare or judge
+  3  the results hold nothing to compare or judge, or a node could not be judged
   4  compare, outliers or html --check found something slower, missing or failed"""
 FILES_HELP = "result files in CSV or JSON, or folders of them"
 SCALES = ["linear", "log"]
@@ -69,9 +69,9 @@ def html_command(options: argparse.Namespace, results: Results) -> Status:
     options.output.parent.mkdir(parents=True, exist_ok=True)
     write_whole(options.output, text.encode())
     print(options.output.resolve())
-    if options.check and verdict.faults:
+    if options.check and verdict.status != Status.OK:
         complain(f"{verdict.tally}; the page says why, and so does 'polystream-report outliers'")
-    return Status.SLOW if options.check and verdict.faults else Status.OK
+    return verdict.status if options.check else Status.OK
 
 
 def compare_command(options: argparse.Namespace, old: Results, new: Results) -> Status:
@@ -83,7 +83,7 @@ def compare_command(options: argparse.Namespace, old: Results, new: Results) -> 
 def outliers_command(options: argparse.Namespace, results: Results) -> Status:
     verdict = judge(results, options.tolerance)
     sys.stdout.write(WRITERS[options.format](outlier_report(verdict)))
-    return Status.SLOW if verdict.faults else Status.OK
+    return verdict.status
 
 
 def percentage(text: str) -> float:

@@ -184,4 +184,6 @@ def _summary(rows: pd.DataFrame, tolerance: float) -> list[str]:
     others = counts.drop(["same", "slower", "faster"], errors="ignore").sort_index()
     if len(others):
         lines.append(f"Also: {', '.join(f'{count:,} {name}' for name, count in others.items())}.")
+    if {"only in old", "only in new"} <= set(others.index):
+        lines.append("Rows are compared only if they ran with the same options and threads.")
     return lines

@@ -14,6 +14,8 @@ from .schema import KEYS, LIKE
 PLACES = ["on", "joined", "from", "to"]
 PROCESSOR = ["machine", "rank", "on", "pci_address"]
 GROUP = ["device", "placement", "apart", *(key for key in KEYS if key not in (*PLACES, "beside"))]
+# Percent. A group whose limit is this wide would pass a processor at half its speed.
+WIDEST_LIMIT = 50
 
 
 def standings(rows: pd.DataFrame, tolerance: float) -> pd.DataFrame:
@@ -21,7 +23,8 @@ def standings(rows: pd.DataFrame, tolerance: float) -> pd.DataFrame:
 
     `case` numbers the groups of like processors, `standard` is the group's median, `shortfall`
     the percentage by which the row is worse, `limit` the most that passes, and `behind` the
-    verdict. A row that is past the limit and still passes is `noted`.
+    verdict. A row that is past the limit and still passes is `noted`. One that passes only
+    because its group disagrees widely is `scattered`, and not `judged`.
     """
     # A total would only repeat its slowest job.
     jobs = comparable(rows[(rows["scope"] == "job") & ~is_load(rows)], "oversubscribed")
@@ -43,6 +46,8 @@ def standings(rows: pd.DataFrame, tolerance: float) -> pd.DataFrame:
     table["limit"] = np.fmax(scatter, tolerance)
     table["judged"] = (table["members"] > 1) & table["value"].notna()
     table["behind"] = table["judged"] & (table["shortfall"] > table["limit"])
+    table["scattered"] = table["judged"] & ~table["behind"] & (scatter >= WIDEST_LIMIT)
+    table["judged"] &= ~table["scattered"]
     table["noted"] = table["behind"] & _left_to_the_health_check(table)
     table["behind"] &= ~table["noted"]
     return table

@@ -10,9 +10,9 @@ import numpy as np
 import pandas as pd
 
 from .cases import CASE_ASPECTS, describe, with_aspects
-from .errors import NotAResult
+from .errors import NotAResult, Status
 from .fleet import PROCESSOR, standings
-from .inventory import Lack, Node, inventory, lacking_memory, lacking_processors, like_nodes
+from .inventory import Lack, Node, inventory, lacking_memory, lacking_processors, like_nodes, parts
 from .reading.files import Results
 from .rows import Row, as_dicts, has_finding, is_total
 from .schema import FINDINGS, KNOWN_KEYS
@@ -43,13 +43,21 @@ class Verdict(NamedTuple):
     nodes: dict[str, Node]
     standings: pd.DataFrame
     faults: list[Fault]  # worst first
+    unjudged: set[str]  # nodes that neither pass nor fail
+
+    @property
+    def status(self) -> Status:
+        return (
+            Status.SLOW if self.faults else Status.NOTHING_TO_JUDGE if self.unjudged else Status.OK
+        )
 
     @property
     def tally(self) -> str:
-        passing = len(self.nodes.keys() - {fault.machine for fault in self.faults})
+        passing = len(self.nodes.keys() - {fault.machine for fault in self.faults} - self.unjudged)
         if len(self.nodes) == 1:
             return "The node passes" if passing else "The node fails"
-        return f"{passing:,} of {len(self.nodes):,} nodes pass"
+        rest = f"; {len(self.unjudged):,} could not be judged" if self.unjudged else ""
+        return f"{passing:,} of {len(self.nodes):,} nodes pass{rest}"
 
 
 def judge(results: Results, tolerance: float) -> Verdict:
@@ -67,7 +75,18 @@ def judge(results: Results, tolerance: float) -> Verdict:
         lacking += [lack for lack in lacking_processors(like) if lack.machine not in explained]
         lacking += lacking_memory(like)
     nodes |= {lack.machine: Node(lack.machine) for lack in lacking if lack.machine not in nodes}
-    return Verdict(nodes, table, [*(Fault(*lack) for lack in lacking), *of_rows])
+    faults = [*(Fault(*lack) for lack in lacking), *of_rows]
+    return Verdict(nodes, table, faults, _unjudged(table) - {fault.machine for fault in faults})
+
+
+def _unjudged(table: pd.DataFrame) -> set[str]:
+    """Nodes with a processor of which no rate met a floor or was compared, though other nodes have
+    its model. It was busy, ran other cases or fewer threads, or its group is too scattered."""
+    rates = table[(table["unit"] != "ns") & (table["value"].notna() | table["spoiled"])]
+    rates = rates[rates.groupby("device")["machine"].transform("nunique") > 1]
+    held = rates["judged"] | (rates["floor_gbps"] > 0)
+    any_held = held.groupby([rates["machine"], parts(rates)]).transform("any")
+    return set(rates.loc[~any_held.astype(bool), "machine"])
 
 
 def is_marked(rows: pd.DataFrame) -> pd.Series[bool]:
@@ -103,10 +122,10 @@ def _row_faults(rows: pd.DataFrame, table: pd.DataFrame) -> list[Fault]:
         why = [causes[processor]] if processor in causes else []
         if row["standard"] > 0:
             why += explanation(row, usual[row["case"]], said="".join(why))
+        looked_at = ": its clocks, temperature and settings look normal" * (row["sm_mhz"] > 0)
         faults.append(
             Fault(
-                why="; ".join(why)
-                or "cause unknown: its clocks, temperature and settings look normal",
+                why="; ".join(why) or f"cause unknown{looked_at}",
                 cases=f"{bad_cases[processor]} of {cases[processor]}",
                 worst_case=case if row["kernel"] else "",
                 **{name: row[name] for name in Fault._fields if name in row},

@@ -206,6 +206,6 @@ void read_dimms(struct dimms *dimms, int sockets) {
     }
     const struct phrase doubt = find_peak(dimms, sockets);
     if (doubt.text[0] != '\0') {
-        REMARK(dimms, "The peak is unknown: %s.", doubt.text);
+        REMARK(dimms, "The peak cannot be detected: %s.", doubt.text);
     }
 }

@@ -294,7 +294,8 @@ static void find_idle_floors(struct judge *judge) {
             : NULL,
         floors->options.min_peak > 0 && any.peak_checked + any.failed == 0 && any.ran > 0
             ? "--min-peak could check no row: none has a known peak. A CPU has one only if all its "
-              "cores run, and --list or --peak-gbps gives it; or use --min-gbps"
+              "cores run, --list or --peak-gbps gives it, and no rate has been above it; or use "
+              "--min-gbps"
             : NULL,
     };
     for (int i = 0; i < COUNT_OF(reasons) && judge->ranks->local_rank == 0; i++) {

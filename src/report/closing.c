@@ -71,7 +71,7 @@ static void add_unchecked(struct closing *line, const struct verdict *verdict) {
     if (verdict->narrowed_to[0] != '\0') {
         APPEND(line->text, "; unchecked: everything but %s", verdict->narrowed_to);
     }
-    if (verdict->is_health_check && verdict->mentions[FINDING_IN_CACHE].rows > 0) {
+    if (verdict->mentions[FINDING_IN_CACHE].rows > 0) {
         add_mention(line, "; the cache, not the memory, was checked in ",
                     &verdict->mentions[FINDING_IN_CACHE]);
     }

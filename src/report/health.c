@@ -17,7 +17,7 @@ static const struct check {
     const char *kernel, *backend, *from, *to;
 } checks[] = {
     {NODE, "triad", "GB/s", "triad", "host", "own", "own"},
-    {NODE, "all threads", "read GB/s", "read", "host", "numa", ""},
+    {NODE, "CPU read", "GB/s", "read", "host", "numa", ""},
     {NODE, "latency", "ns", "latency", "host", "own", ""},
     {GPU_PART, "read", "GB/s", "read", "device", "own", ""},
     {GPU_PART, "triad", "GB/s", "triad", "device", "own", "own"},

@@ -88,7 +88,7 @@ def test_a_floor_applies_to_every_window_and_the_case_says_so(sim, tmp_path):
     first, *others, whole = read_csv(tmp_path / "burn.csv")
     assert (first["status"], set(column(others, "status"))) == ("slow", {"ok"})
     assert (whole["status"], float(whole["gbps"])) == ("slow", pytest.approx(MEMORY_GBPS))
-    words = f"slow in 1 window, first at {first['elapsed_s']} s; the figure misses its floor"
+    words = f"slow in 1 window, first at {first['elapsed_s']} s; a floor was missed"
     assert "under-floor" in whole["findings"] and words in whole["notes"]
     assert (result.status, words in closing(result)) == (4, True)
     assert metrics(tmp_path / "burn.prom") == (4, {"gpu0"})

@@ -38,7 +38,7 @@ def test_a_healthy_fleet_has_none(outliers, scatter):
     outcome = outliers(fleet(kernels=NINE, scatter=scatter), style="table")
     assert (outcome.status, outcome.out) == (
         0,
-        "No outliers among 1,000 processors on 125 machines.\n",
+        "No outliers among 1,000 processors on 125 machines.\n125 of 125 nodes pass.\n",
     )
 
 

@@ -170,3 +170,30 @@ def test_a_page_that_was_written_is_status_0_without_check(tmp_path, report):
 def test_a_file_with_no_finished_case_makes_a_page(tmp_path, report, rows, said):
     assert report("html", save(tmp_path / "r.csv", rows), "-o", tmp_path / "p.html").status == 0
     assert said in (tmp_path / "p.html").read_text()
+
+
+def cpus(*rates, **last):
+    rows = [cpu(host=f"n{n}", gbps=rate) for n, rate in enumerate(rates)]
+    return [*rows[:-1], rows[-1] | last]
+
+
+@pytest.mark.parametrize(
+    ("rows", "status", "tally"),
+    [
+        (cpus(100, 100, 100, 50, findings="starved"), 3, "3 of 4 nodes pass; 1 could not be judged"),
+        (cpus(100, 100, 100, 50, threads=1), 3, "3 of 4 nodes pass; 1 could not be judged"),
+        (cpus(100, 101, 60, 61), 3, "0 of 4 nodes pass; 4 could not be judged"),
+        (cpus(100, 100, 100, 50, threads=1, floor_gbps=40), 0, "4 of 4 nodes pass"),
+    ],
+)
+def test_a_node_whose_speed_was_not_judged_does_not_pass(tmp_path, report, rows, status, tally):
+    path = save(tmp_path / "r.csv", rows)
+    outliers = report("outliers", path)
+    made = report("html", path, "-o", tmp_path / "p.html", "--max-pictures=0", "--check")
+    assert outliers.status == made.status == status
+    assert f"{tally}.\n" in outliers.out and f"<h2>{tally}<" in (tmp_path / "p.html").read_text()
+
+
+def test_no_claim_is_made_about_clocks_that_were_not_read(tmp_path, report):
+    outcome = report("outliers", save(tmp_path / "r.csv", cpus(100, 100, 100, 50)), "--format=csv")
+    assert [fault["why"] for fault in parsed(outcome.out)] == ["cause unknown"]

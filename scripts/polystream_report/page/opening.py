@@ -34,7 +34,7 @@ def opening(results: Results, verdict: Verdict, tolerance: float) -> str:
         )
     # Without a floor, polystream notes a sick GPU and leaves the row ok.
     doubtful = has_finding(rows, *UNHEALTHY, *findings_that("spoils")).any()
-    level = "bad" if verdict.faults else "caution" if endings or doubtful else "good"
+    level = "bad" if verdict.faults else "caution" if endings or doubtful or verdict.unjudged else "good"
     headline = verdict.tally
     details = [f"{verified}."]
     if len(verdict.nodes) == 1 and not verdict.faults:
@@ -82,6 +82,8 @@ def _threshold(rows: pd.DataFrame, verdict: Verdict, tolerance: float) -> str:
         )
     if not limits and (why := why_spoiled(rows)):
         return f"Speed was not judged: {why}."
+    if not limits and verdict.standings["scattered"].any():
+        return "Speed was not judged: no floor applied, and like processors differ too much."
     if not limits:
         return (
             "Speed was not judged: no floor applied, and no two processors of one model ran the "
