@@ -46,7 +46,9 @@ def standings(rows: pd.DataFrame, tolerance: float) -> pd.DataFrame:
     table["limit"] = np.fmax(scatter, tolerance)
     table["judged"] = (table["members"] > 1) & table["value"].notna()
     table["behind"] = table["judged"] & (table["shortfall"] > table["limit"])
-    table["scattered"] = table["judged"] & ~table["behind"] & (scatter >= WIDEST_LIMIT)
+    table["scattered"] = (
+        table["judged"] & ~table["behind"] & (scatter > max(WIDEST_LIMIT, tolerance))
+    )
     table["judged"] &= ~table["scattered"]
     table["noted"] = table["behind"] & _left_to_the_health_check(table)
     table["behind"] &= ~table["noted"]

@@ -279,13 +279,14 @@ static void find_missing_rows(struct judge *judge) {
     free(met);
 }
 
-/* Such a run must not pass, also not later in polystream-report, which sees only the rows. */
+/* Such a run must not pass, also not later in polystream-report, which sees only the rows.
+ * A row that failed or missed its memory fails it already, and says more. */
 static void find_idle_floors(struct judge *judge) {
     const struct floors *floors = &judge->floors;
     struct {
         double failed, ran, rate_checked, peak_checked;
-    } any = {judge->verdict.rows[ROW_FAILED], judge->any_ran, floors->rate_checked,
-             floors->peak_checked};
+    } any = {judge->verdict.rows[ROW_FAILED] + judge->verdict.mentions[FINDING_MISSING].rows,
+             judge->any_ran, floors->rate_checked, floors->peak_checked};
     AGREE(judge->ranks, any);
     const char *const reasons[] = {
         floors->options.min_gbps > 0 && any.rate_checked + any.failed == 0 && any.ran > 0

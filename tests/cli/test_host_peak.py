@@ -1,5 +1,7 @@
 """The host's peak, from made-up udev records to the listing, the rows, the JSON and the page."""
 
+import re
+
 import pytest
 from cpu_runs import GIB, PASSIVE, column, sysroot
 from nodes import packages, report
@@ -178,5 +180,5 @@ def test_the_page_names_the_node_that_lacks_a_module(server, tmp_path):
     page = tmp_path / "page.html"
     # No real rate can be 100% under another.
     assert report("html", "--check", "--tolerance", 100, *files, "-o", page)[0] == 4
-    assert "2 of 3 nodes pass" in page.read_text()
+    assert re.findall(r"<dt>(n\d)</dt>", page.read_text().partition("</section>")[0]) == ["n2"]
     assert "has 46 GiB of memory, where similar nodes have 48 GiB" in page.read_text()

@@ -1,11 +1,11 @@
 """Floors, the health verdict, telemetry and locked clocks, on simulated GPUs and a fake NVML."""
 
-import csv
 import signal
 import time
 
 import pytest
 from gpu_checks import flags
+from nodes import save_reference
 from simulated import HOST_GBPS, LARGE, MEMORY_GBPS, column, machine
 
 SIZED = ("--size", LARGE, "--variant", "tile-256", "--samples", 3)
@@ -73,8 +73,8 @@ def test_a_floor_applies_to_the_link_rate(sim):
 
 
 def test_min_peak_needs_a_known_peak(sim):
-    (row,) = machine(sim, FEATURES="mig").rows("--on", "gpu0", *COPY, "--min-peak", 50, status=3)
-    assert "unchecked" in row["notes"]
+    row, gap = machine(sim, FEATURES="mig").rows("--on", "gpu0", *COPY, "--min-peak", 50, status=3)
+    assert ("unchecked" in row["notes"], gap["findings"]) == (True, "no-reference")
 
 
 @pytest.mark.parametrize(("slow_samples", "status"), [(1, 0), (3, 0), (7, 4)])
@@ -86,17 +86,8 @@ def test_the_median_decides_after_one_more_try(sim, slow_samples, status):
 
 @pytest.fixture(scope="module")
 def good_gpus(sim, tmp_path_factory):
-    """A good machine's health results. The CPU's speed varies, so its rows set no floor."""
     rows = machine(sim, GPUS=3).rows(*HEALTH)
-    path = tmp_path_factory.mktemp("good") / "good.csv"
-    with path.open("w") as file:
-        writer = csv.DictWriter(file, rows[0])
-        writer.writeheader()
-        writer.writerows(
-            row if row["device"] == "Simulated GPU" else {**row, "findings": "starved"}
-            for row in rows
-        )
-    return path
+    return save_reference(tmp_path_factory.mktemp("good") / "good.csv", rows)
 
 
 @pytest.mark.parametrize(

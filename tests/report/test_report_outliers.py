@@ -126,7 +126,7 @@ def test_the_rule_of_like_against_like(outliers, rows, slow):
 @pytest.mark.parametrize("gbps", [10, 1000])
 def test_some_findings_keep_a_row_out_of_its_group(outliers, finding, gbps):
     outcome = outliers([*rates(100, 100), gpu(gbps=gbps, findings=finding)], style="table")
-    assert outcome.status == 0
+    assert (outcome.status, outcome.out[:11]) == (3, "No outliers")
     assert "Not judged: 1 row" in outcome.out
 
 

@@ -180,7 +180,11 @@ def cpus(*rates, **last):
 @pytest.mark.parametrize(
     ("rows", "status", "tally"),
     [
-        (cpus(100, 100, 100, 50, findings="starved"), 3, "3 of 4 nodes pass; 1 could not be judged"),
+        (
+            cpus(100, 100, 100, 50, findings="starved"),
+            3,
+            "3 of 4 nodes pass; 1 could not be judged",
+        ),
         (cpus(100, 100, 100, 50, threads=1), 3, "3 of 4 nodes pass; 1 could not be judged"),
         (cpus(100, 101, 60, 61), 3, "0 of 4 nodes pass; 4 could not be judged"),
         (cpus(100, 100, 100, 50, threads=1, floor_gbps=40), 0, "4 of 4 nodes pass"),

@@ -34,7 +34,8 @@ def opening(results: Results, verdict: Verdict, tolerance: float) -> str:
         )
     # Without a floor, polystream notes a sick GPU and leaves the row ok.
     doubtful = has_finding(rows, *UNHEALTHY, *findings_that("spoils")).any()
-    level = "bad" if verdict.faults else "caution" if endings or doubtful or verdict.unjudged else "good"
+    in_doubt = endings or doubtful or verdict.unjudged
+    level = "bad" if verdict.faults else "caution" if in_doubt else "good"
     headline = verdict.tally
     details = [f"{verified}."]
     if len(verdict.nodes) == 1 and not verdict.faults:
