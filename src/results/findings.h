@@ -33,7 +33,7 @@
       .older_words = "launches could not be queued")                                               \
     X(ABOVE_PEAK, "above-peak", "the rate is above the hardware's stated peak",                    \
       .older_words = "reports as its peak")                                                        \
-    X(UNDER_FLOOR, "under-floor", "a floor was missed", .older_words = "under the floor", \
+    X(UNDER_FLOOR, "under-floor", "a floor was missed", .older_words = "under the floor",          \
       .status = 4)                                                                                 \
     X(UNCHECKED, "unchecked", "the floor could not be applied to this row",                        \
       .older_words = "unchecked by")                                                               \
