@@ -16,7 +16,7 @@ static void empty_share(const struct division *division, int owner, uint32_t pas
     for (uint64_t first = share->taken; first < end; first = share->taken) {
         const uint64_t count = chunk_size(division, end - first);
         if (atomic_compare_exchange_weak(&share->taken, &first, first + count)) {
-            while (division->in_place && share->finished < begin) {
+            while (division->ordered_passes && share->finished < begin) {
                 (void)sched_yield();
             }
             work(owner, (struct span){share->span.first + first - begin, count}, context);

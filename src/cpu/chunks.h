@@ -22,7 +22,7 @@ struct division {
     int *domains; /* threads help those with the same number */
     int count;
     uint64_t smallest, largest; /* chunk; all but a share's last are multiples of the smallest */
-    bool in_place;              /* a pass needs the results of the one before */
+    bool ordered_passes;        /* a pass starts on a share when the one before has ended */
 };
 
 typedef void chunk_function(int owner, struct span chunk, void *context);

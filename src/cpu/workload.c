@@ -130,7 +130,8 @@ bool workload_open(struct workload *workload, const struct job *job) {
         .count = threads,
         .smallest = MAX(smallest_chunk / bytes_each, 1),
         .largest = MAX(largest / bytes_each, 1),
-        .in_place = job->kernel->shape == SHAPE_UPDATE,
+        /* `memcpy` reads back a byte that the next pass over its chunk would clear. */
+        .ordered_passes = job->kernel->shape == SHAPE_UPDATE || !is_tuned(job->kernel),
     };
     if (workload->division.shares == NULL || workload->division.domains == NULL) {
         return false;

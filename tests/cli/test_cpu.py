@@ -106,6 +106,11 @@ def test_threads_run_on_small_stacks(polystream):
     )
 
 
+def test_threads_that_steal_a_split_memcpy_do_not_spoil_each_others_count(polystream):
+    shape = ("--on", "cpu", "--kernel", "memcpy", "--size", "1M", "--memory", "cpu+own")
+    assert column(polystream.rows(*shape, "--time", "1s", env=HELPING), "status") == ["ok"]
+
+
 def test_numactl_is_obeyed_and_reported(polystream):
     nodes = polystream(*ONE_ROW, "--format", "json").json["machine"]["numa_nodes"]
     node = max(node["index"] for node in nodes if node["memory_bytes"])

@@ -17,12 +17,12 @@ struct bench {
     atomic_int odd_chunks;
 };
 
-static struct bench *set_up(const int *domains, bool in_place) {
+static struct bench *set_up(const int *domains, bool ordered_passes) {
     static const struct span spans[THREADS] = {{0, MOST_ELEMENTS}, {0, 1000}, {0, 1}, {0, 0},
                                                {64, 64},           {16, 777}};
     static struct bench bench;
     bench = (struct bench){
-        .division = {bench.shares, bench.domains, THREADS, SMALLEST, LARGEST, in_place}};
+        .division = {bench.shares, bench.domains, THREADS, SMALLEST, LARGEST, ordered_passes}};
     for (int i = 0; i < THREADS; i++) {
         bench.shares[i].span = spans[i];
         bench.domains[i] = domains[i];
