@@ -122,10 +122,12 @@ def _row_faults(rows: pd.DataFrame, table: pd.DataFrame) -> list[Fault]:
         why = [causes[processor]] if processor in causes else []
         if row["standard"] > 0:
             why += explanation(row, usual[row["case"]], said="".join(why))
-        looked_at = ": its clocks, temperature and settings look normal" * (row["sm_mhz"] > 0)
+        unknown = "cause unknown"
+        if row["sm_mhz"] > 0:
+            unknown += ": its clocks, temperature and settings look normal"
         faults.append(
             Fault(
-                why="; ".join(why) or f"cause unknown{looked_at}",
+                why="; ".join(why) or unknown,
                 cases=f"{bad_cases[processor]} of {cases[processor]}",
                 worst_case=case if row["kernel"] else "",
                 **{name: row[name] for name in Fault._fields if name in row},

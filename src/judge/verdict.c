@@ -62,11 +62,8 @@ static struct cell fault_text(const struct row *row) {
         SET_TEXT(text.text, "%.4g GB/s", judged_gbps(row));
     }
     JOIN(text.text, row->notes[0] != '\0' ? ", " : "", "%s", row->notes);
-    for (int i = 0; i < FINDING_COUNT; i++) {
-        if (findings[i].is_flag && (row->findings >> i & 1) != 0) {
-            JOIN(text.text, "; ", "%s", findings[i].code);
-        }
-    }
+    const struct cell flags = flags_text(row);
+    JOIN(text.text, flags.text[0] != '\0' ? "; " : "", "%s", flags.text);
     return text;
 }
 

@@ -168,8 +168,7 @@ static bool fits(const struct platform *platform, const struct bench_case *bench
         }
         return UNAVAILABLE(error,
                            "too little memory: the arrays need %s (%.0f bytes), and %s has %s "
-                           "(%.0f bytes) free%s; "
-                           "use a smaller --size",
+                           "(%.0f bytes) free%s; use a smaller --size",
                            byte_text((uint64_t)fmin(entry->needed, 1e19)).text, entry->needed,
                            where, byte_text((uint64_t)entry->free).text, entry->free,
                            machine->local_ranks > 1 && entry->memory < FIRST_LENT ? " for this rank"

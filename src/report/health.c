@@ -113,7 +113,7 @@ bool health_add(const struct row *row) {
         SET_TEXT(parts[i].name, "%s", name);
     }
     add_outcome(&parts[i].at[check], row);
-    join_once(headings[kind].devices, sizeof headings[kind].devices, row->device);
+    join_once(headings[kind].devices, sizeof headings[kind].devices, " and ", row->device);
     headings[kind].threads = fmax(headings[kind].threads, row->threads);
     if (headings[kind].settings[0] == '\0') {
         SET_TEXT(headings[kind].settings, "%s", row->context.chosen);

@@ -17,9 +17,9 @@ void write_title(FILE *out, const struct run_facts *facts) {
     write_wrapped(out, "", 0, title);
 }
 
-void join_once(char *list, size_t size, const char *item) {
+void join_once(char *list, size_t size, const char *separator, const char *item) {
     if (strstr(list, item) == NULL) {
-        text_join(list, size, " and ", "%s", item);
+        text_join(list, size, separator, "%s", item);
     }
 }
 

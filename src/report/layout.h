@@ -11,8 +11,8 @@ void write_wrapped(FILE *out, const char *lead, int indent, const char *text);
 
 /* Cuts off the spaces at the end, and returns `text`. */
 char *trim_end(char *text);
-/* Adds " and item" to a list that lacks it. */
-void join_once(char *list, size_t size, const char *item);
+/* Adds the item to a list that lacks it. */
+void join_once(char *list, size_t size, const char *separator, const char *item);
 
 void write_title(FILE *out, const struct run_facts *facts);
 

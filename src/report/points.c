@@ -8,18 +8,15 @@ int count_points(const struct row *rows, int count) {
 }
 
 static void add_notes(struct point *point, const struct row *row) {
-    static const char start[] = CHASER_NOTE_START;
+    const struct phrase about_chaser = chaser_note(row);
     char notes[sizeof row->notes];
     SET_TEXT(notes, "%s", row->notes);
     for (char *note = notes, *end = NULL; note != NULL; note = end != NULL ? end + 2 : NULL) {
         if ((end = strstr(note, "; ")) != NULL) {
             *end = '\0';
         }
-        const char *const after_name = strstr(note, CHASER_NOTE_END);
-        if (strncmp(note, start, strlen(start)) == 0 && after_name != NULL) {
-            const char *const name = note + strlen(start);
-            SET_TEXT(point->chaser, "%.*s", (int)(after_name - name), name);
-        } else if (strstr(point->notes, note) == NULL) {
+        /* A table names the chaser once, under its group. */
+        if (strcmp(note, about_chaser.text) != 0 && strstr(point->notes, note) == NULL) {
             JOIN(point->notes, "; ", "%s", note);
         }
     }
@@ -45,14 +42,14 @@ double load_gbps(const struct point *point) {
 }
 
 void add_load_remarks(struct load_remarks *remarks, const struct point *point) {
+    const char *chaser = is_measured(point->row) ? point->row->context.chaser : "";
     const int kept = MIN(remarks->chaser_count, COUNT_OF(remarks->chasers));
     int i = 0;
-    while (i < kept && strcmp(remarks->chasers[i], point->chaser) != 0) {
+    while (i < kept && strcmp(remarks->chasers[i], chaser) != 0) {
         i++;
     }
-    if (i == kept && point->chaser[0] != '\0' &&
-        remarks->chaser_count++ < COUNT_OF(remarks->chasers)) {
-        SET_TEXT(remarks->chasers[i], "%s", point->chaser);
+    if (i == kept && chaser[0] != '\0' && remarks->chaser_count++ < COUNT_OF(remarks->chasers)) {
+        SET_TEXT(remarks->chasers[i], "%s", chaser);
     }
     const struct row *load = point->load;
     if (load != NULL && is_measured(load)) {

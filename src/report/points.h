@@ -9,7 +9,6 @@ struct point {
     const struct row *load; /* NULL without --load, and at 0% */
     finding_set flags;      /* of both */
     char notes[sizeof(struct error)];
-    char chaser[32]; /* the core or SM that chased, which is taken out of the notes */
 };
 
 /* `rows` are one case's, on one rank. The points stay valid while the rows do. */

@@ -53,10 +53,8 @@ static struct heading heading_of_case(int points) {
     struct heading heading = {.in_ns = first->context.in_ns};
     char devices[200] = "";
     for (const struct row *row = rows; row < rows + points && !is_total(row); row++) {
-        join_once(devices, sizeof devices, row->device);
-        if (strstr(heading.what, memory_text(row).text) == NULL) {
-            JOIN(heading.what, "; ", "%s", memory_text(row).text);
-        }
+        join_once(devices, sizeof devices, " and ", row->device);
+        join_once(heading.what, sizeof heading.what, "; ", memory_text(row).text);
     }
     SET_TEXT(heading.who, "%s", first->joined);
     if (devices[0] != '\0') {

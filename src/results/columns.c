@@ -75,9 +75,14 @@ static void join_codes(struct cell *cell, finding_set set, const char *separator
     }
 }
 
-struct cell notes_text(const struct row *row) {
+struct cell flags_text(const struct row *row) {
     struct cell cell;
     join_codes(&cell, row->findings & FINDINGS_THAT(is_flag), "; ");
+    return cell;
+}
+
+struct cell notes_text(const struct row *row) {
+    struct cell cell = flags_text(row);
     JOIN(cell.text, row->notes[0] != '\0' ? "; " : "", "%s", row->notes);
     return cell;
 }

@@ -123,6 +123,7 @@ struct row {
         bool in_near_memory; /* its arrays are in its runner's own memory or the host's */
         bool has_peer;
         char listed_rank[16]; /* the lender that `each-rank` stands for in this case */
+        char chaser[32];      /* the core or SM that a chase under --load had to itself */
         bool is_gap;      /* it stands for a part that was not measured, and belongs to no case */
         int kept_samples; /* how many raw times follow the row */
         int set, job;
@@ -179,6 +180,8 @@ struct cell key_text(const struct row *row);
 
 /* Adds findings, and the words for them to the notes. */
 #define NOTE(row, found, ...) ((row)->findings |= (found), JOIN((row)->notes, "; ", __VA_ARGS__))
+/* "in-cache; noisy" */
+struct cell flags_text(const struct row *row);
 /* The whole `notes` column. */
 struct cell notes_text(const struct row *row);
 

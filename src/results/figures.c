@@ -144,8 +144,9 @@ static void add_figures(struct row *row, const struct job *job, const struct job
         row->latency_ns = row->seconds / job->kernel->kind->hops_per_pass * 1e9;
     }
     if (is_loaded(job) && !job->is_load) {
-        NOTE(row, 0, CHASER_NOTE_START "%s %d" CHASER_NOTE_END,
-             is_gpu(job->on) ? "SM" : "the core of CPU", samples->chaser);
+        SET_TEXT(row->context.chaser, "%s %d", is_gpu(job->on) ? "SM" : "the core of CPU",
+                 samples->chaser);
+        NOTE(row, 0, "%s", chaser_note(row).text);
     }
     if (2 * timings->starved > timings->pass_seconds.count && !job->processor.oversubscribed) {
         /* A starved chase is slower, and one beside a starved load is faster. */

@@ -17,10 +17,6 @@ struct run_facts {
 bool make_rows(const struct run_facts *run, const struct bench_case *bench, int case_number,
                const struct case_samples *samples, struct rows *rows);
 
-/* Around the name of a core or an SM, in the notes of a chase under --load. */
-#define CHASER_NOTE_START "the chase had "
-#define CHASER_NOTE_END " to itself"
-
 /* A row for each job, from the window that has just ended. */
 bool make_window_rows(const struct run_facts *run, const struct bench_case *bench, int case_number,
                       const struct case_samples *samples, struct rows *rows);
@@ -60,6 +56,8 @@ struct phrase settings_text(const struct bench_case *bench, const struct job *jo
 struct phrase case_places_text(const struct bench_case *bench, int side);
 /* Which cores ran, where that is not plain from the thread count; else empty. */
 struct phrase cores_text(const struct job *job);
+/* The note that names the core or SM of a chase under --load. */
+struct phrase chaser_note(const struct row *row);
 /* " from cpu to gpu1", less the runner's own memory. */
 struct phrase route_text(const struct row *row);
 /* The processor or link that a job measures: "gpu0", "gpu0 from cpu". */

@@ -109,6 +109,12 @@ struct phrase case_places_text(const struct bench_case *bench, int side) {
     return phrase;
 }
 
+struct phrase chaser_note(const struct row *row) {
+    struct phrase phrase;
+    SET_TEXT(phrase.text, "the chase had %s to itself", row->context.chaser);
+    return phrase;
+}
+
 struct phrase route_text(const struct row *row) {
     struct phrase phrase = {""};
     if (row->from[0] != '\0' && strcmp(row->from, row->on) != 0) {
