@@ -58,10 +58,10 @@ bool host_fill(struct buffer *buffer, const struct job *job, const struct patter
     struct pattern_work work = {buffer, pattern, chase, NULL};
     /* One thread would take seconds over a long chase. Cores under another cache cannot help,
      * because the chase would find lines there. */
-    struct job crew;
+    struct job team;
     if (pattern->content == CONTENT_CHASE && !is_gpu(job->on) && !job->in_cache) {
-        crew = with_neighbours(job);
-        job = &crew;
+        team = with_neighbours(job);
+        job = &team;
     }
     return team_run(&job, 1, fill_share, &work, error);
 }

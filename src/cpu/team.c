@@ -78,17 +78,17 @@ struct job with_neighbours(const struct job *job) {
     if (first->node == NO_NODE || job->asked[AXIS_BIND] == BIND_NONE) {
         return *job;
     }
-    struct job crew = *job;
-    crew.on = (struct place){PLACE_NUMA, first->node};
-    crew.asked[AXIS_BIND] = BIND_CLOSE;
+    struct job team = *job;
+    team.on = (struct place){PLACE_NUMA, first->node};
+    team.asked[AXIS_BIND] = BIND_CLOSE;
     const int most =
-        MIN(MIN(list_usable(&crew, threads), default_threads(&crew)), omp_get_thread_limit());
-    crew.processor = (struct processor){.threads = 0};
-    while (crew.processor.threads < most &&
-           threads[crew.processor.threads]->last_cache == first->last_cache) {
-        crew.processor.threads++;
+        MIN(MIN(list_usable(&team, threads), default_threads(&team)), omp_get_thread_limit());
+    team.processor = (struct processor){.threads = 0};
+    while (team.processor.threads < most &&
+           threads[team.processor.threads]->last_cache == first->last_cache) {
+        team.processor.threads++;
     }
-    return crew.processor.threads > 1 ? crew : *job;
+    return team.processor.threads > 1 ? team : *job;
 }
 
 static void count_caches(struct processor *processor, const struct hardware_thread *const *threads,

@@ -24,7 +24,8 @@ struct slot {
     struct span chunk; /* that the link is moving; empty if none */
 };
 
-struct lane {
+/* One host thread, with its stream and its buffers. */
+struct copier {
     struct bounce *bounce;
     struct feeder feeder;
     cudaStream_t stream;
@@ -38,8 +39,8 @@ struct bounce {
     char *to;
     const char *from;
     atomic_uint_fast64_t taken; /* bytes */
-    int lane_count;
-    struct lane lanes[];
+    int copier_count;
+    struct copier copiers[];
 };
 
 static const char *const doing = "copying through pinned buffers";
@@ -78,53 +79,55 @@ static bool empty_slot(const struct bounce *bounce, struct slot *slot, struct er
     return true;
 }
 
-static bool send_chunk(const struct lane *lane, struct slot *slot, struct span chunk,
+static bool send_chunk(const struct copier *copier, struct slot *slot, struct span chunk,
                        struct error *error) {
-    const struct bounce *bounce = lane->bounce;
+    const struct bounce *bounce = copier->bounce;
     void *to = bounce->to_gpu ? bounce->to + chunk.first : slot->buffer;
     const void *from = bounce->to_gpu ? slot->buffer : bounce->from + chunk.first;
     if (bounce->to_gpu) {
         memcpy(slot->buffer, bounce->from + chunk.first, chunk.count);
     }
     slot->chunk = chunk;
-    return cuda_ok(cudaMemcpyAsync(to, from, chunk.count, cudaMemcpyDefault, lane->stream), doing,
+    return cuda_ok(cudaMemcpyAsync(to, from, chunk.count, cudaMemcpyDefault, copier->stream), doing,
                    error) &&
-           cuda_ok(cudaEventRecord(slot->moved, lane->stream), doing, error);
+           cuda_ok(cudaEventRecord(slot->moved, copier->stream), doing, error);
 }
 
 /* Chunks go to whichever thread is free, so a slow core holds up only its last one. */
-static bool run_lane(void *argument, struct error *error) {
-    struct lane *lane = argument;
-    struct bounce *bounce = lane->bounce;
-    for (int turn = 0; empty_slot(bounce, &lane->slot[turn], error); turn = !turn) {
+static bool run_copier(void *argument, struct error *error) {
+    struct copier *copier = argument;
+    struct bounce *bounce = copier->bounce;
+    for (int turn = 0; empty_slot(bounce, &copier->slot[turn], error); turn = !turn) {
         const uint64_t first = atomic_fetch_add(&bounce->taken, bounce->chunk_bytes);
         if (first >= bounce->bytes) {
-            return empty_slot(bounce, &lane->slot[!turn], error);
+            return empty_slot(bounce, &copier->slot[!turn], error);
         }
         const struct span chunk = {first, MIN(bounce->chunk_bytes, bounce->bytes - first)};
-        if (!send_chunk(lane, &lane->slot[turn], chunk, error)) {
+        if (!send_chunk(copier, &copier->slot[turn], chunk, error)) {
             return false;
         }
     }
     return false;
 }
 
-static bool add_lane(struct bounce *bounce, const struct job *job, struct error *error) {
-    char *buffers = (char *)bounce->pinned.data + bounce->chunk_bytes * SLOTS * bounce->lane_count;
-    struct lane *lane = &bounce->lanes[bounce->lane_count++];
-    *lane = (struct lane){.bounce = bounce, .feeder = {.work = run_lane, .argument = lane}};
-    cudaError_t status = cudaStreamCreateWithFlags(&lane->stream, cudaStreamNonBlocking);
+static bool add_copier(struct bounce *bounce, const struct job *job, struct error *error) {
+    char *buffers =
+        (char *)bounce->pinned.data + bounce->chunk_bytes * SLOTS * bounce->copier_count;
+    struct copier *copier = &bounce->copiers[bounce->copier_count++];
+    *copier = (struct copier){.bounce = bounce, .feeder = {.work = run_copier, .argument = copier}};
+    cudaError_t status = cudaStreamCreateWithFlags(&copier->stream, cudaStreamNonBlocking);
     for (int i = 0; i < SLOTS && status == cudaSuccess; i++) {
-        lane->slot[i].buffer = buffers + i * bounce->chunk_bytes;
-        status = cudaEventCreateWithFlags(&lane->slot[i].moved, cudaEventDisableTiming);
+        copier->slot[i].buffer = buffers + i * bounce->chunk_bytes;
+        status = cudaEventCreateWithFlags(&copier->slot[i].moved, cudaEventDisableTiming);
     }
     return cuda_ok(status, "creating a stream", error) &&
-           feeder_create(&lane->feeder, job, pageable_node(job, 0), error);
+           feeder_create(&copier->feeder, job, pageable_node(job, 0), error);
 }
 
 bool bounce_create(struct bounce **created, const struct job *job, struct error *error) {
     const uint64_t threads = job->processor.threads;
-    struct bounce *bounce = *created = calloc(1, sizeof *bounce + threads * sizeof *bounce->lanes);
+    struct bounce *bounce = *created =
+        calloc(1, sizeof *bounce + threads * sizeof *bounce->copiers);
     if (bounce == NULL) {
         return OUT_OF_MEMORY(error);
     }
@@ -141,8 +144,8 @@ bool bounce_create(struct bounce **created, const struct job *job, struct error 
     }
     bounce->pinned = pinned;
     bool ok = true;
-    while (ok && bounce->lane_count < job->processor.threads) {
-        ok = add_lane(bounce, job, error);
+    while (ok && bounce->copier_count < job->processor.threads) {
+        ok = add_copier(bounce, job, error);
     }
     return ok;
 }
@@ -151,14 +154,15 @@ void bounce_destroy(struct bounce *bounce) {
     if (bounce == NULL) {
         return;
     }
-    for (struct lane *lane = bounce->lanes; lane < bounce->lanes + bounce->lane_count; lane++) {
-        feeder_destroy(&lane->feeder);
-        for (int i = 0; i < SLOTS && lane->slot[i].moved != NULL; i++) {
-            (void)cudaEventDestroy(lane->slot[i].moved);
+    for (struct copier *copier = bounce->copiers; copier < bounce->copiers + bounce->copier_count;
+         copier++) {
+        feeder_destroy(&copier->feeder);
+        for (int i = 0; i < SLOTS && copier->slot[i].moved != NULL; i++) {
+            (void)cudaEventDestroy(copier->slot[i].moved);
         }
-        if (lane->stream != NULL) {
-            (void)cudaStreamSynchronize(lane->stream);
-            (void)cudaStreamDestroy(lane->stream);
+        if (copier->stream != NULL) {
+            (void)cudaStreamSynchronize(copier->stream);
+            (void)cudaStreamDestroy(copier->stream);
         }
     }
     if (bounce->pinned.data != NULL) {
@@ -172,14 +176,14 @@ bool bounce_copy(struct bounce *bounce, void *to, const void *from, struct error
     bounce->from = from;
     bounce->taken = 0;
     /* Waking a thread that will find no chunk would only slow a small copy. */
-    const int lanes =
-        (int)MIN(divide_up(bounce->bytes, bounce->chunk_bytes), (uint64_t)bounce->lane_count);
-    for (int i = 0; i < lanes; i++) {
-        feeder_start(&bounce->lanes[i].feeder);
+    const int copiers =
+        (int)MIN(divide_up(bounce->bytes, bounce->chunk_bytes), (uint64_t)bounce->copier_count);
+    for (int i = 0; i < copiers; i++) {
+        feeder_start(&bounce->copiers[i].feeder);
     }
     bool ok = true;
-    for (int i = 0; i < lanes; i++) {
-        ok &= feeder_wait(&bounce->lanes[i].feeder, error);
+    for (int i = 0; i < copiers; i++) {
+        ok &= feeder_wait(&bounce->copiers[i].feeder, error);
     }
     return ok;
 }
