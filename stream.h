@@ -253,7 +253,7 @@ struct executor {
     bool (*start)(const struct batch *batch, struct error *error);
     bool (*finish)(const struct batch *batch, double *interval, struct error *error);
     /* Optional; called between `start` and `finish`. */
-    void (*observe)(const struct job *job, struct telemetry *telemetry);
+    void (*observe)(const struct task *task, struct telemetry *telemetry);
 };
 
 /* Everything that the stages are handed. The GPU entries are NULL in a build without CUDA. */

@@ -259,6 +259,12 @@ static bool start(const struct batch *batch, struct error *error) {
     return submit_in_turn(streams.work, streams.count, UINT32_MAX, error) || abandon(&streams);
 }
 
+static void observe(const struct task *task, struct telemetry *telemetry) {
+    const struct gpu_state *state = task->state;
+    await_submitter(&state->work[0]);
+    read_telemetry(task->job, telemetry);
+}
+
 static bool read_tally(const struct batch *batch, struct sample *sample, struct error *error) {
     const struct job *job = sample->task->job;
     struct gpu_state *state = sample->task->state;
@@ -317,5 +323,5 @@ const struct executor gpu_executor = {
     .prepare = prepare,
     .start = start,
     .finish = finish,
-    .observe = read_telemetry,
+    .observe = observe,
 };

@@ -3,6 +3,8 @@
 #include "cuda/copies.h"
 #include "cuda/devices.h"
 
+#include <sched.h>
+
 void submission_destroy(struct submission *submission) {
     feeder_destroy(&submission->feeder);
     bounce_destroy(submission->bounce);
@@ -106,8 +108,10 @@ bool submit_in_turn(struct submission *const *work, int count, uint32_t rounds,
 bool submit_timed(struct submission *submission, struct error *error) {
     struct stream_timer *timer = &submission->timer;
     /* The clock runs before the first call does any work on the host. */
-    if (!use_device(timer->device, error) ||
-        !cuda_ok(cudaEventSynchronize(timer->start), "timing", error)) {
+    const bool started = use_device(timer->device, error) &&
+                         cuda_ok(cudaEventSynchronize(timer->start), "timing", error);
+    submission->waking = false;
+    if (!started) {
         return false;
     }
     if (submission->graph.executable != NULL) {
@@ -136,7 +140,14 @@ bool create_submitters(struct submission *const *work, int count, struct error *
 
 void start_submitters(struct submission *const *work, int count) {
     for (int i = 0; i < count; i++) {
+        work[i]->waking = true;
         feeder_start(&work[i]->feeder);
+    }
+}
+
+void await_submitter(const struct submission *submission) {
+    while (submission->waking) {
+        (void)sched_yield();
     }
 }
 

@@ -7,6 +7,8 @@
 #include "cuda/launch.h"
 #include "cuda/scattered.h"
 
+#include <stdatomic.h>
+
 /* One stream's work. A job has one, except that a split memcpy has one per part. */
 struct submission {
     struct stream_timer timer;
@@ -14,6 +16,7 @@ struct submission {
     int part;
     uint32_t wanted, queued;
     struct feeder feeder;
+    atomic_bool waking; /* its feeder was started, and has yet to come to its first call */
 
     /* A pass is the first of these that it has, or else one call of the runtime's copy. */
     struct launch *launch;
@@ -47,3 +50,5 @@ bool submit_timed(struct submission *submission, struct error *error);
 bool create_submitters(struct submission *const *work, int count, struct error *error);
 void start_submitters(struct submission *const *work, int count);
 bool join_submitters(struct submission *const *work, int count, struct error *error);
+/* Returns once its thread is queuing work, and at once if it has none. */
+void await_submitter(const struct submission *submission);

@@ -77,9 +77,9 @@ static bool try_sample(struct group *group, bool wait, struct timing *timing, st
         ok = !prepared[i] || executor_of(&batches[i])->start(&batches[i], error);
     }
     for (int j = 0; j < group->count && ok && group->observers != NULL; j++) {
-        const struct job *job = group->at[j].task->job;
-        if (job->executor->observe != NULL) {
-            job->executor->observe(job, &group->observers[j].telemetry);
+        const struct task *task = group->at[j].task;
+        if (task->job->executor->observe != NULL) {
+            task->job->executor->observe(task, &group->observers[j].telemetry);
         }
     }
     double intervals[BATCHES] = {0};

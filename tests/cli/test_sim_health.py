@@ -32,6 +32,12 @@ def test_telemetry_is_read_under_load(sim):
         assert (row["driver"], row["notes"]) == ("999.99.99", "")
 
 
+def test_telemetry_waits_for_a_thread_that_feeds_the_gpu(sim):
+    case = ("--on", "gpu0", "--backend", "host", "--kernel", "memcpy", "--from", "cpu")
+    rows = machine(sim).rows(*case, "--size", "4K..160K:+4K", "--samples", 1)
+    assert [row["power_w"] for row in rows] == 40 * [TELEMETRY["power_w"]]
+
+
 @pytest.mark.parametrize(
     ("settings", "option"),
     [({"NVML": "absent"}, ()), ({"NVML": "unsupported"}, ()), ({}, ("--no-telemetry",))],

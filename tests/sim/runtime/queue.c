@@ -11,13 +11,17 @@
 /* The first MAX_GPUS are the default streams. */
 static struct CUstream_st streams[MAX_STREAMS];
 static atomic_int queued_work[MAX_GPUS];
+static _Atomic(const void *) last_waiter[MAX_GPUS]; /* a thread's `thread_busy_until` */
 static int queued_kernels;
 static double now;
 static _Thread_local double thread_busy_until;
 static bool host_clock_matters; /* in the wait under way */
 
+/* A GPU does not slow down between two calls of a thread that feeds it, so it is idle only once the
+ * asking thread has itself waited for it. */
 enum activity sim_activity(int gpu) {
-    if (queued_work[gpu] > 0) {
+    const void *waiter = last_waiter[gpu];
+    if (queued_work[gpu] > 0 || (waiter != NULL && waiter != &thread_busy_until)) {
         return ACTIVITY_WORK_QUEUED;
     }
     return sim_has_context(gpu) ? ACTIVITY_IDLE_CONTEXT : ACTIVITY_NONE;
@@ -187,6 +191,9 @@ static double host_seconds(void) {
 void queue_wait(struct mark mark) {
     graph_require_no_capture();
     require_open_gate(mark);
+    if (mark.stream != NULL) {
+        last_waiter[mark.stream->gpu] = &thread_busy_until;
+    }
     const double lead = now - host_seconds();
     host_clock_matters = sim_has(FEATURE_REAL_TIME);
     while (!queue_reached(mark)) {
