@@ -1,5 +1,6 @@
 /* The one sampling loop. */
 #include "measure/measure.h"
+#include "plan/access.h"
 
 #include <math.h>
 #include <string.h>
@@ -206,8 +207,9 @@ static bool is_steady(const struct job *job, const struct series *series, double
     /* A CPU shares its memory with whatever else runs, and takes longer to show its median. Waiting
      * longer still gains little, since what is left changes over seconds. */
     double patience = is_gpu(job->on) ? 0.2 : 0.3;
-    /* A curve has many points, and each is read together with its neighbours. */
-    patience = is_loaded(job) ? 0.06 : patience;
+    /* A curve has many points, and each is read together with its neighbours. The host's cost of a
+     * launch drifts by more between runs than further samples could take off its error. */
+    patience = is_loaded(job) ? 0.06 : launches_each_pass(job) ? 0.1 : patience;
     const int count = series->count;
     const double error = summarise(series->values, count).spread / sqrt(count);
     return (count >= 9 && error < 0.0005) || (count >= 25 && error < 0.002) || count >= 200 ||

@@ -18,6 +18,8 @@ static const struct round {
 /* A slow case stops searching after this long, once the survivors have had two trials. */
 static const double most_seconds = 0.3;
 static const double slice_seconds = 4e-3;
+/* Each trial needs a graph of its own, and a node takes far longer to build than to run. */
+static const double most_launches_in_a_trial = 256;
 
 struct candidate {
     struct variant variant;
@@ -88,8 +90,9 @@ static bool try_candidate(struct group *group, const struct candidate *candidate
     }
     const struct task *task = group->at[0].task;
     const double trial_seconds = length * sample_seconds(task->job, candidate->pass_seconds);
-    request->passes =
-        request->slices > 1 ? 1 : allowed_passes(task, trial_seconds / candidate->pass_seconds);
+    const double most = launches_each_pass(task->job) ? most_launches_in_a_trial : INFINITY;
+    const double passes = fmin(trial_seconds / candidate->pass_seconds, most);
+    request->passes = request->slices > 1 ? 1 : allowed_passes(task, passes);
     request->slice = (request->slice + 1) % request->slices;
     return time_passes(group, *request, pass_seconds, error);
 }
