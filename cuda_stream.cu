@@ -312,6 +312,8 @@ DEVICE double visit(const gpu_work &work, const position<bypass_l1> &at, uint64_
     const uint64_t first = granule * work.order.packs;
     const uint64_t left = at.part.count / V::lanes - first;
     const uint32_t packs = left < work.order.packs ? left : work.order.packs;
+    const uint32_t skew = first & work.order.skew_mask;
+    lane += (lane < skew ? work.order.lanes : 0) - skew;
     int count = 0;
     UNROLL
     for (int k = 0; k < most; k++) {

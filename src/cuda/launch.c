@@ -8,10 +8,11 @@
 enum {
     MAX_GRID_ROWS = 65535,
     MAX_QUEUED_LAUNCHES = 255, /* the host blocks at about 1000 */
-    MAX_TIMED_LAUNCHES = 4096, /* milliseconds' worth, even in a graph */
+    MAX_TIMED_LAUNCHES = 2048, /* over a millisecond's worth, even in a graph */
     STATIC_SHARED_BYTES = 512, /* no kernel declares more */
     TILE_UNIT = 32,            /* vectors; a warp's worth keeps tiles aligned */
     SLICE_UNIT = 1024,         /* elements; keeps slices aligned */
+    SECTORS_PER_LINE = 4,
 };
 
 /* The host cannot queue short passes as fast as they run, so those must all fit behind the gate,
@@ -29,6 +30,15 @@ struct span sample_span(const struct sample *sample, int part) {
                     sample->request.slice, sample->request.slices, SLICE_UNIT);
 }
 
+/* Stores lose up to a third of their rate if two warps share a line or a sector of L2. So the warps
+ * in a granule meet at the ends of those, wherever it starts, unless too many lanes would idle. */
+static uint32_t aligned_lanes(const struct gpu_variant *variant, const struct job *job,
+                              uint32_t lanes) {
+    const uint32_t line = job->processor.line_bytes / pack_bytes(variant, job);
+    const uint32_t sector = line / SECTORS_PER_LINE;
+    return lanes >= 2 * line ? line : lanes >= 2 * sector ? sector : 1;
+}
+
 /* A slice of a random job is a stretch of its order, and so spreads over the whole arrays. A slice
  * of the arrays themselves would find more of its lines in L2, and of its pages in the TLB. */
 static struct gpu_order order_of(const struct gpu_variant *variant, const struct job *job,
@@ -39,9 +49,14 @@ static struct gpu_order order_of(const struct gpu_variant *variant, const struct
     const uint64_t granules = granules_in_part(job, 0);
     const struct span positions = share_of((struct span){0, granules}, slice, slices, 1);
     const uint32_t packs = job->asked[AXIS_RANDOM] / pack_bytes(variant, job);
-    return (struct gpu_order){shuffle_of(granules), positions.first,
-                              positions.first + positions.count, packs,
-                              divide_up(packs, variant->unroll)};
+    const uint32_t lanes = divide_up(packs, variant->unroll);
+    const uint32_t unit = has_array(job->kernel, ARRAY_Z) ? aligned_lanes(variant, job, lanes) : 1;
+    return (struct gpu_order){.shuffle = shuffle_of(granules),
+                              .first = positions.first,
+                              .end = positions.first + positions.count,
+                              .packs = packs,
+                              .lanes = round_up(lanes, unit),
+                              .skew_mask = unit - 1};
 }
 
 /* What the threads divide among them in one part. */
