@@ -1,3 +1,6 @@
+/* All threads share a ring of pinned buffers, and fill or empty some, a slice at a time, while the
+ * link moves the others. Only the caller of bounce_copy talks to the runtime: threads that each
+ * make their own calls queue for its lock. */
 #include "cuda/bounce.h"
 
 #include "cpu/topology.h"
@@ -5,42 +8,39 @@
 #include "cuda/feeder.h"
 
 #include <math.h>
+#include <sched.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum {
-    SLOTS = 2,
-    /* Small enough for a thread's two to stay in its core's cache, and large enough that the link
-     * takes several times longer over one than the host does over the call. */
-    MOST_CHUNK_BYTES = 1 << 20,
-    LEAST_CHUNK_BYTES = 64 << 10,
+    SLOTS = 8, /* enough for the link to go on while a thread is held up in a slice */
+    SLICE_BYTES = 256 << 10,
+    MOST_CHUNK_BYTES = 4 << 20, /* the link pauses for a few microseconds between two */
+    LEAST_CHUNKS = 16,          /* nothing overlaps with the first one, or with the last */
     MOST_DEFAULT_THREADS = 16,
+    CORE_CACHE_BYTES = 2 << 20, /* the L2 of the Xeons that have cldemote */
+    LEAST_DEMOTING_THREADS = 4, /* fewer are slower than the link in any case */
 };
 
+/* Chunk n of the array goes through slot n % SLOTS. */
 struct slot {
-    char *buffer;
     cudaEvent_t moved;
-    struct span chunk; /* that the link is moving; empty if none */
-};
-
-/* One host thread, with its stream and its buffers. */
-struct copier {
-    struct bounce *bounce;
-    struct feeder feeder;
-    cudaStream_t stream;
-    struct slot slot[SLOTS];
+    atomic_uint_fast64_t copied_bytes; /* by threads, since the link was last given the slot */
 };
 
 struct bounce {
-    struct buffer pinned;
-    bool to_gpu;
+    struct buffer ring;
+    struct slot slot[SLOTS];
+    cudaStream_t stream;
+    bool to_gpu, demotes;
     uint64_t bytes, chunk_bytes;
     char *to;
     const char *from;
-    atomic_uint_fast64_t taken; /* bytes */
-    int copier_count;
-    struct copier copiers[];
+    /* From the start of the array: what threads may copy by now, and what they have taken. */
+    atomic_uint_fast64_t open_bytes, taken_bytes;
+    int helper_count; /* the threads besides the caller of bounce_copy */
+    struct feeder helpers[];
 };
 
 static const char *const doing = "copying through pinned buffers";
@@ -66,86 +66,137 @@ bool bounce_describe(struct job *job, struct error *error) {
     return pinned_memory.supports(job, from, error);
 }
 
-/* Waits for the link to be done with the slot, and takes out what it brought. */
-static bool empty_slot(const struct bounce *bounce, struct slot *slot, struct error *error) {
-    const struct span chunk = slot->chunk;
-    slot->chunk.count = 0;
-    if (chunk.count > 0 && !cuda_ok(cudaEventSynchronize(slot->moved), doing, error)) {
-        return false;
+static char *in_ring(const struct bounce *bounce, uint64_t offset) {
+    return (char *)bounce->ring.data + offset % bounce->ring.bytes;
+}
+
+static struct slot *slot_at(struct bounce *bounce, uint64_t offset) {
+    return &bounce->slot[offset / bounce->chunk_bytes % SLOTS];
+}
+
+/* The link reads a line five times more slowly from a core's own cache than from the shared one.
+ * cldemote moves it there, and is a no-op on other x86 processors. It slows the thread by a third.
+ */
+static void copy_and_demote(char *to, const char *from, uint64_t bytes) {
+    const uint64_t step = 8 * KIB;
+    for (uint64_t first = 0; first < bytes; first += step) {
+        const uint64_t end = MIN(first + step, bytes);
+        memcpy(to + first, from + first, end - first);
+#ifdef __x86_64__
+        for (uint64_t line = first; line < end; line += 64) {
+            /* cldemote (%rdi), which assemblers before 2018 do not know */
+            __asm__ volatile(".byte 0x0f, 0x1c, 0x07" ::"D"(to + line) : "memory");
+        }
+#endif
     }
-    if (chunk.count > 0 && !bounce->to_gpu) {
-        memcpy(bounce->to + chunk.first, slot->buffer, chunk.count);
+}
+
+/* Copies the next slice if its slot is ready. It does not sleep otherwise, since waking a thread
+ * takes as long as the link does over a chunk. */
+static void try_slice(struct bounce *bounce) {
+    uint_fast64_t first = bounce->taken_bytes;
+    if (first >= bounce->open_bytes) {
+        (void)sched_yield();
+    } else if (atomic_compare_exchange_weak(&bounce->taken_bytes, &first, first + SLICE_BYTES)) {
+        const uint64_t bytes = MIN(SLICE_BYTES, bounce->bytes - first);
+        char *to = bounce->to_gpu ? in_ring(bounce, first) : bounce->to + first;
+        const char *from = bounce->to_gpu ? bounce->from + first : in_ring(bounce, first);
+        if (bounce->demotes) {
+            copy_and_demote(to, from, bytes);
+        } else {
+            memcpy(to, from, bytes);
+        }
+        slot_at(bounce, first)->copied_bytes += bytes;
+    }
+}
+
+static bool copy_slices(void *argument, struct error *error) {
+    (void)error;
+    struct bounce *bounce = argument;
+    while (bounce->taken_bytes < bounce->bytes) {
+        try_slice(bounce);
     }
     return true;
 }
 
-static bool send_chunk(const struct copier *copier, struct slot *slot, struct span chunk,
-                       struct error *error) {
-    const struct bounce *bounce = copier->bounce;
-    void *to = bounce->to_gpu ? bounce->to + chunk.first : slot->buffer;
-    const void *from = bounce->to_gpu ? slot->buffer : bounce->from + chunk.first;
-    if (bounce->to_gpu) {
-        memcpy(slot->buffer, bounce->from + chunk.first, chunk.count);
-    }
-    slot->chunk = chunk;
-    return cuda_ok(cudaMemcpyAsync(to, from, chunk.count, cudaMemcpyDefault, copier->stream), doing,
-                   error) &&
-           cuda_ok(cudaEventRecord(slot->moved, copier->stream), doing, error);
+/* `moved` bytes have crossed the link. */
+static void open_slices(struct bounce *bounce, uint64_t moved) {
+    bounce->open_bytes = MIN(moved + (bounce->to_gpu ? bounce->ring.bytes : 0), bounce->bytes);
 }
 
-/* Chunks go to whichever thread is free, so a slow core holds up only its last one. */
-static bool run_copier(void *argument, struct error *error) {
-    struct copier *copier = argument;
-    struct bounce *bounce = copier->bounce;
-    for (int turn = 0; empty_slot(bounce, &copier->slot[turn], error); turn = !turn) {
-        const uint64_t first = atomic_fetch_add(&bounce->taken, bounce->chunk_bytes);
-        if (first >= bounce->bytes) {
-            return empty_slot(bounce, &copier->slot[!turn], error);
-        }
-        const struct span chunk = {first, MIN(bounce->chunk_bytes, bounce->bytes - first)};
-        if (!send_chunk(copier, &copier->slot[turn], chunk, error)) {
+/* Gives the link the chunk at `*queued` once threads have filled its slot, or emptied it. */
+static bool try_chunk(struct bounce *bounce, uint64_t *queued, struct error *error) {
+    const uint64_t first = *queued;
+    const uint64_t bytes = MIN(bounce->chunk_bytes, bounce->bytes - first);
+    const uint64_t held = first < bounce->ring.bytes ? 0 : bounce->chunk_bytes;
+    struct slot *slot = slot_at(bounce, first);
+    if (slot->copied_bytes < (bounce->to_gpu ? bytes : held)) {
+        return true;
+    }
+    slot->copied_bytes = 0;
+    *queued += bytes;
+    void *to = bounce->to_gpu ? bounce->to + first : in_ring(bounce, first);
+    const void *from = bounce->to_gpu ? in_ring(bounce, first) : bounce->from + first;
+    return cuda_ok(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, bounce->stream), doing,
+                   error) &&
+           cuda_ok(cudaEventRecord(slot->moved, bounce->stream), doing, error);
+}
+
+/* The link comes first, and the caller copies a slice only when that needs nothing. */
+static bool feed_link(struct bounce *bounce, struct error *error) {
+    for (uint64_t queued = 0, moved = 0; moved < bounce->bytes;) {
+        const uint64_t before = queued;
+        if (queued < bounce->bytes && !try_chunk(bounce, &queued, error)) {
             return false;
         }
+        const cudaError_t status =
+            moved < before ? cudaEventQuery(slot_at(bounce, moved)->moved) : cudaErrorNotReady;
+        if (status == cudaSuccess) {
+            moved += bounce->chunk_bytes;
+            open_slices(bounce, moved);
+        } else if (status != cudaErrorNotReady) {
+            return cuda_ok(status, doing, error);
+        } else if (queued == before) {
+            try_slice(bounce);
+        }
     }
-    return false;
-}
-
-static bool add_copier(struct bounce *bounce, const struct job *job, struct error *error) {
-    char *buffers =
-        (char *)bounce->pinned.data + bounce->chunk_bytes * SLOTS * bounce->copier_count;
-    struct copier *copier = &bounce->copiers[bounce->copier_count++];
-    *copier = (struct copier){.bounce = bounce, .feeder = {.work = run_copier, .argument = copier}};
-    cudaError_t status = cudaStreamCreateWithFlags(&copier->stream, cudaStreamNonBlocking);
-    for (int i = 0; i < SLOTS && status == cudaSuccess; i++) {
-        copier->slot[i].buffer = buffers + i * bounce->chunk_bytes;
-        status = cudaEventCreateWithFlags(&copier->slot[i].moved, cudaEventDisableTiming);
-    }
-    return cuda_ok(status, "creating a stream", error) &&
-           feeder_create(&copier->feeder, job, pageable_node(job, 0), error);
+    return true;
 }
 
 bool bounce_create(struct bounce **created, const struct job *job, struct error *error) {
-    const uint64_t threads = job->processor.threads;
+    /* Waking a thread that will find no slice would only slow a small copy. */
+    const int helpers =
+        (int)MIN((uint64_t)job->processor.threads, divide_up(array_bytes(job), SLICE_BYTES)) - 1;
     struct bounce *bounce = *created =
-        calloc(1, sizeof *bounce + threads * sizeof *bounce->copiers);
+        calloc(1, sizeof *bounce + helpers * sizeof *bounce->helpers);
     if (bounce == NULL) {
         return OUT_OF_MEMORY(error);
     }
     bounce->to_gpu = is_gpu(place_of(job, SIDE_TO, 0));
     bounce->bytes = array_bytes(job);
-    const uint64_t even = round_up(divide_up(bounce->bytes, threads * SLOTS), LEAST_CHUNK_BYTES);
-    bounce->chunk_bytes = MIN(even, MOST_CHUNK_BYTES);
+    bounce->chunk_bytes =
+        MIN(round_up(divide_up(bounce->bytes, LEAST_CHUNKS), SLICE_BYTES), MOST_CHUNK_BYTES);
     /* A GPU's memory on `cpu` lies on the node nearest to it. */
-    struct buffer pinned = {.kind = &pinned_memory,
-                            .place.kind = PLACE_CPU,
-                            .bytes = threads * SLOTS * bounce->chunk_bytes};
-    if (!pinned_memory.allocate(&pinned, job, error)) {
+    struct buffer ring = {
+        .kind = &pinned_memory, .place.kind = PLACE_CPU, .bytes = SLOTS * bounce->chunk_bytes};
+    if (!pinned_memory.allocate(&ring, job, error)) {
         return false;
     }
-    bounce->pinned = pinned;
-    bool ok = true;
-    while (ok && bounce->copier_count < job->processor.threads) {
-        ok = add_copier(bounce, job, error);
+    bounce->ring = ring;
+    /* A thread with more of the ring pushes its lines out by itself before the link gets to them.
+     */
+    const uint64_t threads = helpers + 1;
+    bounce->demotes = bounce->to_gpu && threads >= LEAST_DEMOTING_THREADS &&
+                      ring.bytes <= threads * CORE_CACHE_BYTES;
+    cudaError_t status = cudaStreamCreateWithFlags(&bounce->stream, cudaStreamNonBlocking);
+    for (int i = 0; i < SLOTS && status == cudaSuccess; i++) {
+        status = cudaEventCreateWithFlags(&bounce->slot[i].moved, cudaEventDisableTiming);
+    }
+    bool ok = cuda_ok(status, "creating a stream", error);
+    while (ok && bounce->helper_count < helpers) {
+        struct feeder *helper = &bounce->helpers[bounce->helper_count++];
+        *helper = (struct feeder){.work = copy_slices, .argument = bounce};
+        ok = feeder_create(helper, job, pageable_node(job, 0), error);
     }
     return ok;
 }
@@ -154,19 +205,18 @@ void bounce_destroy(struct bounce *bounce) {
     if (bounce == NULL) {
         return;
     }
-    for (struct copier *copier = bounce->copiers; copier < bounce->copiers + bounce->copier_count;
-         copier++) {
-        feeder_destroy(&copier->feeder);
-        for (int i = 0; i < SLOTS && copier->slot[i].moved != NULL; i++) {
-            (void)cudaEventDestroy(copier->slot[i].moved);
-        }
-        if (copier->stream != NULL) {
-            (void)cudaStreamSynchronize(copier->stream);
-            (void)cudaStreamDestroy(copier->stream);
-        }
+    for (int i = 0; i < bounce->helper_count; i++) {
+        feeder_destroy(&bounce->helpers[i]);
     }
-    if (bounce->pinned.data != NULL) {
-        pinned_memory.release(&bounce->pinned);
+    if (bounce->stream != NULL) {
+        (void)cudaStreamSynchronize(bounce->stream);
+        (void)cudaStreamDestroy(bounce->stream);
+    }
+    for (int i = 0; i < SLOTS && bounce->slot[i].moved != NULL; i++) {
+        (void)cudaEventDestroy(bounce->slot[i].moved);
+    }
+    if (bounce->ring.data != NULL) {
+        pinned_memory.release(&bounce->ring);
     }
     free(bounce);
 }
@@ -174,16 +224,19 @@ void bounce_destroy(struct bounce *bounce) {
 bool bounce_copy(struct bounce *bounce, void *to, const void *from, struct error *error) {
     bounce->to = to;
     bounce->from = from;
-    bounce->taken = 0;
-    /* Waking a thread that will find no chunk would only slow a small copy. */
-    const int copiers =
-        (int)MIN(divide_up(bounce->bytes, bounce->chunk_bytes), (uint64_t)bounce->copier_count);
-    for (int i = 0; i < copiers; i++) {
-        feeder_start(&bounce->copiers[i].feeder);
+    bounce->taken_bytes = 0;
+    open_slices(bounce, 0);
+    for (int i = 0; i < SLOTS; i++) {
+        bounce->slot[i].copied_bytes = 0;
     }
-    bool ok = true;
-    for (int i = 0; i < copiers; i++) {
-        ok &= feeder_wait(&bounce->copiers[i].feeder, error);
+    for (int i = 0; i < bounce->helper_count; i++) {
+        feeder_start(&bounce->helpers[i]);
+    }
+    bool ok = feed_link(bounce, error) && copy_slices(bounce, error);
+    bounce->taken_bytes =
+        bounce->bytes; /* after an error, the helpers must not wait for the rest */
+    for (int i = 0; i < bounce->helper_count; i++) {
+        ok &= feeder_wait(&bounce->helpers[i], error);
     }
     return ok;
 }

@@ -1,5 +1,5 @@
-/* The variant `bounce`: a copy between pageable memory and a GPU by several threads. Each has a
- * stream and two small pinned buffers, and fills or empties one while the link moves the other. */
+/* The variant `bounce`: a copy between pageable memory and a GPU by several threads, through small
+ * pinned buffers. */
 #pragma once
 
 #include "stream.h"

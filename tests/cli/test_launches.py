@@ -177,11 +177,12 @@ def test_bounce_verifies(sim):
     checks.check_bounce(machine(sim), (1, 8193, 400003), (1, 3))
 
 
+@pytest.mark.parametrize("threads", [1, 5])
 @pytest.mark.parametrize("places", [UP, DOWN])
-def test_a_lost_chunk_of_bounce_fails(sim, places):
-    case = (*MEMCPY, *places, "--variant", "bounce", "--threads", 1, "--size", "4M", *BRIEFLY)
+def test_a_lost_chunk_of_bounce_fails(sim, places, threads):
+    case = (*MEMCPY, *places, "--variant", "bounce", "--threads", threads, "--size", "4M", *BRIEFLY)
     (row,) = machine(sim, FAULT="skip", FAULT_INDEX=9).rows(*case, status=1)
-    assert row["notes"].startswith("wrong data: 4 elements in z")
+    assert row["notes"].startswith("wrong data: 16 elements in z")
     (row,) = machine(sim, FAULT="refuse-launch", FAULT_FROM=2).rows(*case, status=1)
     assert "copying through pinned buffers" in row["notes"]
 
