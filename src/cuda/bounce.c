@@ -135,6 +135,11 @@ static bool try_chunk(struct bounce *bounce, uint64_t *queued, struct error *err
     }
     slot->copied_bytes = 0;
     *queued += bytes;
+    /* A small array fits the ring whole, so the last pass's copy could stand in for a lost one. */
+    if (!bounce->to_gpu) {
+        const uint64_t witness = MIN(bytes, sizeof(double));
+        memset(in_ring(bounce, first) + bytes - witness, 0, witness);
+    }
     void *to = bounce->to_gpu ? bounce->to + first : in_ring(bounce, first);
     const void *from = bounce->to_gpu ? in_ring(bounce, first) : bounce->from + first;
     return cuda_ok(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, bounce->stream), doing,

@@ -174,7 +174,7 @@ def test_a_scattered_copy_has_4096_pieces_by_default(sim):
 
 
 def test_bounce_verifies(sim):
-    checks.check_bounce(machine(sim), (1, 8193, 400003), (1, 3))
+    checks.check_bounce(machine(sim), (1, 8193, 1200003), (1, 3))
 
 
 @pytest.mark.parametrize("threads", [1, 5])
@@ -185,6 +185,14 @@ def test_a_lost_chunk_of_bounce_fails(sim, places, threads):
     assert row["notes"].startswith("wrong data: 16 elements in z")
     (row,) = machine(sim, FAULT="refuse-launch", FAULT_FROM=2).rows(*case, status=1)
     assert "copying through pinned buffers" in row["notes"]
+
+
+@pytest.mark.parametrize("size", ["64K", "2M", "9M"])
+@pytest.mark.parametrize("places", [UP, DOWN])
+def test_what_an_earlier_pass_left_in_the_bounce_buffers_is_no_copy(sim, places, size):
+    case = (*MEMCPY, *places, "--variant", "bounce", "--size", size, "--samples", 30)
+    (row,) = machine(sim, FAULT="idle", FAULT_FROM=17).rows(*case, status=1)
+    assert "did not arrive whole" in row["notes"]
 
 
 def test_bounce_runs_only_by_name_and_only_it_takes_threads(sim):
