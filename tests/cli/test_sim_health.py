@@ -1,5 +1,7 @@
 """Floors, the health verdict, telemetry and locked clocks, on simulated GPUs and a fake NVML."""
 
+import contextlib
+import os
 import signal
 import time
 
@@ -32,9 +34,16 @@ def test_telemetry_is_read_under_load(sim):
         assert (row["driver"], row["notes"]) == ("999.99.99", "")
 
 
+def let_woken_threads_wait():
+    os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
+    with contextlib.suppress(OSError):  # some container runtimes have only the default policy
+        os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
+
+
 def test_telemetry_waits_for_a_thread_that_feeds_the_gpu(sim):
     case = ("--on", "gpu0", "--backend", "host", "--kernel", "memcpy", "--from", "cpu")
-    rows = machine(sim).rows(*case, "--size", "4K..160K:+4K", "--samples", 1)
+    sizes = ("--size", "4K..160K:+4K", "--samples", 1)
+    rows = machine(sim).rows(*case, *sizes, preexec_fn=let_woken_threads_wait)
     assert [row["power_w"] for row in rows] == 40 * [TELEMETRY["power_w"]]
 
 

@@ -109,7 +109,7 @@ void queue_require_open_gates(void) {
 }
 
 static void count_queued(const struct operation *operation, int change) {
-    queued_work[operation->gpu] += operation->run != NULL ? change : 0;
+    queued_work[operation->gpu] += operation->is_work ? change : 0;
     queued_kernels += operation->kind == OPERATION_KERNEL ? change : 0;
 }
 
