@@ -85,14 +85,15 @@ static const struct entry places[] = {
     {"next-rank, each-rank", "for arrays, under MPI: GPU memory that belongs to the next rank on "
                              "this machine, or to each other rank in turn"},
     {"own", "for arrays: the memory of the processor that runs the job"},
-    {"local", "for arrays, the default: the nearest memory of the kind that --backend names"},
+    {"local", "for arrays, the default: host memory under --backend host or pinned, and otherwise "
+              "the same as own"},
 };
 
 static const struct entry statuses[] = {
     {"0", "everything that you asked for was measured and verified"},
     {"1", "a kernel gave wrong data, a call failed, or the results could not be written"},
     {"2", "the command line is wrong"},
-    {"3", "something that you asked for by name could not be measured, nothing ran, or a check "
+    {"3", "a value that you gave could not be measured, nothing ran, or a check "
           "found a processor, memory or link missing"},
     {"4", "the results are correct, but a rate is under its floor or the hardware is faulty"},
     {"128+N", "signal N stopped the run; the finished rows are kept"},

@@ -10,10 +10,10 @@ enum { WEEK_SECONDS = 7 * 86400 };
 /* Those that describe a job are axes: see plan/axis_table.h. */
 static const struct option others[] = {
     {"both-ways", A_FLAG, WHERE,
-     "also run the same job with --from and --to swapped, at the same time",
-     FIELD(typed.both_ways)},
+     "also run the kernel with --from and --to swapped, at the same time", FIELD(typed.both_ways)},
     {"preset", A_NAME, WHERE,
-     "run one of the presets below; any other option that you give replaces its choice",
+     "run one of the presets below; an option that you add overrides the preset's value for that "
+     "option",
      preset_names, .argument = "NAME", FIELD(preset)},
     {"elements", LIST_OF_ELEMENTS, ARRAYS,
      "the number of elements in each array, instead of --size", .most = MOST_BYTES / 8,
@@ -57,8 +57,8 @@ static const struct option others[] = {
     {"label", A_TEXT, OUTPUT, "put TEXT in the label column of every row, to tell runs apart",
      .most = MAX_LABEL_BYTES, .argument = "TEXT", FIELD(label)},
 
-    {"min-gbps", A_REAL, FLOORS, "fail if any job is slower than RATE GB/s", .most = 1e9,
-     .argument = "RATE", FIELD(floors.min_gbps)},
+    {"min-gbps", A_REAL, FLOORS, "fail if any job, other than latency, is slower than RATE GB/s",
+     .most = 1e9, .argument = "RATE", FIELD(floors.min_gbps)},
     {"min-peak", A_REAL, FLOORS,
      "fail if any job is under this percentage of its peak, where the peak is known", .most = 100,
      .argument = "PERCENT", FIELD(floors.min_peak)},

@@ -23,7 +23,7 @@
       "--on each-gpu --kernel memcpy,copy --from each-peer --to own",                             \
       "--on each-gpu --kernel memcpy --from each-peer --to own --both-ways",                      \
       "--on all-gpus --kernel read --from all-peers")                                             \
-    X(managed, "managed memory where it lives, while it migrates, and with each --advise hint",   \
+    X(managed, "managed memory at rest, while it migrates, and with each --advise hint",          \
       "--backend managed --kernel read,write,triad",                                              \
       "--backend managed --memory cpu --kernel read,write --migrate fault,prefetch",              \
       "--backend managed --memory cpu --kernel read,write "                                       \
@@ -47,7 +47,7 @@
     X(random, "random access in pieces of 8 bytes to 4 KiB, on the CPU and each GPU",             \
       "--on cpu --kernel read,write,update --random 8,64,512,4K --samples 3",                     \
       "--on each-gpu --kernel read,write,update --random 8..4K --samples 5")                      \
-    X(small, "ways to run small GPU kernels, scattered copies and copies of ordinary memory",     \
+    X(small, "the cost of GPU launches, of many small copies, and of copying ordinary memory",    \
       "--on each-gpu --kernel mul --size 32K..32M:x4 --launch fused,stream,graph",                \
       "--on each-gpu --kernel memcpy,copy --from cpu --to own --size 4K..16M:x16 "                \
       "--launch stream,graph",                                                                    \

@@ -3,7 +3,8 @@
 
 AXIS(BACKEND,
      ("backend", LIST_OF_NAMES, WHERE,
-      "the kind of memory; by default host for the CPU and device for a GPU",
+      "the kind of memory; by default host for the CPU, device for a GPU, and pinned for a GPU's "
+      "arrays on the host",
       NAMES("host", "device", "pinned", "managed")),
      AUTO, ANY_JOB, .column = "backend", .follows = "kernel",
      .meaning = "host, device, pinned or managed")
@@ -122,7 +123,8 @@ AXIS(LAUNCH,
 AXIS(VARIANT,
      ("variant", LIST_OF_VARIANTS, ARRAYS,
       "run this version of the kernel's code, as --verbose names it, instead of searching for the "
-      "fastest; bounce makes --threads threads copy ordinary memory to or from a GPU through "
+      "fastest; the variant bounce of memcpy uses several threads to copy ordinary memory to or "
+      "from a GPU through  "
       "pinned buffers"),
      AUTO, HAS_VARIANTS, .phrase = "%s", .column = "asked_variant", .follows = "pcie_width",
      .older = MATCHES_ANY)
