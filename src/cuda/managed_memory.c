@@ -43,7 +43,8 @@ static bool movement_is_known(const struct job *job, struct place home, int gpu,
     const int64_t advice = job->asked[AXIS_ADVISE];
     if (!is_gpu(home) && !is_gpu(job->on)) {
         return !prefetches ||
-               UNAVAILABLE(error, "a prefetch need not move managed pages between NUMA nodes");
+               UNAVAILABLE(error, "the driver may ignore a prefetch between two NUMA nodes, so it "
+                                  "is not known whether the pages would move");
     }
     if (job->machine->gpus[gpu].shares_host_memory) {
         return UNAVAILABLE(error, "gpu%d shares the host's memory, so no managed page moves", gpu);
@@ -52,8 +53,8 @@ static bool movement_is_known(const struct job *job, struct place home, int gpu,
     return prefetches || !is_coherent(gpu) ||
            (advice != ADVISE_ACCESSED_BY && advice != ADVISE_PREFERRED) ||
            UNAVAILABLE(error,
-                       "gpu%d is coherent with the host, so under this advice its driver may or "
-                       "may not move the pages",
+                       "gpu%d is cache-coherent with the host, so under --advise accessed-by or "
+                       "preferred its driver may or may not move the pages; try --migrate prefetch",
                        gpu);
 }
 

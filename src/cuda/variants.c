@@ -186,13 +186,18 @@ static bool suits_level(const struct job *job, const struct gpu_variant *variant
         return POINTLESS(error, "variant %s needs --size L2", name);
     }
     if (asked_level(job) == 2 && has_too_many_loads(job, variant)) {
-        return POINTLESS(error, "variant %s could pass merged requests off as L2's work", name);
+        return POINTLESS(error,
+                         "variant %s has so many loads in flight that some would be merged before "
+                         "they reach L2, and the rate would be too high; leave out --variant",
+                         name);
     }
     const bool served = asked_level(job) == 1   ? is_grid_stride(variant)
                         : asked_level(job) == 2 ? variant->form >= FORM_L2
                                                 : true;
-    return served ||
-           POINTLESS(error, "variant %s would not be served by L%d alone", name, asked_level(job));
+    return served || POINTLESS(error,
+                               "variant %s would get some of its data from another cache than L%d; "
+                               "leave out --variant",
+                               name, asked_level(job));
 }
 
 static bool suits(const struct job *job, const struct gpu_variant *variant, struct error *error) {
@@ -219,7 +224,9 @@ static bool suits(const struct job *job, const struct gpu_variant *variant, stru
                          job->parts);
     }
     if (variant->keep && !may_keep(job)) {
-        return UNAVAILABLE(error, "variant %s could pass cache reuse off as memory traffic here",
+        return UNAVAILABLE(error,
+                           "variant %s keeps lines in L2, which could make the rate of these "
+                           "arrays too high; leave out -keep",
                            named.name);
     }
     const bool staged = variant->form == FORM_STAGED;

@@ -294,8 +294,8 @@ static void find_idle_floors(struct judge *judge) {
               "instead"
             : NULL,
         floors->options.min_peak > 0 && any.peak_checked + any.failed == 0 && any.ran > 0
-            ? "--min-peak could check no row: none has a known peak. A CPU has one only if all its "
-              "cores run, --list or --peak-gbps gives it, and no rate has been above it; or use "
+            ? "--min-peak could check no row: none has a known peak. For a CPU, run all its cores; "
+              "if --list shows no peak, or a rate was above it, give --peak-gbps. Or use "
               "--min-gbps"
             : NULL,
     };

@@ -143,7 +143,7 @@ static void describe_failure(struct closing *line, const struct verdict *verdict
     line->word = verdict->is_health_check ? "UNHEALTHY" : "FAILED";
     if (failed > 0 || (write_error == NULL && verdict->status == STATUS_SLOW)) {
         const enum row_status worst = failed > 0 ? ROW_FAILED : ROW_SLOW;
-        SET_TEXT(line->text, "%d of %d rows %s, first %s", verdict->rows[worst], rows,
+        SET_TEXT(line->text, "%d of %d rows %s; the first is %s", verdict->rows[worst], rows,
                  worst == ROW_SLOW ? "slow" : "failed", verdict->first[worst]);
     } else if (write_error != NULL) {
         SET_TEXT(line->text, "%s", write_error);

@@ -55,8 +55,8 @@ def test_other_levels_are_refused(polystream, size):
         ("--on gpu0 --size L3", "gpu0 has no L3 cache"),
         ("--on gpu0 --size L2 --memory cpu", "needs arrays in its own memory"),
         ("--on gpu0 --size L2 --stride 32", "cannot be kept out of L1"),
-        ("--on gpu0 --size L2 --variant loop-512-x1", "would not be served by L2 alone"),
-        ("--on gpu0 --size L2 --variant l2-256-r64", "could pass merged requests off"),
+        ("--on gpu0 --size L2 --variant loop-512-x1", "from another cache than L2"),
+        ("--on gpu0 --size L2 --variant l2-256-r64", "merged before they reach L2"),
         ("--on gpu0 --size 1M --variant l2-256-r16", "needs --size L2"),
     ],
 )

@@ -43,8 +43,8 @@ def test_health_covers_each_node_and_ends_with_a_verdict(polystream):
     "fault, status, verdict",
     [
         ("", 0, "HEALTHY: 6 rows verified, none under its floor"),
-        ("slow", 4, "UNHEALTHY: 2 of 6 rows slow, first triad on numa0"),
-        ("nan", 1, "UNHEALTHY: 2 of 6 rows failed, first triad on numa0"),
+        ("slow", 4, "UNHEALTHY: 2 of 6 rows slow; the first is triad on numa0"),
+        ("nan", 1, "UNHEALTHY: 2 of 6 rows failed; the first is triad on numa0"),
     ],
 )
 def test_the_verdict_is_the_last_line(faulty, fault, status, verdict):

@@ -166,7 +166,7 @@ def test_the_slow_windows_of_an_interrupted_burn_in_still_count(sim, results, re
     ("settings", "floor", "status", "words"),
     [
         ({}, (), 0, "VERIFIED: the data was correct in both measurements (1 by an earlier run)"),
-        ({"FAULT": "corrupt"}, (), 1, "FAILED: 1 of 2 rows failed, first read on gpu0"),
+        ({"FAULT": "corrupt"}, (), 1, "FAILED: 1 of 2 rows failed; the first is read on gpu0"),
         ({"SLOW_GPU": 0}, ("--min-peak", 70), 4, "in an earlier run; a floor was missed"),
         ({"NVML": "ecc-errors"}, ("--min-peak", 70), 4, "uncorrected errors"),
     ],

@@ -185,7 +185,7 @@ def test_advice_decides_nothing_on_a_coherent_gpu(sim, on, home):
 @pytest.mark.parametrize(
     ("settings", "case", "words"),
     [
-        ({}, ("--on", "numa0", "--migrate", "prefetch"), "need not move"),
+        ({}, ("--on", "numa0", "--migrate", "prefetch"), "may ignore a prefetch"),
         ({"GPU_NODE": 1}, ("--on", "gpu0"), "refuses numa1"),
         ({"GPU_NODE": 1}, ("--on", "gpu0", "--advise", "preferred"), "refuses numa1"),
     ],

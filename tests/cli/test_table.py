@@ -148,7 +148,11 @@ def test_each_chase_of_a_join_has_its_own_load_in_every_window(sim, tmp_path):
     [
         ((), 0, "VERIFIED: the data was correct in the one measurement"),
         (("--min-gbps", 1e-9), 0, "PASSED: .*, and none missed its floor; the cache, .*"),
-        (("--min-gbps", 1e8), 4, "FAILED: 1 of 1 rows slow, first triad on cpu .* the floor .*"),
+        (
+            ("--min-gbps", 1e8),
+            4,
+            "FAILED: 1 of 1 rows slow; the first is triad on cpu .* the floor .*",
+        ),
         (("--on", "gpu0"), 3, "INCOMPLETE: .* one measurement, but something that you asked .*"),
         (("--on", "gpu0", "--min-gbps", 1e-9), 3, "FAILED: gpu0 of .* no GPU.*"),
     ],

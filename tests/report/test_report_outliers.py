@@ -96,6 +96,12 @@ def test_too_few_to_judge_is_not_a_clean_bill(outliers, rows):
     assert "nothing to judge" in outcome.err
 
 
+def test_a_lone_node_that_met_a_floor_passes(outliers):
+    outcome = outliers([gpu(floor_gbps=1)])
+    assert (outcome.status, "The node passes." in outcome.out) == (0, True)
+    assert "Not judged" not in outcome.out
+
+
 def rates(*figures, **cells):
     return [gpu(gbps=gbps, host=f"n{n}", **cells) for n, gbps in enumerate(figures)]
 
