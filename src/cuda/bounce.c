@@ -67,7 +67,7 @@ bool bounce_describe(struct job *job, struct error *error) {
 }
 
 static char *in_ring(const struct bounce *bounce, uint64_t offset) {
-    return (char *)bounce->ring.data + offset % bounce->ring.bytes;
+    return (char *)bounce->ring.data + offset % (SLOTS * bounce->chunk_bytes);
 }
 
 static struct slot *slot_at(struct bounce *bounce, uint64_t offset) {

@@ -110,14 +110,14 @@ def good_gpus(sim, tmp_path_factory):
     [
         ({}, 0, "HEALTHY: "),
         ({"SLOW_GPU": 1, "SLOW_FACTOR": 0.95}, 0, "HEALTHY: "),
-        ({"SLOW_GPU": 1, "SLOW_FACTOR": 0.85}, 4, "slow, first read on gpu1"),
-        ({"HOST_GBPS": HOST_GBPS / 2}, 4, "slow, first memcpy on gpu0 from cpu"),
+        ({"SLOW_GPU": 1, "SLOW_FACTOR": 0.85}, 4, "slow; the first is read on gpu1"),
+        ({"HOST_GBPS": HOST_GBPS / 2}, 4, "slow; the first is memcpy on gpu0 from cpu"),
         ({"PEERS": "0-1"}, 4, "staged"),
         ({"GPUS": 2}, 3, "gpu2"),
         ({"GPUS": 0}, 3, "did not measure a row"),
         ({"BUSY_GPU": 2}, 3, "unusable"),
         ({"START": "not-ready"}, 3, "unusable"),
-        ({"FAULT": "corrupt", "FAULT_GPU": 2}, 1, "failed, first read on gpu2"),
+        ({"FAULT": "corrupt", "FAULT_GPU": 2}, 1, "failed; the first is read on gpu2"),
     ],
 )
 def test_the_health_verdict(sim, good_gpus, settings, status, words):
