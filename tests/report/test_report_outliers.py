@@ -97,7 +97,7 @@ def test_too_few_to_judge_is_not_a_clean_bill(outliers, rows):
 
 
 def test_a_lone_node_that_met_a_floor_passes(outliers):
-    outcome = outliers([gpu(floor_gbps=1)])
+    outcome = outliers([gpu(floor_gbps=1)], style="table")
     assert (outcome.status, "The node passes." in outcome.out) == (0, True)
     assert "Not judged" not in outcome.out
 
