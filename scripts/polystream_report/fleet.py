@@ -50,6 +50,7 @@ def standings(rows: pd.DataFrame, tolerance: float) -> pd.DataFrame:
         table["judged"] & ~table["behind"] & (scatter > max(WIDEST_LIMIT, tolerance))
     )
     table["judged"] &= ~table["scattered"]
+    table["has_floor"] = table["floor_gbps"] > 0
     table["noted"] = table["behind"] & _left_to_the_health_check(table)
     table["behind"] &= ~table["noted"]
     return table

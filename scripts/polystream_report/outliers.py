@@ -11,7 +11,7 @@ from .words import abridged, counted, figure, percent
 
 def outlier_report(verdict: Verdict) -> Report:
     table, faults = verdict.standings, verdict.faults
-    if not faults and not (table["judged"] | table["scattered"] | (table["floor_gbps"] > 0)).any():
+    if not faults and not (table["judged"] | table["scattered"] | table["has_floor"]).any():
         raise NothingToJudge(
             f"nothing to judge: {why_spoiled(table)}"
             if table["spoiled"].any()
@@ -21,7 +21,7 @@ def outlier_report(verdict: Verdict) -> Report:
     found = counted(len(faults), "outlier") if faults else "No outliers"
     processors = counted(len(set(zip(table["machine"], parts(table)))), "processor")
     summary = [f"{found} among {processors} on {counted(len(verdict.nodes), 'machine')}."]
-    if faults or len(verdict.nodes) > 1 or (table["floor_gbps"] > 0).any():
+    if faults or len(verdict.nodes) > 1 or table["has_floor"].any():
         summary.append(f"{verdict.tally}.")
     return Report("", _columns(faults), [*summary, *noted(verdict), *not_judged(verdict)])
 
@@ -29,7 +29,7 @@ def outlier_report(verdict: Verdict) -> Report:
 def not_judged(verdict: Verdict) -> list[str]:
     table = verdict.standings
     lines = []
-    alone = table["value"].notna() & (table["members"] == 1) & ~(table["floor_gbps"] > 0)
+    alone = table["value"].notna() & (table["members"] == 1) & ~table["has_floor"]
     for reason, rows in {
         "that no other processor of the same model ran with the same options and threads": alone,
         "whose groups differ too much to tell what is normal (set a floor)": table["scattered"],

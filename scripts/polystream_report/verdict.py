@@ -84,7 +84,7 @@ def _unjudged(table: pd.DataFrame) -> set[str]:
     its model. It was busy, ran other cases or fewer threads, or its group is too scattered."""
     rates = table[(table["unit"] != "ns") & (table["value"].notna() | table["spoiled"])]
     rates = rates[rates.groupby("device")["machine"].transform("nunique") > 1]
-    held = rates["judged"] | (rates["floor_gbps"] > 0)
+    held = rates["judged"] | rates["has_floor"]
     any_held = held.groupby([rates["machine"], parts(rates)]).transform("any")
     return set(rates.loc[~any_held.astype(bool), "machine"])
 
