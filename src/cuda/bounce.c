@@ -74,9 +74,8 @@ static struct slot *slot_at(struct bounce *bounce, uint64_t offset) {
     return &bounce->slot[offset / bounce->chunk_bytes % SLOTS];
 }
 
-/* The link reads a line five times more slowly from a core's own cache than from the shared one.
- * cldemote moves it there, and is a no-op on other x86 processors. It slows the thread by a third.
- */
+/* The link reads lines several times more slowly while they are in the cache of the core that wrote
+ * them. cldemote moves them to the shared cache, and is a no-op on x86 processors that lack it. */
 static void copy_and_demote(char *to, const char *from, uint64_t bytes) {
     const uint64_t step = 8 * KIB;
     for (uint64_t first = 0; first < bytes; first += step) {
@@ -91,8 +90,8 @@ static void copy_and_demote(char *to, const char *from, uint64_t bytes) {
     }
 }
 
-/* Copies the next slice if its slot is ready. It does not sleep otherwise, since waking a thread
- * takes as long as the link does over a chunk. */
+/* Copies the next slice if its slot is ready. It does not sleep otherwise, since the link would
+ * run dry while threads woke. */
 static void try_slice(struct bounce *bounce) {
     uint_fast64_t first = bounce->taken_bytes;
     if (first >= bounce->open_bytes) {
@@ -188,8 +187,7 @@ bool bounce_create(struct bounce **created, const struct job *job, struct error 
         return false;
     }
     bounce->ring = ring;
-    /* A thread with more of the ring pushes its lines out by itself before the link gets to them.
-     */
+    /* Demoting slows a thread. One whose share of the ring outgrows its cache has no need of it. */
     const uint64_t threads = helpers + 1;
     bounce->demotes = bounce->to_gpu && threads >= LEAST_DEMOTING_THREADS &&
                       ring.bytes <= threads * CORE_CACHE_BYTES;
@@ -238,8 +236,8 @@ bool bounce_copy(struct bounce *bounce, void *to, const void *from, struct error
         feeder_start(&bounce->helpers[i]);
     }
     bool ok = feed_link(bounce, error) && copy_slices(bounce, error);
-    bounce->taken_bytes =
-        bounce->bytes; /* after an error, the helpers must not wait for the rest */
+    /* After an error, the helpers must not wait for the rest. */
+    bounce->taken_bytes = bounce->bytes;
     for (int i = 0; i < bounce->helper_count; i++) {
         ok &= feeder_wait(&bounce->helpers[i], error);
     }

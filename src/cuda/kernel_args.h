@@ -47,8 +47,8 @@ struct gpu_order {
     struct shuffle shuffle; /* for the longest part */
     uint64_t first, end;    /* the positions to visit */
     uint32_t packs, lanes;  /* per granule */
-    uint32_t skew_mask; /* lanes are rotated so that these bits of a lane and of its packs' indices
-                           agree */
+    /* Lanes are rotated until these bits of a lane's number match those of its packs' indices. */
+    uint32_t skew_mask;
 };
 
 /* FORM_LOAD. Blocks take tiles in the order of their tickets, round and round the arrays. */
