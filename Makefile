@@ -65,9 +65,11 @@ LOOP_FLAGS += $(if $(findstring clang,$(shell $(CC) --version)),,-fno-schedule-i
 
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
 LOOP_OBJECTS := $(ISAS:%=$(BUILD)/obj/loops_%.o)
-COMMON_SOURCES := main.c $(filter-out src/cuda/% %/single.c %/mpi.c,$(wildcard src/*/*.c))
+SOURCES := $(wildcard src/*/*.c src/*/*/*.c)
+CUDA_SOURCES := $(filter src/cuda/% src/machine/gpu/%,$(SOURCES))
+COMMON_SOURCES := main.c $(filter-out $(CUDA_SOURCES) %/single.c %/mpi.c,$(SOURCES))
 COMMON_OBJECTS := $(call objects,$(COMMON_SOURCES)) $(LOOP_OBJECTS)
-CUDA_HOST_OBJECTS := $(call objects,$(filter-out src/cuda/absent.c,$(wildcard src/cuda/*.c)))
+CUDA_HOST_OBJECTS := $(call objects,$(filter-out src/cuda/absent.c,$(CUDA_SOURCES)))
 SINGLE_OBJECT := $(call objects,src/ranks/single.c)
 MPI_OBJECT := $(call objects,src/ranks/mpi.c)
 

@@ -9,9 +9,8 @@
 
 #include "base/numbers.h"
 #include "kernels/list.h"
-#include "machine.h"
+#include "machine/machine.h"
 #include "plan/axes.h"
-#include "results/findings.h"
 
 enum { MAX_JOINED = 64, MAX_JOBS = 2 * MAX_JOINED, MAX_VARIANTS = 64 };
 
@@ -37,6 +36,7 @@ struct place {
 
 struct places {
     struct place at[MAX_JOINED];
+    uint16_t weight[MAX_JOINED]; /* as in numa0:3+numa1:1; all 0 if none was given */
     int count;
     bool too_many; /* the rest were left out */
 };
@@ -104,6 +104,7 @@ struct buffer {
     uint64_t page_bytes; /* 0 if unknown */
     struct node_set nodes;
     bool misplaced; /* some pages are not on the node that they belong on */
+    bool unlocated; /* the system would not say where they are */
 };
 
 struct variant {
@@ -158,14 +159,6 @@ struct sample {
     struct task *task;
     struct sample_request request;
     struct sample_result result;
-};
-
-/* Read while the GPU is under load. NaN or empty where the driver does not say. */
-struct telemetry {
-    double sm_mhz, memory_mhz, temperature_c, power_w, ecc_errors, pcie_gen, pcie_width;
-    char throttle_reasons[96], ecc[4];
-    finding_set findings;
-    char remarks[256]; /* the findings in words */
 };
 
 struct loop_work;

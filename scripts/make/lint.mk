@@ -38,7 +38,7 @@ $(LINTERS)/ready: scripts/setup/lint-requirements.txt
 
 # Without a toolkit, MPI or NVML, the files that need its headers are left out.
 TIDY_FILES := $(filter-out cpu_stream.c $(if $(MPICC),,src/ranks/mpi.c) \
-    $(if $(NVML_INCLUDE),,tests/nvml_check.c) $(if $(NVCC),,src/cuda/% tests/sim/%),$(C_FILES))
+    $(if $(NVML_INCLUDE),,tests/nvml_check.c) $(if $(NVCC),,$(CUDA_SOURCES) tests/sim/%),$(C_FILES))
 TIDY_NAMES := $(if $(NVCC),cuda_stream.cu) $(ISAS:%=loops_%) $(TIDY_FILES)
 PASSED := $(BUILD)/obj/tidy
 .PHONY: $(TIDY_NAMES:%=tidy/%)

@@ -2,8 +2,8 @@
 #include "cpu/host_memory.h"
 #include "cpu/load.h"
 #include "cpu/team.h"
-#include "cpu/topology.h"
 #include "cpu/workload.h"
+#include "machine/topology.h"
 #include "stream.h"
 
 #include <math.h>

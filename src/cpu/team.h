@@ -1,7 +1,7 @@
 /* The threads of a job: how many, where they are bound, and what share each has. */
 #pragma once
 
-#include "cpu/topology.h"
+#include "machine/topology.h"
 
 /* Settles a CPU job's thread count and binding, and the caches that those threads use. */
 bool team_describe(struct job *job, struct error *error);

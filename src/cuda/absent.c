@@ -1,5 +1,5 @@
 /* Stands in for the rest of this folder in a build without the CUDA Toolkit. */
-#include "pci/pci.h"
+#include "machine/pci/pci.h"
 #include "stream.h"
 
 static const char reason[] = "no GPU: this build has no CUDA";

@@ -3,9 +3,9 @@
  * make their own calls queue for its lock. */
 #include "cuda/bounce.h"
 
-#include "cpu/topology.h"
 #include "cuda/devices.h"
 #include "cuda/feeder.h"
+#include "machine/topology.h"
 
 #include <math.h>
 #include <sched.h>

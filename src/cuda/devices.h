@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cuda/nvml.h"
-#include "pci/pci.h"
+#include "machine/pci/pci.h"
 #include "stream.h"
 
 #include <cuda_runtime_api.h>

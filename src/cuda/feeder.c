@@ -1,7 +1,7 @@
 #include "cuda/feeder.h"
 
-#include "cpu/topology.h"
 #include "cuda/devices.h"
+#include "machine/topology.h"
 
 #include <errno.h>
 #include <hwloc/glibc-sched.h>

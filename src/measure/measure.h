@@ -23,7 +23,7 @@ struct job_samples {
     /* Of its host arrays, as in struct buffer: */
     uint64_t page_bytes;
     struct node_set nodes;
-    bool misplaced;
+    bool misplaced, unlocated;
 };
 
 /* What this stage hands on. */

@@ -1,6 +1,6 @@
 /* Which GPUs are lost and which only hidden, on made-up trees of /proc, /sys and /dev. */
 #include "base/system_file.h"
-#include "pci/pci.h"
+#include "machine/pci/pci.h"
 #include "stream.h"
 #include "unit.h"
 

@@ -1,7 +1,7 @@
 /* The modules and their peak, from made-up records in a temporary system root. */
 #include "base/system_facts.h"
-#include "cpu/dimms.h"
-#include "cpu/hypervisor.h"
+#include "machine/dimms/dimms.h"
+#include "machine/hypervisor.h"
 #include "unit.h"
 
 #include <ftw.h>

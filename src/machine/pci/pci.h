@@ -2,7 +2,7 @@
  * is spelt as in sysfs: 0000:3b:00.0. */
 #pragma once
 
-#include "machine.h"
+#include "machine/machine.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 /* Tells a GPU that is lost from one that is hidden. A container or a cgroup leaves all of the
  * machine's cards in /sys and often in /proc, and withholds only their device files. */
 #include "base/system_file.h"
-#include "pci/pci.h"
+#include "machine/pci/pci.h"
 
 #include <ctype.h>
 #include <glob.h>

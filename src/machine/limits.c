@@ -1,5 +1,5 @@
 /* What cgroups, resource limits and the system leave to this process. */
-#include "cpu/topology.h"
+#include "machine/topology.h"
 
 #include "base/numbers.h"
 #include "base/system_file.h"

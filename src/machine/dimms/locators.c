@@ -1,6 +1,6 @@
 /* SMBIOS has no field for a slot's channel. It has two free-form strings, the locator and the bank
  * locator, in which many makers name it. */
-#include "cpu/dimms_slots.h"
+#include "machine/dimms/slots.h"
 
 #include "base/text.h"
 

@@ -1,9 +1,9 @@
-#include "cpu/dimms.h"
+#include "machine/dimms/dimms.h"
 
 #include "base/numbers.h"
 #include "base/system_file.h"
-#include "cpu/dimms_slots.h"
-#include "cpu/hypervisor.h"
+#include "machine/dimms/slots.h"
+#include "machine/hypervisor.h"
 
 #include <limits.h>
 #include <math.h>

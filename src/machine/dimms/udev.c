@@ -1,6 +1,6 @@
 /* Only root may read the SMBIOS tables, but udev keeps their memory devices for everyone, in lines
  * such as "E:MEMORY_DEVICE_3_SIZE=17179869184". Serial numbers and asset tags are passed over. */
-#include "cpu/dimms_slots.h"
+#include "machine/dimms/slots.h"
 
 #include "base/numbers.h"
 #include "base/system_facts.h"

@@ -1,4 +1,4 @@
-#include "cpu/topology.h"
+#include "machine/topology.h"
 
 #include <errno.h>
 #include <omp.h>

@@ -58,7 +58,31 @@
       .named = true)                                                                               \
     X(MISSING, "missing", "a processor, memory or link was not measured", .status = 3)             \
     X(NO_REFERENCE, "no-reference", "a floor had nothing to go by for a processor or link",        \
-      .status = 3)
+      .status = 3)                                                                                 \
+    X(UNLOCATED, "unlocated", "the system would not say which NUMA nodes the pages are on",        \
+      .inherited = true)                                                                           \
+    X(THERMAL, "thermal", "the driver lowers the GPU's clocks to cool it", .named = true)          \
+    X(LOW_CLOCK, "low-clock",                                                                      \
+      "under load the GPU's cores run at under a third of their highest clock", .status = 4)       \
+    X(ROW_REMAP, "row-remap", "a remapping of a memory row has failed or is pending", .status = 4) \
+    X(PAGE_RETIREMENT, "page-retirement", "the retirement of a memory page is pending",            \
+      .status = 4)                                                                                 \
+    X(NEEDS_RESET, "needs-reset", "the driver says that the GPU needs a reset", .status = 4)       \
+    X(GPU_LOST, "gpu-lost", "the driver has lost contact with the GPU", .status = 4)               \
+    X(NO_NVLINKS, "no-nvlinks", "the GPU has NVLinks, and none of them is up", .named = true)      \
+    X(EMPTY_CHANNELS, "empty-channels", "some memory channels have no module", .named = true)      \
+    X(UNSEEN_MODULES, "unseen-modules", "the kernel sees less memory than the modules hold",       \
+      .named = true)                                                                               \
+    X(UNDER_LINK, "under-link",                                                                    \
+      "in two tries a link reached under a third of its peak, or under half the rate of similar "  \
+      "links",                                                                                     \
+      .status = 4)                                                                                 \
+    X(WRONG_DATA, "wrong-data", "a measurement gave wrong data, or failed", .status = 1)           \
+    X(SPLIT, "split",                                                                              \
+      "most processors of its model are well under the fastest, so there is no standard",          \
+      .status = 5)                                                                                 \
+    X(SHARED_FAULT, "shared-fault", "it is one of several parts that are blamed together",         \
+      .status = 5)
 
 #define FINDING_INDEX(id, ...) FINDING_##id,
 enum { FINDINGS(FINDING_INDEX) FINDING_COUNT };

@@ -1,5 +1,5 @@
 /* What the processor is called, and which of its cores are the small ones. */
-#include "cpu/topology.h"
+#include "machine/topology.h"
 
 #include "base/system_file.h"
 

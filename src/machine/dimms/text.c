@@ -1,4 +1,4 @@
-#include "cpu/dimms_slots.h"
+#include "machine/dimms/slots.h"
 
 #include "base/text.h"
 

@@ -3,13 +3,13 @@
 
 #include "base/error.h"
 #include "base/system_facts.h"
-#include "cpu/dimms.h"
-#include "results/findings.h"
+#include "machine/dimms/dimms.h"
+#include "machine/gpu.h"
 
 #include <stdint.h>
 
 /* Linux has at most 1024 NUMA nodes. */
-enum { MAX_GPUS = 32, MAX_NODES = 1024, MAX_THREADS = 4096, CACHE_LEVELS = 4, NO_NODE = -1 };
+enum { MAX_NODES = 1024, MAX_THREADS = 4096, CACHE_LEVELS = 4, NO_NODE = -1 };
 
 /* By the operating system's numbers. */
 struct node_set {
@@ -62,26 +62,6 @@ struct numa_node {
 static inline bool has_host_memory(const struct numa_node *node) {
     return node != NULL && node->kind < NODE_GPU && node->memory_allowed;
 }
-
-/* Rates are GB/s in one direction, NaN if unknown. */
-struct gpu {
-    char name[96], uuid[48], pci_address[16];
-    uint64_t total_bytes, cache_bytes;
-    double peak_gbps;
-    bool shares_host_memory;
-    bool
-        pages_on_demand; /* without it (Windows, WSL, some Jetsons) managed pages cannot be moved */
-    int near_node;
-    char host_link[32];
-    double host_link_gbps;
-    int uplink;                   /* the first GPU behind the same PCIe switch */
-    double switch_gbps;           /* to an NVLink switch; 0 without one */
-    double direct_gbps[MAX_GPUS]; /* NVLinks straight to that GPU; 0 without any */
-    bool reaches[MAX_GPUS];       /* peer access */
-    finding_set findings;         /* what is wrong with it before anything has run */
-    char remarks[160];
-    int seen_by, given_to; /* how many ranks see it, and have it in their share */
-};
 
 /* A rank of this machine, as one that borrows its device memory sees it. */
 struct lender {

@@ -1,5 +1,5 @@
 /* The orders in which a team takes hardware threads. */
-#include "cpu/topology.h"
+#include "machine/topology.h"
 
 #include <stdlib.h>
 

@@ -1,4 +1,4 @@
-#include "results/findings.h"
+#include "machine/findings.h"
 
 #define FINDING_ROW(id, code, meaning, ...) {code, meaning, __VA_ARGS__},
 const struct finding findings[FINDING_COUNT] = {FINDINGS(FINDING_ROW)};

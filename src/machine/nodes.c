@@ -1,5 +1,5 @@
 /* The NUMA nodes: what kind of memory each is, and which cores lie beside it. */
-#include "cpu/topology.h"
+#include "machine/topology.h"
 
 #include "base/system_file.h"
 

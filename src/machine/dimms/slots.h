@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/text.h"
-#include "cpu/dimms.h"
+#include "machine/dimms/dimms.h"
 
 /* An SMBIOS memory device. */
 struct slot {

@@ -1,5 +1,5 @@
 /* The ways in which firmware is known to misreport a module's speed or width. */
-#include "cpu/dimms_slots.h"
+#include "machine/dimms/slots.h"
 
 #include "base/numbers.h"
 

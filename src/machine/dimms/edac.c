@@ -3,7 +3,7 @@
  *   "channel 1 slot 0"    Intel's server drivers: a DIMM
  *   "csrow 2 channel 1"   amd64_edac: a rank, of which a slot has two
  *   "memory 5"            ghes_edac: only a place in the firmware's list, so of no use here */
-#include "cpu/dimms_slots.h"
+#include "machine/dimms/slots.h"
 
 #include "base/numbers.h"
 #include "base/system_facts.h"

@@ -1,4 +1,4 @@
-#include "cpu/hypervisor.h"
+#include "machine/hypervisor.h"
 
 #include "base/system_facts.h"
 #include "base/system_file.h"

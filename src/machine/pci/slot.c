@@ -1,6 +1,6 @@
 /* Where a card sits: the port above it, and the cores beside it. */
 #include "base/system_file.h"
-#include "pci/pci.h"
+#include "machine/pci/pci.h"
 
 #include <math.h>
 #include <stdlib.h>

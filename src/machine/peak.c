@@ -1,5 +1,5 @@
 /* The theoretical rate of the host's memory, by NUMA node, and the jobs that it applies to. */
-#include "cpu/topology.h"
+#include "machine/topology.h"
 
 #include <math.h>
 
