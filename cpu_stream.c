@@ -38,20 +38,20 @@ static void pattern_block(const struct pattern *pattern, bool terms, uint64_t fi
 
 #define element double
 #define EXACT_ADDS UINT32_MAX
-#define TYPED(name) name##_double
-#include "cpu/typed_loops.h"
-#include "cpu/typed_patterns.h"
-#include "cpu/typed_random.h"
+#define OF_TYPE(name) name##_double
+#include "cpu/element_loops.h"
+#include "cpu/element_patterns.h"
+#include "cpu/element_random.h"
 #undef element
 #undef EXACT_ADDS
-#undef TYPED
+#undef OF_TYPE
 
 #define element float
 #define EXACT_ADDS MAX_FLOAT_ADDS
-#define TYPED(name) name##_float
-#include "cpu/typed_loops.h"
-#include "cpu/typed_patterns.h"
-#include "cpu/typed_random.h"
+#define OF_TYPE(name) name##_float
+#include "cpu/element_loops.h"
+#include "cpu/element_patterns.h"
+#include "cpu/element_random.h"
 
 #define FORMS(name, type)                                                    \
     {                                                                        \

@@ -8,9 +8,10 @@
 #pragma once
 
 #include "base/numbers.h"
+#include "job/axes.h"
 #include "kernels/list.h"
+#include "kernels/loop_work.h"
 #include "machine/machine.h"
-#include "plan/axes.h"
 
 enum { MAX_JOINED = 64, MAX_JOBS = 2 * MAX_JOINED, MAX_VARIANTS = 64 };
 
@@ -36,7 +37,7 @@ struct place {
 
 struct places {
     struct place at[MAX_JOINED];
-    uint16_t weight[MAX_JOINED]; /* as in numa0:3+numa1:1; all 0 if none was given */
+    uint16_t weight[MAX_JOINED]; /* as in numa0:3+numa1:1, in lowest terms; all 0 if equal */
     int count;
     bool too_many; /* the rest were left out */
 };
@@ -45,7 +46,10 @@ struct places {
 struct processor {
     int first_thread, threads; /* in the order of --bind; both 0 on a GPU, unless it bounces */
     int small_threads;         /* on small cores */
-    bool oversubscribed, staged;
+    bool oversubscribed;
+    union {
+        bool through_host, staged; /* its copy between two GPUs, which have no peer access */
+    };
     uint64_t cache_bytes[CACHE_LEVELS];    /* in use, per level */
     uint64_t last_cache_bytes, line_bytes; /* less other ranks' part of that cache */
     int times_cache;             /* a pass that touches fewer times that cache gains from it */
@@ -69,21 +73,30 @@ struct job {
     bool lock_memory;
     struct place on;
     struct places side[SIDE_COUNT];
-    int parts;
+    /* Every array is cut into segments, with the weights of the places that split it. */
+    union {
+        int segments, parts;
+    };
+    uint16_t weight[MAX_SEGMENTS];
     uint64_t element_bytes;
 
     /* Its company. */
     const struct job *twin; /* the other direction of --both-ways, if the same processor runs it */
-    const struct job *partner; /* a chase's load, or a load's chase; they have no slots apart */
+    const struct job *partner; /* a chase's load, or a load's chase */
     bool is_load;
-    int slot, slots;   /* its position among the case's jobs on the same processor */
+    union {
+        int index_on_processor, slot; /* among the case's jobs there; loads do not count */
+    };
+    union {
+        int jobs_on_processor, slots;
+    };
     int bouncing_jobs; /* in this case; they share the cores */
     int cpu_runners;   /* in this case; they share the CPU quota */
     int gpu_sharers;   /* ranks on this job's GPU */
 
     /* How it runs here. Zero from the point at which the plan found that it cannot. */
     const struct executor *executor;
-    const struct memory_kind *memory[SIDE_COUNT][MAX_PARTS];
+    const struct memory_kind *memory[SIDE_COUNT][MAX_SEGMENTS];
     struct processor processor;
     uint64_t elements;
     uint64_t step; /* elements from one touched element to the next */
@@ -122,7 +135,7 @@ struct evidence {
 
 struct task {
     const struct job *job;
-    struct buffer *array[ARRAY_COUNT][MAX_PARTS]; /* NULL where the kernel has no such array */
+    struct buffer *array[ARRAY_COUNT][MAX_SEGMENTS]; /* NULL where the kernel has no such array */
     struct variant variant;
     uint32_t max_passes; /* in one sample of that variant */
     struct evidence evidence;
@@ -161,7 +174,6 @@ struct sample {
     struct sample_result result;
 };
 
-struct loop_work;
 enum gpu_method { GPU_CANNOT, GPU_LOOPS, GPU_COPY_ENGINE, GPU_ONE_THREAD };
 
 /* A kind of kernel: one file in src/kernels/. */
@@ -216,16 +228,6 @@ struct batch {
     struct sample *at[MAX_JOBS];
     int count;
 };
-
-/* NULL if the batch has no sample of that job. */
-static inline const struct sample *sample_of(const struct batch *batch, const struct job *job) {
-    for (int j = 0; j < batch->count; j++) {
-        if (batch->at[j]->task->job == job) {
-            return batch->at[j];
-        }
-    }
-    return NULL;
-}
 
 /* Runs jobs on one kind of processor. */
 struct executor {
@@ -288,98 +290,5 @@ bool gpu_start_clock_keeper(struct error *error);
 bool gpu_lock_clocks(const struct machine *machine, int gpu, int mhz, struct error *error);
 void gpu_restore_clocks(void);
 
-struct phrase place_text(struct place place);
-struct phrase places_text(const struct places *places);
-
-static inline bool same_place(struct place one, struct place other) {
-    return one.kind == other.kind && one.index == other.index;
-}
-
-static inline bool is_gpu(struct place place) {
-    return place.kind >= PLACE_GPU;
-}
-
-static inline bool is_borrowed(struct place place) {
-    return place.kind >= PLACE_NO_RANK;
-}
-
-/* Among the ranks of this machine; negative if there is none. */
-static inline int lender_of(struct place place) {
-    return place.kind - PLACE_RANK;
-}
-
-/* Would data at `one` cross a link to reach `other`? `cpu` is near all of the host's memory. */
-static inline bool are_apart(struct place one, struct place other) {
-    return is_gpu(one) != is_gpu(other) ||
-           ((is_gpu(one) || one.kind == other.kind) && one.index != other.index);
-}
-
-static inline bool is_tuned(const struct kernel *kernel) {
-    return (kernel->kind->traits & TUNED) != 0;
-}
-
-/* True of a chase under --load, also at 0%, and of its load. */
-static inline bool is_loaded(const struct job *job) {
-    return job->asked[AXIS_LOAD] >= 0;
-}
-
-static inline bool measures_rate(const struct job *job) {
-    return job->kernel->kind->hops_per_pass == 0;
-}
-
-/* A copy engine moves data straight from one place to the other, and not through its GPU. */
-static inline bool uses_copy_engine(const struct job *job) {
-    return is_gpu(job->on) && job->kernel->kind->gpu_method == GPU_COPY_ENGINE;
-}
-
-static inline bool has_array(const struct kernel *kernel, int array) {
-    return array == ARRAY_Z ? kernel->shape >= SHAPE_STORE : array < kernel->inputs;
-}
-
-static inline int array_count(const struct kernel *kernel) {
-    return kernel->inputs + has_array(kernel, ARRAY_Z);
-}
-
-static inline bool has_side(const struct kernel *kernel, int side) {
-    return has_array(kernel, side == SIDE_FROM ? ARRAY_A : ARRAY_Z);
-}
-
-static inline int side_of(int array) {
-    return array == ARRAY_Z ? SIDE_TO : SIDE_FROM;
-}
-
-static inline uint64_t array_bytes(const struct job *job) {
-    return job->elements * job->element_bytes;
-}
-
-/* Every array has job->parts buffers; those of an array that is not split are all in one place. */
-static inline struct place place_of(const struct job *job, int side, int part) {
-    return job->side[side].at[job->side[side].count > 1 ? part : 0];
-}
-
-/* Loops over each part of each array that the kernel has. */
-// NOLINTBEGIN(bugprone-macro-parentheses): `array` and `part` are declared
-#define FOR_EACH_BUFFER(job, array, part)                 \
-    for (int array = 0; (array) < ARRAY_COUNT; (array)++) \
-        for (int part = 0; (part) < (job)->parts && has_array((job)->kernel, array); (part)++)
-// NOLINTEND(bugprone-macro-parentheses)
-
-/* Is it among the `gpu_variants` of the kernel's kind? */
-bool lists_gpu_variant(const struct kernel *kernel, const char *name);
-/* The touched elements of a part, numbered through the whole array. */
-struct span touched_in_part(const struct job *job, int part);
-uint64_t touched_elements(const struct job *job);
-/* Of the cache lines that a pass touches, in all its arrays. */
-uint64_t footprint_bytes(const struct job *job);
-/* Does the job reach any of its arrays over a link? */
-bool has_remote_array(const struct job *job);
-/* The first place of its arrays that another rank lends; NULL if there is none. */
-const struct place *borrowed_place(const struct job *job);
-/* The lender's CUDA index for the GPU of such a place. */
-int index_on_lender(const struct machine *machine, struct place place);
-/* Do its pages have to be put back before every pass? */
-bool moves_pages(const struct job *job);
-/* Do its managed pages come to its processor, rather than being used where they are? */
-bool migrates(const struct job *job);
-/* Brings a task's arrays to its processor under --migrate prefetch; does nothing otherwise. */
-bool prefetch_arrays(const struct task *task, void *stream, struct error *error);
+/* Until all users include it themselves. */
+#include "job/job.h"

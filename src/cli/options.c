@@ -7,7 +7,7 @@ enum { WEEK_SECONDS = 7 * 86400 };
 
 #define FIELD(member) .target = offsetof(struct command, member)
 
-/* Those that describe a job are axes: see plan/axis_table.h. */
+/* Those that describe a job are axes: see job/axis_table.h. */
 static const struct option others[] = {
     {"both-ways", A_FLAG, WHERE,
      "also run the kernel with --from and --to swapped, at the same time", FIELD(typed.both_ways)},

@@ -29,7 +29,7 @@ static bool parse_term(const char *text, size_t length, struct term *term) {
 bool parse_places(const struct option *option, const char *text, struct place_pattern *pattern,
                   struct error *error) {
     const bool runners = option->kind == LIST_OF_RUNNERS;
-    const int most = runners ? COUNT_OF(pattern->term) : MAX_PARTS;
+    const int most = runners ? COUNT_OF(pattern->term) : MAX_SEGMENTS;
     pattern->count = 0;
     for (const char *rest = text;; rest++) {
         const size_t length = strcspn(rest, "+");

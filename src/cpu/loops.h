@@ -19,29 +19,6 @@ enum loop_form {
     LOOP_FORMS,
 };
 
-struct loop_work {
-    void *array[ARRAY_COUNT]; /* aligned to LINE_BYTES unless strided */
-    uint64_t count, step;
-    /* How much of `count` to do. Chunks that tile it, on whole lines, do every element once; with
-     * several streams, a chunk is the same stretch of each. */
-    struct span chunk;
-    uint32_t passes;
-    uint32_t streams, prefetch_bytes;
-    double scalar;
-    uint64_t element_bytes;
-    /* LOOP_RANDOM only. Its chunk counts positions in the shuffled order of the granules. */
-    uint64_t granule;       /* in elements; 0 in the other forms */
-    uint64_t first_granule; /* how many come before `array` in its part */
-    bool streaming;
-};
-
-struct loop_tally {
-    double sum;
-    uint64_t passes;
-};
-
-typedef struct loop_tally loop_function(const struct loop_work *work);
-
 struct loop_set {
     bool has_streaming_stores;
     loop_function *loop[LOOP_KERNEL_COUNT][TYPE_COUNT][LOOP_FORMS];

@@ -157,14 +157,14 @@ bool team_describe(struct job *job, struct error *error) {
                            place_text(job->on).text);
     }
     threads = job->is_load && job->asked[AXIS_THREADS] == AUTO ? MIN(threads, usable) : threads;
-    if (threads < job->slots) {
+    if (threads < job->jobs_on_processor) {
         return UNAVAILABLE(error, "--both-ways needs two threads");
     }
     /* Jobs on one processor have equal shares of its threads. */
     struct processor *processor = &job->processor;
-    processor->first_thread = job->slot * (threads / job->slots);
-    threads = (job->kernel->kind->traits & THREADED) != 0 ? threads : job->slots;
-    processor->threads = threads / job->slots;
+    processor->first_thread = job->index_on_processor * (threads / job->jobs_on_processor);
+    threads = (job->kernel->kind->traits & THREADED) != 0 ? threads : job->jobs_on_processor;
+    processor->threads = threads / job->jobs_on_processor;
     processor->oversubscribed = threads > usable || job->machine->cores_shared ||
                                 (threads + chasers) * job->cpu_runners > job->machine->cpu_quota;
     processor->line_bytes = LINE_BYTES;

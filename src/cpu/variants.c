@@ -1,6 +1,6 @@
 #include "cpu/variants.h"
 
-#include "plan/access.h"
+#include "job/job.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -1,11 +1,11 @@
 #include "cpu/workload.h"
 
-#include "plan/access.h"
+#include "job/job.h"
 
 #include <stdlib.h>
 
 /* Chunks, in bytes of each array's cache lines. Those of a split array are short, so that all its
- * parts are busy at once. */
+ * segments are busy at once. */
 static const uint64_t smallest_chunk = 64 * KIB;
 static const uint64_t largest_chunk = 2 * MIB;
 static const uint64_t largest_split_chunk = 256 * KIB;
@@ -16,8 +16,8 @@ struct worker {
     const struct member *member;
     uint32_t passes; /* over each chunk */
     int owner;       /* of the share that `work` describes; -1 at first */
-    struct loop_work work[MAX_PARTS];
-    uint64_t granules[MAX_PARTS];
+    struct loop_work work[MAX_SEGMENTS];
+    uint64_t granules[MAX_SEGMENTS];
     double sum;
     uint64_t granules_done;
 };
@@ -30,12 +30,12 @@ static uint64_t granules_to_align(const struct job *job) {
 
 /* Shares and chunks count granules, which are elements unless the job is random. A thread shuffles
  * only its own share, so that its pages stay on its node and no other core writes to its lines. */
-static struct span share_in_part(const struct job *job, int owner, int part) {
-    return share_of((struct span){0, granules_in_part(job, part)}, owner, job->processor.threads,
-                    granules_to_align(job));
+static struct span share_in_segment(const struct job *job, int owner, int segment) {
+    return share_of((struct span){0, granules_in_segment(job, segment)}, owner,
+                    job->processor.threads, granules_to_align(job));
 }
 
-/* The shares of a split array's parts differ a little in length. */
+/* The shares of a split array's segments differ a little in length. */
 static struct span clip(struct span chunk, uint64_t end) {
     return (struct span){chunk.first, MIN(chunk.count, end - MIN(end, chunk.first))};
 }
@@ -43,14 +43,14 @@ static struct span clip(struct span chunk, uint64_t end) {
 static void turn_to_share(struct worker *worker, int owner) {
     const struct job *job = worker->member->job;
     worker->owner = owner;
-    /* Threads start on different parts. */
-    for (int i = 0; i < job->parts; i++) {
-        const int part = (i + worker->member->index) % job->parts;
-        const struct span share = share_in_part(job, owner, part);
+    /* Threads start on different segments. */
+    for (int i = 0; i < job->segments; i++) {
+        const int segment = (i + worker->member->index) % job->segments;
+        const struct span share = share_in_segment(job, owner, segment);
         const uint64_t granule = granule_elements(job);
         const struct span elements =
             clip((struct span){share.first * granule, share.count * granule},
-                 touched_in_part(job, part).count);
+                 touched_in_segment(job, segment).count);
         struct loop_work *work = &worker->work[i];
         *work = (struct loop_work){
             .count = elements.count,
@@ -68,7 +68,7 @@ static void turn_to_share(struct worker *worker, int owner) {
         for (int array = 0; array < ARRAY_COUNT; array++) {
             if (has_array(job->kernel, array)) {
                 work->array[array] =
-                    (char *)worker->workload->sample->task->array[array][part]->data +
+                    (char *)worker->workload->sample->task->array[array][segment]->data +
                     elements.first * job->step * job->element_bytes;
             }
         }
@@ -81,7 +81,7 @@ static void run_chunk(int owner, struct span chunk, void *context) {
     if (owner != worker->owner) {
         turn_to_share(worker, owner);
     }
-    for (struct loop_work *work = worker->work; work < worker->work + job->parts; work++) {
+    for (struct loop_work *work = worker->work; work < worker->work + job->segments; work++) {
         work->chunk = clip(chunk, worker->granules[work - worker->work]);
         if (work->chunk.count > 0) {
             const struct loop_tally tally = worker->workload->loop(work);
@@ -97,7 +97,7 @@ double workload_run(struct workload *workload, const struct member *member) {
     const bool alone = workload->division.domains[member->index] == NO_STEALING;
     struct worker worker = {.workload = workload, .member = member, .passes = 1, .owner = -1};
     /* libc picks its method by the length, so `memcpy` gets a whole share where it can. */
-    if (job->parts == 1 && (alone || !is_tuned(job->kernel))) {
+    if (job->segments == 1 && (alone || !is_tuned(job->kernel))) {
         worker.passes = passes;
         run_chunk(member->index, workload->division.shares[member->index].span, &worker);
     } else {
@@ -123,7 +123,7 @@ bool workload_open(struct workload *workload, const struct job *job) {
     const int threads = job->processor.threads;
     const uint64_t bytes_each = is_random(job) ? MAX(job->asked[AXIS_RANDOM], LINE_BYTES)
                                                : MIN(job->step * job->element_bytes, LINE_BYTES);
-    const uint64_t largest = job->parts > 1 ? largest_split_chunk : largest_chunk;
+    const uint64_t largest = job->segments > 1 ? largest_split_chunk : largest_chunk;
     workload->division = (struct division){
         .shares = aligned_alloc(_Alignof(struct share), threads * sizeof(struct share)),
         .domains = calloc(threads, sizeof(int)),
@@ -155,17 +155,17 @@ void workload_divide(struct workload *workload, const struct sample *sample) {
     workload->granules_done = 0;
     for (int owner = 0; owner < workload->division.count; owner++) {
         struct span longest = {0};
-        for (int part = 0; part < job->parts; part++) {
-            longest.count = MAX(longest.count, share_in_part(job, owner, part).count);
+        for (int segment = 0; segment < job->segments; segment++) {
+            longest.count = MAX(longest.count, share_in_segment(job, owner, segment).count);
         }
         struct share *share = &workload->division.shares[owner];
         share->taken = 0;
         share->finished = 0;
         share->span = share_of(longest, sample->request.slice, sample->request.slices,
                                granules_to_align(job));
-        for (int part = 0; part < job->parts; part++) {
+        for (int segment = 0; segment < job->segments; segment++) {
             workload->granules_wanted +=
-                clip(share->span, share_in_part(job, owner, part).count).count;
+                clip(share->span, share_in_segment(job, owner, segment).count).count;
         }
     }
 }

@@ -1,6 +1,7 @@
 /* Latency: one thread follows pointers round a random cycle through the array. */
 #include "cuda/kernel_args.h"
-#include "measure/measure.h"
+#include "job/job.h"
+#include "kernels/verify.h"
 
 static uint64_t pass_bytes(const struct job *job) {
     return HOPS_PER_PASS * job->element_bytes;

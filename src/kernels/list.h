@@ -10,7 +10,7 @@
 #endif
 
 enum shape {
-    SHAPE_LOAD,   /* reads its inputs and leaves no result */
+    SHAPE_READ,   /* reads its inputs and leaves no result */
     SHAPE_SUM,    /* sum += expression */
     SHAPE_STORE,  /* z = expression */
     SHAPE_UPDATE, /* z = expression, which reads z */
@@ -39,7 +39,7 @@ enum shape {
 /* Kernels that are not loops over elements: X(name, inputs, shape, kind, description). */
 #define OTHER_KERNELS(X)                                              \
     X(memcpy, 1, SHAPE_STORE, memcpy_kind, "the platform's own copy") \
-    X(latency, 1, SHAPE_LOAD, chase_kind, "a dependent pointer chase")
+    X(latency, 1, SHAPE_READ, chase_kind, "a dependent pointer chase")
 
 #define KERNEL_ID(name, ...) KERNEL_##name,
 enum kernel_id { KERNELS(KERNEL_ID) OTHER_KERNELS(KERNEL_ID) KERNEL_COUNT };
@@ -50,7 +50,9 @@ enum element_type { TYPE_DOUBLE, TYPE_FLOAT, TYPE_COUNT };
 enum array_id { ARRAY_A, ARRAY_B, ARRAY_C, ARRAY_D, ARRAY_E, ARRAY_Z, ARRAY_COUNT };
 
 enum {
-    MAX_PARTS = 16, /* places that one array can be split over */
+    MAX_SEGMENTS = 16, /* places that one array can be split over */
+    MAX_PARTS = MAX_SEGMENTS,
+    MAX_WEIGHT = 1000, /* times the most elements, it fits in 64 bits */
     /* Arrays hold whole numbers from 1 to 64, so float is exact within these limits. */
     MAX_FLOAT_ADDS = (1 << 24) / (64 * 64),
     MAX_UPDATE_PASSES = (1 << 15) - 1,
@@ -117,15 +119,58 @@ enum content {
     CONTENT_CHASE,   /* each node points to the next */
 };
 
-/* Where the nodes of a chase lie: node n is slot n / parts of part n % parts. */
+/* How an array is split. Items (elements, a chase's nodes, a GPU's blocks) are dealt to the
+ * segments like cards, so that any run of consecutive ones falls on them as the weights say. */
+struct split {
+    uint32_t segments, total; /* the latter of the weights */
+    uint16_t weight[MAX_SEGMENTS];
+};
+
+/* Each segment takes its fraction, rounded up, of the items that those before it have left. */
+PORTABLE uint64_t fraction_of(uint64_t items, uint32_t weight, uint32_t weight_left) {
+    return (items * weight + weight_left - 1) / weight_left;
+}
+
+/* How many of the first `items` go to that segment. */
+PORTABLE uint64_t dealt_to(const struct split *split, uint32_t segment, uint64_t items) {
+    uint32_t left = split->total;
+    for (uint32_t earlier = 0; earlier < segment; left -= split->weight[earlier++]) {
+        items -= fraction_of(items, split->weight[earlier], left);
+    }
+    return fraction_of(items, split->weight[segment], left);
+}
+
+/* The segment that an item goes to. `*item` becomes its number within that segment. */
+PORTABLE uint32_t deal_item(const struct split *split, uint64_t *item) {
+    uint32_t segment = 0;
+    for (uint32_t left = split->total; segment + 1 < split->segments;
+         left -= split->weight[segment++]) {
+        const uint64_t before = fraction_of(*item, split->weight[segment], left);
+        if (before * left < (*item + 1) * split->weight[segment]) {
+            *item = before;
+            break;
+        }
+        *item -= before;
+    }
+    return segment;
+}
+
+/* Where the nodes of a chase lie. */
 struct chase {
-    char *part[MAX_PARTS];
+    union {
+        char *segment[MAX_SEGMENTS], *part[MAX_SEGMENTS];
+    };
+    struct split split;
     uint64_t parts, nodes, node_bytes;
 };
 
 PORTABLE char *chase_address(const struct chase *chase, uint64_t position) {
-    const uint64_t node = chase_node(position, chase->nodes);
-    return chase->part[node % chase->parts] + node / chase->parts * chase->node_bytes;
+    uint64_t node = chase_node(position, chase->nodes);
+    if (chase->split.segments == 0) {
+        return chase->segment[node % chase->parts] + node / chase->parts * chase->node_bytes;
+    }
+    const uint32_t segment = deal_item(&chase->split, &node);
+    return chase->segment[segment] + node * chase->node_bytes;
 }
 
 /* What one buffer should hold: `count` touched elements, `step` elements apart, numbered from

@@ -1,7 +1,7 @@
 /* Loops over elements, from read to nstream. cpu_stream.c and cuda_stream.cu have their code. */
+#include "job/job.h"
 #include "kernels/granules.h"
-#include "measure/measure.h"
-#include "plan/access.h"
+#include "kernels/verify.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -30,8 +30,8 @@ static bool add_to_sum(const struct sample *sample, struct error *error) {
 
 static uint64_t marks_per_pass(const struct job *job) {
     uint64_t marks = 0;
-    for (int part = 0; part < job->parts && is_random(job); part++) {
-        marks += marks_in_pass(touched_in_part(job, part).count, granule_elements(job));
+    for (int segment = 0; segment < job->segments && is_random(job); segment++) {
+        marks += marks_in_pass(touched_in_segment(job, segment).count, granule_elements(job));
     }
     return marks;
 }
@@ -58,7 +58,7 @@ static bool check(struct task *task, struct error *error) {
 }
 
 const struct kernel_kind loop_kind = {
-    .traits = TYPED | STRIDED | THREADED | TUNED | SHUFFLED | HAS_VARIANTS,
+    .traits = HAS_TYPE | STRIDED | THREADED | TUNED | SHUFFLED | HAS_VARIANTS,
     .input = CONTENT_INITIAL,
     .shortest_sample_seconds = 1e-3,
     .pass_bytes = pass_bytes,

@@ -1,16 +1,16 @@
 /* The platform's own copy: libc's on the CPU, and the CUDA runtime's on a GPU. */
-#include "cpu/loops.h"
-#include "measure/measure.h"
-#include "plan/access.h"
+#include "job/job.h"
+#include "kernels/verify.h"
 
 #include <string.h>
 
 /* A copy within one memory reads and writes it; one between two counts its payload once. */
 static uint64_t pass_bytes(const struct job *job) {
     uint64_t elements = 0;
-    for (int part = 0; part < job->parts; part++) {
-        const bool apart = are_apart(place_of(job, SIDE_FROM, part), place_of(job, SIDE_TO, part));
-        elements += (apart ? 1 : 2) * touched_in_part(job, part).count;
+    for (int segment = 0; segment < job->segments; segment++) {
+        const bool apart =
+            are_apart(place_of(job, SIDE_FROM, segment), place_of(job, SIDE_TO, segment));
+        elements += (apart ? 1 : 2) * touched_in_segment(job, segment).count;
     }
     return elements * job->element_bytes;
 }
@@ -54,7 +54,7 @@ static struct loop_tally copy_chunk(const struct loop_work *work) {
 }
 
 const struct kernel_kind memcpy_kind = {
-    .traits = TYPED | THREADED,
+    .traits = HAS_TYPE | THREADED,
     .gpu_traits = SHUFFLED | HAS_VARIANTS,
     .input = CONTENT_INITIAL,
     .shortest_sample_seconds = 1e-3,

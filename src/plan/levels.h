@@ -1,7 +1,7 @@
 /* The sizes L1, L2 and L3, for a job whose processor has been described. */
 #pragma once
 
-#include "plan/access.h"
+#include "job/job.h"
 
 /* Does the job's processor have the cache that it asks for, if any, for its kernel? */
 bool has_level(const struct job *job, struct error *error);

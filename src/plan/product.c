@@ -1,5 +1,5 @@
 /* The product of a request's lists. It is never stored, since it can have a million choices. */
-#include "plan/access.h"
+#include "job/job.h"
 #include "plan/choice.h"
 
 #include <string.h>
@@ -26,7 +26,7 @@ static struct value default_kernels[] = {DEFAULT_KERNELS(KERNEL_VALUE)};
 static struct value loaded_kernel = {.number = KERNEL_latency};
 #define AXIS(id, fields, fallback, ...) {.number = (fallback)},
 static struct value fallbacks[] = {
-#include "plan/axis_table.h"
+#include "job/axis_table.h"
 };
 
 int64_t chosen(const struct choice *choice, enum axis_id axis) {

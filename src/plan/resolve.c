@@ -1,5 +1,5 @@
 /* From a choice to its jobs, or to the reason why it has none that can run. */
-#include "plan/access.h"
+#include "job/job.h"
 #include "plan/choice.h"
 
 #include <inttypes.h>
@@ -49,8 +49,8 @@ static int64_t backend_of(const struct choice *choice, const struct job *job) {
     if (chosen(choice, AXIS_BACKEND) != AUTO) {
         return chosen(choice, AXIS_BACKEND);
     }
-    FOR_EACH_BUFFER(job, array, part) {
-        if (is_gpu(job->on) && !is_gpu(place_of(job, side_of(array), part))) {
+    FOR_EACH_BUFFER(job, array, segment) {
+        if (is_gpu(job->on) && !is_gpu(place_of(job, side_of(array), segment))) {
             return bounces(job) ? BACKEND_HOST : BACKEND_PINNED;
         }
     }
@@ -83,10 +83,10 @@ static void add_job(struct job *job, const struct choice *choice, const struct p
         .lock_memory = choice->request->lock_memory,
         .on = on,
         .side = {side[SIDE_FROM], side[SIDE_TO]},
-        .parts = 1,
+        .segments = 1,
     };
     for (int s = 0; s < SIDE_COUNT; s++) {
-        job->parts = MAX(job->parts, has_side(job->kernel, s) ? side[s].count : 0);
+        job->segments = MAX(job->segments, has_side(job->kernel, s) ? side[s].count : 0);
     }
     for (enum axis_id axis = 0; axis < AXIS_COUNT; axis++) {
         job->asked[axis] =
@@ -205,11 +205,11 @@ static bool check_possible(const struct job *job, struct error *error) {
     if (has_side(job->kernel, SIDE_FROM) && has_side(job->kernel, SIDE_TO) &&
         MIN(job->side[SIDE_FROM].count, job->side[SIDE_TO].count) > 1 &&
         job->side[SIDE_FROM].count != job->side[SIDE_TO].count) {
-        return INVALID(error, "--from has %d parts and --to has %d; they need the same number",
+        return INVALID(error, "--from has %d segments and --to has %d; they need the same number",
                        job->side[SIDE_FROM].count, job->side[SIDE_TO].count);
     }
-    FOR_EACH_BUFFER(job, array, part) {
-        const struct place place = place_of(job, side_of(array), part);
+    FOR_EACH_BUFFER(job, array, segment) {
+        const struct place place = place_of(job, side_of(array), segment);
         if (is_borrowed(place) && (!is_gpu(job->on) || backend == BACKEND_MANAGED)) {
             return INVALID(error, "another rank lends only device memory, and only to a GPU; try "
                                   "--backend device --on each-gpu");
@@ -239,12 +239,13 @@ static bool check_meaningful(const struct choice *choice, const struct job *job,
     bool on_a_gpu = false;
     bool on_the_host = false;
     bool same_sides = true;
-    FOR_EACH_BUFFER(job, array, part) {
+    FOR_EACH_BUFFER(job, array, segment) {
         placed |= axis[side_axis(choice, side_of(array))].count > 0;
-        on_a_gpu |= is_gpu(place_of(job, side_of(array), part));
-        on_the_host |= !is_gpu(place_of(job, side_of(array), part));
-        same_sides &= array != ARRAY_Z || !has_side(job->kernel, SIDE_FROM) ||
-                      same_place(place_of(job, SIDE_FROM, part), place_of(job, SIDE_TO, part));
+        on_a_gpu |= is_gpu(place_of(job, side_of(array), segment));
+        on_the_host |= !is_gpu(place_of(job, side_of(array), segment));
+        same_sides &=
+            array != ARRAY_Z || !has_side(job->kernel, SIDE_FROM) ||
+            same_place(place_of(job, SIDE_FROM, segment), place_of(job, SIDE_TO, segment));
     }
     if (!placed) {
         return POINTLESS(error, "%s has no array that %s places", job->kernel->name,
@@ -279,16 +280,16 @@ static bool find_memory(const struct platform *platform, struct job *job, struct
          !place_exists((struct place){PLACE_GPU, 0}, true, job->machine, error))) {
         return false;
     }
-    if (job->parts > MAX_PARTS) {
-        return UNAVAILABLE(error, "an array can be split over at most %d places", MAX_PARTS);
+    if (job->segments > MAX_SEGMENTS) {
+        return UNAVAILABLE(error, "an array can be split over at most %d places", MAX_SEGMENTS);
     }
-    FOR_EACH_BUFFER(job, array, part) {
-        const struct place place = place_of(job, side_of(array), part);
+    FOR_EACH_BUFFER(job, array, segment) {
+        const struct place place = place_of(job, side_of(array), segment);
         const bool on_device = is_gpu(place) && backend != BACKEND_MANAGED;
         const struct memory_kind *kind =
             is_borrowed(place) ? platform->borrowed_memory
                                : platform->memory[on_device ? BACKEND_DEVICE : backend];
-        job->memory[side_of(array)][part] = kind;
+        job->memory[side_of(array)][segment] = kind;
         if (!place_exists(place, true, job->machine, error) ||
             (kind->supports != NULL && !kind->supports(job, place, error))) {
             return false;
@@ -305,14 +306,14 @@ static void note_company(struct bench_case *bench, bool gpu_named) {
     for (struct job *job = bench->jobs; job < end; job++) {
         for (const struct job *other = bench->jobs; other < end; other++) {
             const bool together = same_place(other->on, job->on);
-            job->slots += together;
-            job->slot += together && other < job;
+            job->jobs_on_processor += together;
+            job->index_on_processor += together && other < job;
             job->twin = together && other != job ? other : job->twin;
         }
         bouncing_jobs += bounces(job);
         /* A GPU that answers several others has no pair: each of its jobs is launched apart. */
-        job->twin = bench->both_ways && job->slots == 2 ? job->twin : NULL;
-        if (job->slot == 0 && bench->runners.count < COUNT_OF(bench->runners.at)) {
+        job->twin = bench->both_ways && job->jobs_on_processor == 2 ? job->twin : NULL;
+        if (job->index_on_processor == 0 && bench->runners.count < COUNT_OF(bench->runners.at)) {
             bench->runners.at[bench->runners.count++] = job->on;
             cpu_runners += !is_gpu(job->on);
         }

@@ -20,8 +20,8 @@ static double bytes_per_touched_byte(const struct job *job) {
 /* A GPU's copy between two places always crosses their link; the CPU's can stay in its cache.
  * Pages that migrate cross it in every pass too. */
 static bool is_transfer(const struct job *job) {
-    for (int part = 0; part < job->parts && uses_copy_engine(job); part++) {
-        if (are_apart(place_of(job, SIDE_FROM, part), place_of(job, SIDE_TO, part))) {
+    for (int segment = 0; segment < job->segments && uses_copy_engine(job); segment++) {
+        if (are_apart(place_of(job, SIDE_FROM, segment), place_of(job, SIDE_TO, segment))) {
             return true;
         }
     }
@@ -105,8 +105,8 @@ static bool size_job(struct job *job, double largest, double smallest_free, stru
         return false;
     }
     job->elements = bytes / job->element_bytes;
-    if (job->elements < job->step || touched_elements(job) < (uint64_t)job->parts) {
-        return POINTLESS(error, "an array of %s is too small for its stride or its parts",
+    if (job->elements < job->step || touched_elements(job) < (uint64_t)job->segments) {
+        return POINTLESS(error, "an array of %s is too small for its stride or its segments",
                          byte_text(array_bytes(job)).text);
     }
     if (job->elements < granule_elements(job)) {
@@ -124,7 +124,7 @@ static bool describe_processor(struct job *job, struct error *error) {
     const bool may_use_fewer = job->asked[AXIS_THREADS] == AUTO;
     bool ok = job->executor->describe(job, error);
     while (ok && may_use_fewer && level_is_crowded(job) && job->processor.threads > 1) {
-        job->asked[AXIS_THREADS] = (int64_t)job->processor.threads * job->slots / 2;
+        job->asked[AXIS_THREADS] = (int64_t)job->processor.threads * job->jobs_on_processor / 2;
         job->processor = (struct processor){0};
         ok = job->executor->describe(job, error);
     }

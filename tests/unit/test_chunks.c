@@ -106,7 +106,7 @@ TEST(beyond_the_cache_the_threads_of_a_node_steal_from_each_other) {
                       .kernel = &kernels[KERNEL_copy],
                       .asked = {[AXIS_BIND] = BIND_CLOSE, [AXIS_THREADS] = 8},
                       .cpu_runners = 1,
-                      .slots = 1,
+                      .jobs_on_processor = 1,
                       .element_bytes = 8,
                       .step = 1};
     assert_string_equal(domains_of(job, 64 * MIB), "--------");

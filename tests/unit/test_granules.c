@@ -59,8 +59,8 @@ static void check_stretch(uint64_t count, uint64_t first) {
     const uint64_t pairs = STRETCH * STRETCH / 2;
     assert_in_range(repeats(distances, STRETCH), 0, STRETCH / 32);
     assert_in_range(repeats(neighbourhoods, STRETCH), 0, 8 + 2 * pairs * NEAR / count);
-    for (int part = 0; part < PARTS; part++) {
-        assert_in_range(in_part[part], STRETCH / PARTS / 2, STRETCH / PARTS * 2);
+    for (int segment = 0; segment < PARTS; segment++) {
+        assert_in_range(in_part[segment], STRETCH / PARTS / 2, STRETCH / PARTS * 2);
     }
 }
 

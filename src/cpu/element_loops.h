@@ -1,7 +1,7 @@
 /* Every kernel in every loop form. Included by cpu_stream.c once per `element` type. The functions
  * are written once and specialised by inlining: `operation` is a constant in each caller. */
 
-#define vector TYPED(vector)
+#define vector OF_TYPE(vector)
 #define LANES ((uint64_t)(VECTOR_BYTES / sizeof(element)))
 typedef element vector __attribute__((vector_size(VECTOR_BYTES)));
 
@@ -34,17 +34,17 @@ struct operation {
     }
 #endif
 
-DEFINE_APPLY(TYPED(apply_one), element)
-DEFINE_APPLY(TYPED(apply), vector)
+DEFINE_APPLY(OF_TYPE(apply_one), element)
+DEFINE_APPLY(OF_TYPE(apply), vector)
 
 /* A sum in progress. Lanes are emptied into `total` while they are still exact in float. */
-struct TYPED(sum) {
+struct OF_TYPE(sum) {
     vector lanes[ACCUMULATORS];
     uint64_t room; /* adds that each lane can still take */
     double total;
 };
 
-INLINE void TYPED(empty_lanes)(struct TYPED(sum) * sum) {
+INLINE void OF_TYPE(empty_lanes)(struct OF_TYPE(sum) * sum) {
     typedef double wide_vector __attribute__((vector_size(LANES * sizeof(double))));
     wide_vector wide = {0};
     UNROLLED for (int k = 0; k < ACCUMULATORS; k++) {
@@ -58,13 +58,13 @@ INLINE void TYPED(empty_lanes)(struct TYPED(sum) * sum) {
 }
 
 /* How many of `wanted` steps may run before the next call, each adding to a lane `adds` times. */
-INLINE uint64_t TYPED(reserve)(struct operation operation, struct TYPED(sum) * sum, uint64_t wanted,
-                               uint64_t adds) {
+INLINE uint64_t OF_TYPE(reserve)(struct operation operation, struct OF_TYPE(sum) * sum,
+                                 uint64_t wanted, uint64_t adds) {
     if (operation.shape != SHAPE_SUM) {
         return wanted;
     }
     if (__builtin_expect(sum->room < wanted * adds, 0)) {
-        TYPED(empty_lanes)(sum);
+        OF_TYPE(empty_lanes)(sum);
         wanted = MIN(wanted, sum->room / adds);
     }
     sum->room -= wanted * adds;
@@ -72,26 +72,26 @@ INLINE uint64_t TYPED(reserve)(struct operation operation, struct TYPED(sum) * s
 }
 
 /* `count` vectors from element `i`; an even number if streaming. */
-INLINE void TYPED(do_vectors)(struct operation operation, void *const *array, uint64_t i, int count,
-                              bool streaming, vector s, struct TYPED(sum) * sum) {
+INLINE void OF_TYPE(do_vectors)(struct operation operation, void *const *array, uint64_t i,
+                                int count, bool streaming, vector s, struct OF_TYPE(sum) * sum) {
     vector *const z =
         operation.shape == SHAPE_SUM ? NULL : (vector *)((element *)array[ARRAY_Z] + i);
     UNROLLED for (int k = 0; k < count; k++) {
-        const vector value = TYPED(apply)(operation, array, i + k * LANES, s);
+        const vector value = OF_TYPE(apply)(operation, array, i + k * LANES, s);
         if (operation.shape == SHAPE_SUM) {
             sum->lanes[k % ACCUMULATORS] += value;
         } else if (!streaming) {
             z[k] = value;
         } else if (k % 2 == 0) {
-            const vector next = TYPED(apply)(operation, array, i + (k + 1) * LANES, s);
+            const vector next = OF_TYPE(apply)(operation, array, i + (k + 1) * LANES, s);
             stream_pair((raw_vector *)&z[k], (raw_vector)value, (raw_vector)next);
         }
     }
 }
 
 /* Asks for the line `ahead` bytes after element `i` of every array that will be loaded. */
-INLINE void TYPED(prefetch)(struct operation operation, void *const *array, uint64_t i,
-                            uint64_t ahead, bool streaming) {
+INLINE void OF_TYPE(prefetch)(struct operation operation, void *const *array, uint64_t i,
+                              uint64_t ahead, bool streaming) {
     const bool loads_z =
         operation.shape == SHAPE_UPDATE || (operation.shape == SHAPE_STORE && !streaming);
     UNROLLED for (int k = 0; k < ARRAY_COUNT; k++) {
@@ -101,17 +101,17 @@ INLINE void TYPED(prefetch)(struct operation operation, void *const *array, uint
     }
 }
 
-INLINE void TYPED(do_elements)(struct operation operation, void *const *array, uint64_t i,
-                               uint64_t end, uint64_t step, uint64_t ahead, element s,
-                               struct TYPED(sum) * sum) {
+INLINE void OF_TYPE(do_elements)(struct operation operation, void *const *array, uint64_t i,
+                                 uint64_t end, uint64_t step, uint64_t ahead, element s,
+                                 struct OF_TYPE(sum) * sum) {
     double partial[4] = {0};
     while (i < end) {
         UNROLLED for (int k = 0; k < 4; k++) {
             if (i < end) {
                 if (ahead != 0) {
-                    TYPED(prefetch)(operation, array, i, ahead, false);
+                    OF_TYPE(prefetch)(operation, array, i, ahead, false);
                 }
-                const element value = TYPED(apply_one)(operation, array, i, s);
+                const element value = OF_TYPE(apply_one)(operation, array, i, s);
                 if (operation.shape == SHAPE_SUM) {
                     partial[k] += value;
                 } else {
@@ -125,47 +125,47 @@ INLINE void TYPED(do_elements)(struct operation operation, void *const *array, u
 }
 
 /* The prefetch distance counts only the lines that are touched. */
-INLINE void TYPED(do_strided)(struct operation operation, const struct loop_work *work, element s,
-                              struct TYPED(sum) * sum) {
+INLINE void OF_TYPE(do_strided)(struct operation operation, const struct loop_work *work, element s,
+                                struct OF_TYPE(sum) * sum) {
     const uint64_t end = work->chunk.count * work->step;
     const uint64_t ahead =
         work->prefetch_bytes / LINE_BYTES * MAX(work->step * sizeof(element), LINE_BYTES);
     if (ahead == 0) {
-        TYPED(do_elements)(operation, work->array, 0, end, work->step, 0, s, sum);
+        OF_TYPE(do_elements)(operation, work->array, 0, end, work->step, 0, s, sum);
     } else {
-        TYPED(do_elements)(operation, work->array, 0, end, work->step, ahead, s, sum);
+        OF_TYPE(do_elements)(operation, work->array, 0, end, work->step, ahead, s, sum);
     }
 }
 
 /* One stream from element `i` to `end`. */
-INLINE void TYPED(do_tight)(struct operation operation, void *const *array, uint64_t i,
-                            uint64_t end, vector s, struct TYPED(sum) * sum) {
+INLINE void OF_TYPE(do_tight)(struct operation operation, void *const *array, uint64_t i,
+                              uint64_t end, vector s, struct OF_TYPE(sum) * sum) {
     const uint64_t block = ACCUMULATORS * LANES;
     while (end - i >= block) {
-        const uint64_t stop = i + TYPED(reserve)(operation, sum, (end - i) / block, 1) * block;
+        const uint64_t stop = i + OF_TYPE(reserve)(operation, sum, (end - i) / block, 1) * block;
         do {
-            TYPED(do_vectors)(operation, array, i, ACCUMULATORS, false, s, sum);
+            OF_TYPE(do_vectors)(operation, array, i, ACCUMULATORS, false, s, sum);
             i += block;
         } while (i != stop);
     }
     if (i == end) {
         return;
     }
-    (void)TYPED(reserve)(operation, sum, 1, 3);
+    (void)OF_TYPE(reserve)(operation, sum, 1, 3);
     UNROLLED for (int count = ACCUMULATORS / 2; count > 0; count /= 2) {
         if (end - i >= count * LANES) {
-            TYPED(do_vectors)(operation, array, i, count, false, s, sum);
+            OF_TYPE(do_vectors)(operation, array, i, count, false, s, sum);
             i += count * LANES;
         }
     }
     if (i < end) {
-        TYPED(do_elements)(operation, array, i, end, 1, 0, s[0], sum);
+        OF_TYPE(do_elements)(operation, array, i, end, 1, 0, s[0], sum);
     }
 }
 
 /* Walks work->streams equal stretches in turn. Returns the first element that none holds. */
-INLINE uint64_t TYPED(do_streams)(struct operation operation, const struct loop_work *work,
-                                  bool streaming, vector s, struct TYPED(sum) * sum) {
+INLINE uint64_t OF_TYPE(do_streams)(struct operation operation, const struct loop_work *work,
+                                    bool streaming, vector s, struct OF_TYPE(sum) * sum) {
     const uint64_t turn = TURN_BYTES / sizeof(element);
     uint64_t turns = work->count / turn / work->streams;
     /* Streams a power of two apart would compete for the same cache sets and DRAM banks. */
@@ -181,28 +181,28 @@ INLINE uint64_t TYPED(do_streams)(struct operation operation, const struct loop_
     const uint64_t last = MIN((work->chunk.first + work->chunk.count) / row, turns) * turn;
     for (uint64_t start = work->chunk.first / row * turn; start < last;) {
         const uint64_t stop =
-            start + turn * TYPED(reserve)(operation, sum, (last - start) / turn,
-                                          work->streams * divide_up(turn / LANES, ACCUMULATORS));
+            start + turn * OF_TYPE(reserve)(operation, sum, (last - start) / turn,
+                                            work->streams * divide_up(turn / LANES, ACCUMULATORS));
         for (; start < stop; start += turn) {
             for (uint64_t i = start; i < end; i += length) {
                 UNROLLED for (int line = 0; line < TURN_BYTES; line += LINE_BYTES) {
                     if (ahead != 0) {
-                        TYPED(prefetch)(operation, work->array, i, ahead + line, streaming);
+                        OF_TYPE(prefetch)(operation, work->array, i, ahead + line, streaming);
                     }
                 }
-                TYPED(do_vectors)(operation, work->array, i, turn / LANES, streaming, s, sum);
+                OF_TYPE(do_vectors)(operation, work->array, i, turn / LANES, streaming, s, sum);
             }
         }
     }
     return end;
 }
 
-INLINE struct loop_tally TYPED(run)(struct operation operation, enum loop_form form,
-                                    const struct loop_work *shared) {
+INLINE struct loop_tally OF_TYPE(run)(struct operation operation, enum loop_form form,
+                                      const struct loop_work *shared) {
     /* A private copy stays in registers across the stores and barriers. */
     struct loop_work work = *shared;
     const vector s = (vector){0} + (element)work.scalar;
-    struct TYPED(sum) sum = {.room = EXACT_ADDS};
+    struct OF_TYPE(sum) sum = {.room = EXACT_ADDS};
     const uint64_t first = work.chunk.first;
     const uint64_t end = first + work.chunk.count;
     /* Loops that start from 0 compile to less work between short passes. */
@@ -215,26 +215,26 @@ INLINE struct loop_tally TYPED(run)(struct operation operation, enum loop_form f
     uint32_t passes = 0;
     for (; passes < work.passes; passes++) {
         if (form == LOOP_STRIDED) {
-            TYPED(do_strided)(operation, &work, s[0], &sum);
+            OF_TYPE(do_strided)(operation, &work, s[0], &sum);
         } else if (form == LOOP_TIGHT) {
-            TYPED(do_tight)(operation, work.array, 0, work.chunk.count, s, &sum);
+            OF_TYPE(do_tight)(operation, work.array, 0, work.chunk.count, s, &sum);
         } else {
             const uint64_t done =
-                TYPED(do_streams)(operation, &work, form == LOOP_STREAMING, s, &sum);
-            TYPED(do_tight)(operation, work.array, MIN(MAX(first, done), end), end, s, &sum);
+                OF_TYPE(do_streams)(operation, &work, form == LOOP_STREAMING, s, &sum);
+            OF_TYPE(do_tight)(operation, work.array, MIN(MAX(first, done), end), end, s, &sum);
         }
         end_pass(work.array, operation.shape == SHAPE_SUM ? operation.inputs : 0);
     }
     if (form == LOOP_STREAMING) {
         drain_stores();
     }
-    TYPED(empty_lanes)(&sum);
+    OF_TYPE(empty_lanes)(&sum);
     return (struct loop_tally){sum.total, passes};
 }
 
-#define DEFINE_FORM(function, form, name, inputs, shape)                                 \
-    static struct loop_tally TYPED(function)(const struct loop_work *work) {             \
-        return TYPED(run)((struct operation){KERNEL_##name, inputs, shape}, form, work); \
+#define DEFINE_FORM(function, form, name, inputs, shape)                                   \
+    static struct loop_tally OF_TYPE(function)(const struct loop_work *work) {             \
+        return OF_TYPE(run)((struct operation){KERNEL_##name, inputs, shape}, form, work); \
     }
 #define DEFINE_LOOPS(name, alias, inputs, shape, ...)                  \
     DEFINE_FORM(name##_tight, LOOP_TIGHT, name, inputs, shape)         \

@@ -35,7 +35,7 @@ AXIS(LOAD,
 AXIS(TYPE,
      ("type", LIST_OF_NAMES, ARRAYS, "the type of the elements; by default double",
       NAMES("double", "float")),
-     TYPE_DOUBLE, TYPED, .phrase = "%s", .column = "type", .follows = "both_ways",
+     TYPE_DOUBLE, HAS_TYPE, .phrase = "%s", .column = "type", .follows = "both_ways",
      .meaning = "double or float")
 AXIS(MIGRATE,
      ("migrate", LIST_OF_NAMES, GPU,

@@ -10,5 +10,5 @@ static const char *const load_names[] = {DEFAULT_KERNELS(KERNEL_NAME) NULL};
 #define AXIS(id, fields, fallback_value, ...) \
     {{UNWRAP fields, .target = AXIS_##id}, fallback_value, .needs = __VA_ARGS__},
 const struct axis axes[AXIS_COUNT] = {
-#include "plan/axis_table.h"
+#include "job/axis_table.h"
 };

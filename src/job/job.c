@@ -1,7 +1,4 @@
-/* What follows from a job's description. */
-#include "stream.h"
-
-#include <string.h>
+#include "job/job.h"
 
 bool lists_gpu_variant(const struct kernel *kernel, const char *name) {
     const char *const *listed = kernel->kind->gpu_variants;
@@ -16,8 +13,22 @@ uint64_t touched_elements(const struct job *job) {
                                             : divide_up(job->elements, job->step);
 }
 
-struct span touched_in_part(const struct job *job, int part) {
-    return share_of((struct span){0, touched_elements(job)}, part, job->parts, 1);
+struct span touched_in_segment(const struct job *job, int segment) {
+    const struct split split = split_of(job);
+    const uint64_t touched = touched_elements(job);
+    struct span span = {0, dealt_to(&split, 0, touched)};
+    for (int next = 1; next <= segment; next++) {
+        span = (struct span){span.first + span.count, dealt_to(&split, next, touched)};
+    }
+    return span;
+}
+
+struct split split_of(const struct job *job) {
+    struct split split = {.segments = job->segments};
+    for (int segment = 0; segment < job->segments; segment++) {
+        split.total += split.weight[segment] = MAX(job->weight[segment], 1);
+    }
+    return split;
 }
 
 uint64_t footprint_bytes(const struct job *job) {
@@ -26,8 +37,8 @@ uint64_t footprint_bytes(const struct job *job) {
 }
 
 bool has_remote_array(const struct job *job) {
-    FOR_EACH_BUFFER(job, array, part) {
-        if (are_apart(place_of(job, side_of(array), part), job->on)) {
+    FOR_EACH_BUFFER(job, array, segment) {
+        if (are_apart(place_of(job, side_of(array), segment), job->on)) {
             return true;
         }
     }
@@ -60,8 +71,8 @@ bool moves_pages(const struct job *job) {
 
 bool migrates(const struct job *job) {
     bool home_on_gpu = false;
-    FOR_EACH_BUFFER(job, array, part) {
-        home_on_gpu |= is_gpu(place_of(job, side_of(array), part));
+    FOR_EACH_BUFFER(job, array, segment) {
+        home_on_gpu |= is_gpu(place_of(job, side_of(array), segment));
     }
     /* Whatever the advice, a CPU cannot map a GPU's pages over PCIe, and uses another node's in
      * place. */
@@ -76,8 +87,8 @@ bool prefetch_arrays(const struct task *task, void *stream, struct error *error)
     if (job->asked[AXIS_MIGRATE] != MIGRATE_PREFETCH) {
         return true;
     }
-    FOR_EACH_BUFFER(job, array, part) {
-        struct buffer *buffer = task->array[array][part];
+    FOR_EACH_BUFFER(job, array, segment) {
+        struct buffer *buffer = task->array[array][segment];
         if (are_apart(buffer->place, job->on) && !buffer->kind->fetch(buffer, job, stream, error)) {
             return false;
         }
@@ -100,6 +111,9 @@ struct phrase places_text(const struct places *places) {
     struct phrase phrase = {""};
     for (int i = 0; i < places->count; i++) {
         JOIN(phrase.text, "+", "%s", place_text(places->at[i]).text);
+        if (places->weight[i] > 0) {
+            APPEND(phrase.text, ":%d", places->weight[i]);
+        }
     }
     return phrase;
 }

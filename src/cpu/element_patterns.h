@@ -1,6 +1,6 @@
 /* Writing and comparing patterns. Included by cpu_stream.c once per `element` type. */
 
-static void TYPED(fill)(void *data, const struct pattern *pattern, struct span span) {
+static void OF_TYPE(fill)(void *data, const struct pattern *pattern, struct span span) {
     const uint64_t step = pattern->step;
     const bool poison = pattern->content == CONTENT_POISON;
     int32_t values[PATTERN_BLOCK] = {0};
@@ -16,8 +16,8 @@ static void TYPED(fill)(void *data, const struct pattern *pattern, struct span s
     }
 }
 
-static struct comparison TYPED(compare)(const void *data, const struct pattern *pattern,
-                                        struct span span) {
+static struct comparison OF_TYPE(compare)(const void *data, const struct pattern *pattern,
+                                          struct span span) {
     const uint64_t step = pattern->step;
     struct comparison found = {.first_wrong = UINT64_MAX};
     int32_t values[PATTERN_BLOCK];

@@ -21,7 +21,7 @@ enum isa { ISA_PORTABLE, ISA_SSE2, ISA_AVX2, ISA_AVX512, ISA_NEON, ISA_COUNT };
 
 enum axis_id {
 #define AXIS(id, ...) AXIS_##id,
-#include "plan/axis_table.h"
+#include "job/axis_table.h"
 #undef AXIS
     AXIS_COUNT,
 };
@@ -37,7 +37,7 @@ enum trait {
     WRITES = 1 << 5,
     LOADED = 1 << 6, /* a load runs beside it */
     /* These come from its kind of kernel: */
-    TYPED = 1 << 7,
+    HAS_TYPE = 1 << 7,
     STRIDED = 1 << 8,
     THREADED = 1 << 9,      /* the host's threads do its work */
     TUNED = 1 << 10,        /* it has variants to search */
