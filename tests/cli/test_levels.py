@@ -94,52 +94,9 @@ def test_expect_reads_a_level_back(sim, tmp_path, spelling):
     assert float(row["floor_gbps"]) == pytest.approx(0.9 * float(row["gbps"]), rel=1e-3)
 
 
-def tables(text):
-    """The lines under each processor's heading, by their label."""
-    blocks = [block.splitlines() for block in text.split("\n\n")[1:-1]]
-    return {
-        lines[0].split(":")[0]: {
-            line[:18].strip(): line[18:].split() for line in lines[1:] if line[2] != "["
-        }
-        for lines in blocks
-    }
-
-
-def test_the_preset_prints_one_table_per_processor_without_the_levels_it_lacks(sim):
-    result = machine(sim, GPUS=2, MEMORY="4M")("--preset", "levels", "--samples", 1, env=TWO_LEVELS)
-    assert result.status == 0, result.stderr
-    assert max(map(len, result.stdout.splitlines())) <= 80
-    assert "L3" not in result.stdout and "in-cache" not in result.stdout
-    found = tables(result.stdout)
-    assert list(found) == ["cpu", "gpu0", "gpu1"]
-    assert " ".join(found["cpu"]["level"]) == "read GB/s write GB/s copy GB/s latency ns"
-    assert [label for label in found["cpu"] if label in ("L1", "L2", "memory")] == [
-        "L1",
-        "L2",
-        "memory",
-    ]
-    assert list(found["gpu1"])[:5] == ["level", "L1", "L2", "memory", "host link"]
-    assert found["gpu1"]["L1"][1:3] == ["-", "-"]
-    assert found["gpu1"]["host link"] == ["0.016", "0.016", "0.032", "2000.0"]
-
-
-def test_the_preset_shows_a_failure_in_its_cell(faulty):
-    env = {**TWO_LEVELS, "FAULT": "nan", "FAULT_KERNEL": "copy"}
-    result = faulty("--preset", "levels", "--size", "L1", "--samples", 1, env=env)
-    assert result.status == 1
-    assert tables(result.stdout)["cpu"]["L1"][2].startswith("failed[")
-    assert "wrong data" in result.stdout
-
-
-def test_the_preset_leaves_out_the_columns_of_kernels_that_did_not_run(polystream):
-    only_read = ("--kernel", "read", "--size", "L1", "--samples", 1)
-    result = polystream("--preset", "levels", *only_read, env=TWO_LEVELS)
-    assert tables(result.stdout)["cpu"]["level"] == ["read", "GB/s"]
-
-
-def test_cases_without_a_cell_are_listed_as_usual(polystream):
-    result = polystream("--preset", "levels", "--kernel", "triad", "--size", "L1", env=TWO_LEVELS)
-    assert "L1, 2 KiB per array" in result.stdout and "\ntriad " in result.stdout
+def test_the_preset_leaves_out_a_level_that_the_machine_lacks(polystream):
+    rows = polystream.rows("--preset", "levels", "--kernel", "read", "--samples", 1, env=TWO_LEVELS)
+    assert column(rows, "size") == ["L1", "L2", "auto"]
 
 
 def test_every_kernel_has_a_variant_for_a_gpus_l2(sim):

@@ -1,0 +1,23 @@
+"""Machines for polystream-steady, whose output is the same anywhere. See README.md."""
+
+MIB = 2**20
+CORES = "l3:1(size=256KiB) l2:4(size=16KiB) l1d:1(size=4KiB) core:1 pu:1"
+# Speeds of today's hardware give figures of the usual width. The memory is tiny, since the
+# simulator moves every byte.
+GPUS = {
+    "MEMORY": "2M", "L2": "16K", "MEMORY_GBPS": 4000, "PEAK_GBPS": 4800, "HOST_GBPS": 50,
+    "PEER_GBPS": 400, "PCIE_GEN": 5, "PCIE_WIDTH": 16, "NVLINK_COUNT": 18, "NVLINK_VERSION": 6,
+    "PASS_US": 0.001, "LAUNCH_US": 0.001, "FULL_LOAD_FACTOR": 2,
+}  # fmt: skip
+
+
+def steady_machine(folder, sockets=1, gpus=1, topology=None, **settings):
+    """The environment of a machine. `settings` are the simulator's, without SIM_."""
+    (folder / "proc").mkdir(parents=True, exist_ok=True)
+    (folder / "proc/meminfo").write_text("MemTotal: 65536 kB\nMemAvailable: 57344 kB\n")
+    return {
+        "POLYSTREAM_SYSROOT": folder,
+        "HWLOC_SYNTHETIC": topology or f"pack:{sockets} [numa(memory=1GB)] {CORES}",
+        "OMP_WAIT_POLICY": "passive",
+        **{f"SIM_{name}": value for name, value in {**GPUS, "GPUS": gpus, **settings}.items()},
+    }

@@ -1,0 +1,181 @@
+"""Whole outputs, compared with the files in expected/. `make golden` rewrites those."""
+
+import csv
+import difflib
+import json
+import os
+import re
+from pathlib import Path
+
+import pytest
+from mpi_jobs import Job
+from steady import steady_machine
+
+EXPECTED = Path(__file__).parent / "expected"
+UPDATE = "POLYSTREAM_UPDATE_GOLDEN" in os.environ
+
+# The machine on which each preset runs.
+PRESETS = {
+    "quick": {},
+    "cache": {},
+    "threads": {},
+    "numa": {"sockets": 2},
+    "links": {"gpus": 2},
+    "managed": {"gpus": 2},
+    "latency": {"gpus": 2},
+    "levels": {"gpus": 2},
+    "loaded": {"MEMORY_GBPS": 0.1, "PEAK_GBPS": 0.12},
+    "random": {},
+    "small": {"CALL_US": 2, "LAUNCH_US": 1},
+    "health": {"sockets": 2, "gpus": 2},
+}
+
+GPU = "--on gpu0 --samples 3"
+LISTS = "--type float,double --random 64,128 --block-size 32,64"
+EACH_GPU = "--on each-gpu --samples 3"
+HEALTH = "--preset health --samples 3"
+# Runs of which only the screen is kept: their arguments, and their machine.
+SCREENS = {
+    "default": ("", {"gpus": 2}),
+    "default-no-gpu": ("", {"gpus": 0}),
+    "default-eight-gpus": ("--samples 3", {"gpus": 8, "sockets": 2}),
+    "links-one-gpu": ("--preset links --samples 3", {}),
+    "links-eight-gpus": ("--preset links --samples 3", {"gpus": 8}),
+    "levels-eight-gpus": ("--preset levels --samples 3", {"gpus": 8, "sockets": 2}),
+    "numa-twelve-nodes": ("--preset numa --kernel read", {"sockets": 12}),
+    "health-eight-gpus": (HEALTH, {"gpus": 8, "sockets": 2}),
+    "health-slow-gpu": (HEALTH, {"gpus": 4, "SLOW_GPU": 1}),
+    "health-ecc-errors": (HEALTH, {"gpus": 2, "NVML": "ecc-errors", "NVML_GPU": 1}),
+    "health-wrong-data": (HEALTH, {"gpus": 3, "FAULT": "drop-peer-writes", "FAULT_GPU": 2}),
+    "health-unusable-gpu": (HEALTH, {"gpus": 3, "BUSY_GPU": 1}),
+    "health-other-process": (HEALTH, {"SLOW_GPU": 0, "NVML": "other-process"}),
+    "health-narrowed": (f"{HEALTH} --on gpu0 --kernel read", {"gpus": 2}),
+    "floor-met": (f"{GPU} --kernel read,triad --min-peak 75", {}),
+    "floor-missed": ("--on each-gpu --kernel read --min-gbps 3000", {"gpus": 2, "SLOW_GPU": 1}),
+    "wrong-data": (f"{GPU} --kernel read,copy", {"FAULT": "nan"}),
+    "incomplete": ("--on cpu,gpu0 --kernel read", {"gpus": 0}),
+    "verbose": ("--kernel read,copy,latency --from cpu --verbose", {}),
+    "many-lists": (f"{GPU} --kernel copy --from cpu --both-ways {LISTS} --verbose", {}),
+    "cpu-and-gpu-at-once": ("--on cpu+gpu0 --kernel read,triad --samples 3", {}),
+    "strides": (f"{GPU} --kernel read,latency --stride 8,512", {}),
+    "third-party-copies": (f"{GPU} --kernel copy --from each-gpu --to each-gpu", {"gpus": 3}),
+    "burn-in": (
+        "--on all-gpus --kernel triad --time 0.03 --interval 0.01 --min-peak 50",
+        {"gpus": 2},
+    ),
+    "list": ("--list", {"gpus": 2, "sockets": 2}),
+    "dry-run": ("--preset quick --dry-run", {}),
+}
+# The same for runs of four ranks.
+RANK_SCREENS = {
+    "ranks-quick": ("--preset quick", {"gpus": 4}),
+    "ranks-slow-gpu": (f"{EACH_GPU} --kernel read,latency", {"gpus": 4, "SLOW_GPU": 2}),
+    "ranks-sizes": (f"{EACH_GPU} --kernel memcpy --from cpu --size 64K,1M", {"gpus": 4}),
+    "ranks-pairs": (f"{EACH_GPU} --kernel memcpy --from each-rank", {"gpus": 4, "MEMORY": "8M"}),
+    "ranks-health": (HEALTH, {"gpus": 4}),
+    "ranks-health-slow-gpu": (HEALTH, {"gpus": 4, "SLOW_GPU": 2}),
+}
+
+
+def compare(name, text):
+    path = EXPECTED / name
+    if UPDATE:
+        path.write_text(text)
+    if (expected := path.read_text()) != text:
+        changes = difflib.unified_diff(expected.splitlines(), text.splitlines(), lineterm="", n=1)
+        pytest.fail("\n".join([f"{path} differs; see `make golden`", *changes]), pytrace=False)
+
+
+def abridged(records):
+    """A line for each record, with only the fields that differ from the record before it."""
+    lines, before = [], {}
+    for record in records:
+        gone = {name: "" for name in before if name not in record}
+        changed = {k: v for k, v in {**record, **gone}.items() if v != before.get(k, "")}
+        lines.append(" ".join(f"{name}={value}" for name, value in changed.items()) + "\n")
+        before = record
+    return "".join(lines)
+
+
+def abridged_csv(text):
+    return abridged(csv.DictReader(text.splitlines(), strict=True))
+
+
+def abridged_json(text):
+    document = json.loads(text)
+    rows = [
+        {name: json.dumps(value) for name, value in row.items() if value is not None}
+        for row in document.pop("rows")
+    ]
+    document["command"][0] = "polystream"
+    return "".join(f"{key}: {json.dumps(value)}\n" for key, value in document.items()) + abridged(
+        {**row, "sample_seconds": samples_text(row["sample_seconds"])} for row in rows
+    )
+
+
+def samples_text(text):
+    samples = json.loads(text)
+    return f"{len(samples)}x{max(samples, default=0)}"
+
+
+def abridged_metrics(text):
+    """The series that have the same labels are one record."""
+    series = {}
+    for name, labels, value in re.findall(r"^polystream_(\w+)(\{.*\})? (\S+)$", text, re.MULTILINE):
+        series.setdefault(labels, dict(re.findall(r'(\w+)=(".*?(?<!\\)")', labels)))[name] = value
+    return abridged(series[labels] for labels in sorted(series))
+
+
+ABRIDGERS = {"csv": abridged_csv, "json": abridged_json, "prom": abridged_metrics}
+
+
+def screen(result):
+    return f"{result.stdout}--- standard error\n{result.stderr}--- exit status {result.status}\n"
+
+
+@pytest.fixture
+def steady(program, tmp_path):
+    def run(arguments, **machine):
+        env = steady_machine(tmp_path / "root", **machine)
+        return program("polystream-steady")(*arguments.split(), env=env, cwd=tmp_path)
+
+    return run
+
+
+@pytest.mark.parametrize("preset", PRESETS)
+def test_a_preset_in_every_format(steady, tmp_path, preset):
+    outputs = " ".join(f"--output a.{extension}" for extension in ABRIDGERS)
+    result = steady(f"--preset {preset} {outputs}", **PRESETS[preset])
+    compare(f"{preset}.txt", screen(result))
+    for extension, abridge in ABRIDGERS.items():
+        compare(f"{preset}.{extension}.txt", abridge((tmp_path / f"a.{extension}").read_text()))
+
+
+@pytest.mark.parametrize("name", SCREENS)
+def test_a_screen(steady, name):
+    arguments, machine = SCREENS[name]
+    compare(f"{name}.txt", screen(steady(arguments, **machine)))
+
+
+@pytest.mark.parametrize("name", RANK_SCREENS)
+def test_a_screen_of_many_ranks(program, tmp_path, name):
+    arguments, machine = RANK_SCREENS[name]
+    ranks = Job(program("polystream-steady-mpi"), tmp_path)
+    # Only in the ranks, or the launcher would take the pretend topology for its own.
+    env = " ".join(f"{k}='{v}'" for k, v in steady_machine(tmp_path / "root", **machine).items())
+    process = ranks.start(4, *arguments.split(), on_rank={"*": f"export {env}"})
+    result = ranks.program.finish(process)
+    status = (tmp_path / "status0").read_text()
+    compare(f"{name}.txt", f"{result.stdout}--- exit status {status}")
+
+
+def test_every_preset_is_kept(steady):
+    listed = steady("--preset no-such-thing").stderr
+    assert set(re.findall(r"\w+", listed.split("expected")[-1])) - {"or", "one", "of"} == {*PRESETS}
+
+
+@pytest.mark.parametrize("extension", ABRIDGERS)
+def test_a_short_run_byte_for_byte(steady, tmp_path, extension):
+    steady(f"--kernel triad,latency --samples 2 --label rack-7 --output a.{extension}")
+    text = (tmp_path / f"a.{extension}").read_text()
+    compare(f"short.{extension}", re.sub(r'"[^"]*polystream-steady"', '"polystream"', text))
