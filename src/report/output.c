@@ -183,7 +183,8 @@ bool output_open(const struct output_options *options, const struct run_facts *r
     table = run->ranks > 1     ? &fleet_format
             : options->verbose ? &verbose_table_format
                                : &table_format;
-    const struct format *const formats[] = {table, &csv_format, &json_format, &prometheus_format};
+    const struct format *const formats[] = {table, &csv_format, &json_format, &prometheus_format,
+                                            table};
     facts = run;
     const struct channel *table_channel = NULL;
     for (int i = 0; i < options->count; i++) {

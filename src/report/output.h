@@ -2,21 +2,8 @@
  * files, and progress and complaints to standard error. Used on rank 0 only. */
 #pragma once
 
+#include "plan/output_options.h"
 #include "report/format.h"
-
-enum format_id { FORMAT_TABLE, FORMAT_CSV, FORMAT_JSON, FORMAT_PROMETHEUS };
-enum { MAX_OUTPUTS = 16 };
-
-struct output_options {
-    struct output {
-        const char *path; /* NULL for standard output */
-        int64_t format;
-    } at[MAX_OUTPUTS];
-    int count;
-    int64_t format;             /* as typed, or AUTO */
-    bool append, resume, force; /* the second implies the first */
-    bool verbose;
-};
 
 bool output_open(const struct output_options *options, const struct run_facts *facts,
                  struct error *error);
