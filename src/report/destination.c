@@ -1,5 +1,7 @@
 #include "report/destination.h"
 
+#include "base/paths.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
@@ -26,48 +28,6 @@ static int open_apart(const char *path, int flags) {
     return apart;
 }
 
-/* A rename would replace a symbolic link, and not the file that it names, which need not exist yet.
- */
-static void follow_links(const char *path, char *target) {
-    enum { MOST_LINKS = 40 };
-    (void)snprintf(target, PATH_MAX, "%s", path);
-    char next[PATH_MAX];
-    ssize_t length = 0;
-    for (int i = 0; i < MOST_LINKS && (length = readlink(target, next, sizeof next - 1)) > 0; i++) {
-        const char *slash = strrchr(target, '/');
-        target[next[0] != '/' && slash != NULL ? slash + 1 - target : 0] = '\0';
-        text_join(target, PATH_MAX, "", "%.*s", (int)length, next);
-    }
-}
-
-/* Of a file that need not exist: its folder's status, and its name in that folder. */
-static bool locate(const char *path, struct stat *folder, char *name) {
-    char target[PATH_MAX];
-    follow_links(path, target);
-    char *slash = strrchr(target, '/');
-    (void)snprintf(name, PATH_MAX, "%s", slash != NULL ? slash + 1 : target);
-    if (slash != NULL) {
-        slash[1] = '\0';
-    }
-    return stat(slash != NULL ? target : ".", folder) == 0;
-}
-
-bool same_file(const char *one, const char *other) {
-    if (one == NULL || other == NULL) {
-        return false;
-    }
-    struct stat first;
-    struct stat second;
-    char names[2][PATH_MAX];
-    const bool comparable = stat(one, &first) == 0
-                                ? S_ISREG(first.st_mode) && stat(other, &second) == 0
-                                : locate(one, &first, names[0]) &&
-                                      locate(other, &second, names[1]) &&
-                                      strcmp(names[0], names[1]) == 0;
-    return strcmp(one, other) == 0 ||
-           (comparable && first.st_dev == second.st_dev && first.st_ino == second.st_ino);
-}
-
 bool destination_open(struct destination *destination, const char *path, enum opening opening,
                       bool atomic, struct error *error) {
     *destination =
@@ -88,6 +48,7 @@ bool destination_open(struct destination *destination, const char *path, enum op
         static const int by_opening[] = {O_WRONLY | O_EXCL, O_WRONLY, O_RDWR | O_APPEND};
         flags = O_CREAT | (atomic ? O_WRONLY | O_TRUNC | O_NOFOLLOW : by_opening[opening]);
         if (atomic) {
+            /* A rename would replace a symbolic link, and not the file that it names. */
             follow_links(path, destination->target);
             SET_TEXT(destination->draft, "%s.%ld.tmp", destination->target, (long)getpid());
         }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "base/paths.h"
 
 #include <limits.h>
 
@@ -34,6 +35,3 @@ bool destination_write(struct destination *destination, const char *data, size_t
                        header_reader *continue_file, struct error *error);
 /* Without `keep`, a draft is thrown away. */
 bool destination_close(struct destination *destination, bool keep, struct error *error);
-
-/* Do two paths name one file, whether or not it exists yet? Never if either is NULL. */
-bool same_file(const char *one, const char *other);
