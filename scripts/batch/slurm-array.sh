@@ -26,6 +26,13 @@ if [ -z "$preset" ]; then
     exit 2
 fi
 
+job=${SLURM_ARRAY_JOB_ID}_$SLURM_ARRAY_TASK_ID
+# --exclusive gives the job all of the node's GPUs, but a step only those that were asked for by name.
+gpus=
+if [ -n "${SLURM_GPUS_ON_NODE-}" ] && ! scontrol show job "$job" | grep -q '^ *TresPer.*gpu'; then
+    gpus=--gpus=$SLURM_GPUS_ON_NODE
+fi
+
 # Slurm signals job steps, not this script, so even one process starts through srun.
-exec srun --cpu-bind=none "${POLYSTREAM:-polystream}" --preset "$preset" "$@" \
-    --output "polystream-${SLURM_ARRAY_JOB_ID}_$SLURM_ARRAY_TASK_ID.csv"
+exec srun --cpu-bind=none ${gpus:+"$gpus"} "${POLYSTREAM:-polystream}" --preset "$preset" "$@" \
+    --output "polystream-$job.csv"

@@ -112,6 +112,44 @@ def test_mpi_writes_every_rank_and_a_total(submit, tmp_path, per_node):
     assert (total["scope"], total["on"], total["status"]) == ("total", "all-ranks", "ok")
 
 
+@pytest.fixture
+def gpus_given(submit, tmp_path):
+    """How many GPUs each node's step was given. A device cgroup would hide the others."""
+    program = tmp_path / "count-gpus"
+    program.write_text('#!/bin/sh\necho "${SLURM_GPUS_ON_NODE:-0}" >"$SLURMD_NODENAME.gpus"\n')
+    program.chmod(0o755)
+
+    def count(script, options):
+        job = submit(script, [], *options.split(), POLYSTREAM=program, POLYSTREAM_MPI=program)
+        assert wait_for_status(job) == 0
+        return {path.stem: int(path.read_text()) for path in tmp_path.glob("*.gpus")}
+
+    return count
+
+
+@pytest.mark.parametrize(
+    ("script", "options", "expected"),
+    [
+        ("node", "--nodelist=n2", {"n2": 3}),
+        ("node", "--nodelist=n3", {"n3": 0}),
+        ("node", "--nodelist=n1 --gpus-per-node=1", {"n1": 1}),
+        ("array", "--nodelist=n1 --array=1", {"n1": 2}),
+        ("array", "--nodelist=n1 --array=1 --gpus=1", {"n1": 1}),
+        ("mpi", "--nodelist=n1,n2", {"n1": 2, "n2": 3}),
+        ("mpi", "--nodelist=n1,n2 --gres=gpu:1", {"n1": 1, "n2": 1}),
+        ("mpi", "--nodelist=n1,n2 --gpus-per-task=1", {"n1": 1, "n2": 1}),
+    ],
+)
+def test_the_step_gets_all_gpus_or_those_that_were_asked_for(gpus_given, script, options, expected):
+    assert gpus_given(script, options) == expected
+
+
+def test_nodes_with_and_without_gpus_are_told_to_split_up(gpus_given, tmp_path):
+    assert gpus_given("mpi", "--nodelist=n1,n3") == {"n1": 0, "n3": 0}
+    (log,) = tmp_path.glob("*.out")
+    assert "some nodes have no GPU" in log.read_text()
+
+
 @pytest.mark.parametrize("script", ["node", "mpi"])
 def test_a_missed_floor_is_the_status_of_the_job(submit, script):
     assert wait_for_status(submit(script, [*QUICK, "--min-gbps", "1000000"])) == 4

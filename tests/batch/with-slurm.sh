@@ -1,6 +1,7 @@
 #!/bin/sh
 # Runs a command beside a real Slurm with the emulated nodes n1, n2 and n3, and in a partition of
-# its own the node `reserved`, whose slurmd is confined to one core. Needs root.
+# its own the node `reserved`, whose slurmd is confined to one core. To Slurm, n1 has two GPUs, n2 has
+# three of two models, and n3 has none. Needs root.
 # Usage: with-slurm.sh COMMAND...
 set -eu
 
@@ -14,7 +15,7 @@ trap 'rm -rf "$folder" 2>/dev/null || true' EXIT
 chmod 755 "$folder"
 export SLURM_CONF="$folder/slurm.conf" POLYSTREAM_TEST_SLURM=1
 mkdir "$folder/state" "$folder/n1" "$folder/n2" "$folder/n3" "$folder/reserved"
-hardware=$(slurmd -C | sed -n 's/^NodeName=[^ ]* //p')
+machine="NodeHostname=localhost NodeAddr=127.0.0.1 $(slurmd -C | sed -n 's/^NodeName=[^ ]* //p')"
 
 # A test gives its job an Epilog by putting one in the job's folder.
 cat >"$folder/epilog" <<'END'
@@ -43,10 +44,19 @@ SchedulerParameters=batch_sched_delay=0
 Epilog=$folder/epilog
 MailProg=/bin/true
 ReturnToService=2
-NodeName=n[1-3] NodeHostname=localhost NodeAddr=127.0.0.1 Port=[17001-17003] $hardware
-NodeName=reserved NodeHostname=localhost NodeAddr=127.0.0.1 Port=17004 $hardware CoreSpecCount=1
+GresTypes=gpu
+NodeName=n1 $machine Port=17001 Gres=gpu:a100:2
+NodeName=n2 $machine Port=17002 Gres=gpu:a100:1,gpu:h100:2
+NodeName=n3 $machine Port=17003
+NodeName=reserved $machine Port=17004 CoreSpecCount=1
 PartitionName=all Nodes=n[1-3] Default=YES
 PartitionName=reserved Nodes=reserved
+END
+touch "$folder/gpu0" "$folder/gpu1" "$folder/gpu2"
+cat >"$folder/gres.conf" <<END
+NodeName=n1 Name=gpu Type=a100 File=$folder/gpu[0-1]
+NodeName=n2 Name=gpu Type=a100 File=$folder/gpu0
+NodeName=n2 Name=gpu Type=h100 File=$folder/gpu[1-2]
 END
 
 # With no address but 127.0.0.1, getaddrinfo takes the machine to have no IPv4.
