@@ -269,20 +269,8 @@ void gpu_discover(struct machine *machine);
 bool cpu_discover(struct machine *machine, struct error *error);
 /* Finds the links between this rank's GPUs and the hidden ones. */
 void gpu_link_hidden(struct machine *machine);
-/* `given_gbps` stands in for the detected peak of the host's memory, unless it is 0. NaN forgets
- * it. */
-void cpu_set_peak(struct machine *machine, double given_gbps);
 /* "13.0", or NULL in a build without CUDA. */
 const char *gpu_toolkit(void);
-
-/* The cores that this process may use, so that ranks on one machine can divide them. */
-struct core_mask {
-    uint64_t word[MAX_THREADS / 64];
-};
-struct core_mask cpu_allowed_cores(void);
-void cpu_keep_share(struct machine *machine, int share, int shares);
-/* Counts another rank of this machine in the caches and nodes of its cores. */
-void cpu_count_rank(struct machine *machine, const struct core_mask *cores);
 
 /* --lock-clocks. The keeper is a process that restores the clocks when this one ends, however it
  * ends; start it before any thread. `mhz` is AUTO for the highest clock. */

@@ -4,6 +4,7 @@
 #include "cli/signals.h"
 #include "cpu/load.h"
 #include "cpu/loops.h"
+#include "kernels/verify.h"
 #include "measure/measure.h"
 
 #include <errno.h>
@@ -63,11 +64,11 @@ static char *find_element(const struct loop_work *work) {
     const int array = victim->kernel->shape == SHAPE_SUM ? ARRAY_A : ARRAY_Z;
     const uint64_t index = strtoull(setting("FAULT_INDEX"), NULL, 10);
     const uint64_t step_bytes = victim->step * victim->element_bytes;
-    for (int part = 0; part < victim->parts; part++) {
-        const struct span touched = touched_in_part(victim, part);
+    for (int segment = 0; segment < victim->segments; segment++) {
+        const struct span touched = touched_in_segment(victim, segment);
         const uint64_t within = index / victim->step - touched.first;
         if (within < touched.count) {
-            char *element = (char *)struck->array[array][part]->data + within * step_bytes;
+            char *element = (char *)struck->array[array][segment]->data + within * step_bytes;
             const uintptr_t offset =
                 (uintptr_t)element - (uintptr_t)work->array[array] - work->chunk.first * step_bytes;
             return offset < work->chunk.count * step_bytes ? element : NULL;

@@ -1,20 +1,25 @@
-/* What cgroups, resource limits and the system leave to this process. */
-#include "machine/topology.h"
+#include "machine/limits.h"
 
 #include "base/numbers.h"
 #include "base/system_file.h"
 
 #include <limits.h>
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
 /* For the program itself, its threads and its page tables. */
 static const double reserved_bytes = 24.0 * MIB;
-static const double usable_share = 0.995;
+static const double usable_fraction = 0.995;
+
+static double for_arrays(double bytes) {
+    return fmax(0, (bytes - reserved_bytes) * usable_fraction);
+}
 
 static void limit_memory(struct machine *machine, double bytes, const char *name) {
-    bytes = fmax(0, (bytes - reserved_bytes) * usable_share);
+    bytes = for_arrays(bytes);
     if (bytes < (double)machine->available_bytes) {
         machine->available_bytes = (uint64_t)bytes;
         SET_TEXT(machine->memory_limit, "%s", name);
@@ -95,15 +100,50 @@ static void apply_resource_limit(struct machine *machine, int resource, const ch
     }
 }
 
-static double node_available_bytes(const struct machine *machine, const struct numa_node *node) {
-    if (!node->memory_allowed) {
-        return 0;
+/* What a node's MemFree overstates. Each zone of it keeps free pages that no program gets: its
+ * watermark, and in the low zones a "protection" for devices that can reach no higher. A program
+ * that is bound to the node is killed when only those are left. On the other hand, MemFree leaves
+ * out the free pages that each CPU keeps at hand, which are many just after an array is freed. */
+static double withheld_bytes(int node) {
+    FILE *file = system_open("/proc/zoneinfo");
+    double pages = 0;
+    int zone_node = NO_NODE;
+    double watermark = 0;
+    double managed = 0;
+    char line[256];
+    while (file != NULL && fgets(line, sizeof line, file) != NULL) {
+        double at_hand = 0;
+        if (sscanf(line, "Node %d", &zone_node) == 1 || zone_node != node ||
+            sscanf(line, " high %lf", &watermark) == 1 ||
+            sscanf(line, " managed %lf", &managed) == 1) {
+            continue;
+        }
+        if (sscanf(line, " count: %lf", &at_hand) == 1) {
+            pages -= at_hand;
+        } else if (strstr(line, "protection:") != NULL) {
+            double most = 0;
+            for (const char *at = strchr(line, '('); at != NULL; at = strchr(at + 1, ',')) {
+                most = fmax(most, strtod(at + 1, NULL));
+            }
+            pages += fmin(watermark + most, managed);
+        }
     }
-    /* MemAvailable says it better, unless that counts nodes which hwloc hides, as it can a GPU's.
-     */
-    const double system_bytes = number_in("/proc", "meminfo", "MemTotal:", 0) * KIB;
-    if (machine->pretend_topology ||
-        (machine->node_count == 1 && system_bytes < 1.05 * (double)node->total_bytes)) {
+    if (file != NULL) {
+        (void)fclose(file);
+    }
+    return pages * (double)sysconf(_SC_PAGESIZE);
+}
+
+/* MemAvailable says it better for a machine's only node, unless it counts nodes which hwloc hides,
+ * as it can a GPU's. */
+static bool has_own_counters(const struct machine *machine, const struct numa_node *node) {
+    return !machine->pretend_topology &&
+           (machine->node_count > 1 || number_in("/proc", "meminfo", "MemTotal:", 0) * KIB >=
+                                           1.05 * (double)node->total_bytes);
+}
+
+double node_room_bytes(const struct machine *machine, const struct numa_node *node) {
+    if (!has_own_counters(machine, node)) {
         return (double)node->total_bytes;
     }
     char folder[64];
@@ -111,7 +151,7 @@ static double node_available_bytes(const struct machine *machine, const struct n
     const double kib = number_in(folder, "meminfo", "MemFree:", (double)node->total_bytes / KIB) +
                        number_in(folder, "meminfo", "Inactive(file):", 0) +
                        number_in(folder, "meminfo", "Active(file):", 0);
-    return kib * KIB * usable_share;
+    return fmax(0, kib * KIB - withheld_bytes(node->index));
 }
 
 /* A cpuset or numactl -m can confine a process to some nodes, and MemAvailable counts those of
@@ -123,8 +163,9 @@ static void apply_nodes(struct machine *machine) {
     bool confined = false;
     for (struct numa_node *node = machine->nodes; node < machine->nodes + machine->node_count;
          node++) {
-        const double available = node_available_bytes(machine, node);
-        node->available_bytes = (uint64_t)available;
+        const double available = node->memory_allowed ? node_room_bytes(machine, node) : 0;
+        node->available_bytes =
+            (uint64_t)(has_own_counters(machine, node) ? for_arrays(available) : available);
         if (node->kind == NODE_GPU) {
             on_gpus += available;
             continue;

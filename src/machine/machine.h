@@ -90,6 +90,8 @@ struct machine {
     struct dimms dimms;
     double peak_gbps; /* of all the host's DRAM, as detected or given; NaN if unknown */
     struct system_facts system;
+    finding_set findings; /* what the host's memory lacks: EMPTY_CHANNELS and UNSEEN_MODULES */
+    char remarks[160];    /* those in words, as clauses joined by "; " */
 
     struct gpu gpus[MAX_GPUS];
     int gpu_count;
@@ -104,10 +106,15 @@ struct machine {
     int first_own_gpu, own_gpus; /* this rank's share */
 
     int local_ranks, local_rank; /* that share this machine, and this one's number among them */
+    int *rank_pids;              /* their process ids, by that number */
     struct lender *lenders; /* by that number; NULL unless the run names another rank's memory */
     /* On any rank: all ranks expand `each-` lists alike. */
     int most_own_gpus, most_nodes, most_local_ranks;
 };
+
+/* Sets the peaks of the host and of its nodes. `given_gbps` stands in for the detected one, unless
+ * it is 0. */
+void cpu_set_peak(struct machine *machine, double given_gbps);
 
 static inline int known_gpus(const struct machine *machine) {
     return machine->gpu_count + machine->hidden_gpu_count;

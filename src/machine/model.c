@@ -92,7 +92,7 @@ static struct phrase name_arm_core(const struct machine *machine, hwloc_obj_t th
 
 /* The first core is a fast one and the last a small one, if there are both. */
 static bool name_arm_cores(struct machine *machine) {
-    const struct hardware_thread *cores = topology()->order[BIND_CLOSE];
+    const struct hardware_thread *cores = topology()->order[ORDER_CLOSE];
     const struct phrase first = name_arm_core(machine, cores[0].object);
     const struct phrase last = name_arm_core(machine, cores[machine->cores - 1].object);
     SET_TEXT(machine->cpu_name, "%s", first.text);
@@ -140,8 +140,9 @@ static double speed_of(hwloc_obj_t thread) {
            fmax((double)core_number(thread, "FrequencyMaxMHz"), 1);
 }
 
-/* Like cores differ by up to a tenth in their highest clock, and hwloc makes a kind of each. Those
- * must stay equals, or a team would take them in that order and no longer spread over the nodes. */
+/* Cores of one design differ by up to a tenth in their highest clock, and hwloc makes a kind of
+ * each. Those must stay equals, or a team would take them in that order and no longer spread over
+ * the nodes. */
 void find_small_cores(hwloc_bitmap_t small) {
     hwloc_topology_t hwloc = topology()->hwloc;
     hwloc_obj_t first = hwloc_get_obj_by_type(hwloc, HWLOC_OBJ_PU, 0);

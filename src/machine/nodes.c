@@ -1,25 +1,10 @@
 /* The NUMA nodes: what kind of memory each is, and which cores lie beside it. */
 #include "machine/topology.h"
 
+#include "base/numbers.h"
 #include "base/system_file.h"
 
-#include <linux/mempolicy.h>
 #include <string.h>
-#include <sys/syscall.h>
-#include <unistd.h>
-
-hwloc_obj_t home_node_of(hwloc_obj_t thread) {
-    hwloc_obj_t above = thread;
-    while (above != NULL && above->memory_first_child == NULL) {
-        above = above->parent;
-    }
-    /* Nodes without cores (HBM, CXL, a GPU's) hang beside the cores' own node, after it. */
-    hwloc_obj_t node = above;
-    while (node != NULL && node->type != HWLOC_OBJ_NUMANODE) {
-        node = node->memory_first_child;
-    }
-    return node;
-}
 
 static enum node_kind kind_of(hwloc_obj_t node, const struct numa_node *described) {
     static const struct {
@@ -40,11 +25,6 @@ static enum node_kind kind_of(hwloc_obj_t node, const struct numa_node *describe
     }
     /* With no cores beside it, it may as well be a GPU's, or DRAM whose cores are offline. */
     return hwloc_bitmap_iszero(node->cpuset) ? NODE_UNKNOWN : NODE_UNNAMED;
-}
-
-bool is_memory_side(hwloc_obj_t cache) {
-    return cache->type == HWLOC_OBJ_MEMCACHE ||
-           (cache->subtype != NULL && strcmp(cache->subtype, "MemorySideCache") == 0);
 }
 
 /* hwloc shows Knights Landing's as an L3 over the cores, and all others above their node. */
@@ -104,18 +84,24 @@ bool list_nodes(struct machine *machine, struct error *error) {
     return true;
 }
 
-/* From the kernel, because hwloc reports a preferred node as a binding. */
+/* hwloc reports a preferred node as a binding, and a container may refuse get_mempolicy. But
+ * numa_maps gives the process's policy for each mapping that has none of its own, as the first has
+ * not: "55d0c8a00000 bind:0-1 file=...", or "default", "local", "prefer (many):1" and so on. */
 void read_memory_policy(struct machine *machine) {
-    int mode = MPOL_DEFAULT;
-    struct node_set nodes = {{0}};
-    if (syscall(SYS_get_mempolicy, &mode, nodes.word, MAX_NODES, NULL, 0) != 0) {
+    FILE *file = fopen("/proc/self/numa_maps", "re");
+    if (file == NULL) {
         return;
     }
-    mode &= ~MPOL_MODE_FLAGS;
-    /* A preference for no node is how older kernels say "local". */
-    const bool any_node = memcmp(&nodes, &(struct node_set){{0}}, sizeof nodes) != 0;
-    machine->user_memory_policy = mode != MPOL_DEFAULT && any_node;
-    for (int n = 0; n < machine->node_count && mode == MPOL_BIND; n++) {
-        machine->nodes[n].outside_policy = !has_node(&nodes, machine->nodes[n].index);
+    char mode[40];
+    char list[200];
+    machine->user_memory_policy = fscanf(file, "%*x %39[a-z ()=|]:%199[-0-9,]", mode, list) == 2;
+    (void)fclose(file);
+    hwloc_bitmap_t nodes = hwloc_bitmap_alloc();
+    if (machine->user_memory_policy && strncmp(mode, "bind", strlen("bind")) == 0 &&
+        hwloc_bitmap_list_sscanf(nodes, list) == 0) {
+        for (int n = 0; n < machine->node_count; n++) {
+            machine->nodes[n].outside_policy = !hwloc_bitmap_isset(nodes, machine->nodes[n].index);
+        }
     }
+    hwloc_bitmap_free(nodes);
 }

@@ -1,10 +1,10 @@
-/* The theoretical rate of the host's memory, by NUMA node, and the jobs that it applies to. */
+/* The theoretical rate of the host's memory, by NUMA node. */
 #include "machine/topology.h"
 
 #include <math.h>
 
 /* Nodes on equally many channels still differ by what the kernel and the firmware keep back. */
-static const double alike_share = 0.92;
+static const double alike_fraction = 0.92;
 
 static hwloc_obj_t object_of(const struct numa_node *node) {
     return hwloc_get_numanode_obj_by_os_index(topology()->hwloc, node->index);
@@ -42,7 +42,7 @@ static struct family family_of(const struct machine *machine, int socket) {
             most = fmax(most, (double)node->total_bytes);
         }
     }
-    return (struct family){count, least > alike_share * most};
+    return (struct family){count, least > alike_fraction * most};
 }
 
 static double node_peak(const struct machine *machine, const struct numa_node *node, bool given) {
@@ -81,35 +81,17 @@ static int all_cores_of(const struct numa_node *node) {
                                                   HWLOC_OBJ_CORE);
 }
 
-static bool arrays_are_local(const struct job *job, int first_node, int last_node) {
-    FOR_EACH_BUFFER(job, array, part) {
-        const struct place place = place_of(job, side_of(array), part);
-        const bool local = place.kind == PLACE_NUMA
-                               ? first_node == place.index && last_node == place.index
-                               : place.kind == PLACE_CPU && !job->machine->user_memory_policy;
-        if (!local) {
-            return false;
-        }
-    }
-    return true;
-}
-
-double team_peak_gbps(const struct job *job, const struct hardware_thread *const *team, int count) {
-    const struct machine *machine = job->machine;
-    if (isnan(machine->peak_gbps) || job->processor.oversubscribed ||
-        (job->asked[AXIS_BIND] == BIND_NONE && machine->node_count > 1) ||
-        !arrays_are_local(job, team[0]->node, team[count - 1]->node)) {
-        return NAN;
-    }
+double peak_beside(const struct machine *machine, const struct hardware_thread *const *threads,
+                   int count) {
     double peak = 0;
     int nodes = 0;
     for (int first = 0, end = 0; first < count; first = end, nodes++) {
         int cores = 0;
-        for (; end < count && team[end]->node == team[first]->node; end++) {
-            cores += team[end]->sibling == 0;
+        for (; end < count && threads[end]->node == threads[first]->node; end++) {
+            cores += threads[end]->sibling == 0;
         }
         /* Behind a memory-side cache, the modules' pins are not the limit. */
-        const struct numa_node *node = find_node(machine, team[first]->node);
+        const struct numa_node *node = find_node(machine, threads[first]->node);
         if (node == NULL || !is_on_channels(node) || node->cache_bytes > 0 ||
             cores < all_cores_of(node)) {
             return NAN;

@@ -8,11 +8,6 @@ struct ranked_thread {
     int rank, position;
 };
 
-hwloc_obj_t core_of(const struct topology *topology, hwloc_obj_t thread) {
-    hwloc_obj_t core = hwloc_get_ancestor_obj_by_type(topology->hwloc, HWLOC_OBJ_CORE, thread);
-    return core != NULL ? core : thread;
-}
-
 static struct hardware_thread describe(const struct topology *topology, hwloc_obj_t object) {
     hwloc_obj_t home = home_node_of(object);
     struct hardware_thread thread = {.object = object,
@@ -20,6 +15,7 @@ static struct hardware_thread describe(const struct topology *topology, hwloc_ob
                                      .node = home != NULL ? (int)home->os_index : NO_NODE,
                                      .is_small =
                                          hwloc_bitmap_isset(topology->small, object->os_index)};
+    thread.package = hwloc_get_ancestor_obj_by_type(topology->hwloc, HWLOC_OBJ_PACKAGE, object);
     for (hwloc_obj_t above = object; above != NULL; above = above->parent) {
         if (hwloc_obj_type_is_dcache(above->type) && above->attr->cache.depth <= CACHE_LEVELS &&
             !is_memory_side(above)) {
@@ -55,6 +51,10 @@ static bool same_node(const struct hardware_thread *one, const struct hardware_t
     return one->node == other->node;
 }
 
+static bool same_socket(const struct hardware_thread *one, const struct hardware_thread *other) {
+    return one->package == other->package;
+}
+
 /* Reorders so that every group gives one thread before any gives its next. */
 static void deal(const struct hardware_thread *from, struct hardware_thread *to, int count,
                  bool (*together)(const struct hardware_thread *, const struct hardware_thread *)) {
@@ -73,8 +73,8 @@ static void deal(const struct hardware_thread *from, struct hardware_thread *to,
 }
 
 void order_threads(struct topology *topology) {
-    struct hardware_thread *close = topology->order[BIND_CLOSE];
-    struct hardware_thread *spread = topology->order[BIND_SPREAD];
+    struct hardware_thread *close = topology->order[ORDER_CLOSE];
+    struct hardware_thread *spread = topology->order[ORDER_SPREAD];
     int count = 0;
     hwloc_obj_t object = NULL;
     while (count < MAX_THREADS &&
@@ -90,4 +90,5 @@ void order_threads(struct topology *topology) {
     deal(close, close, count, all_apart);
     deal(close, spread, count, same_cache);
     deal(spread, spread, count, same_node);
+    deal(spread, spread, count, same_socket);
 }

@@ -1,6 +1,7 @@
 /* Owns the buffers. Mapping and page-locking cost more than measuring, so a case takes over those
  * of the last one that are just as it would make them; the rest are freed before any is allocated.
  */
+#include "job/job.h"
 #include "measure/measure.h"
 
 #include <stdlib.h>
@@ -27,15 +28,15 @@ struct entry {
 
 static struct entry *entries;
 
-static struct recipe recipe_for(const struct job *job, int array, int part) {
-    const struct place place = place_of(job, side_of(array), part);
+static struct recipe recipe_for(const struct job *job, int array, int segment) {
+    const struct place place = place_of(job, side_of(array), segment);
     const int ordinal = array == ARRAY_Z ? 0 : array + has_array(job->kernel, ARRAY_Z);
     /* Only a copy engine's second and later passes use them, and moving pages have one pass. */
     const bool has_spare = array == ARRAY_Z && uses_copy_engine(job) && !moves_pages(job);
     struct recipe recipe = {
         .place_kind = place.kind,
         .place_index = place.index,
-        .bytes = (int64_t)(touched_in_part(job, part).count * job->step * job->element_bytes +
+        .bytes = (int64_t)(touched_in_segment(job, segment).count * job->step * job->element_bytes +
                            (has_spare ? job->kernel->kind->spare_bytes : 0)),
         .ordinal = ordinal,
         .step = (int64_t)job->step,
@@ -44,7 +45,7 @@ static struct recipe recipe_for(const struct job *job, int array, int part) {
         .first_thread = job->processor.first_thread,
         .threads = job->processor.threads,
         .is_load = job->is_load,
-        .kind = job->memory[side_of(array)][part],
+        .kind = job->memory[side_of(array)][segment],
     };
     for (enum axis_id axis = 0; axis < AXIS_COUNT; axis++) {
         recipe.asked[axis] = axes[axis].changes_buffer ? job->asked[axis] : 0;
@@ -63,16 +64,16 @@ static struct buffer *take_existing(const struct recipe *recipe) {
     return NULL;
 }
 
-static struct buffer *take_new(const struct job *job, int array, int part, struct error *error) {
+static struct buffer *take_new(const struct job *job, int array, int segment, struct error *error) {
     struct entry *entry = malloc(sizeof *entry);
     if (entry == NULL) {
         (void)OUT_OF_MEMORY(error);
         return NULL;
     }
-    const struct recipe recipe = recipe_for(job, array, part);
+    const struct recipe recipe = recipe_for(job, array, segment);
     *entry = (struct entry){
         .buffer = {.kind = recipe.kind,
-                   .place = place_of(job, side_of(array), part),
+                   .place = place_of(job, side_of(array), segment),
                    .bytes = recipe.bytes,
                    .skew = is_gpu(job->on) ? 0 : recipe.ordinal * skew_bytes},
         .recipe = recipe,
@@ -109,16 +110,16 @@ static void free_unclaimed(void) {
 bool provide_buffers(struct task *tasks, int count, struct error *error) {
     give_up_claims();
     for (struct task *task = tasks; task < tasks + count; task++) {
-        FOR_EACH_BUFFER(task->job, array, part) {
-            const struct recipe recipe = recipe_for(task->job, array, part);
-            task->array[array][part] = take_existing(&recipe);
+        FOR_EACH_BUFFER(task->job, array, segment) {
+            const struct recipe recipe = recipe_for(task->job, array, segment);
+            task->array[array][segment] = take_existing(&recipe);
         }
     }
     free_unclaimed();
     for (struct task *task = tasks; task < tasks + count; task++) {
-        FOR_EACH_BUFFER(task->job, array, part) {
-            struct buffer **buffer = &task->array[array][part];
-            if (*buffer == NULL && (*buffer = take_new(task->job, array, part, error)) == NULL) {
+        FOR_EACH_BUFFER(task->job, array, segment) {
+            struct buffer **buffer = &task->array[array][segment];
+            if (*buffer == NULL && (*buffer = take_new(task->job, array, segment, error)) == NULL) {
                 return false;
             }
         }

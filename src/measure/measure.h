@@ -95,7 +95,7 @@ struct estimate {
 };
 bool choose_variant(struct group *group, struct estimate *estimate, struct error *error);
 
-/* load.c, for tasks that are loads. Checking one also fails its chase if it is wrong. */
+/* load_rate.c, for tasks that are loads. Checking one also fails its chase if it is wrong. */
 bool tune_load(struct measurement *measurement, struct task *task, struct error *error);
 void note_unthrottled_rate(struct measurement *measurement, const struct sample *sample);
 double pace_of(const struct measurement *measurement, const struct task *task);
@@ -104,13 +104,3 @@ void check_load(struct measurement *measurement, struct task *task);
 /* buffers.c */
 bool provide_buffers(struct task *tasks, int count, struct error *error);
 void free_buffers(void);
-
-/* verify.c. Filling leaves alone an input that the case before has just shown to be right. */
-bool fill_inputs(struct task *task, struct error *error);
-/* Discards the evidence so far: from here on only timed passes can make the outputs right. */
-bool poison_outputs(struct task *task, struct error *error);
-bool check_results(struct task *task, struct error *error);
-/* For the kinds of kernel. `terms` is what one pass of a sum adds up to. */
-bool fill_array(struct task *task, int array, enum content content, struct error *error);
-bool check_array(struct task *task, int array, uint64_t *terms, struct error *error);
-struct chase chase_of(const struct task *task);

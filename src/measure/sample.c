@@ -1,6 +1,6 @@
 /* One timed sample of tasks that start together. */
+#include "job/job.h"
 #include "measure/measure.h"
-#include "plan/access.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -19,8 +19,8 @@ static bool reset(struct sample *sample, struct error *error) {
     if (job->kernel->kind->reset != NULL && !job->kernel->kind->reset(sample, error)) {
         return false;
     }
-    FOR_EACH_BUFFER(job, array, part) {
-        struct buffer *buffer = sample->task->array[array][part];
+    FOR_EACH_BUFFER(job, array, segment) {
+        struct buffer *buffer = sample->task->array[array][segment];
         if (buffer->kind->send_home != NULL && !buffer->kind->send_home(buffer, job, error)) {
             return false;
         }

@@ -1,6 +1,7 @@
 /* The one sampling loop. */
+#include "job/job.h"
+#include "kernels/verify.h"
 #include "measure/measure.h"
-#include "plan/access.h"
 
 #include <math.h>
 #include <string.h>
@@ -22,8 +23,8 @@ static void go_on_if(struct measurement *m, bool ok) {
 
 static bool locate_pages(const struct task *task, struct job_samples *samples,
                          struct error *error) {
-    FOR_EACH_BUFFER(task->job, array, part) {
-        struct buffer *buffer = task->array[array][part];
+    FOR_EACH_BUFFER(task->job, array, segment) {
+        struct buffer *buffer = task->array[array][segment];
         if (buffer->kind->locate != NULL && !buffer->kind->locate(buffer, task->job, error)) {
             return false;
         }
@@ -81,7 +82,7 @@ static bool set_up(struct measurement *m, struct error *error) {
         ok = fill_inputs(task, error);
     }
     for (struct task *task = m->tasks; task < end && ok; task++) {
-        ok = (task->job->twin != NULL && task->job->slot > 0) || tune(m, task, error);
+        ok = (task->job->twin != NULL && task->job->index_on_processor > 0) || tune(m, task, error);
     }
     return ok;
 }

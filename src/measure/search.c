@@ -1,7 +1,7 @@
 /* A knockout: every candidate gets a short trial, and those near the lead get more and longer ones.
  * Candidates take turns, so that a drift in the machine's speed favours none. */
+#include "job/job.h"
 #include "measure/measure.h"
-#include "plan/access.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -141,7 +141,7 @@ bool choose_variant(struct group *group, struct estimate *estimate, struct error
         count = job->executor->list_variants(job, variants);
     }
     if (count < 1) {
-        return POINTLESS(error, "--blocks cannot be divided over the %d parts", job->parts);
+        return POINTLESS(error, "--blocks cannot be divided over the %d segments", job->segments);
     }
     if (!select_variant(group, variants[0], error) ||
         !time_one_pass(group, &estimate->pass_seconds, error)) {

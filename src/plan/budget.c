@@ -1,4 +1,5 @@
 /* What a case's arrays ask of each memory, against what that memory has. */
+#include "job/job.h"
 #include "plan/choice.h"
 
 #include <math.h>
@@ -71,16 +72,23 @@ static bool charge_place(struct ledger *ledger, const struct platform *platform,
     return true;
 }
 
+static double segment_bytes(const struct job *job, int segment, double array_bytes) {
+    const struct split split = split_of(job);
+    return array_bytes * split.weight[segment] / split.total;
+}
+
 /* Each rank of a ring lends what it borrows, so its GPU holds as much as if those arrays were its
  * own. Ranks may choose different sizes; but if both ends of a loan have checked that the lender's
  * GPU could hold that much at their size, it can hold any mixture. */
-static void charge_lenders(struct ledger *ledger, const struct job *job, double part_bytes) {
+static void charge_lenders(struct ledger *ledger, const struct job *job, double each_bytes) {
     struct ledger lenders;
     lenders.count = 0;
     double bytes = 0;
-    FOR_EACH_BUFFER(job, array, part) {
-        const struct place place = place_of(job, side_of(array), part);
-        bytes += is_borrowed(place) || same_place(place, job->on) ? part_bytes : 0;
+    FOR_EACH_BUFFER(job, array, segment) {
+        const struct place place = place_of(job, side_of(array), segment);
+        bytes += is_borrowed(place) || same_place(place, job->on)
+                     ? segment_bytes(job, segment, each_bytes)
+                     : 0;
         if (is_borrowed(place)) {
             const int gpu = index_on_lender(job->machine, place);
             charge(&lenders, FIRST_LENT + lender_of(place) * MAX_GPUS + gpu, 0,
@@ -96,10 +104,10 @@ static void charge_lenders(struct ledger *ledger, const struct job *job, double 
 static bool charge_job(struct ledger *ledger, const struct platform *platform,
                        const struct job *job, double each_bytes, bool spill, struct error *error) {
     const bool managed = job->asked[AXIS_BACKEND] == BACKEND_MANAGED;
-    const double bytes = each_bytes / job->parts;
-    FOR_EACH_BUFFER(job, array, part) {
-        const struct place home =
-            managed && spill ? (struct place){PLACE_CPU, 0} : place_of(job, side_of(array), part);
+    FOR_EACH_BUFFER(job, array, segment) {
+        const double bytes = segment_bytes(job, segment, each_bytes);
+        const struct place home = managed && spill ? (struct place){PLACE_CPU, 0}
+                                                   : place_of(job, side_of(array), segment);
         if (!charge_place(ledger, platform, job, is_borrowed(home) ? job->on : home, bytes,
                           error) ||
             (managed && !spill && are_apart(home, job->on) &&
@@ -107,7 +115,7 @@ static bool charge_job(struct ledger *ledger, const struct platform *platform,
             return false;
         }
     }
-    charge_lenders(ledger, job, bytes);
+    charge_lenders(ledger, job, each_bytes);
     /* Also finds out whether a GPU that holds no array can be used at all. */
     double unused = 0;
     return !is_gpu(job->on) || gpu_free(platform, job->on.index, &unused, error);

@@ -1,5 +1,6 @@
 /* Ranks that were given the same cores, or see the same GPUs, divide them. Whatever the launcher
  * has divided already stays as it is. */
+#include "machine/host.h"
 #include "ranks/ranks.h"
 
 #include <stdlib.h>
@@ -7,7 +8,7 @@
 #include <unistd.h>
 
 struct holdings {
-    struct core_mask cores;
+    struct thread_set cores;
     char gpus[MAX_GPUS][sizeof((struct gpu *)0)->uuid];
     int first_own_gpu, own_gpus;
 };
@@ -41,7 +42,7 @@ static void name_machine(struct machine *machine) {
 
 static void exchange(const struct machine *machine, const struct ranks *ranks,
                      struct holdings *all) {
-    struct holdings mine = {cpu_allowed_cores(), {""}, machine->first_own_gpu, machine->own_gpus};
+    struct holdings mine = {allowed_threads(), {""}, machine->first_own_gpu, machine->own_gpus};
     for (int gpu = 0; gpu < machine->gpu_count; gpu++) {
         SET_TEXT(mine.gpus[gpu], "%s", machine->gpus[gpu].uuid);
     }
@@ -65,7 +66,7 @@ static void divide(struct machine *machine, const struct ranks *ranks, const str
     const struct span cores =
         find_equals(all, ranks, offsetof(struct holdings, cores), sizeof all->cores);
     if (cores.count > 1) {
-        cpu_keep_share(machine, (int)cores.first, (int)cores.count);
+        keep_own_cores(machine, (int)cores.first, (int)cores.count);
     }
     machine->cpu_quota /= ranks->local_count;
     const struct span gpus =
@@ -82,7 +83,7 @@ static void count_sharers(struct machine *machine, const struct ranks *ranks,
         if (other == mine) {
             continue;
         }
-        cpu_count_rank(machine, &other->cores);
+        count_other_rank(machine, &other->cores);
         for (int word = 0; word < COUNT_OF(mine->cores.word); word++) {
             machine->cores_shared |= (mine->cores.word[word] & other->cores.word[word]) != 0;
         }
@@ -99,11 +100,14 @@ static void count_sharers(struct machine *machine, const struct ranks *ranks,
 
 bool share_machine(struct machine *machine, const struct ranks *ranks, struct error *error) {
     struct holdings *all = calloc(ranks->local_count, sizeof *all);
-    if (most_on_any_rank(ranks, all == NULL) > 0 || all == NULL) {
+    machine->rank_pids = calloc(ranks->local_count, sizeof *machine->rank_pids);
+    const bool failed = all == NULL || machine->rank_pids == NULL;
+    if (most_on_any_rank(ranks, failed) > 0 || failed) {
         free(all);
         return OUT_OF_MEMORY(error);
     }
     name_machine(machine);
+    ranks->share_locally(&(int){getpid()}, sizeof(int), machine->rank_pids);
     machine->local_ranks = ranks->local_count;
     machine->local_rank = ranks->local_rank;
     machine->most_local_ranks = (int)most_on_any_rank(ranks, ranks->local_count);

@@ -48,6 +48,12 @@ def test_threads_spread_over_nodes_before_caches(polystream):
     assert row["cache_levels"] == f"L2={4 * MIB} L3={16 * MIB}"
 
 
+def test_threads_spread_over_sockets_before_nodes(polystream):
+    machine = synthetic("package:2 l3:1(size=8388608) numa:2 core:2 pu:1")
+    (row,) = polystream.rows(*SMALL, "--threads", "2", env=machine)
+    assert row["cache_levels"] == f"L3={16 * MIB}"
+
+
 def test_the_default_size_outgrows_12_chiplets(polystream, tmp_path):
     machine = {**synthetic(CHIPLETS.format(12)), **sysroot(tmp_path)}
     sizes = [planned_bytes(line)[0] for line in planned(polystream, env=machine)]

@@ -259,10 +259,23 @@ TEST(the_description_folds_like_modules_and_the_remarks_say_what_is_lost) {
 }
 
 TEST(memory_that_the_kernel_lacks_is_remarked_on) {
-    machine_with("DIMM_A1;DIMM_B1");
+    machine_with("DIMM_A1;DIMM_B1;-DIMM_C1");
     add_line("/proc/meminfo", "MemTotal: 16777216 kB");
-    assert_peak(1, 2 * channel_gbps);
-    assert_string_equal(dimms.remarks, "The kernel has only 16 GiB of the modules' 32 GiB.");
+    assert_unknown("The kernel has only 16 GiB of the modules' 32 GiB. The peak cannot be");
+    assert_int_equal(dimms.findings, FOUND(EMPTY_CHANNELS) | FOUND(UNSEEN_MODULES));
+    assert_string_equal(dimms.lacking, "1 of 3 memory channels is empty; the kernel has only 16 "
+                                       "GiB of the modules' 32 GiB");
+
+    /* One module of eight is within the margin, unless the memory controllers lack it too. */
+    machine_with("DIMM_A1;DIMM_B1;DIMM_C1;DIMM_D1;DIMM_E1;DIMM_F1;DIMM_G1;DIMM_H1");
+    add_line("/proc/meminfo", "MemTotal: %d kB", 112 << 20);
+    assert_peak(1, 8 * channel_gbps);
+    assert_int_equal(dimms.findings, 0);
+    for (int controller = 0; controller < 7; controller++) {
+        add_edac(controller, "dimm0", "channel 0 slot 0", 16);
+        read_dimms(&dimms, 1);
+        assert_int_equal(dimms.findings, controller == 6 ? FOUND(UNSEEN_MODULES) : 0);
+    }
 }
 
 TEST(only_modules_and_only_printable_facts_are_kept) {

@@ -70,7 +70,7 @@ static struct job cpu_job(int threads, int bind, uint64_t step) {
                       .kernel = &kernels[KERNEL_read],
                       .asked = {[AXIS_BIND] = bind, [AXIS_THREADS] = threads},
                       .cpu_runners = 1,
-                      .slots = 1,
+                      .jobs_on_processor = 1,
                       .element_bytes = 8,
                       .step = step};
     struct error error;

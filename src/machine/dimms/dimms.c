@@ -5,6 +5,7 @@
 #include "machine/dimms/slots.h"
 #include "machine/hypervisor.h"
 
+#include <ctype.h>
 #include <limits.h>
 #include <math.h>
 #include <string.h>
@@ -20,6 +21,13 @@ static uint64_t total_bytes(const struct dimms *dimms) {
         bytes += dimms->at[i].bytes;
     }
     return bytes;
+}
+
+/* `words` are a clause. */
+static void note_lack(struct dimms *dimms, finding_set finding, const char *words) {
+    dimms->findings |= finding;
+    JOIN(dimms->lacking, "; ", "%s", words);
+    REMARK(dimms, "%c%s.", toupper(words[0]), words + 1);
 }
 
 /* How many of the sockets numbered under `number` have anything in `counts`. */
@@ -65,31 +73,30 @@ static void list_modules(struct dimms *dimms, const struct slots *slots, int soc
 
 /* Takes the channels from the locators and from EDAC, which must agree where both have them. */
 static struct phrase find_channels(const struct dimms *dimms, const struct slots *slots,
-                                   struct channels *channels) {
-    struct phrase doubt = {""};
+                                   const struct edac *edac, struct channels *channels) {
+    struct phrase reason = {""};
     *channels = channels_in_locators(slots);
-    const struct edac edac = read_edac();
     const int named = over_sockets(channels->used);
-    const int seen = over_sockets(edac.channels.used);
+    const int seen = over_sockets(edac->channels.used);
     /* Drivers for desktop processors list each 32-bit subchannel of a DDR5 module as a channel with
      * a DIMM of half the size. So EDAC's channels count only if its modules are the firmware's. */
-    if (edac.modules == dimms->count) {
+    if (edac->modules == dimms->count) {
         if (named > 0 && named != seen) {
-            SET_TEXT(doubt.text, "the firmware has modules on %s and the kernel on %d",
+            SET_TEXT(reason.text, "the firmware has modules on %s and the kernel on %d",
                      count_text(named, "channel").text, seen);
         } else if (named == 0 ||
-                   (channels->used[NO_SOCKET] > 0 && !edac.channels.used[NO_SOCKET])) {
+                   (channels->used[NO_SOCKET] > 0 && !edac->channels.used[NO_SOCKET])) {
             const int listed = over_sockets(channels->listed);
-            *channels = edac.channels;
+            *channels = edac->channels;
             channels->listed[NO_SOCKET] = dimms->count == dimms->slots ? seen : listed;
         }
-    } else if (edac.modules > 0 && edac.bytes != total_bytes(dimms)) {
-        SET_TEXT(doubt.text, "the firmware lists %s of modules and the memory controllers have %s",
-                 byte_text(total_bytes(dimms)).text, byte_text(edac.bytes).text);
+    } else if (edac->modules > 0 && edac->bytes != total_bytes(dimms)) {
+        SET_TEXT(reason.text, "the firmware lists %s of modules and the memory controllers have %s",
+                 byte_text(total_bytes(dimms)).text, byte_text(edac->bytes).text);
     } else if (named == 0) {
-        SET_TEXT(doubt.text, "neither the firmware nor EDAC says which modules share a channel");
+        SET_TEXT(reason.text, "neither the firmware nor EDAC says which modules share a channel");
     }
-    return doubt;
+    return reason;
 }
 
 /* Leaves out the channels of sockets that have no processor. 0 if that cannot be done: where the
@@ -116,8 +123,6 @@ static void set_peak(struct dimms *dimms, const struct slots *slots,
         slot++;
     }
     const double channel_mbps = slot->dimm.mts * (slot->width / 8.0);
-    dimms->channels_used = over_sockets(channels->used);
-    dimms->channels = channels_of_processors(channels, sockets);
     dimms->peak_gbps = dimms->channels_used * channel_mbps / 1000;
     int with_equal_share = 0;
     for (int i = 0; i <= NO_SOCKET; i++) {
@@ -130,11 +135,15 @@ static void set_peak(struct dimms *dimms, const struct slots *slots,
     dimms->sockets_alike = sockets > 0 && with_equal_share == sockets;
 }
 
-static void remark_on_channels(struct dimms *dimms) {
+static void count_channels(struct dimms *dimms, const struct channels *channels, int sockets) {
+    dimms->channels_used = over_sockets(channels->used);
+    dimms->channels = channels_of_processors(channels, sockets);
     const int empty = dimms->channels - dimms->channels_used;
     if (empty > 0) {
-        REMARK(dimms, "%d of %d memory channels %s empty.", empty, dimms->channels,
-               empty == 1 ? "is" : "are");
+        struct phrase words;
+        SET_TEXT(words.text, "%d of %d memory channels %s empty", empty, dimms->channels,
+                 empty == 1 ? "is" : "are");
+        note_lack(dimms, FOUND(EMPTY_CHANNELS), words.text);
     }
 }
 
@@ -150,14 +159,19 @@ static void remark_on_speed(struct dimms *dimms) {
     }
 }
 
-/* Mirroring, a disabled module and a boot option all look like this, and only some of them change
- * the peak. The margin is for what firmware, graphics and the kernel set aside. */
-static void remark_on_capacity(struct dimms *dimms) {
+/* Mirroring, a disabled module and a boot option all look like this, and only some of them lower
+ * the peak. The margin is for what firmware, graphics and the kernel set aside, and on a large
+ * server it can hide a module; the memory controllers' own count needs none. */
+static void find_unseen_modules(struct dimms *dimms, const struct edac *edac) {
     const double seen = system_number(system_open("/proc/meminfo"), "MemTotal:", NAN) * KIB;
     const uint64_t listed = total_bytes(dimms);
-    if (seen >= 0 && seen < 0.9 * (double)listed - 4.0 * GIB) {
-        REMARK(dimms, "The kernel has only %s of the modules' %s.", byte_text((uint64_t)seen).text,
-               byte_text(listed).text);
+    /* A driver that failed on one controller also counts too few, but then the kernel has more. */
+    const bool by_edac = edac->modules > 0 && edac->bytes < listed && seen <= (double)edac->bytes;
+    if (seen >= 0 && (by_edac || seen < 0.9 * (double)listed - 4.0 * GIB)) {
+        struct phrase words;
+        SET_TEXT(words.text, "the kernel has only %s of the modules' %s",
+                 byte_text((uint64_t)seen).text, byte_text(listed).text);
+        note_lack(dimms, FOUND(UNSEEN_MODULES), words.text);
     }
 }
 
@@ -180,22 +194,28 @@ static struct phrase find_peak(struct dimms *dimms, int sockets) {
     if (dimms->count == 0) {
         return (struct phrase){"udev has no record of the memory modules"};
     }
-    struct phrase doubt = doubt_about_modules(&slots);
-    if (doubt.text[0] != '\0') {
-        return doubt;
+    struct phrase reason = implausible_modules(&slots);
+    if (reason.text[0] != '\0') {
+        return reason;
     }
+    const struct edac edac = read_edac();
     struct channels channels;
-    doubt = find_channels(dimms, &slots, &channels);
-    if (doubt.text[0] == '\0') {
-        doubt = doubt_about_bus(&slots, over_sockets(channels.used));
+    reason = find_channels(dimms, &slots, &edac, &channels);
+    if (reason.text[0] == '\0') {
+        reason = implausible_bus(&slots, over_sockets(channels.used));
     }
-    if (doubt.text[0] == '\0') {
+    if (reason.text[0] == '\0') {
+        count_channels(dimms, &channels, sockets);
+    }
+    remark_on_speed(dimms);
+    find_unseen_modules(dimms, &edac);
+    if (reason.text[0] == '\0' && (dimms->findings & FOUND(UNSEEN_MODULES)) != 0) {
+        SET_TEXT(reason.text, "some of the modules may not be in use");
+    }
+    if (reason.text[0] == '\0') {
         set_peak(dimms, &slots, &channels, sockets);
     }
-    remark_on_channels(dimms);
-    remark_on_speed(dimms);
-    remark_on_capacity(dimms);
-    return doubt;
+    return reason;
 }
 
 void read_dimms(struct dimms *dimms, int sockets) {
@@ -204,8 +224,8 @@ void read_dimms(struct dimms *dimms, int sockets) {
     for (int i = 0; i < MAX_SOCKETS; i++) {
         dimms->socket_peak_gbps[i] = NAN;
     }
-    const struct phrase doubt = find_peak(dimms, sockets);
-    if (doubt.text[0] != '\0') {
-        REMARK(dimms, "The peak cannot be detected: %s.", doubt.text);
+    const struct phrase reason = find_peak(dimms, sockets);
+    if (reason.text[0] != '\0') {
+        REMARK(dimms, "The peak cannot be detected: %s.", reason.text);
     }
 }

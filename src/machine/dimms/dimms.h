@@ -2,6 +2,8 @@
  * Whatever the system's records leave in doubt is unknown. docs/peak.md has the rules. */
 #pragma once
 
+#include "machine/findings.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -22,6 +24,8 @@ struct dimms {
     double peak_gbps;            /* NaN if unknown */
     bool sockets_alike;          /* it is certain that each socket has an equal share of the peak */
     double socket_peak_gbps[MAX_SOCKETS]; /* NaN unless certain, and for a socket without memory */
+    finding_set findings;                 /* EMPTY_CHANNELS and UNSEEN_MODULES */
+    char lacking[160];                    /* those in words */
     char remarks[400]; /* sentences: what holds the memory back, and why the peak is unknown */
 };
 

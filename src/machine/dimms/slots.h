@@ -1,4 +1,4 @@
-/* What the parts of read_dimms share: the firmware's slots, and counts of channels. */
+/* What the files behind read_dimms share: the firmware's slots, and counts of channels. */
 #pragma once
 
 #include "base/text.h"
@@ -64,7 +64,7 @@ struct edac {
 struct edac read_edac(void);
 
 /* Why the records of these slots give no channel's rate, as a clause; empty if they do. */
-struct phrase doubt_about_modules(const struct slots *slots);
+struct phrase implausible_modules(const struct slots *slots);
 
 /* The same for the width of the whole bus, once its channels are counted. */
-struct phrase doubt_about_bus(const struct slots *slots, int channels_used);
+struct phrase implausible_bus(const struct slots *slots, int channels_used);

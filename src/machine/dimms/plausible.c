@@ -31,31 +31,31 @@ static bool may_be_lpddr(const struct slot *slot) {
            (slot->dimm.type[0] == '\0' && !slot->socketed);
 }
 
-static struct phrase doubt_about_module(const struct slot *slot, const struct slot *first) {
+static struct phrase implausible_module(const struct slot *slot, const struct slot *first) {
     const struct dimm *dimm = &slot->dimm;
     const struct memory_type *type = type_of(dimm);
-    struct phrase doubt = {""};
+    struct phrase reason = {""};
     if (dimm->bytes == 0 || dimm->mts == 0 || slot->width == 0) {
-        SET_TEXT(doubt.text, "the firmware does not give each module's %s",
+        SET_TEXT(reason.text, "the firmware does not give each module's %s",
                  dimm->bytes == 0 ? "size"
                  : dimm->mts == 0 ? "configured speed"
                                   : "data width");
     } else if (type == NULL) {
-        SET_TEXT(doubt.text, "it is not worked out for memory of type %s", dimm->type);
+        SET_TEXT(reason.text, "it is not worked out for memory of type %s", dimm->type);
     } else if (dimm->mts < type->slowest || 2 * dimm->mts <= dimm->rated_mts + 2) {
-        SET_TEXT(doubt.text, "the firmware's speed of %u may be in MHz or in MT/s", dimm->mts);
+        SET_TEXT(reason.text, "the firmware's speed of %u may be in MHz or in MT/s", dimm->mts);
     } else if (dimm->mts > type->fastest) {
-        SET_TEXT(doubt.text, "the firmware's speed of %u MT/s is too high to be true", dimm->mts);
+        SET_TEXT(reason.text, "the firmware's speed of %u MT/s is too high to be true", dimm->mts);
     } else if (!same_speed(dimm->mts, first->dimm.mts)) {
-        SET_TEXT(doubt.text, "the modules run at different speeds");
+        SET_TEXT(reason.text, "the modules run at different speeds");
     } else if (slot->width != first->width || (slot->width != DIMM_BITS && !may_be_lpddr(slot))) {
-        SET_TEXT(doubt.text, "the firmware gives a data width of %u bits, where %u are expected",
+        SET_TEXT(reason.text, "the firmware gives a data width of %u bits, where %u are expected",
                  slot->width, may_be_lpddr(slot) ? first->width : DIMM_BITS);
     }
-    return doubt;
+    return reason;
 }
 
-struct phrase doubt_about_modules(const struct slots *slots) {
+struct phrase implausible_modules(const struct slots *slots) {
     if (slots->incomplete) {
         return (struct phrase){"the firmware's list of slots is incomplete"};
     }
@@ -67,32 +67,32 @@ struct phrase doubt_about_modules(const struct slots *slots) {
             return (struct phrase){"some memory is persistent memory, HBM or CXL"};
         }
     }
-    struct phrase doubt = {""};
+    struct phrase reason = {""};
     const struct slot *first = NULL;
-    for (int i = 0; i < slots->count && doubt.text[0] == '\0'; i++) {
+    for (int i = 0; i < slots->count && reason.text[0] == '\0'; i++) {
         if (slots->at[i].filled) {
             first = first != NULL ? first : &slots->at[i];
-            doubt = doubt_about_module(&slots->at[i], first);
+            reason = implausible_module(&slots->at[i], first);
         }
     }
-    return doubt;
+    return reason;
 }
 
 /* A record of LPDDR may stand for a channel, a die or a package, and give the width of any of them.
  * Nothing says which, so the records are believed only if they add up to the usual bus. Some
  * firmware also calls such chips 64-bit DIMMs; they are too small for a machine with a wider bus.
  */
-struct phrase doubt_about_bus(const struct slots *slots, int channels_used) {
-    struct phrase doubt = {""};
+struct phrase implausible_bus(const struct slots *slots, int channels_used) {
+    struct phrase reason = {""};
     for (int i = 0; i < slots->count; i++) {
         const struct slot *slot = &slots->at[i];
         const unsigned bits = slot->width * channels_used;
         const bool too_small = slot->dimm.bytes <= GIB && bits > LAPTOP_BUS_BITS;
         if (slot->filled && (too_small || (may_be_lpddr(slot) && bits != LAPTOP_BUS_BITS))) {
-            SET_TEXT(doubt.text,
+            SET_TEXT(reason.text,
                      "firmware often misstates the width of soldered memory, here %u bits in all",
                      bits);
         }
     }
-    return doubt;
+    return reason;
 }

@@ -1,4 +1,6 @@
 /* The load beside a chase: its variant, its unthrottled rate, and its pace in each sample. */
+#include "job/job.h"
+#include "kernels/verify.h"
 #include "measure/measure.h"
 
 #include <math.h>

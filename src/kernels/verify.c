@@ -1,23 +1,24 @@
-/* What a task's arrays hold before its passes, and the proof that the timed ones did their work. */
-#include "measure/measure.h"
+#include "kernels/verify.h"
+
+#include "job/job.h"
 
 #include <inttypes.h>
 
 struct chase chase_of(const struct task *task) {
     const struct job *job = task->job;
-    struct chase chase = {.parts = job->parts,
+    struct chase chase = {.split = split_of(job),
                           .nodes = touched_elements(job),
                           .node_bytes = job->step * job->element_bytes};
-    for (int part = 0; part < job->parts; part++) {
-        chase.part[part] = task->array[ARRAY_A][part]->data;
+    for (int segment = 0; segment < job->segments; segment++) {
+        chase.segment[segment] = task->array[ARRAY_A][segment]->data;
     }
     return chase;
 }
 
-static struct pattern pattern_of(const struct task *task, int array, int part,
+static struct pattern pattern_of(const struct task *task, int array, int segment,
                                  enum content content) {
     const struct job *job = task->job;
-    const struct span touched = touched_in_part(job, part);
+    const struct span touched = touched_in_segment(job, segment);
     return (struct pattern){
         .content = content,
         .kernel = job->kernel->id,
@@ -40,10 +41,10 @@ static bool is_same_input(const struct pattern *held, const struct pattern *want
 bool fill_array(struct task *task, int array, enum content content, struct error *error) {
     const struct job *job = task->job;
     const struct chase chase =
-        content == CONTENT_CHASE ? chase_of(task) : (struct chase){.parts = 0};
-    for (int part = 0; part < job->parts; part++) {
-        struct buffer *buffer = task->array[array][part];
-        const struct pattern pattern = pattern_of(task, array, part, content);
+        content == CONTENT_CHASE ? chase_of(task) : (struct chase){.nodes = 0};
+    for (int segment = 0; segment < job->segments; segment++) {
+        struct buffer *buffer = task->array[array][segment];
+        const struct pattern pattern = pattern_of(task, array, segment, content);
         if (is_same_input(&buffer->input, &pattern)) {
             continue;
         }
@@ -63,8 +64,8 @@ bool fill_inputs(struct task *task, struct error *error) {
             return false;
         }
     }
-    FOR_EACH_BUFFER(task->job, array, part) {
-        task->array[array][part]->input = (struct pattern){0};
+    FOR_EACH_BUFFER(task->job, array, segment) {
+        task->array[array][segment]->input = (struct pattern){0};
     }
     return true;
 }
@@ -80,10 +81,10 @@ bool check_array(struct task *task, int array, uint64_t *terms, struct error *er
     uint64_t wrong = 0;
     uint64_t first_wrong = 0;
     *terms = 0;
-    for (int part = 0; part < job->parts; part++) {
-        struct buffer *buffer = task->array[array][part];
+    for (int segment = 0; segment < job->segments; segment++) {
+        struct buffer *buffer = task->array[array][segment];
         const struct pattern pattern =
-            pattern_of(task, array, part, array == ARRAY_Z ? CONTENT_RESULT : CONTENT_INITIAL);
+            pattern_of(task, array, segment, array == ARRAY_Z ? CONTENT_RESULT : CONTENT_INITIAL);
         struct comparison comparison;
         if (!buffer->kind->compare(buffer, job, &pattern, &comparison, error)) {
             return false;
@@ -101,13 +102,13 @@ bool check_array(struct task *task, int array, uint64_t *terms, struct error *er
 bool check_results(struct task *task, struct error *error) {
     const struct kernel_kind *kind = task->job->kernel->kind;
     const bool right = kind->check == NULL || kind->check(task, error);
-    /* Laying a chase also readies the caches for it, and its links lead into the other parts. */
+    /* Laying a chase also readies the caches for it, and its links lead into the other segments. */
     const bool lasts =
-        kind->input == CONTENT_INITIAL || (!task->job->in_cache && task->job->parts == 1);
-    FOR_EACH_BUFFER(task->job, array, part) {
+        kind->input == CONTENT_INITIAL || (!task->job->in_cache && task->job->segments == 1);
+    FOR_EACH_BUFFER(task->job, array, segment) {
         const bool proven = right && lasts && array != ARRAY_Z;
-        task->array[array][part]->input =
-            proven ? pattern_of(task, array, part, kind->input) : (struct pattern){0};
+        task->array[array][segment]->input =
+            proven ? pattern_of(task, array, segment, kind->input) : (struct pattern){0};
     }
     return right;
 }

@@ -1,0 +1,11 @@
+/* What cgroups, resource limits and the system leave to this process. */
+#pragma once
+
+#include "machine/machine.h"
+
+/* Fills the CPU quota and the memory really available, in all and on each node: the least that the
+ * system, the enclosing cgroups (v1 or v2) and the resource limits allow. */
+void read_limits(struct machine *machine);
+
+/* How much more could be bound to the node at this moment, if the kernel gave up its page cache. */
+double node_room_bytes(const struct machine *machine, const struct numa_node *node);
