@@ -29,6 +29,8 @@ MPICC := $(shell command -v mpicc)
 endif
 
 WARNINGS := -Wall -Wextra -Wshadow $(if $(WERROR),-Werror)
+# GCC 8 takes some designated initializers for positional ones, and warns of the members left out.
+WARNINGS += $(if $(filter 8 8.%,$(shell $(CC) -dumpversion)),-Wno-missing-field-initializers)
 SANITIZE_FLAGS := $(if $(SANITIZE),-fsanitize=address -fsanitize=undefined -fno-sanitize-recover=all)
 HWLOC_CFLAGS ?= $(if $(HWLOC_PREFIX),-isystem $(HWLOC_PREFIX)/include)
 HWLOC_LIBS ?= $(if $(HWLOC_PREFIX),-L$(HWLOC_PREFIX)/lib -Xlinker -rpath=$(abspath $(HWLOC_PREFIX))/lib) -lhwloc
@@ -57,7 +59,7 @@ ISAS := portable $(ISAS_$(MACHINE))
 BASELINE_x86_64 := -march=x86-64 -mno-sse3
 BASELINE_aarch64 := -march=armv8-a
 ISA_FLAGS_avx2 := -mavx2 -mfma
-ISA_FLAGS_avx512 := -mavx512f -mavx512dq -mavx512vl -mfma
+ISA_FLAGS_avx512 := -mavx512f -mavx512dq -mavx512vl -mavx512bw -mfma
 # No builtins, or a copy loop becomes a call to memcpy.
 LOOP_FLAGS := $(if $(SANITIZE),-O1,-O3) -fno-builtin -ffp-contract=fast -falign-loops=64
 # GCC's scheduler shuffles the loads, and the L1 prefetcher then loses the stream: half the L2's rate.
@@ -89,9 +91,11 @@ else
 GPU_OBJECTS := $(call objects,src/cuda/absent.c)
 endif
 
-.PHONY: all clean FORCE
+.PHONY: all host-objects clean FORCE
 # The longest compilations start first, so that none is left running alone at the end.
 all: $(filter %/cuda_stream.o,$(GPU_OBJECTS)) $(LOOP_OBJECTS) $(BUILD)/polystream $(if $(MPICC),$(BUILD)/polystream-mpi)
+
+host-objects: $(filter-out %/cuda_stream.o $(LOOP_OBJECTS),$(COMMON_OBJECTS) $(GPU_OBJECTS))
 
 $(BUILD)/polystream: $(COMMON_OBJECTS) $(GPU_OBJECTS) $(SINGLE_OBJECT)
 	$(LINK) -o $@ $^ $(CUDA_LIBS) $(HOST_LIBS)
