@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import os
+import re
 import shlex
 import subprocess
 from dataclasses import dataclass
@@ -19,6 +20,27 @@ CLEARED_PREFIXES = (
     *("OMP_", "GOMP_", "KMP_", "HWLOC_", "POLYSTREAM_", "CUDA_VISIBLE_", "CUDA_LAUNCH_"),
     *("SLURM_", "SLURMD_", "PBS_", "LSB_", "PMI_", "PMIX_", "OMPI_COMM_", "LC_", "LANG", "COLUMNS"),
 )
+# CI installs every program and module, so there a test is skipped only for what the machine is.
+ABOUT_THE_MACHINE = re.compile(
+    r"this (system|machine|processor)|\b(CPUs|GPUs?|cores|hardware threads)\b|ulimit|AddressSanitizer"
+)
+
+
+def forbid_skip_in_ci(report):
+    if os.environ.get("CI") and report.skipped and not hasattr(report, "wasxfail"):
+        *_, reason = report.longrepr
+        if not ABOUT_THE_MACHINE.search(reason):
+            report.outcome, report.longrepr = "failed", f"CI does not allow this: {reason}"
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_runtest_makereport():
+    forbid_skip_in_ci((yield).get_result())
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_make_collect_report():
+    forbid_skip_in_ci((yield).get_result())
 
 
 @dataclass

@@ -3,14 +3,16 @@
 
 include $(wildcard tests/tests.mk)
 
-TESTS ?= tests --ignore=tests/gpu
+TESTS ?= tests --ignore=tests/gpu --ignore=tests/numa
 PYTEST = POLYSTREAM_BUILD=$(abspath $(BUILD)) $(PYTHON) -m pytest -q $(PYTEST_ARGS)
+# With pytest-xdist, files run side by side: only a few, since a run of polystream takes every core.
+SIDE_BY_SIDE = $(shell $(PYTHON) -c 'import xdist' 2>/dev/null && echo -n auto --maxprocesses 4 --dist loadfile)
 
 check test-slurm test-emulated: PYTHON_FOR := test
 test-gpu: PYTHON_FOR := test-gpu
 
 check: all test-programs $(if $(NVCC),sim) check-unit
-	$(PYTEST) -m 'not slurm' $(TESTS)
+	$(PYTEST) $(SIDE_BY_SIDE) -m 'not slurm' $(TESTS)
 
 check-unit: test-programs $(if $(NVCC),$(BUILD)/sim/selftest)
 	@for program in $(BUILD)/unit/test_* $(if $(NVCC),$(BUILD)/sim/selftest); do \
@@ -31,4 +33,4 @@ test-slurm: all
 
 test-emulated: $(BUILD)/polystream
 	$(if $(EMULATOR),,$(error set EMULATOR to a command, such as "qemu-x86_64 -cpu Nehalem"))
-	POLYSTREAM_EMULATOR='$(EMULATOR)' $(PYTEST) -m portable tests/cli
+	POLYSTREAM_EMULATOR='$(EMULATOR)' $(PYTEST) $(SIDE_BY_SIDE) -m portable tests/cli

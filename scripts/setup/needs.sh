@@ -7,11 +7,11 @@ needs_of() {
     report) echo "$(needs_of run) python-pandas python-matplotlib" ;;
     test-gpu) echo "$(needs_of run) python-pytest" ;;
     test)
-        echo "$(needs_of report) python-pytest python-selenium python-prometheus_client"
+        echo "$(needs_of report) python-pytest python-xdist python-selenium python-prometheus_client"
         echo g++ cmocka mpi chromium chromedriver numactl locales git man
         ;;
     lint) echo "$(needs_of run) g++ cmocka mpi clang-format clang-tidy libomp shellcheck venv" ;;
-    ci) echo "$(needs_of test) $(needs_of lint) mpich qemu arm-compiler slurm ip" ;;
+    ci) echo "$(needs_of test) $(needs_of lint) ccache mpich qemu arm-compiler slurm ip" ;;
     *) return 1 ;;
     esac
 }
@@ -22,6 +22,7 @@ source_of() {
     compiler) echo 'gcc libc6-dev|gcc|CC' ;;
     hwloc) echo 'libhwloc-dev|hwloc-devel|HWLOC_PREFIX' ;;
     python-prometheus_client) echo 'python3-prometheus-client|python3-prometheus_client|PYTHON' ;;
+    python-xdist) echo 'python3-pytest-xdist|python3-pytest-xdist|PYTHON' ;;
     python-*) echo "python3-${1#python-}|python3-${1#python-}|PYTHON" ;;
     g++) echo 'g++|gcc-c++|CXX' ;;
     cmocka) echo 'libcmocka-dev|libcmocka-devel|CPATH and LIBRARY_PATH' ;;

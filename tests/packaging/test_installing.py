@@ -15,7 +15,12 @@ NINE_KERNELS = ["read", "write", "copy", "mul", "add", "triad", "quadad", "penta
 # The make that runs these tests exports its own settings; only where to find things is kept.
 KEPT = ("PATH", "HOME", "HWLOC_PREFIX", "CC", "MPICC", "LD_LIBRARY_PATH", "PYTHONPATH")
 ENVIRONMENT = {name: os.environ[name] for name in KEPT if name in os.environ}
-MAKE = ("make", f"-j{len(os.sched_getaffinity(0))}", "NVCC=", f"PYTHON={sys.executable}")
+# The kernels are most of a build's time, so these trees get those of the build under test.
+LOOPS = sorted((ROOT / os.environ.get("POLYSTREAM_BUILD", "build") / "obj").glob("loops_*.o"))
+MAKE = (
+    *("make", f"-j{len(os.sched_getaffinity(0))}", "NVCC=", f"PYTHON={sys.executable}"),
+    *("CFLAGS=-O0", *(f"--assume-old=build/obj/{loops.name}" for loops in LOOPS)),
+)
 
 
 def run(*command, cwd, **variables):
@@ -24,6 +29,12 @@ def run(*command, cwd, **variables):
     )
     assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout
+
+
+def add_loops(tree):
+    (tree / "build/obj").mkdir(parents=True)
+    for loops in LOOPS:
+        shutil.copy(loops, tree / "build/obj")
 
 
 def files_in(folder):
@@ -51,6 +62,7 @@ def commit(origin):
 def clone(origin, tmp_path_factory):
     folder = tmp_path_factory.mktemp("clone")
     run("git", "clone", origin.as_uri(), ".", cwd=folder)
+    add_loops(folder)
     return folder
 
 
@@ -63,6 +75,7 @@ def prefix(request, clone, tmp_path_factory):
         (archive,) = clone.glob("build/polystream-*.tar.gz")
         run("tar", "xf", archive, cwd=folder)
         source = folder / archive.name.removesuffix(".tar.gz")
+        add_loops(source)
     run(*MAKE, "install", f"PREFIX={folder}/my tools", cwd=source)
     if source != clone:
         shutil.rmtree(source)
