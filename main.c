@@ -89,7 +89,7 @@ static bool discover(void) {
     }
     bool named[MAX_GPUS];
     find_named_gpus(&command.request, named);
-    if (most_on_any_rank(&ranks, may_borrow(&command.request)) > 0 &&
+    if (ranks.count > 1 && most_on_any_rank(&ranks, may_borrow(&command.request)) > 0 &&
         !all_succeed(meet_lenders(&platform, &ranks, named, &error), &error)) {
         return false;
     }

@@ -1,6 +1,7 @@
 /* From rows to a verdict. */
 #pragma once
 
+#include "plan/floor_options.h"
 #include "results/results.h"
 
 enum exit_status {
@@ -13,12 +14,6 @@ enum exit_status {
 };
 
 /* floors.c: the rates below which a row is slow. There is no built-in floor. */
-struct floor_options {
-    double min_gbps, min_peak; /* 0 if not set */
-    const char *expect;
-    double tolerance; /* percent */
-};
-
 /* A measured row of the --expect file. */
 struct expectation {
     char *key;          /* as key_text gives it */
