@@ -1,6 +1,6 @@
 #!/bin/sh
 # Installs what a goal needs and this machine lacks, with apt or dnf.
-# Usage: setup.sh [--python] run|report|test|lint|ci
+# Usage: setup.sh [--python] run|report|test|numa|lint|ci
 # With --python, installs nothing and prints the interpreter that the goal uses.
 set -eu
 
@@ -102,7 +102,7 @@ if [ "${1-}" = --python ]; then
     shift
 fi
 if [ $# != 1 ] || ! needs=$(needs_of "$1"); then
-    say "the goal is one of run, report, test, lint and ci, not '$*'"
+    say "the goal is one of run, report, test, numa, lint and ci, not '$*'"
     exit 2
 fi
 python=$(choose_python)

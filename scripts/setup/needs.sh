@@ -10,8 +10,9 @@ needs_of() {
         echo "$(needs_of report) python-pytest python-xdist python-selenium python-prometheus_client"
         echo g++ cmocka mpi chromium chromedriver numactl locales git man
         ;;
+    numa) echo "$(needs_of test-gpu) g++ mpich qemu-system busybox numactl cpio udev" ;;
     lint) echo "$(needs_of run) g++ cmocka mpi clang-format clang-tidy libomp shellcheck venv" ;;
-    ci) echo "$(needs_of test) $(needs_of lint) ccache mpich qemu arm-compiler slurm ip" ;;
+    ci) echo "$(needs_of test) $(needs_of lint) $(needs_of numa) ccache qemu arm-compiler slurm ip" ;;
     *) return 1 ;;
     esac
 }
@@ -36,6 +37,9 @@ source_of() {
     venv) echo 'python3-venv|python3|PATH' ;;
     mpich) echo 'mpich libmpich-dev|mpich-devel|PATH' ;;
     qemu) echo 'qemu-user|qemu-user|PATH' ;;
+    qemu-system) echo 'qemu-system-x86|qemu-system-x86|PATH' ;;
+    busybox) echo 'busybox-static|busybox|PATH' ;;
+    udev) echo 'udev|systemd-udev|PATH' ;;
     arm-compiler) echo 'gcc-aarch64-linux-gnu libc6-dev-arm64-cross|gcc-aarch64-linux-gnu|PATH' ;;
     slurm) echo 'slurmctld slurmd slurm-client munge|slurm-slurmctld slurm-slurmd munge|PATH' ;;
     ip) echo 'iproute2|iproute|PATH' ;;
@@ -84,6 +88,10 @@ present() {
     venv) has_module python3 ensurepip ;;
     mpich) on_path mpiexec.mpich && CC=mpicc.mpich links mpi.h ;;
     qemu) on_path qemu-aarch64 qemu-x86_64 ;;
+    qemu-system) on_path qemu-system-x86_64 ;;
+    # The guest has no libraries for it.
+    busybox) on_path busybox && ! ldd "$(command -v busybox)" ;;
+    udev) [ -x /lib/udev/dmi_memory_id ] ;;
     arm-compiler) CC=aarch64-linux-gnu-gcc links omp.h -fopenmp ;;
     slurm) on_path slurmctld slurmd sbatch munged ;;
     *) on_path "$1" ;;
