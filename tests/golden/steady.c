@@ -2,6 +2,7 @@
  * machine replaced through the linker's --wrap. The CPU's jobs do no work and take a time that
  * follows from their description, and the clock moves only by the time of samples. So its output is
  * the same anywhere and under any load, and none of its figures is a measurement. */
+#include "kernels/verify.h"
 #include "measure/measure.h"
 
 #include <math.h>
@@ -38,6 +39,17 @@ static struct executor cpu, gpu;
 static struct memory_kind host;
 static double virtual_seconds = 1;
 
+/* STEADY_NODE_FACTORS=1,0.5 gives each NUMA node's memory that share of its speed. */
+static double share_of_speed(struct place data) {
+    char *list = getenv("STEADY_NODE_FACTORS");
+    double share = 1;
+    for (int node = 0; list != NULL && data.kind == PLACE_NUMA && node <= data.index; node++) {
+        share = strtod(list, &list);
+        list += *list == ',';
+    }
+    return share;
+}
+
 static double pass_seconds(const struct job *job) {
     int level = 0;
     while (level < COUNT_OF(core_gbps) - 1 &&
@@ -45,7 +57,7 @@ static double pass_seconds(const struct job *job) {
         level++;
     }
     const struct place data = job->side[!has_side(job->kernel, SIDE_FROM)].at[0];
-    const double factor = are_apart(job->on, data) ? remote_factor : 1;
+    const double factor = (are_apart(job->on, data) ? remote_factor : 1) / share_of_speed(data);
     if (!measures_rate(job)) {
         const double load = is_loaded(job) ? (double)job->asked[AXIS_LOAD_PERCENT] / 100 : 0;
         return factor * (1 + load * load) * job->kernel->kind->hops_per_pass * core_ns[level] / 1e9;
