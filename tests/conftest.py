@@ -22,7 +22,8 @@ CLEARED_PREFIXES = (
 )
 # CI installs every program and module, so there a test is skipped only for what the machine is.
 ABOUT_THE_MACHINE = re.compile(
-    r"this (system|machine|processor)|\b(CPUs|GPUs?|cores|hardware threads)\b|ulimit|AddressSanitizer"
+    r"this (system|machine|processor)|\b(CPUs|GPUs?|cores|hardware threads)\b"
+    r"|ulimit|AddressSanitizer"
 )
 
 

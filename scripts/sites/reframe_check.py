@@ -28,6 +28,18 @@ def figure_of(row: dict[str, Any]) -> tuple[float | None, str]:
     return row["link_gbps"] or row["gbps"], "GB/s"
 
 
+def verdict_of(part: dict[str, Any]) -> str:
+    """Such as: gpu1 (GPU-e1e1...) is faulty: has 2 uncorrected ECC errors."""
+    serial = part["uuid"] or part["pci_address"]
+    name = f"{part['on']} ({serial})" if serial else part["on"]
+    return f"{name} is {part['verdict']}" + (f": {part['notes']}" if part["notes"] else "")
+
+
+def literal(message: str) -> str:
+    """ReFrame formats the message of an assertion."""
+    return message.replace("{", "{{").replace("}", "}}")
+
+
 @rfm.simple_test
 class PolystreamHealth(rfm.RunOnlyRegressionTest):
     descr = "Bandwidth and latency of each NUMA node, GPU and link"
@@ -59,23 +71,24 @@ class PolystreamHealth(rfm.RunOnlyRegressionTest):
         return json.loads(Path(self.stagedir, RESULTS).read_text())
 
     def last_line(self, log: str) -> str:
-        """With its braces doubled, since ReFrame formats the message of an assertion."""
         lines = Path(self.stagedir, log).read_text(errors="replace").splitlines()
-        return lines[-1].replace("{", "{{").replace("}", "}}") if lines else ""
+        return lines[-1] if lines else ""
 
     @sanity_function
     def node_is_healthy(self) -> Any:
         if not Path(self.stagedir, RESULTS).exists():
-            return sn.assert_true(False, f"no results: {self.last_line(self.job.stderr)}")
+            return sn.assert_true(False, literal(f"no results: {self.last_line(self.job.stderr)}"))
         results = self.results()
         status = results["exit_status"]
-        verdict = f"status {status}: {self.last_line(self.job.stdout)}"
+        parts = [row for row in results["rows"] if row["scope"] == "part"]
+        reasons = [verdict_of(part) for part in parts if part["verdict"] != "ok"]
+        reason = "; ".join(reasons) or self.last_line(self.job.stdout)
         # polystream checks the GPUs that its job was given; only ReFrame knows how many there are.
         gpus = len(results["machine"]["gpus"])
         too_few = "polystream found {0} of the partition's {1} GPUs"
         return sn.all(
             [
-                sn.assert_eq(status, 0, verdict),
+                sn.assert_eq(status, 0, literal(f"status {status}: {reason}")),
                 sn.assert_ge(gpus, self.num_gpus_per_node or 0, too_few),
             ]
         )

@@ -10,6 +10,8 @@ SCRIPTS = ROOT / "scripts/batch"
 BUILD = ROOT / os.environ.get("POLYSTREAM_BUILD", "build")
 
 QUICK = ["--backend", "host", "--kernel", "triad", "--size", "1M", "--samples", "2"]
+# The status of a run that misses its floor is 5 if other work on this machine may be the cause.
+MISSED = (4, 5)
 # Far longer than any test waits.
 LONG_SWEEP = ["--backend", "host", "--kernel", "read", "--size", "1M..2M:+4K", "--time", "0.2"]
 SWEEP_KIB = range(1024, 1024 + 20 * 4, 4)

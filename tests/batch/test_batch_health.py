@@ -9,7 +9,8 @@ import pytest
 from batch_jobs import BUILD, SCRIPTS, rows_of, wait_until
 
 SMALL = "--size 1M --samples 2"
-REAL = f'exec "{BUILD}/polystream" "$@" {SMALL}'
+# Its CPU has a virtual clock, so other work on this machine cannot change a verdict.
+STEADY = f'SIM_GPUS=${{SIM_GPUS:-0}} exec "{BUILD}/polystream-steady" "$@" {SMALL}'
 ANY_RATE = ("--min-gbps", "0.0001")
 CPUS = sorted(os.sched_getaffinity(0))
 
@@ -24,8 +25,10 @@ def metrics(tmp_path):
 
 
 @pytest.fixture
-def start(tmp_path, metrics):
-    def start_check(*arguments, program=REAL, prefix=(), **variables):
+def start(tmp_path, metrics, program):
+    program("polystream-steady")
+
+    def start_check(*arguments, program=STEADY, prefix=(), **variables):
         wrapper = tmp_path / "polystream"
         wrapper.write_text(f"#!/bin/sh\n{program}\n")
         wrapper.chmod(0o755)
@@ -34,6 +37,7 @@ def start(tmp_path, metrics):
             "POLYSTREAM": str(wrapper),
             "POLYSTREAM_EXPECT": str(tmp_path / "good.csv"),
             "POLYSTREAM_METRICS": str(metrics),
+            "POLYSTREAM_PAUSE": "0",
             **variables,
         }
         command = [*prefix, SCRIPTS / "health-check.sh", *arguments]
@@ -47,20 +51,25 @@ def check(start):
     return lambda *arguments, **options: start(*arguments, **options).wait(120)
 
 
+def families_in(path):
+    parser = pytest.importorskip("prometheus_client.parser")
+    return {
+        family.name: family for family in parser.text_string_to_metric_families(path.read_text())
+    }
+
+
 def published_status(metrics):
     """node_exporter runs as another user, and reads every file that it finds."""
-    parser = pytest.importorskip("prometheus_client.parser")
     assert list(metrics.parent.iterdir()) == [metrics]
     assert metrics.stat().st_mode & 0o777 == 0o644
-    families = parser.text_string_to_metric_families(metrics.read_text())
-    values = {family.name: [sample.value for sample in family.samples] for family in families}
-    assert len(values["polystream_last_run_timestamp_seconds"]) == 1
-    (status,) = values["polystream_exit_status"]
-    return status
+    families = families_in(metrics)
+    assert len(families["polystream_last_run_timestamp_seconds"].samples) == 1
+    (status,) = families["polystream_exit_status"].samples
+    return status.value
 
 
 def record_reference(path, factor):
-    command = [BUILD / "polystream", "--preset", "health", *SMALL.split(), "--output", path]
+    command = ["sh", "-c", STEADY, "sh", "--preset", "health", "--output", path]
     subprocess.run(command, env={}, check=True)
     rows = rows_of(path)
     for row in rows:
@@ -115,6 +124,85 @@ def test_killing_the_script_ends_the_check_and_shows_in_the_metrics(start, tmp_p
     assert published_status(metrics) == 128 + sent
 
 
+def answering(*statuses):
+    """A program that gives these statuses in turn, and notes the arguments of each call."""
+    return (
+        'echo "$*" >>calls; '
+        f"exit $(echo {' '.join(map(str, statuses))} | cut -d' ' -f$(wc -l <calls))"
+    )
+
+
+@pytest.mark.parametrize(
+    ("answers", "if_unknown", "status"),
+    [
+        ([5, 0], "", 0),
+        ([5, 4], "", 4),
+        ([5, 5], "", 5),
+        ([5, 5], "fail", 5),
+        ([5, 5], "pass", 0),
+        ([5, 4], "pass", 4),
+        ([4], "pass", 4),
+        ([3], "", 3),
+    ],
+)
+def test_only_an_unknown_node_is_tried_again(check, tmp_path, metrics, answers, if_unknown, status):
+    assert check(program=answering(*answers), POLYSTREAM_IF_UNKNOWN=if_unknown) == status
+    assert len((tmp_path / "calls").read_text().splitlines()) == len(answers)
+    if answers[-1] != 0:
+        assert published_status(metrics) == answers[-1]
+
+
+def test_a_mistyped_choice_for_unknown_nodes_is_named(check, metrics, capfd):
+    assert check(*ANY_RATE, POLYSTREAM_IF_UNKNOWN="yes") == 2
+    assert "not 'yes'" in capfd.readouterr().err
+    assert published_status(metrics) == 2
+
+
+@pytest.mark.parametrize(("option", "tries_kept"), [([], 1), (["--append"], 2)])
+def test_the_second_try_may_write_the_callers_file(check, tmp_path, option, tries_kept):
+    busy_at_first = f"({STEADY}) || exit; [ -e tried ] || {{ touch tried; exit 5; }}"
+    assert check(*ANY_RATE, "--output", "kept.csv", *option, program=busy_at_first) == 0
+    rows = [(row["on"], row["kernel"]) for row in rows_of(tmp_path / "kept.csv")]
+    assert rows.count(("numa0", "triad")) == tries_kept
+
+
+@pytest.mark.parametrize("sent", [signal.SIGTERM, signal.SIGKILL])
+def test_a_signal_between_the_tries_ends_the_script(start, tmp_path, metrics, sent):
+    (tmp_path / "sleep").write_text(
+        "#!/bin/sh\n/bin/sleep 0.3; touch pausing; exec /bin/sleep 100\n"
+    )
+    (tmp_path / "sleep").chmod(0o755)
+    script = start(program=answering(5, 0), PATH=str(tmp_path), POLYSTREAM_IF_UNKNOWN="pass")
+    wait_until((tmp_path / "pausing").exists)
+    script.send_signal(sent)
+    assert script.wait(60) != 0
+    wait_until(lambda: len(os.listdir(metrics.parent)) == 1)
+    assert published_status(metrics) == 128 + sent
+    assert len((tmp_path / "calls").read_text().splitlines()) == 1
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        [],
+        ["--label", "rack 7"],
+        ["--LABEL=a=b"],
+        ["--Label", 'a "b" \\ $c\nd'],
+        ["--label=--label"],
+    ],
+)
+def test_a_crash_and_a_verdict_leave_the_same_series(check, metrics, arguments):
+    """Or the crashes of two checks that share a folder would hide each other."""
+
+    def series(**options):
+        check(*ANY_RATE, *arguments, **options)
+        families = families_in(metrics)
+        kept = ("polystream_exit_status", "polystream_last_run_timestamp_seconds")
+        return [(families[name].documentation, families[name].samples[0].labels) for name in kept]
+
+    assert series(program="kill -KILL $$") == series()
+
+
 def test_each_check_replaces_the_metrics_of_the_last(check, metrics):
     for label, floor, status in (("first", "0.0001", 0), ("second", "1000000", 4)):
         assert check("--min-gbps", floor, "--label", label) == status
@@ -144,9 +232,8 @@ def test_an_epilog_checks_the_cores_that_slurmd_and_the_job_did_not_have(check, 
     assert check(prefix=["taskset", "--cpu-list", str(CPUS[0])], **job) == 0
 
 
-def test_an_epilog_checks_the_gpus_that_the_job_did_not_have(check, metrics, sim):
-    program = f'exec "{sim.path}" "$@" {SMALL}'
-    assert check(*ANY_RATE, program=program, SIM_GPUS="2", CUDA_VISIBLE_DEVICES="1") == 0
+def test_an_epilog_checks_the_gpus_that_the_job_did_not_have(check, metrics):
+    assert check(*ANY_RATE, SIM_GPUS="2", CUDA_VISIBLE_DEVICES="1") == 0
     assert 'on="gpu1"' in metrics.read_text()
 
 

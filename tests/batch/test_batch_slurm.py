@@ -10,6 +10,7 @@ import pytest
 from batch_jobs import (
     BUILD,
     LONG_SWEEP,
+    MISSED,
     QUICK,
     SCRIPTS,
     SHORT_SWEEP,
@@ -152,7 +153,7 @@ def test_nodes_with_and_without_gpus_are_told_to_split_up(gpus_given, tmp_path):
 
 @pytest.mark.parametrize("script", ["node", "mpi"])
 def test_a_missed_floor_is_the_status_of_the_job(submit, script):
-    assert wait_for_status(submit(script, [*QUICK, "--min-gbps", "1000000"])) == 4
+    assert wait_for_status(submit(script, [*QUICK, "--min-gbps", "1000000"])) in MISSED
 
 
 @pytest.mark.parametrize("script", ["node", "mpi"])
@@ -199,6 +200,6 @@ def test_the_health_check_as_an_epilog_leaves_the_cores_of_slurmd(tmp_path):
     slurm("sbatch", "--partition=reserved", "--wrap=true", cwd=tmp_path)
     wait_until((tmp_path / "health.prom").exists)
     metrics = (tmp_path / "health.prom").read_text()
-    assert "polystream_exit_status 0\n" in metrics
+    assert 'polystream_exit_status{preset="health"} 0\n' in metrics
     assert int((tmp_path / "inherited").read_text()) < len(os.sched_getaffinity(0))
     assert f'threads="{rows_of(tmp_path / "good.csv")[0]["threads"]}"' in metrics

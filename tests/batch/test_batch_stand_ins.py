@@ -6,6 +6,7 @@ import subprocess
 import pytest
 from batch_jobs import (
     LONG_SWEEP,
+    MISSED,
     QUICK,
     SCRIPTS,
     SHORT_SWEEP,
@@ -50,7 +51,7 @@ def test_a_job_writes_its_own_file_where_it_was_submitted(start, tmp_path, sched
 
 @pytest.mark.parametrize("scheduler", JOB_IDS)
 def test_the_job_ends_with_the_status_of_polystream(start, scheduler):
-    assert start(scheduler, [*QUICK, "--min-gbps", "1000000"]).wait(60) == 4
+    assert start(scheduler, [*QUICK, "--min-gbps", "1000000"]).wait(60) in MISSED
 
 
 @pytest.mark.parametrize(("scheduler", "sent"), [("pbs", signal.SIGTERM), ("lsf", signal.SIGUSR1)])
