@@ -48,7 +48,13 @@ INLINE void OF_TYPE(empty_lanes)(struct OF_TYPE(sum) * sum) {
     typedef double wide_vector __attribute__((vector_size(LANES * sizeof(double))));
     wide_vector wide = {0};
     UNROLLED for (int k = 0; k < ACCUMULATORS; k++) {
+#if defined(__clang__) || __GNUC__ >= 9 /* GCC 8 lacks this builtin */
         wide += __builtin_convertvector(sum->lanes[k], wide_vector);
+#else
+        UNROLLED for (uint64_t lane = 0; lane < LANES; lane++) {
+            wide[lane] += sum->lanes[k][lane];
+        }
+#endif
         sum->lanes[k] = (vector){0};
     }
     UNROLLED for (uint64_t lane = 0; lane < LANES; lane++) {

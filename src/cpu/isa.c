@@ -12,7 +12,8 @@ const struct loop_set *loops_for(int isa) {
     case ISA_AVX2:
         return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") ? &loops_avx2 : NULL;
     case ISA_AVX512:
-        return __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl")
+        return __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl") &&
+                       __builtin_cpu_supports("avx512bw")
                    ? &loops_avx512
                    : NULL;
 #elif defined(__aarch64__)
