@@ -73,14 +73,12 @@ struct job {
     bool lock_memory;
     struct place on;
     struct places side[SIDE_COUNT];
-    /* Every array is cut into segments, with the weights of the places that split it. */
     union {
-        int segments, parts;
+        int segments, parts; /* of each array; more than one if a side is split */
     };
-    uint16_t weight[MAX_SEGMENTS];
     uint64_t element_bytes;
 
-    /* Its company. */
+    /* The other jobs of its case. */
     const struct job *twin; /* the other direction of --both-ways, if the same processor runs it */
     const struct job *partner; /* a chase's load, or a load's chase */
     bool is_load;
@@ -90,9 +88,11 @@ struct job {
     union {
         int jobs_on_processor, slots;
     };
-    int bouncing_jobs; /* in this case; they share the cores */
-    int cpu_runners;   /* in this case; they share the CPU quota */
-    int gpu_sharers;   /* ranks on this job's GPU */
+    union {
+        int threaded_gpu_jobs, bouncing_jobs; /* in this case; they share the cores */
+    };
+    int cpu_runners; /* in this case; they share the CPU quota */
+    int gpu_sharers; /* ranks on this job's GPU */
 
     /* How it runs here. Zero from the point at which the plan found that it cannot. */
     const struct executor *executor;
@@ -185,6 +185,15 @@ struct kernel_kind {
     enum content input;  /* what its inputs are filled with */
     double shortest_sample_seconds;
     uint64_t spare_bytes; /* that it uses beyond the end of z */
+
+    /* Its rules for the plan, all optional. */
+    const char *threaded_variant; /* on a GPU, the one in which the host's threads do the work */
+    /* Completes what was asked, once the job has its places and its variant. */
+    void (*settle)(struct job *job);
+    bool (*check_job)(const struct job *job, struct error *error);
+    /* An array's size in place of the `usual` default, whatever the caches; or 0. */
+    uint64_t (*default_bytes)(const struct job *job, uint64_t usual);
+
     uint64_t (*pass_bytes)(const struct job *job);
     /* Optional: the passes that the caches need to settle. */
     double (*warm_up_passes)(const struct job *job);

@@ -7,10 +7,6 @@
 #include <string.h>
 #include <strings.h>
 
-static bool counts_bytes(const struct option *option) {
-    return option->kind == LIST_OF_BYTES || option->kind == LIST_OF_SIZES;
-}
-
 /* K and KiB are binary, kB is decimal. 0 if the suffix is none that the option takes. */
 static long double multiplier(const struct option *option, const char *suffix) {
     static const char prefixes[] = "kmgtp";

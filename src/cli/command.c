@@ -1,6 +1,7 @@
 /* Reading the command line, and laying it over a preset. */
-#include "cli/advice.h"
+#include "cli/options.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
@@ -28,6 +29,31 @@ static bool parse_text(const struct option *option, const char *text, const char
     return true;
 }
 
+/* gpu=4000,cpu=400 */
+static bool parse_floors(const struct option *option, const char *text, double *floors,
+                         struct error *error) {
+    const struct option kinds = {option->name, A_NAME, .names = floor_kind_names};
+    struct phrase list;
+    SET_TEXT(list.text, "%s", text);
+    for (char *rest = list.text; rest != NULL;) {
+        char *rate = strsep(&rest, ",");
+        const char *name = strsep(&rate, "=");
+        int64_t kind = 0;
+        if (rate == NULL || !parse_name(&kinds, name + strspn(name, " "), &kind, error)) {
+            return INVALID(error, "--%s '%.60s': expected KIND=RATE, where KIND is one of %s",
+                           option->name, name, names_of(&kinds).text);
+        }
+        if (floors[kind] > 0) {
+            return INVALID(error, "--%s has two floors for %s; give one", option->name,
+                           floor_kind_names[kind]);
+        }
+        if (!parse_amount(option, rate, &floors[kind], &(enum unit){UNIT_BYTES}, error)) {
+            return false;
+        }
+    }
+    return true;
+}
+
 /* `text` is NULL where none was given. */
 static bool apply(const struct option *option, const char *text, struct command *command,
                   struct error *error) {
@@ -49,12 +75,14 @@ static bool apply(const struct option *option, const char *text, struct command 
         return text == NULL ||
                INVALID(error, "--%s takes no value; give it alone, or leave it out", option->name);
     case A_NAME:
-        return parse_name(option, text, field, error);
+        return parse_name(option, text, field, error) || (add_advice(option, text, error), false);
     case A_TEXT:
     case A_FILE:
         return parse_text(option, text, field, error);
     case A_REAL:
-        return parse_amount(option, text, field, &unit, error);
+        return field == &command->floors.min_gbps && strchr(text, '=') != NULL
+                   ? parse_floors(option, text, command->floors.min_gbps_of, error)
+                   : parse_amount(option, text, field, &unit, error);
     default:
         if (text != NULL && !parse_amount(option, text, &amount, &unit, error)) {
             return false;
@@ -91,13 +119,26 @@ static bool ask_for_value(const struct option *option, struct error *error) {
                    usage_of(option).text, option->help);
 }
 
+static bool refuse_word(const char *word, struct error *error) {
+    /* Not only hyphens: word processors turn -- into a dash. */
+    const char *name = word;
+    while (*name != '\0' && !isalnum((unsigned char)*name)) {
+        name++;
+    }
+    set_error(error, CAUSE_INVALID, "%s '%.*s'",
+              name != word ? "unknown option" : "unexpected word", (int)MIN(strcspn(word, "="), 60),
+              word);
+    if (!add_advice(NULL, name, error)) {
+        JOIN(error->text, "; ", "polystream -h shows examples, and --help lists every option");
+    }
+    return false;
+}
+
 static bool parse_words(int count, char **words, struct command *command, struct error *error) {
-    struct setting latest = {NULL, NULL};
     for (int i = 0; i < count; i++) {
         const struct option *option = find_option(words[i]);
         if (option == NULL) {
-            refuse_word(words[i], latest, error);
-            return false;
+            return refuse_word(words[i], error);
         }
         command->short_help |= strcmp(words[i], "-h") == 0;
         const char *text = strchr(words[i], '=');
@@ -108,21 +149,33 @@ static bool parse_words(int count, char **words, struct command *command, struct
         } else if (option->kind != A_FLAG && option->kind != A_COUNT_IF_GIVEN) {
             return ask_for_value(option, error);
         }
-        latest = (struct setting){option, text};
+        const int64_t preset = command->preset;
+        const char *const expect = command->floors.expect;
         if (!apply(option, text, command, error)) {
-            advise_on_value(latest, error);
             return false;
+        }
+        /* A later value replaces an earlier one, but not where that would drop cases or a check. */
+        if ((preset != AUTO && preset != command->preset) ||
+            (expect != NULL && strcmp(expect, command->floors.expect) != 0)) {
+            return INVALID(error,
+                           "--%s is given twice, and takes one value; run polystream once for each",
+                           option->name);
         }
     }
     return true;
 }
 
 /* Typed lists are shared by all sets, and are freed once. */
-static void lay_over(struct option_set *set, const struct option_set *typed) {
+static void lay_over(struct option_set *set, const struct command *command) {
+    const struct option_set *typed = &command->typed;
     for (enum axis_id axis = 0; axis < AXIS_COUNT; axis++) {
         const bool covered =
             (axis == AXIS_FROM || axis == AXIS_TO) && typed->axis[AXIS_MEMORY].count > 0;
-        if (typed->axis[axis].count > 0 || covered) {
+        /* A health check of each GPU still loads their host links together. */
+        const bool stays = command->checks_health && axis == AXIS_ON &&
+                           list_has_terms(&set->axis[axis], 1 << TERM_ALL_GPUS) &&
+                           list_has_terms(&typed->axis[axis], 1 << TERM_EACH_GPU);
+        if ((typed->axis[axis].count > 0 || covered) && !stays) {
             free_values(&set->axis[axis]);
             set->axis[axis] = typed->axis[axis];
         }
@@ -137,6 +190,9 @@ static void lay_over(struct option_set *set, const struct option_set *typed) {
 static bool build_sets(struct command *command, struct error *error) {
     static const char *const none[] = {"", NULL};
     struct request *request = &command->request;
+    command->preset_name = command->preset != AUTO ? preset_names[command->preset] : "";
+    command->output.view = command->preset != AUTO ? presets[command->preset].view : VIEW_PLAIN;
+    command->checks_health = command->output.view == VIEW_HEALTH;
     for (enum axis_id axis = 0; axis < AXIS_COUNT; axis++) {
         for (int i = 0; i < command->typed.axis[axis].count; i++) {
             command->typed.axis[axis].at[i].typed = i + 1;
@@ -154,14 +210,12 @@ static bool build_sets(struct command *command, struct error *error) {
         static struct command parsed;
         parsed.typed = (struct option_set){.both_ways = false};
         const bool ok = parse_words(count, words, &parsed, error);
-        lay_over(&parsed.typed, &command->typed);
+        lay_over(&parsed.typed, command);
         request->sets[request->set_count++] = parsed.typed;
         if (!ok) {
             return false;
         }
     }
-    command->preset_name = command->preset != AUTO ? preset_names[command->preset] : "";
-    command->checks_health = strcmp(command->preset_name, "health") == 0;
     return true;
 }
 
@@ -225,6 +279,9 @@ static bool check_combinations(struct command *command, struct error *error) {
     if (!isnan(command->floors.tolerance) && command->floors.expect == NULL) {
         return INVALID(error, "--tolerance needs --expect, as in --expect good.csv --tolerance 5");
     }
+    if (command->lock_clocks != 0 && !may_use_gpu(&command->request)) {
+        return INVALID(error, "--lock-clocks reaches no job: it is for jobs that run on a GPU");
+    }
     if (command->csv && command->output.format != AUTO && command->output.format != FORMAT_CSV) {
         return INVALID(error,
                        "--csv contradicts --format %s; give one of them, or repeat --output to get "
@@ -242,7 +299,7 @@ bool parse_command(int argc, char **argv, const struct platform *platform, struc
         .preset = AUTO, .label = "", .output.format = AUTO, .floors.tolerance = NAN};
     return parse_words(argc - 1, argv + 1, command, error) && check_sizes(&command->typed, error) &&
            check_variants(&command->typed.axis[AXIS_VARIANT], platform, error) &&
-           check_combinations(command, error) && build_sets(command, error);
+           build_sets(command, error) && check_combinations(command, error);
 }
 
 void free_command(struct command *command) {

@@ -44,7 +44,8 @@ static const struct option others[] = {
      "give every result a line of its own in the table, with its code variant and its best sample",
      FIELD(output.verbose)},
     {"output", A_FILE, OUTPUT,
-     "save the results in FILE (.csv, .json, .prom or .txt), and still show the table; repeat it "
+     "save the results in FILE (.csv, .json, .prom, .md or .txt), and still show the table; repeat "
+     "it "
      "for several files",
      .argument = "FILE", FIELD(output.at)},
     {"append", A_FLAG, OUTPUT,
@@ -57,7 +58,10 @@ static const struct option others[] = {
     {"label", A_TEXT, OUTPUT, "put TEXT in the label column of every row, to tell runs apart",
      .most = MAX_LABEL_BYTES, .argument = "TEXT", FIELD(label)},
 
-    {"min-gbps", A_REAL, FLOORS, "fail if any job, other than latency, is slower than RATE GB/s",
+    {"min-gbps", A_REAL, FLOORS,
+     "fail if any job, other than latency, is slower than RATE GB/s; or give floors by kind, any "
+     "of "
+     "gpu=4000,cpu=400,host-link=48,peer-link=335",
      .most = 1e9, .argument = "RATE", FIELD(floors.min_gbps)},
     {"min-peak", A_REAL, FLOORS,
      "fail if any job is under this percentage of its peak, where the peak is known", .most = 100,

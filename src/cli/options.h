@@ -49,10 +49,15 @@ bool parse_amount(const struct option *option, const char *text, double *amount,
 bool parse_places(const struct option *option, const char *text, struct place_pattern *pattern,
                   struct error *error);
 
+/* Adds to `error` what to type instead of `text`, if it can tell. That was a value of `option`, or
+ * stood in an option's place if that is NULL. */
+bool add_advice(const struct option *option, const char *text, struct error *error);
+
 /* The words that places are made of, by enum term_kind and ending in NULL. */
 extern const char *const term_names[];
 
 struct preset {
+    enum view view;
     const char *purpose;
     const char *sets[MAX_SETS + 1]; /* command lines, ending in NULL */
 };

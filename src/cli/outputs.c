@@ -1,12 +1,12 @@
 /* Which format each --output gets, and which combinations would lose results. */
+#include "base/paths.h"
 #include "cli/options.h"
-#include "report/destination.h"
 
 #include <string.h>
 #include <strings.h>
 
-const char *const format_names[] = {"table", "csv", "json", "prometheus", NULL};
-static const char *const extensions[] = {".txt", ".csv", ".json", ".prom"};
+const char *const format_names[] = {"table", "csv", "json", "prometheus", "markdown", NULL};
+static const char *const extensions[] = {".txt", ".csv", ".json", ".prom", ".md"};
 
 static int64_t format_of(const char *path) {
     const char *extension = path != NULL ? strrchr(path, '.') : NULL;
@@ -32,10 +32,11 @@ bool settle_outputs(struct output_options *options, const char *expect, struct e
             output->format = options->format;
         }
         if (output->format == AUTO) {
-            return INVALID(error,
-                           "--output '%.200s': expected a name ending in .csv, .json, .prom or "
-                           ".txt; for any other name, add --format csv",
-                           output->path);
+            return INVALID(
+                error,
+                "--output '%.200s': expected a name ending in .csv, .json, .prom, .md or "
+                ".txt; for any other name, add --format csv",
+                output->path);
         }
         if (same_file(output->path, expect)) {
             return INVALID(error,

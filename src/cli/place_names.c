@@ -1,4 +1,4 @@
-/* Places as they are typed: gpu0, each-numa, cpu+gpu1. */
+/* Places as they are typed: gpu0, each-numa, cpu+gpu1, numa0:3+numa1:1. */
 #include "cli/options.h"
 
 #include <stdlib.h>
@@ -26,14 +26,31 @@ static bool parse_term(const char *text, size_t length, struct term *term) {
     return false;
 }
 
+/* `text` follows the colon. */
+static bool parse_weight(const char *text, size_t length, int *weight) {
+    *weight = (int)MIN(strtoul(text, NULL, 10), MAX_WEIGHT + 1);
+    return length > 0 && strspn(text, "0123456789") == length && *weight <= MAX_WEIGHT;
+}
+
+/* A place of weight 0 holds nothing, so a list of splits can sweep from none to all. */
+static bool drop_weightless(struct place_pattern *pattern) {
+    const int all = pattern->count;
+    pattern->count = 0;
+    for (int i = 0; i < all; i++) {
+        pattern->term[pattern->count] = pattern->term[i];
+        pattern->count += pattern->term[i].weight > 0;
+    }
+    return pattern->count > 0;
+}
+
 bool parse_places(const struct option *option, const char *text, struct place_pattern *pattern,
                   struct error *error) {
     const bool runners = option->kind == LIST_OF_RUNNERS;
     const int most = runners ? COUNT_OF(pattern->term) : MAX_SEGMENTS;
     pattern->count = 0;
     for (const char *rest = text;; rest++) {
-        const size_t length = strcspn(rest, "+");
-        struct term term;
+        const size_t length = strcspn(rest, "+:");
+        struct term term = {.weight = 1};
         if (!parse_term(rest, length, &term) ||
             (runners && (RELATIVE_TERMS >> term.kind & 1) != 0)) {
             return INVALID(
@@ -59,10 +76,25 @@ bool parse_places(const struct option *option, const char *text, struct place_pa
             return INVALID(error, "--%s '%.60s' has too many places; join at most %d with +",
                            option->name, text, most);
         }
+        const char *colon = rest + length;
+        rest += strcspn(rest, "+");
+        if (*colon == ':' && (runners || strchr(text, '+') == NULL)) {
+            return INVALID(error,
+                           "--%s '%.60s': weights are for the places that an array is split over, "
+                           "as in --memory numa0:3+numa1:1",
+                           option->name, text);
+        }
+        if (*colon == ':' && !parse_weight(colon + 1, rest - colon - 1, &term.weight)) {
+            return INVALID(error,
+                           "--%s '%.60s': a weight is a whole number from 0 to %d, as in "
+                           "numa0:3+numa1:1",
+                           option->name, text, MAX_WEIGHT);
+        }
         pattern->term[pattern->count++] = term;
-        rest += length;
         if (*rest == '\0') {
-            return true;
+            return drop_weightless(pattern) ||
+                   INVALID(error, "--%s '%.60s': at least one weight must be above 0", option->name,
+                           text);
         }
     }
 }

@@ -55,7 +55,7 @@ static bool add_amount(struct values *values, double amount, enum unit unit, str
     return true;
 }
 
-/* FIRST..LAST doubles; :xFACTOR and :+STEP say otherwise. Cuts `text` into its pieces. */
+/* FIRST..LAST doubles; :xFACTOR and :+STEP say otherwise. Cuts `text` apart. */
 static bool parse_range(const struct option *option, char *text, struct values *values,
                         struct error *error) {
     char whole[64];
@@ -185,6 +185,9 @@ bool parse_list(const struct option *option, const char *text, struct values *va
             item[--end] = '\0';
         }
         ok = parse_item(option, item, values, error);
+        if (!ok) {
+            (void)add_advice(option, item, error);
+        }
     }
     free(copy);
     for (; added < values->count; added++) {

@@ -3,8 +3,8 @@
 #include "cpu/load.h"
 #include "cpu/team.h"
 #include "cpu/workload.h"
-#include "machine/topology.h"
-#include "stream.h"
+#include "job/job.h"
+#include "machine/host.h"
 
 #include <math.h>
 #include <sched.h>
@@ -203,12 +203,9 @@ void cpu_register(struct platform *platform) {
 }
 
 bool cpu_discover(struct machine *machine, struct error *error) {
-    if (!topology_load(machine, error)) {
+    if (!discover_host(machine, error)) {
         return false;
     }
-    read_limits(machine);
-    read_dimms(&machine->dimms, hwloc_get_nbobjs_by_type(topology()->hwloc, HWLOC_OBJ_PACKAGE));
-    read_system_facts(&machine->system);
     for (int isa = 0; isa < ISA_COUNT; isa++) {
         if (loops_for(isa) != NULL) {
             JOIN(machine->isas, " ", "%s", value_name(AXIS_ISA, isa));

@@ -14,7 +14,7 @@ static const uint64_t assumed_cache_bytes = 32 * MIB;
 /* The hardware threads that a job may use, in the order in which it takes them. */
 static int list_usable(const struct job *job, const struct hardware_thread **usable) {
     const struct hardware_thread *all =
-        topology()->order[job->asked[AXIS_BIND] == BIND_CLOSE ? BIND_CLOSE : BIND_SPREAD];
+        topology()->order[job->asked[AXIS_BIND] == BIND_CLOSE ? ORDER_CLOSE : ORDER_SPREAD];
     hwloc_obj_t chase_core = NULL; /* a load leaves the first core to its chase */
     int count = 0;
     for (int i = 0; i < topology()->count; i++) {
@@ -132,6 +132,19 @@ static void count_near_memory(struct processor *processor, const struct machine 
     }
 }
 
+/* The peak of the host's memory applies only to threads that stay beside all of their arrays. */
+static bool has_peak(const struct job *job, int first_node, int last_node) {
+    bool has = !job->processor.oversubscribed &&
+               (job->asked[AXIS_BIND] != BIND_NONE || job->machine->node_count == 1);
+    FOR_EACH_BUFFER(job, array, segment) {
+        const struct place place = place_of(job, side_of(array), segment);
+        has &= place.kind == PLACE_NUMA
+                   ? first_node == place.index && last_node == place.index
+                   : place.kind == PLACE_CPU && !job->machine->user_memory_policy;
+    }
+    return has;
+}
+
 bool team_describe(struct job *job, struct error *error) {
     if (job->asked[AXIS_BIND] == AUTO) {
         const int bind = default_bind();
@@ -172,7 +185,9 @@ bool team_describe(struct job *job, struct error *error) {
     const bool bound = job->asked[AXIS_BIND] != BIND_NONE;
     count_caches(processor, team, bound ? place_team(job, team) : usable);
     count_near_memory(processor, job->machine, team, place_team(job, team));
-    processor->peak_gbps = team_peak_gbps(job, team, processor->threads);
+    processor->peak_gbps = has_peak(job, team[0]->node, team[processor->threads - 1]->node)
+                               ? peak_beside(job->machine, team, processor->threads)
+                               : NAN;
     for (int i = 0; i < processor->threads && bound; i++) {
         processor->small_threads += team[i]->is_small;
     }
@@ -183,7 +198,7 @@ static bool bind_thread(const struct member *member, const struct hardware_threa
     const struct job *job = member->job;
     hwloc_bitmap_t any = job->asked[AXIS_BIND] == BIND_NONE ? hwloc_bitmap_alloc() : NULL;
     for (int i = 0; i < topology()->count && any != NULL; i++) {
-        const struct hardware_thread *other = &topology()->order[BIND_CLOSE][i];
+        const struct hardware_thread *other = &topology()->order[ORDER_CLOSE][i];
         if (job->on.kind != PLACE_NUMA || other->node == job->on.index) {
             hwloc_bitmap_or(any, any, other->object->cpuset);
         }

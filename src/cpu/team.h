@@ -1,6 +1,7 @@
 /* The threads of a job: how many, where they are bound, and what share each has. */
 #pragma once
 
+#include "job/job.h"
 #include "machine/topology.h"
 
 /* Settles a CPU job's thread count and binding, and the caches that those threads use. */

@@ -17,7 +17,7 @@ struct worker {
     uint32_t passes; /* over each chunk */
     int owner;       /* of the share that `work` describes; -1 at first */
     struct loop_work work[MAX_SEGMENTS];
-    uint64_t granules[MAX_SEGMENTS];
+    uint64_t granules[MAX_SEGMENTS], longest; /* of that share */
     double sum;
     uint64_t granules_done;
 };
@@ -35,25 +35,45 @@ static struct span share_in_segment(const struct job *job, int owner, int segmen
                     job->processor.threads, granules_to_align(job));
 }
 
-/* The shares of a split array's segments differ a little in length. */
-static struct span clip(struct span chunk, uint64_t end) {
-    return (struct span){chunk.first, MIN(chunk.count, end - MIN(end, chunk.first))};
+/* A thread's shares of a split array's segments differ in length, and chunks count the granules of
+ * the longest. A chunk covers the same fraction of every share, so that all segments are busy
+ * throughout a pass, each as much as its weight says. */
+static struct span chunk_in_share(const struct job *job, struct span chunk, uint64_t longest,
+                                  uint64_t share) {
+    if (share == longest) {
+        return chunk;
+    }
+    const uint64_t unit = granules_to_align(job);
+    uint64_t ends[] = {chunk.first, chunk.first + chunk.count};
+    for (int i = 0; i < COUNT_OF(ends); i++) {
+        const uint64_t scaled = (uint64_t)((unsigned __int128)ends[i] * share / longest);
+        ends[i] = scaled == share ? share : scaled / unit * unit;
+    }
+    return (struct span){ends[0], ends[1] - ends[0]};
+}
+
+static uint64_t longest_share(const struct job *job, int owner) {
+    uint64_t longest = 0;
+    for (int segment = 0; segment < job->segments; segment++) {
+        longest = MAX(longest, share_in_segment(job, owner, segment).count);
+    }
+    return longest;
 }
 
 static void turn_to_share(struct worker *worker, int owner) {
     const struct job *job = worker->member->job;
     worker->owner = owner;
+    worker->longest = longest_share(job, owner);
     /* Threads start on different segments. */
     for (int i = 0; i < job->segments; i++) {
         const int segment = (i + worker->member->index) % job->segments;
         const struct span share = share_in_segment(job, owner, segment);
         const uint64_t granule = granule_elements(job);
-        const struct span elements =
-            clip((struct span){share.first * granule, share.count * granule},
-                 touched_in_segment(job, segment).count);
+        const uint64_t touched = touched_in_segment(job, segment).count;
+        const uint64_t first = MIN(share.first * granule, touched);
         struct loop_work *work = &worker->work[i];
         *work = (struct loop_work){
-            .count = elements.count,
+            .count = MIN(share.count * granule, touched - first),
             .step = job->step,
             .passes = worker->passes,
             .streams = worker->workload->variant.streams,
@@ -69,7 +89,7 @@ static void turn_to_share(struct worker *worker, int owner) {
             if (has_array(job->kernel, array)) {
                 work->array[array] =
                     (char *)worker->workload->sample->task->array[array][segment]->data +
-                    elements.first * job->step * job->element_bytes;
+                    first * job->step * job->element_bytes;
             }
         }
     }
@@ -82,7 +102,8 @@ static void run_chunk(int owner, struct span chunk, void *context) {
         turn_to_share(worker, owner);
     }
     for (struct loop_work *work = worker->work; work < worker->work + job->segments; work++) {
-        work->chunk = clip(chunk, worker->granules[work - worker->work]);
+        work->chunk =
+            chunk_in_share(job, chunk, worker->longest, worker->granules[work - worker->work]);
         if (work->chunk.count > 0) {
             const struct loop_tally tally = worker->workload->loop(work);
             worker->sum += tally.sum;
@@ -154,18 +175,16 @@ void workload_divide(struct workload *workload, const struct sample *sample) {
     workload->granules_wanted = 0;
     workload->granules_done = 0;
     for (int owner = 0; owner < workload->division.count; owner++) {
-        struct span longest = {0};
-        for (int segment = 0; segment < job->segments; segment++) {
-            longest.count = MAX(longest.count, share_in_segment(job, owner, segment).count);
-        }
+        const uint64_t longest = longest_share(job, owner);
         struct share *share = &workload->division.shares[owner];
         share->taken = 0;
         share->finished = 0;
-        share->span = share_of(longest, sample->request.slice, sample->request.slices,
-                               granules_to_align(job));
+        share->span = share_of((struct span){0, longest}, sample->request.slice,
+                               sample->request.slices, granules_to_align(job));
         for (int segment = 0; segment < job->segments; segment++) {
-            workload->granules_wanted +=
-                clip(share->span, share_in_segment(job, owner, segment).count).count;
+            workload->granules_wanted += chunk_in_share(job, share->span, longest,
+                                                        share_in_segment(job, owner, segment).count)
+                                             .count;
         }
     }
 }

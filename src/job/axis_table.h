@@ -56,8 +56,8 @@ AXIS(STRIDE,
      AUTO, STRIDED, .changes_default_size = true, .phrase = "stride %s")
 AXIS(RANDOM,
      ("random", LIST_OF_BYTES, ARRAYS,
-      "access the arrays in a random order, in pieces of this many bytes; a GPU's memcpy makes "
-      "one copy per piece",
+      "access the arrays in a random order, in granules of this many bytes; a GPU's memcpy makes "
+      "one copy per granule",
       .most = GIB),
      NOT_APPLICABLE, SHUFFLED, .changes_default_size = true, .phrase = "random %s",
      .column = "random", .follows = "memory_bytes",
@@ -124,7 +124,7 @@ AXIS(VARIANT,
      ("variant", LIST_OF_VARIANTS, ARRAYS,
       "run this version of the kernel's code, as --verbose names it, instead of searching for the "
       "fastest; the variant bounce of memcpy uses several threads to copy ordinary memory to or "
-      "from a GPU through  "
+      "from a GPU through "
       "pinned buffers"),
      AUTO, HAS_VARIANTS, .phrase = "%s", .column = "asked_variant", .follows = "pcie_width",
      .older = MATCHES_ANY)

@@ -24,9 +24,12 @@ struct span touched_in_segment(const struct job *job, int segment) {
 }
 
 struct split split_of(const struct job *job) {
+    const bool by_inputs = has_side(job->kernel, SIDE_FROM) && job->side[SIDE_FROM].count > 1;
+    const struct places *places = &job->side[by_inputs ? SIDE_FROM : SIDE_TO];
     struct split split = {.segments = job->segments};
     for (int segment = 0; segment < job->segments; segment++) {
-        split.total += split.weight[segment] = MAX(job->weight[segment], 1);
+        split.weight[segment] = job->segments > 1 ? MAX(places->weight[segment], 1) : 1;
+        split.total += split.weight[segment];
     }
     return split;
 }

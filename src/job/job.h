@@ -127,12 +127,13 @@ static inline bool counts_host_time(const struct job *job) {
 }
 
 /* `name` may be NULL. */
-static inline bool is_bounce(const char *name) {
-    return name != NULL && strcmp(name, "bounce") == 0;
+static inline bool is_threaded_variant(const struct kernel *kernel, const char *name) {
+    const char *threaded = kernel->kind->threaded_variant;
+    return name != NULL && threaded != NULL && strcmp(name, threaded) == 0;
 }
 
 static inline bool bounces(const struct job *job) {
-    return uses_copy_engine(job) && is_bounce(job->asked_variant);
+    return is_gpu(job->on) && is_threaded_variant(job->kernel, job->asked_variant);
 }
 
 /* What is visited in one go: a granule of --random, or else one element. */

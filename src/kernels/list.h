@@ -44,7 +44,7 @@ enum shape {
 #define KERNEL_ID(name, ...) KERNEL_##name,
 enum kernel_id { KERNELS(KERNEL_ID) OTHER_KERNELS(KERNEL_ID) KERNEL_COUNT };
 #undef KERNEL_ID
-enum { LOOP_KERNEL_COUNT = KERNEL_memcpy };
+enum { LOOP_KERNEL_COUNT = KERNEL_memcpy, DEFAULT_UNDER_LOAD = KERNEL_latency };
 
 enum element_type { TYPE_DOUBLE, TYPE_FLOAT, TYPE_COUNT };
 enum array_id { ARRAY_A, ARRAY_B, ARRAY_C, ARRAY_D, ARRAY_E, ARRAY_Z, ARRAY_COUNT };
@@ -157,18 +157,13 @@ PORTABLE uint32_t deal_item(const struct split *split, uint64_t *item) {
 
 /* Where the nodes of a chase lie. */
 struct chase {
-    union {
-        char *segment[MAX_SEGMENTS], *part[MAX_SEGMENTS];
-    };
+    char *segment[MAX_SEGMENTS];
     struct split split;
-    uint64_t parts, nodes, node_bytes;
+    uint64_t nodes, node_bytes;
 };
 
 PORTABLE char *chase_address(const struct chase *chase, uint64_t position) {
     uint64_t node = chase_node(position, chase->nodes);
-    if (chase->split.segments == 0) {
-        return chase->segment[node % chase->parts] + node / chase->parts * chase->node_bytes;
-    }
     const uint32_t segment = deal_item(&chase->split, &node);
     return chase->segment[segment] + node * chase->node_bytes;
 }

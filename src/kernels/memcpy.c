@@ -4,6 +4,40 @@
 
 #include <string.h>
 
+/* In a scattered copy of the default size. Each costs the host microseconds. */
+enum { DEFAULT_GRANULES = 4096 };
+
+static void settle(struct job *job) {
+    int64_t *asked = job->asked;
+    if (bounces(job) && asked[AXIS_BACKEND] == AUTO) {
+        asked[AXIS_BACKEND] = BACKEND_HOST;
+    }
+    /* The runtime's own copy in order is one case, whether or not it was named. */
+    if (is_gpu(job->on) && !is_random(job) &&
+        (job->asked_variant == NULL || strcmp(job->asked_variant, "runtime") == 0)) {
+        job->asked_variant = NULL;
+        asked[AXIS_VARIANT] = NOT_APPLICABLE;
+    }
+}
+
+static bool check_job(const struct job *job, struct error *error) {
+    if (job->asked_variant != NULL && is_random(job) == bounces(job)) {
+        return POINTLESS(error, "variant %s %s --random", job->asked_variant,
+                         bounces(job) ? "cannot run under" : "needs");
+    }
+    bool on_a_gpu = false;
+    FOR_EACH_BUFFER(job, array, segment) {
+        on_a_gpu |= is_gpu(place_of(job, side_of(array), segment));
+    }
+    return on_a_gpu || !is_gpu(job->on) ||
+           POINTLESS(error, "a memcpy within host memory is the CPU's work; use --on cpu");
+}
+
+static uint64_t default_bytes(const struct job *job, uint64_t usual) {
+    const uint64_t granule = job->asked[AXIS_RANDOM];
+    return is_scattered(job) ? MAX(MIN(usual / granule, DEFAULT_GRANULES), 1) * granule : 0;
+}
+
 /* A copy within one memory reads and writes it; one between two counts its payload once. */
 static uint64_t pass_bytes(const struct job *job) {
     uint64_t elements = 0;
@@ -20,7 +54,7 @@ static bool check(struct task *task, struct error *error) {
     return check_array(task, ARRAY_Z, &terms, error);
 }
 
-/* A scattered copy has a pass per sample, and each must show all of its own pieces. */
+/* A scattered copy has a pass per sample, and each must show all of its own granules. */
 static bool reset(struct sample *sample, struct error *error) {
     return !is_random(sample->task->job) ||
            fill_array(sample->task, ARRAY_Z, CONTENT_POISON, error);
@@ -59,6 +93,10 @@ const struct kernel_kind memcpy_kind = {
     .input = CONTENT_INITIAL,
     .shortest_sample_seconds = 1e-3,
     .spare_bytes = 64 * KIB, /* 256 bytes for each pass of a sample: see cuda/copies.h */
+    .threaded_variant = "bounce",
+    .settle = settle,
+    .check_job = check_job,
+    .default_bytes = default_bytes,
     .pass_bytes = pass_bytes,
     .reset = reset,
     .check_sample = check_sample,

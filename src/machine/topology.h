@@ -1,9 +1,7 @@
 /* Cores, caches and NUMA nodes, through hwloc, within what this process is allowed. */
 #pragma once
 
-#include "machine/limits.h"
 #include "machine/machine.h"
-#include "stream.h"
 
 #include <hwloc.h>
 
@@ -63,8 +61,3 @@ void find_small_cores(hwloc_bitmap_t small);
  * they are on all of those nodes' cores, since a few cores cannot fill the channels. */
 double peak_beside(const struct machine *machine, const struct hardware_thread *const *threads,
                    int count);
-
-/* Until src/cpu has moved to the names above. */
-#include "machine/host.h"
-#define topology_load discover_host
-double team_peak_gbps(const struct job *job, const struct hardware_thread *const *team, int count);

@@ -1,5 +1,5 @@
 /* --size L1, L2 and L3: arrays that one cache holds, and that the cache above it cannot. */
-#include "plan/levels.h"
+#include "plan/choice.h"
 
 #include <math.h>
 

@@ -18,11 +18,11 @@ static struct place local_memory(int64_t backend, const struct machine *machine,
     return on_its_node ? runner : (struct place){PLACE_CPU, 0};
 }
 
-static void add_gpus(struct places *places, const struct machine *machine, struct span slots,
+static void add_gpus(struct places *places, const struct machine *machine, struct span members,
                      const struct place *except) {
-    for (int slot = (int)slots.first; slot < (int)(slots.first + slots.count); slot++) {
-        const struct place gpu = {PLACE_GPU,
-                                  slot < machine->own_gpus ? machine->first_own_gpu + slot : -1};
+    for (int member = (int)members.first; member < (int)(members.first + members.count); member++) {
+        const struct place gpu = {
+            PLACE_GPU, member < machine->own_gpus ? machine->first_own_gpu + member : -1};
         if (except == NULL || gpu.index < 0 || !same_place(gpu, *except)) {
             add(places, gpu.kind, gpu.index);
         }
@@ -45,28 +45,46 @@ static void add_lender(struct places *places, const struct choice *choice,
     }
     const int rank = (machine->local_rank + distance) % machine->local_ranks;
     const struct lender *lender = &machine->lenders[rank];
-    const int slot = is_gpu(*runner) ? MAX(runner->index - machine->first_own_gpu, 0) : 0;
+    const int member = is_gpu(*runner) ? MAX(runner->index - machine->first_own_gpu, 0) : 0;
     const int gpu = is_gpu(*runner) && names_its_gpu(choice)
                         ? runner->index
-                        : lender->first_own_gpu + slot % MAX(lender->own_gpus, 1);
+                        : lender->first_own_gpu + member % MAX(lender->own_gpus, 1);
     add(places, PLACE_RANK + rank,
         gpu >= 0 && gpu < lender->gpu_count ? lender->known_as[gpu] : -1);
 }
 
+/* So that 75:25 is the same case as 3:1, and 1:1 the same as no weights. */
+static void reduce_weights(struct places *places) {
+    int divisor = places->weight[0];
+    bool equal = true;
+    for (int i = 0; i < places->count; i++) {
+        equal &= places->weight[i] == places->weight[0];
+        for (int other = places->weight[i]; other > 0;) { /* Euclid */
+            const int rest = divisor % other;
+            divisor = other;
+            other = rest;
+        }
+    }
+    for (int i = 0; i < places->count; i++) {
+        places->weight[i] = equal ? 0 : places->weight[i] / divisor;
+    }
+}
+
 struct places expand_places(const struct choice *choice, enum axis_id axis,
                             const struct machine *machine, const struct place *runner) {
-    static const struct place_pattern own = {{{TERM_OWN, 0}}, 1};
-    static const struct place_pattern local = {{{TERM_LOCAL, 0}}, 1};
+    static const struct place_pattern own = ONE_TERM(TERM_OWN);
+    static const struct place_pattern local = ONE_TERM(TERM_LOCAL);
     const struct place_pattern *pattern = choice->value[axis]->places;
     if (pattern == NULL) {
         const bool other_side_given =
             choice->set->axis[AXIS_FROM].count + choice->set->axis[AXIS_TO].count > 0;
-        const enum gpu_method method = kernels[chosen(choice, AXIS_KERNEL)].kind->gpu_method;
+        const enum gpu_method method = chosen_kernel(choice)->kind->gpu_method;
         pattern = method == GPU_COPY_ENGINE && other_side_given ? &own : &local;
     }
-    const int slot = choice->slot[axis];
+    const int member = choice->member[axis];
     struct places places = {.count = 0};
     for (const struct term *term = pattern->term; term < pattern->term + pattern->count; term++) {
+        const int first = places.count;
         switch (term->kind) {
         case TERM_CPU:
         case TERM_NUMA:
@@ -84,7 +102,8 @@ struct places expand_places(const struct choice *choice, enum axis_id axis,
             }
             break;
         case TERM_EACH_NUMA:
-            add(&places, PLACE_NUMA, slot < machine->node_count ? machine->nodes[slot].index : -1);
+            add(&places, PLACE_NUMA,
+                member < machine->node_count ? machine->nodes[member].index : -1);
             break;
         case TERM_ALL_NUMA:
             for (const struct numa_node *node = machine->nodes;
@@ -96,19 +115,23 @@ struct places expand_places(const struct choice *choice, enum axis_id axis,
             break;
         case TERM_EACH_GPU:
         case TERM_EACH_PEER:
-            add_gpus(&places, machine, (struct span){slot, 1},
+            add_gpus(&places, machine, (struct span){member, 1},
                      term->kind == TERM_EACH_PEER ? runner : NULL);
             break;
         case TERM_NEXT_RANK:
         case TERM_EACH_RANK:
             add_lender(&places, choice, machine, runner,
-                       term->kind == TERM_EACH_RANK ? slot + 1 : 1);
+                       term->kind == TERM_EACH_RANK ? member + 1 : 1);
             break;
         default:
             add_gpus(&places, machine, (struct span){0, MAX(machine->own_gpus, 1)},
                      term->kind == TERM_ALL_PEERS ? runner : NULL);
         }
+        for (int i = first; i < places.count; i++) {
+            places.weight[i] = term->weight;
+        }
     }
+    reduce_weights(&places);
     return places;
 }
 
@@ -118,10 +141,10 @@ bool lists_useless_node(const struct choice *choice, enum axis_id axis,
         return false;
     }
     const bool typed = choice->value[axis]->typed > 0;
-    if (choice->slot[axis] >= machine->node_count) {
+    if (choice->member[axis] >= machine->node_count) {
         return !typed;
     }
-    const struct numa_node *node = &machine->nodes[choice->slot[axis]];
+    const struct numa_node *node = &machine->nodes[choice->member[axis]];
     const bool suits = axis == AXIS_ON ? node->cores > 0 : has_host_memory(node);
     return !suits && (!typed || (node->kind >= NODE_GPU && !node->has_cores));
 }

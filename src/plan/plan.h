@@ -11,6 +11,7 @@ struct bench_case {
     struct error skip;     /* why it cannot run */
     struct places runners; /* each processor once */
     bool both_ways;
+    bool optional;         /* a preset added it, and a healthy machine may refuse it */
     uint64_t needed_bytes; /* by all its arrays */
     struct sampling sampling;
 
@@ -33,15 +34,8 @@ struct plan {
     bool runs_on_gpu[MAX_GPUS];
 };
 
-/* Could any case involve a GPU? If not, the driver need not be started. */
-bool may_use_gpu(const struct request *request);
-/* Does a list name another rank's memory? */
-bool may_borrow(const struct request *request);
-/* Says for each GPU whether a list names it by its number. */
-void find_named_gpus(const struct request *request, bool named[MAX_GPUS]);
-/* Would a GPU that had been there have had cases? */
-bool asks_for_every_gpu(const struct request *request);
-/* Refuses a plan that is too long, that no machine could run, or that differs between ranks. */
+/* Refuses a plan that is too long, that no machine could run, that differs between ranks, or in
+ * which a typed option reaches no job. */
 bool make_plan(struct plan *plan, const struct request *request, const struct platform *platform,
                const struct ranks *ranks, struct error *error);
 /* The case is valid until `visit` returns. Stops, and returns false, when `visit` does. */

@@ -1,5 +1,4 @@
 /* The product of a request's lists. It is never stored, since it can have a million choices. */
-#include "job/job.h"
 #include "plan/choice.h"
 
 #include <string.h>
@@ -12,9 +11,9 @@ struct product {
 };
 
 static struct place_pattern default_places[] = {
-    {{{TERM_CPU, 0}}, 1},
-    {{{TERM_EACH_GPU, 0}}, 1},
-    {{{TERM_ALL_GPUS, 0}}, 1},
+    ONE_TERM(TERM_CPU),
+    ONE_TERM(TERM_EACH_GPU),
+    ONE_TERM(TERM_ALL_GPUS),
 };
 static struct value default_runners[] = {
     {.places = &default_places[0], .text = "cpu"},
@@ -23,7 +22,7 @@ static struct value default_runners[] = {
 };
 #define KERNEL_VALUE(name, ...) {.number = KERNEL_##name},
 static struct value default_kernels[] = {DEFAULT_KERNELS(KERNEL_VALUE)};
-static struct value loaded_kernel = {.number = KERNEL_latency};
+static struct value loaded_kernel = {.number = DEFAULT_UNDER_LOAD};
 #define AXIS(id, fields, fallback, ...) {.number = (fallback)},
 static struct value fallbacks[] = {
 #include "job/axis_table.h"
@@ -33,21 +32,17 @@ int64_t chosen(const struct choice *choice, enum axis_id axis) {
     return choice->value[axis] != NULL ? choice->value[axis]->number : AUTO;
 }
 
+const struct kernel *chosen_kernel(const struct choice *choice) {
+    return &kernels[chosen(choice, AXIS_KERNEL)];
+}
+
 enum axis_id side_axis(const struct choice *choice, int side) {
     const enum axis_id own = side == SIDE_FROM ? AXIS_FROM : AXIS_TO;
     return choice->set->axis[own].count > 0 ? own : AXIS_MEMORY;
 }
 
-int count_terms(const struct value *value, unsigned kinds) {
-    int count = 0;
-    for (int i = 0; value != NULL && value->places != NULL && i < value->places->count; i++) {
-        count += (kinds >> value->places->term[i].kind & 1) != 0;
-    }
-    return count;
-}
-
 int copying_side(const struct choice *choice) {
-    const bool copies = kernels[chosen(choice, AXIS_KERNEL)].kind->gpu_method == GPU_COPY_ENGINE;
+    const bool copies = chosen_kernel(choice)->kind->gpu_method == GPU_COPY_ENGINE;
     for (int side = 0; side < SIDE_COUNT && copies && choice->set->axis[AXIS_ON].count == 0;
          side++) {
         if (count_terms(choice->value[side_axis(choice, side)], GPU_TERMS & ~RELATIVE_TERMS) > 0) {
@@ -57,25 +52,33 @@ int copying_side(const struct choice *choice) {
     return -1;
 }
 
+bool has_runner(const struct choice *choice, bool on_gpu) {
+    const unsigned kinds = on_gpu ? GPU_TERMS : ~GPU_TERMS;
+    return copying_side(choice) >= 0 ? on_gpu : count_terms(choice->value[AXIS_ON], kinds) > 0;
+}
+
+bool uses_axis(const struct choice *choice, enum axis_id axis) {
+    bool used = axis == AXIS_ON ? copying_side(choice) < 0
+                                : (axis < AXIS_ON || axis > AXIS_TO) && choice->value[axis] != NULL;
+    for (int side = 0; side < SIDE_COUNT; side++) {
+        used |= side_axis(choice, side) == axis && has_side(chosen_kernel(choice), side);
+    }
+    return used;
+}
+
 uint64_t chosen_element_bytes(const struct choice *choice) {
     return chosen(choice, AXIS_TYPE) == TYPE_FLOAT ? sizeof(float) : sizeof(double);
 }
 
-/* Threads nest outside variants, so this looks at the whole list. */
-static bool may_bounce(const struct choice *choice, const struct kernel *kernel) {
-    const struct values *variants = &choice->set->axis[AXIS_VARIANT];
-    bool named = false;
-    for (int i = 0; i < variants->count; i++) {
-        named |= is_bounce(variants->at[i].text);
-    }
-    return named && kernel->kind->gpu_method == GPU_COPY_ENGINE;
-}
-
+/* A GPU's job has threads only in a threaded variant. Threads nest outside variants, so this looks
+ * at the whole list. */
 static unsigned traits_on(bool on_gpu, const struct choice *choice, const struct kernel *kernel) {
-    const unsigned traits = kernel->kind->traits;
-    return on_gpu ? ON_GPU | kernel->kind->gpu_traits |
-                        (may_bounce(choice, kernel) ? traits : traits & ~THREADED)
-                  : ON_CPU | traits;
+    const struct values *variants = &choice->set->axis[AXIS_VARIANT];
+    unsigned traits = ON_GPU | kernel->kind->gpu_traits | (kernel->kind->traits & ~THREADED);
+    for (int i = 0; i < variants->count; i++) {
+        traits |= is_threaded_variant(kernel, variants->at[i].text) ? THREADED : 0;
+    }
+    return on_gpu ? traits : ON_CPU | kernel->kind->traits;
 }
 
 bool has_traits(const struct choice *choice, const struct kernel *kernel, bool on_gpu,
@@ -89,8 +92,7 @@ bool has_traits(const struct choice *choice, const struct kernel *kernel, bool o
 
 bool axis_applies(const struct choice *choice, enum axis_id axis, bool on_gpu) {
     const bool dense = chosen(choice, AXIS_STRIDE) <= (int64_t)chosen_element_bytes(choice);
-    return has_traits(choice, &kernels[chosen(choice, AXIS_KERNEL)], on_gpu, dense ? DENSE : 0,
-                      axis);
+    return has_traits(choice, chosen_kernel(choice), on_gpu, dense ? DENSE : 0, axis);
 }
 
 static struct values values_of(const struct choice *choice, enum axis_id axis) {
@@ -110,7 +112,7 @@ static struct values values_of(const struct choice *choice, enum axis_id axis) {
                                : (struct values){&fallbacks[axis], 1};
 }
 
-static int slots_of(const struct value *value, const struct machine *machine) {
+static int count_members(const struct value *value, const struct machine *machine) {
     if (count_terms(value, 1 << TERM_EACH_NUMA) > 0) {
         return MAX(machine->most_nodes, 1);
     }
@@ -120,19 +122,19 @@ static int slots_of(const struct value *value, const struct machine *machine) {
     return count_terms(value, EACH_TERMS) > 0 ? MAX(machine->most_own_gpus, 1) : 1;
 }
 
-/* A variant reaches only the executor that knows it. A GPU's memcpy takes only its own, and with no
- * CPU beside it, only `bounce` at a second thread count. */
-static bool variant_applies(const struct product *product, const char *name, bool on_gpu,
-                            bool has_cpu) {
+/* A variant reaches only the executor that knows it. A kind that lists its variants takes only
+ * those; and with no CPU job beside it, only the threaded one at a second thread count. */
+static bool variant_applies(const struct product *product, const char *name, bool on_gpu) {
     const struct choice *choice = &product->choice;
-    const struct kernel *kernel = &kernels[chosen(choice, AXIS_KERNEL)];
+    const struct kernel *kernel = chosen_kernel(choice);
     const struct executor *executor = on_gpu ? product->platform->gpu : product->platform->cpu;
     if (kernel->kind->gpu_variants == NULL) {
         return name == NULL || (executor != NULL && executor->knows_variant(name));
     }
-    const bool repeats =
-        !has_cpu && choice->value[AXIS_THREADS] != NULL && choice->repeat[AXIS_THREADS];
-    return repeats ? is_bounce(name) : name == NULL || lists_gpu_variant(kernel, name);
+    const bool repeats = !has_runner(choice, false) && choice->value[AXIS_THREADS] != NULL &&
+                         choice->repeat[AXIS_THREADS];
+    return repeats ? is_threaded_variant(kernel, name)
+                   : name == NULL || lists_gpu_variant(kernel, name);
 }
 
 /* Does this value reach a job of the choice? */
@@ -142,14 +144,10 @@ static bool value_applies(const struct product *product, enum axis_id axis,
         return true;
     }
     const struct choice *choice = &product->choice;
-    const int gpus = count_terms(choice->value[AXIS_ON], GPU_TERMS);
-    const bool by_places = copying_side(choice) >= 0;
-    const bool has[] = {!by_places && gpus < choice->value[AXIS_ON]->places->count,
-                        by_places || gpus > 0};
     for (int on_gpu = 0; on_gpu <= 1; on_gpu++) {
-        if (has[on_gpu] &&
+        if (has_runner(choice, on_gpu) &&
             (axis_applies(choice, axis, on_gpu) || reaches_load(choice, axis, on_gpu)) &&
-            (axis != AXIS_VARIANT || variant_applies(product, value->text, on_gpu, has[false]))) {
+            (axis != AXIS_VARIANT || variant_applies(product, value->text, on_gpu))) {
             return true;
         }
     }
@@ -158,13 +156,8 @@ static bool value_applies(const struct product *product, enum axis_id axis,
 
 /* Places nest outside kernels, so a kernel that ignores a list of places takes only its first. */
 static bool repeats_an_earlier_case(const struct choice *choice) {
-    const struct kernel *kernel = &kernels[chosen(choice, AXIS_KERNEL)];
-    bool needed[AXIS_COUNT] = {[AXIS_ON] = copying_side(choice) < 0};
-    for (int side = 0; side < SIDE_COUNT; side++) {
-        needed[side_axis(choice, side)] |= has_side(kernel, side);
-    }
     for (int axis = AXIS_ON; axis <= AXIS_TO; axis++) {
-        if (choice->repeat[axis] && !needed[axis]) {
+        if (choice->repeat[axis] && !uses_axis(choice, axis)) {
             return true;
         }
     }
@@ -200,7 +193,10 @@ static bool was_in_an_earlier_set(const struct choice *choice) {
     for (const struct option_set *set = choice->request->sets; set < choice->set; set++) {
         bool has_it = set->both_ways == choice->set->both_ways;
         for (enum axis_id axis = 0; axis < AXIS_COUNT && has_it; axis++) {
-            has_it = choice->value[axis] == NULL ||
+            const bool ignored =
+                (axis == AXIS_FROM && !has_side(chosen_kernel(choice), SIDE_FROM)) ||
+                (axis == AXIS_TO && !has_side(chosen_kernel(choice), SIDE_TO));
+            has_it = choice->value[axis] == NULL || ignored ||
                      set->axis[axis].at == choice->set->axis[axis].at ||
                      lists(&set->axis[axis], choice->value[axis]);
         }
@@ -222,7 +218,7 @@ static bool nest_from(struct product *product, enum axis_id axis) {
     }
     const struct values values = values_of(choice, axis);
     const bool several =
-        values.count > 1 || slots_of(values.at, &product->platform->machine) > 1 ||
+        values.count > 1 || count_members(values.at, &product->platform->machine) > 1 ||
         (axis == AXIS_SIZE && (choice->varying & axes_that_change(values.at)) != 0);
     choice->varying = (choice->varying & ~(1U << axis)) | (unsigned)several << axis;
     bool any = false;
@@ -233,9 +229,9 @@ static bool nest_from(struct product *product, enum axis_id axis) {
             }
             break;
         }
-        for (int slot = 0; slot < slots_of(value, &product->platform->machine); slot++) {
+        for (int member = 0; member < count_members(value, &product->platform->machine); member++) {
             choice->value[axis] = value;
-            choice->slot[axis] = slot;
+            choice->member[axis] = member;
             choice->repeat[axis] = any;
             any = true;
             if (!nest_from(product, axis + 1)) {
@@ -258,23 +254,4 @@ bool for_each_choice(const struct request *request, const struct platform *platf
         }
     }
     return true;
-}
-
-bool may_use_gpu(const struct request *request) {
-    for (const struct option_set *set = request->sets; set < request->sets + request->set_count;
-         set++) {
-        if (set->axis[AXIS_BACKEND].count == 0 && set->axis[AXIS_ON].count == 0) {
-            return true;
-        }
-        for (int axis = AXIS_BACKEND; axis <= AXIS_TO; axis++) {
-            for (int i = 0; i < set->axis[axis].count; i++) {
-                const struct value *value = &set->axis[axis].at[i];
-                if (axis == AXIS_BACKEND ? value->number != BACKEND_HOST
-                                         : count_terms(value, GPU_TERMS) > 0) {
-                    return true;
-                }
-            }
-        }
-    }
-    return false;
 }

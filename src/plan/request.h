@@ -1,7 +1,7 @@
 /* What the user asked for, before it meets a machine. */
 #pragma once
 
-#include "stream.h"
+#include "job/job.h"
 
 enum { MAX_CASES = 1000000, MAX_SETS = 16, MAX_SAMPLES = 1000000, MAX_LABEL_BYTES = 255 };
 
@@ -27,9 +27,13 @@ struct place_pattern {
     struct term {
         enum term_kind kind;
         int index;
+        int weight; /* of each of its places in a split; never 0 */
     } term[MAX_JOINED];
     int count;
 };
+
+#define ONE_TERM(which) \
+    { .term = {{.kind = (which), .weight = 1}}, .count = 1 }
 
 /* Sets of terms, a bit each. */
 enum {
@@ -78,3 +82,18 @@ struct request {
     int set_count;
     bool lock_memory, dry_run;
 };
+
+/* "64M", "10%", "triad", "cpu+gpu0". */
+struct phrase asked_value_text(enum axis_id axis, const struct value *value);
+/* How many of a place's terms are of these kinds, a bit each. `value` may be NULL. */
+int count_terms(const struct value *value, unsigned kinds);
+bool list_has_terms(const struct values *values, unsigned kinds);
+
+/* Could any case involve a GPU? If not, the driver need not be started. */
+bool may_use_gpu(const struct request *request);
+/* Does a list name another rank's memory? */
+bool may_borrow(const struct request *request);
+/* Says for each GPU whether a list names it by its number. */
+void find_named_gpus(const struct request *request, bool named[MAX_GPUS]);
+/* Would a GPU that had been there have had cases? */
+bool asks_for_every_gpu(const struct request *request);

@@ -1,5 +1,4 @@
 /* From a choice to its jobs, or to the reason why it has none that can run. */
-#include "job/job.h"
 #include "plan/choice.h"
 
 #include <inttypes.h>
@@ -9,49 +8,42 @@ static bool is_typed(const struct choice *choice, enum axis_id axis) {
     return choice->value[axis] != NULL && choice->value[axis]->typed > 0;
 }
 
-static bool uses_side(const struct choice *choice, int side) {
-    return has_side(&kernels[chosen(choice, AXIS_KERNEL)], side);
-}
-
-/* Does the value chosen on this axis bear on the case? */
-static bool uses_axis(const struct choice *choice, enum axis_id axis) {
-    if (axis < AXIS_MEMORY || axis > AXIS_TO) {
-        return choice->value[axis] != NULL;
-    }
-    return (side_axis(choice, SIDE_FROM) == axis && uses_side(choice, SIDE_FROM)) ||
-           (side_axis(choice, SIDE_TO) == axis && uses_side(choice, SIDE_TO));
-}
-
 /* A default or a preset covers what the machine has, and says nothing of the rest. */
 static bool is_unasked_and_lacking(const struct choice *choice, const struct machine *machine) {
-    int gpus_needed = chosen(choice, AXIS_BACKEND) > BACKEND_HOST;
-    bool gpu_typed = gpus_needed > 0 && is_typed(choice, AXIS_BACKEND);
+    bool needs_gpu = chosen(choice, AXIS_BACKEND) > BACKEND_HOST;
+    bool gpu_typed = needs_gpu && is_typed(choice, AXIS_BACKEND);
+    /* An option that is only for a GPU's jobs asks for one too. */
+    for (enum axis_id axis = 0; axis < AXIS_COUNT; axis++) {
+        gpu_typed |=
+            is_typed(choice, axis) && (axis == AXIS_VARIANT || (axes[axis].needs & ON_GPU) != 0);
+    }
     for (enum axis_id axis = AXIS_ON; axis <= AXIS_TO; axis++) {
         const struct value *value = choice->value[axis];
-        if (uses_axis(choice, axis) && lists_useless_node(choice, axis, machine)) {
+        const bool used = axis == AXIS_ON || uses_axis(choice, axis);
+        if (used && lists_useless_node(choice, axis, machine)) {
             return true;
         }
-        if (!uses_axis(choice, axis) || count_terms(value, GPU_TERMS) == 0) {
+        if (!used || count_terms(value, GPU_TERMS) == 0) {
             continue;
         }
         gpu_typed |= is_typed(choice, axis);
-        gpus_needed = MAX(gpus_needed, 1);
-        if (!is_typed(choice, axis) && machine->own_gpus < 2 &&
-            count_terms(value, 1 << TERM_ALL_GPUS | PEER_TERMS) > 0) {
+        needs_gpu = true;
+        /* A process reaches its peers by itself if it has several GPUs, else through other ranks.
+         */
+        const unsigned lacking =
+            machine->own_gpus > 1 ? RANK_TERMS : 1 << TERM_ALL_GPUS | PEER_TERMS;
+        if (!is_typed(choice, axis) && count_terms(value, lacking) > 0) {
             return true;
         }
     }
-    return (gpus_needed > machine->most_own_gpus && !gpu_typed) ||
+    return (needs_gpu && machine->most_own_gpus == 0 && !gpu_typed) ||
            (chosen(choice, AXIS_THREADS) >= machine->cores && !is_typed(choice, AXIS_THREADS));
 }
 
-static int64_t backend_of(const struct choice *choice, const struct job *job) {
-    if (chosen(choice, AXIS_BACKEND) != AUTO) {
-        return chosen(choice, AXIS_BACKEND);
-    }
+static int64_t default_backend(const struct job *job) {
     FOR_EACH_BUFFER(job, array, segment) {
         if (is_gpu(job->on) && !is_gpu(place_of(job, side_of(array), segment))) {
-            return bounces(job) ? BACKEND_HOST : BACKEND_PINNED;
+            return BACKEND_PINNED;
         }
     }
     return is_gpu(job->on) ? BACKEND_DEVICE : BACKEND_HOST;
@@ -62,15 +54,8 @@ static void take_variant(struct job *job, const struct value *variant) {
         job->executor->knows_variant(variant->text)) {
         job->asked_variant = variant->text;
     }
-    if (!uses_copy_engine(job) || bounces(job)) {
-        return;
-    }
-    job->asked[AXIS_THREADS] = NOT_APPLICABLE;
-    /* The runtime's own copy in order is one case, whether or not it was named. */
-    if (!is_random(job) && (job->asked_variant == NULL ||
-                            strcmp(job->asked_variant, job->kernel->kind->variant[true]) == 0)) {
-        job->asked_variant = NULL;
-        job->asked[AXIS_VARIANT] = NOT_APPLICABLE;
+    if (is_gpu(job->on) && !is_threaded_variant(job->kernel, job->asked_variant)) {
+        job->asked[AXIS_THREADS] = NOT_APPLICABLE;
     }
 }
 
@@ -78,7 +63,7 @@ static void add_job(struct job *job, const struct choice *choice, const struct p
                     struct place on, const struct places *side) {
     *job = (struct job){
         .machine = &platform->machine,
-        .kernel = &kernels[chosen(choice, AXIS_KERNEL)],
+        .kernel = chosen_kernel(choice),
         .executor = is_gpu(on) ? platform->gpu : platform->cpu,
         .lock_memory = choice->request->lock_memory,
         .on = on,
@@ -93,7 +78,12 @@ static void add_job(struct job *job, const struct choice *choice, const struct p
             axis_applies(choice, axis, is_gpu(on)) ? chosen(choice, axis) : NOT_APPLICABLE;
     }
     take_variant(job, choice->value[AXIS_VARIANT]);
-    job->asked[AXIS_BACKEND] = backend_of(choice, job);
+    if (job->kernel->kind->settle != NULL) {
+        job->kernel->kind->settle(job);
+    }
+    if (job->asked[AXIS_BACKEND] == AUTO) {
+        job->asked[AXIS_BACKEND] = default_backend(job);
+    }
     job->element_bytes = job->asked[AXIS_TYPE] == TYPE_FLOAT ? sizeof(float) : sizeof(double);
     const struct value *size = choice->value[AXIS_SIZE];
     const int64_t element = (int64_t)job->element_bytes;
@@ -139,8 +129,8 @@ static struct places find_runners(const struct choice *choice, const struct mach
     const struct value *memory = choice->value[AXIS_MEMORY];
     if (!is_typed(choice, AXIS_ON) && runners.at[0].kind == PLACE_CPU && memory->typed == 0 &&
         count_terms(memory, 1 << TERM_EACH_NUMA) > 0 &&
-        !machine->nodes[choice->slot[AXIS_MEMORY]].has_cores) {
-        return cores_beside(machine, &machine->nodes[choice->slot[AXIS_MEMORY]]);
+        !machine->nodes[choice->member[AXIS_MEMORY]].has_cores) {
+        return cores_beside(machine, &machine->nodes[choice->member[AXIS_MEMORY]]);
     }
     return runners;
 }
@@ -155,9 +145,9 @@ static bool add_jobs(struct bench_case *bench, const struct choice *choice,
         for (int s = 0; s < SIDE_COUNT; s++) {
             side[s] = expand_places(choice, side_axis(choice, s), &platform->machine, on);
             if (side[s].count == 0) {
-                side[s] = (struct places){
-                    .at = {{PLACE_GPU, uses_side(choice, s) ? -1 : on->index}}, .count = 1};
-                lacks_peer |= uses_side(choice, s);
+                const bool used = has_side(chosen_kernel(choice), s);
+                side[s] = (struct places){.at = {{PLACE_GPU, used ? -1 : on->index}}, .count = 1};
+                lacks_peer |= used;
             }
         }
         peerless |= lacks_peer;
@@ -202,11 +192,15 @@ static bool check_length(const struct job *job, enum axis_id axis, struct error 
 /* What no machine could run. */
 static bool check_possible(const struct job *job, struct error *error) {
     const int64_t backend = job->asked[AXIS_BACKEND];
+    const struct places *from = &job->side[SIDE_FROM];
+    const struct places *to = &job->side[SIDE_TO];
     if (has_side(job->kernel, SIDE_FROM) && has_side(job->kernel, SIDE_TO) &&
-        MIN(job->side[SIDE_FROM].count, job->side[SIDE_TO].count) > 1 &&
-        job->side[SIDE_FROM].count != job->side[SIDE_TO].count) {
-        return INVALID(error, "--from has %d segments and --to has %d; they need the same number",
-                       job->side[SIDE_FROM].count, job->side[SIDE_TO].count);
+        MIN(from->count, to->count) > 1 &&
+        (from->count != to->count || memcmp(from->weight, to->weight, sizeof to->weight) != 0)) {
+        return INVALID(error,
+                       "--from %.100s and --to %.100s are split differently; they need the same "
+                       "number of places, with the same weights",
+                       places_text(from).text, places_text(to).text);
     }
     FOR_EACH_BUFFER(job, array, segment) {
         const struct place place = place_of(job, side_of(array), segment);
@@ -236,12 +230,10 @@ static bool check_meaningful(const struct choice *choice, const struct job *job,
                              struct error *error) {
     const struct values *axis = choice->set->axis;
     bool placed = axis[AXIS_FROM].count + axis[AXIS_TO].count == 0;
-    bool on_a_gpu = false;
     bool on_the_host = false;
     bool same_sides = true;
     FOR_EACH_BUFFER(job, array, segment) {
         placed |= axis[side_axis(choice, side_of(array))].count > 0;
-        on_a_gpu |= is_gpu(place_of(job, side_of(array), segment));
         on_the_host |= !is_gpu(place_of(job, side_of(array), segment));
         same_sides &=
             array != ARRAY_Z || !has_side(job->kernel, SIDE_FROM) ||
@@ -255,22 +247,15 @@ static bool check_meaningful(const struct choice *choice, const struct job *job,
         return POINTLESS(
             error, "--both-ways needs a kernel that reads in one place and writes in another");
     }
-    if (!is_gpu(job->on)) {
-        return true;
-    }
-    if (job->kernel->kind->gpu_method == GPU_CANNOT) {
+    const struct kernel_kind *kind = job->kernel->kind;
+    if (is_gpu(job->on) && kind->gpu_method == GPU_CANNOT) {
         return POINTLESS(error, "%s runs on the CPU only", job->kernel->name);
     }
-    if (uses_copy_engine(job) && job->asked_variant != NULL && is_random(job) == bounces(job)) {
-        return POINTLESS(error, "variant %s %s --random", job->asked_variant,
-                         bounces(job) ? "cannot run under" : "needs");
+    if (is_gpu(job->on) && !uses_copy_engine(job) && on_the_host &&
+        job->asked[AXIS_BACKEND] == BACKEND_HOST && !is_typed(choice, AXIS_ON)) {
+        return POINTLESS(error, "a GPU runs kernels on ordinary host memory only if --on names it");
     }
-    if (uses_copy_engine(job)) {
-        return on_a_gpu ||
-               POINTLESS(error, "a memcpy within host memory is the CPU's work; use --on cpu");
-    }
-    return !on_the_host || job->asked[AXIS_BACKEND] != BACKEND_HOST || is_typed(choice, AXIS_ON) ||
-           POINTLESS(error, "a GPU runs kernels on ordinary host memory only if --on names it");
+    return kind->check_job == NULL || kind->check_job(job, error);
 }
 
 static bool find_memory(const struct platform *platform, struct job *job, struct error *error) {
@@ -299,10 +284,10 @@ static bool find_memory(const struct platform *platform, struct job *job, struct
 }
 
 /* Tells each job of the others: in this case, and on other ranks. */
-static void note_company(struct bench_case *bench, bool gpu_named) {
+static void introduce_jobs(struct bench_case *bench, bool gpu_named) {
     struct job *const end = bench->jobs + bench->job_count;
     int cpu_runners = 0;
-    int bouncing_jobs = 0;
+    int threaded_gpu_jobs = 0;
     for (struct job *job = bench->jobs; job < end; job++) {
         for (const struct job *other = bench->jobs; other < end; other++) {
             const bool together = same_place(other->on, job->on);
@@ -310,7 +295,7 @@ static void note_company(struct bench_case *bench, bool gpu_named) {
             job->index_on_processor += together && other < job;
             job->twin = together && other != job ? other : job->twin;
         }
-        bouncing_jobs += bounces(job);
+        threaded_gpu_jobs += is_gpu(job->on) && job->asked[AXIS_THREADS] != NOT_APPLICABLE;
         /* A GPU that answers several others has no pair: each of its jobs is launched apart. */
         job->twin = bench->both_ways && job->jobs_on_processor == 2 ? job->twin : NULL;
         if (job->index_on_processor == 0 && bench->runners.count < COUNT_OF(bench->runners.at)) {
@@ -320,7 +305,7 @@ static void note_company(struct bench_case *bench, bool gpu_named) {
     }
     for (struct job *job = bench->jobs; job < end; job++) {
         job->cpu_runners = cpu_runners;
-        job->bouncing_jobs = bouncing_jobs;
+        job->threaded_gpu_jobs = threaded_gpu_jobs;
         /* Ranks divide the GPUs of `each-gpu` and `all-gpus`, but all meet on one that is named. */
         if (is_gpu(job->on) && job->on.index >= 0 && job->on.index < job->machine->gpu_count) {
             const struct gpu *gpu = &job->machine->gpus[job->on.index];
@@ -332,18 +317,21 @@ static void note_company(struct bench_case *bench, bool gpu_named) {
 static void start_case(struct bench_case *bench, const struct choice *choice) {
     bench->job_count = bench->runners.count = 0;
     bench->needed_bytes = 0;
+    bench->optional = false;
     bench->skip.cause = CAUSE_NONE;
     bench->both_ways = choice->set->both_ways;
     bench->sampling = choice->set->sampling;
     bench->set = (int)(choice->set - choice->request->sets);
     bench->varying = bench->rank_distance = 0;
     for (enum axis_id axis = 0; axis < AXIS_COUNT; axis++) {
-        const bool used = axis == AXIS_ON ? copying_side(choice) < 0 : uses_axis(choice, axis);
+        const bool used = uses_axis(choice, axis);
         bench->value[axis] = used ? choice->value[axis] : NULL;
         bench->varying |= used ? choice->varying & 1U << axis : 0;
         if (count_terms(bench->value[axis], 1 << TERM_EACH_RANK) > 0) {
-            bench->rank_distance = choice->slot[axis] + 1;
+            bench->rank_distance = choice->member[axis] + 1;
         }
+        bench->optional |=
+            count_terms(bench->value[axis], RANK_TERMS) > 0 && !is_typed(choice, axis);
     }
     for (int side = 0; side < SIDE_COUNT; side++) {
         const char *text = choice->value[side_axis(choice, side)]->text;
@@ -376,9 +364,14 @@ void resolve_case(const struct choice *choice, const struct platform *platform,
     for (int j = 0; j < forward && ok && bench->both_ways; j++) {
         add_reverse(bench, &bench->jobs[j]);
     }
-    note_company(bench, names_its_gpu(choice));
+    introduce_jobs(bench, names_its_gpu(choice));
     ok = ok && add_loads(bench, choice, skip);
     for (int j = 0; j < bench->job_count && ok; j++) {
         ok = find_memory(platform, &bench->jobs[j], skip);
+    }
+    /* A preset goes to another rank for the link to its GPU, which ranks on one GPU lack. */
+    if (bench->optional && (!ok || !has_remote_array(bench->jobs))) {
+        bench->job_count = 0;
+        skip->cause = CAUSE_NONE;
     }
 }

@@ -1,16 +1,13 @@
 /* How large a job's arrays are. */
 #include "plan/choice.h"
-#include "plan/levels.h"
 
 #include <math.h>
 
 /* On any processor, each array must be this many times the last-level cache. */
 enum { TIMES_CACHE = 4 };
-/* In a scattered copy of the default size. Each costs the host microseconds. */
-enum { DEFAULT_PIECES = 4096 };
 
 /* A default leaves room for whatever else runs on the machine. */
-static const double default_share_of_free = 0.75;
+static const double default_fraction_of_free = 0.75;
 
 /* A wide stride touches only some of an array's cache lines. */
 static double bytes_per_touched_byte(const struct job *job) {
@@ -29,7 +26,7 @@ static bool is_transfer(const struct job *job) {
 }
 
 /* A pass in order never meets a line twice. Shuffled granules that share a line do, at any
- * distance, so a cache serves the share of their visits that it holds of the array. */
+ * distance, so a cache serves the fraction of their visits that it holds of the array. */
 static double times_cache(const struct job *job) {
     const bool share_lines =
         is_random(job) && (uint64_t)job->asked[AXIS_RANDOM] < job->processor.line_bytes;
@@ -49,13 +46,15 @@ static uint64_t default_bytes(const struct job *job, double largest) {
         place_of(job, !has_side(job->kernel, SIDE_FROM), 0).kind == PLACE_CPU) {
         largest = fmin(largest, job->processor.near_bytes / array_count(job->kernel));
     }
-    const double limit = largest * default_share_of_free;
+    const double limit = largest * default_fraction_of_free;
     const double needed = out_of_cache_bytes(job);
     double bytes = fmin((double)job->processor.level_off_bytes,
                         limit * array_count(job->kernel) / ARRAY_COUNT);
-    if (is_scattered(job)) {
-        const uint64_t granule = job->asked[AXIS_RANDOM];
-        return MAX(MIN((uint64_t)bytes / granule, DEFAULT_PIECES), 1) * granule;
+    const struct kernel_kind *kind = job->kernel->kind;
+    const uint64_t own =
+        kind->default_bytes != NULL ? kind->default_bytes(job, (uint64_t)bytes) : 0;
+    if (own > 0) {
+        return own;
     }
     if (bytes < needed && needed <= limit) {
         return round_up((uint64_t)needed, 64 * KIB);
@@ -71,16 +70,20 @@ static uint64_t default_bytes(const struct job *job, double largest) {
 
 /* Such a cache is direct-mapped, and still serves much of what is up to twice its size. */
 static bool fits_memory_cache(const struct job *job) {
-    uint64_t cache_bytes = 0;
-    const struct places *places = &job->side[!has_side(job->kernel, SIDE_FROM)];
-    for (const struct place *place = places->at; place < places->at + places->count; place++) {
-        cache_bytes += place->kind == PLACE_NUMA
-                           ? find_node(job->machine, place->index)->cache_bytes
-                       : place->kind == PLACE_CPU ? job->processor.memory_cache_bytes
-                                                  : 0;
+    const int side = !has_side(job->kernel, SIDE_FROM);
+    bool fits = false;
+    for (int i = 0; i < job->side[side].count && !job->in_cache && !is_gpu(job->on); i++) {
+        const struct place place = job->side[side].at[i];
+        const uint64_t cache_bytes = place.kind == PLACE_NUMA
+                                         ? find_node(job->machine, place.index)->cache_bytes
+                                     : place.kind == PLACE_CPU ? job->processor.memory_cache_bytes
+                                                               : 0;
+        const struct split split = split_of(job);
+        const double fraction = job->side[side].count > 1 ? 1.0 * split.weight[i] / split.total : 1;
+        fits |= fraction * (double)footprint_bytes(job) * job->machine->local_ranks <
+                2 * (double)cache_bytes;
     }
-    return !job->in_cache && !is_gpu(job->on) &&
-           footprint_bytes(job) * job->machine->local_ranks < 2 * cache_bytes;
+    return fits;
 }
 
 bool is_optional_size(const struct bench_case *bench) {
@@ -105,9 +108,12 @@ static bool size_job(struct job *job, double largest, double smallest_free, stru
         return false;
     }
     job->elements = bytes / job->element_bytes;
-    if (job->elements < job->step || touched_elements(job) < (uint64_t)job->segments) {
-        return POINTLESS(error, "an array of %s is too small for its stride or its segments",
-                         byte_text(array_bytes(job)).text);
+    for (int segment = 0; segment < job->segments; segment++) {
+        if (job->elements < job->step || touched_in_segment(job, segment).count == 0) {
+            return POINTLESS(error, "an array of %s is too small for its %s",
+                             byte_text(array_bytes(job)).text,
+                             job->elements < job->step ? "stride" : "split");
+        }
     }
     if (job->elements < granule_elements(job)) {
         return POINTLESS(error, "an array of %s is smaller than its granule",

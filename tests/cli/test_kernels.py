@@ -125,7 +125,7 @@ def test_memcpy_within_one_place_counts_both_arrays(polystream):
 @pytest.mark.portable
 def test_latency_chases_on_one_thread(polystream):
     sizes = ("--size", "128,16064,1000000", "--stride", "8,128")
-    rows = polystream.rows(*BRIEF, "--kernel", "latency", *sizes, "--threads", "2")
+    rows = polystream.rows(*BRIEF, "--kernel", "latency", *sizes)
     assert len(rows) == 6
     for row in rows:
         assert (row["status"], row["threads"], row["type"], row["to"]) == ("ok", "1", "", "")

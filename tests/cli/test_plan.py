@@ -28,21 +28,67 @@ def test_a_run_is_the_product_of_its_lists(polystream):
 @pytest.mark.parametrize(
     "kernel, option, values",
     [
-        ("triad", "block-size", "64,128"),
-        ("triad", "blocks", "1..8"),
-        ("triad", "migrate", "fault,prefetch"),
-        ("triad", "advise", "none,read-mostly"),
         ("read", "stores", "normal,streaming"),
-        ("memcpy", "isa", "neon,avx512"),
-        ("memcpy", "stride", "64,1G"),
+        ("memcpy", "isa", "portable,auto"),
+        ("memcpy", "stride", "64,128"),
         ("latency", "type", "float,double"),
     ],
 )
-def test_an_option_that_does_not_apply_neither_multiplies_nor_fails(
-    polystream, kernel, option, values
-):
-    (row,) = polystream.rows(*TINY, "--kernel", kernel, f"--{option}", values)
-    assert (row["status"], row[option.replace("-", "_")]) == ("ok", "")
+def test_an_option_multiplies_only_the_jobs_that_it_reaches(polystream, kernel, option, values):
+    rows = polystream.rows(*TINY, "--kernel", f"{kernel},copy", f"--{option}", values)
+    assert column(rows, "kernel") == [kernel, "copy", "copy"]
+    assert (rows[0]["status"], rows[0][option]) == ("ok", "")
+
+
+@pytest.mark.parametrize(
+    "line, cause",
+    [
+        ("--kernel triad --load copy", "measure latency"),
+        ("--migrate prefetch", "--backend managed"),
+        ("--preset quick --advise read-mostly", "--backend managed"),
+        ("--on cpu --launch graph", "run on a GPU"),
+        ("--backend host --blocks 8", "run on a GPU"),
+        ("--on cpu --lock-clocks", "run on a GPU"),
+        ("--on gpu0 --isa portable", "run on the CPU"),
+        ("--on gpu0 --threads 1", "threads"),
+        ("--on gpu0 --kernel memcpy --threads 2", "threads"),
+        ("--on gpu0 --lock-memory", "host or pinned"),
+        ("--kernel latency --threads 2", "threads"),
+        ("--kernel latency --random 64", "any order"),
+        ("--kernel latency --load-percent 50", "under a --load"),
+        ("--kernel read --stores streaming", "write an array"),
+        ("--stride 64 --isa portable", "no stride"),
+        ("--kernel read --from cpu --to numa0", "an array for it"),
+        ("--from cpu --to cpu --memory numa0", "an array for it"),
+        ("--on cpu --variant tile-256", "such a variant"),
+    ],
+)
+def test_an_option_that_reaches_no_job_is_refused(sim, line, cause):
+    result = sim(*line.split(), "--dry-run")
+    assert (result.status, result.stdout) == (2, "")
+    option = [word for word in line.split() if word.startswith("--")][-1]
+    assert result.stderr.startswith(f"polystream: {option}")
+    assert "reaches no job" in result.stderr
+    assert cause in result.stderr
+
+
+def test_each_variant_of_a_list_must_reach_a_job(sim):
+    result = sim("--on", "cpu", "--variant", "scalar,tile-256", "--dry-run")
+    assert result.status == 2
+    assert "--variant tile-256 reaches no job" in result.stderr
+
+
+@pytest.mark.parametrize("option", ["--launch=graph", "--block-size=128"])
+def test_an_option_for_jobs_that_only_this_machine_lacks_is_status_3(polystream, sim, option):
+    quick = ("--kernel", "read", "--size", "16K", "--samples", "2", option)
+    result = polystream(*quick, "--csv")
+    assert (result.status, column(result.rows, "status")) == (3, ["ok", "skipped"])
+    assert f"nothing was measured for {option.replace('=', ' ')}" in result.stderr
+    assert sim(*quick, "--dry-run").status == 0
+
+
+def test_latency_takes_the_one_thread_that_it_runs_on(polystream):
+    assert column(polystream.rows(*TINY, "--kernel", "latency"), "threads") == ["1"]
 
 
 def test_a_kernel_with_no_array_in_a_typed_place_is_skipped(polystream):

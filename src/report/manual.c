@@ -1,7 +1,9 @@
 /* The short help, and one manual set in two styles: for the terminal and for man. */
+#include "report/manual.h"
+
 #include "base/build.h"
-#include "cli/options.h"
 #include "report/layout.h"
+#include "results/columns.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -51,7 +53,7 @@ static const struct entry common_options[] = {
     {"--size LIST", "bytes per array: 512M, a range such as 4K..1G, or L2"},
     {"--threads LIST", "CPU threads; by default one per core"},
     {"--time DURATION", "run each case for this long: 90s, 30m, 2h"},
-    {"-o, --output FILE", "save the results as .csv, .json or .prom"},
+    {"-o, --output FILE", "save the results as .csv, .json, .prom or .md"},
     {"--list, --dry-run", "show the machine, or what would run"},
 };
 
@@ -80,6 +82,7 @@ static const struct entry places[] = {
     {"numaN, gpuN", "one NUMA node or one GPU, such as gpu0, or its memory"},
     {"each-numa, each-gpu", "each of them in turn"},
     {"A+B", "in --on, both run at the same time; for arrays, half lives in each"},
+    {"A:3+B:1", "for arrays: three quarters live in A; a weight may be 0"},
     {"all-numa, all-gpus", "all of them at the same time, as if joined by +"},
     {"each-peer, all-peers", "for arrays: the GPUs other than the one that runs the job"},
     {"next-rank, each-rank", "for arrays, under MPI: GPU memory that belongs to the next rank on "
@@ -92,10 +95,11 @@ static const struct entry places[] = {
 static const struct entry statuses[] = {
     {"0", "everything that you asked for was measured and verified"},
     {"1", "a kernel gave wrong data, a call failed, or the results could not be written"},
-    {"2", "the command line is wrong"},
+    {"2", "the command line is wrong, or an option reaches no job"},
     {"3", "a value that you gave could not be measured, nothing ran, or a check "
           "found a processor, memory or link missing"},
     {"4", "the results are correct, but a rate is under its floor or the hardware is faulty"},
+    {"5", "a check could not judge some part, since other work or misplaced pages disturbed it"},
     {"128+N", "signal N stopped the run; the finished rows are kept"},
 };
 
