@@ -22,7 +22,7 @@ class Polystream(MakefilePackage, CudaPackage):
 
     depends_on("c", type="build")
     depends_on("cxx", type="build", when="+cuda")
-    depends_on("hwloc@2:")
+    depends_on("hwloc@2.1:")
     depends_on("cuda@12:13", when="+cuda")
     depends_on("mpi", when="+mpi")
     depends_on("python@3.9:", type=("build", "run"), when="+report")
