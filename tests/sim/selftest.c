@@ -65,7 +65,7 @@ static void every_ordered_form_copies_at_memory_speed(void) {
 
 static void tiny_passes_have_a_floor(void) {
     struct job job = local_job(KERNEL_read);
-    job.args.work.part[0].count = 2;
+    job.args.work.segment[0].count = 2;
     job.rows = 3;
     NEAR(jobs_time(&job, 1), 3 * 20e-6);
 }
@@ -310,7 +310,7 @@ static void nvml_sees_the_load(void) {
 /* Violations */
 
 static void reads_pageable(void) {
-    NEAR(read_gbps(pageable), 0.2);
+    NEAR(read_gbps(pageable), 1); /* the pages have moved to the GPU */
 }
 
 static void reads_a_peer(void) {
@@ -379,7 +379,7 @@ static cudaGraphExec_t end_capture(const struct job *job) {
 
 static struct job tiny_job(void) {
     struct job job = local_job(KERNEL_read);
-    job.args.work.part[0].count = 2;
+    job.args.work.segment[0].count = 2;
     return job;
 }
 

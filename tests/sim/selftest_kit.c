@@ -62,9 +62,9 @@ struct job job_create(int device, int kernel, void *a, void *z) {
         .tally = on_gpu(device),
         .step = 1,
         .passes = 1,
-        .parts = 1,
+        .segments = 1,
         .tile_vectors = BLOCK_THREADS,
-        .part = {{.array = {[ARRAY_A] = a, [ARRAY_Z] = z}, .count = COUNT}},
+        .segment = {{.array = {[ARRAY_A] = a, [ARRAY_Z] = z}, .count = COUNT}},
     };
     OK(stream_timer_create(&job.timer, device));
     OK(cudaMemsetAsync(job.args.work.tally, 0, sizeof(struct gpu_tally), job.timer.stream));
@@ -86,7 +86,7 @@ static cudaError_t launch(struct job *job, const void *function, int rows, struc
 }
 
 cudaError_t job_launch(struct job *job) {
-    void *const *arrays = job->args.work.part[0].array;
+    void *const *arrays = job->args.work.segment[0].array;
     if (job->kernel == KERNEL_memcpy) {
         return cudaMemcpyAsync(arrays[ARRAY_Z], arrays[ARRAY_A], BYTES, cudaMemcpyDefault,
                                job->timer.stream);
@@ -98,7 +98,7 @@ static void run_helper(struct job *job, int helper, int array, enum content cont
                        struct comparison *comparison) {
     struct gpu_args args = {
         .buffer = {
-            .data = job->args.work.part[0].array[array],
+            .data = job->args.work.segment[0].array[array],
             .pattern = {(int)content, job->kernel, array, TYPE_DOUBLE, 1, 0, COUNT, 1},
             .comparison = comparison,
         }};

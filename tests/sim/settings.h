@@ -22,6 +22,7 @@ enum feature {
     FEATURE_PROFILER = 1 << 7,
     FEATURE_REAL_TIME = 1 << 8,
     FEATURE_NO_IPC = 1 << 9,
+    FEATURE_MPS = 1 << 10,
 };
 
 enum telemetry {
@@ -36,6 +37,24 @@ enum telemetry {
     TELEMETRY_MIG_MODE = 1 << 8,
     TELEMETRY_OTHER_MODEL = 1 << 9,
     TELEMETRY_POWER_CAPPED = 1 << 10,
+    TELEMETRY_THERMAL = 1 << 11,
+    TELEMETRY_LOW_CLOCK = 1 << 12,
+    TELEMETRY_CLOCKS_LOCKED = 1 << 13,
+    TELEMETRY_HALF_WIDTH = 1 << 14,
+    TELEMETRY_GENERATION_1 = 1 << 15,
+    TELEMETRY_REMAP_PENDING = 1 << 16,
+    TELEMETRY_REMAP_FAILED = 1 << 17,
+    TELEMETRY_RETIREMENT_PENDING = 1 << 18,
+    TELEMETRY_NEEDS_RESET = 1 << 19,
+    TELEMETRY_NEEDS_REBOOT = 1 << 20,
+    TELEMETRY_RESET_REQUIRED = 1 << 21,
+    TELEMETRY_LOST = 1 << 22,
+    TELEMETRY_NVLINKS_ASLEEP = 1 << 23,
+    TELEMETRY_VGPU = 1 << 24,
+    TELEMETRY_PASSED_THROUGH = 1 << 25,
+    TELEMETRY_CONFIDENTIAL = 1 << 26,
+    TELEMETRY_OTHER_CONTAINER = 1 << 27,
+    TELEMETRY_FOREIGN_PIDS = 1 << 28,
 };
 
 enum fault {
@@ -60,16 +79,20 @@ enum fault {
 };
 
 struct sim_settings {
-    int gpus, sms, capability, features, start, busy_gpu, slow_gpu, queue_depth, gate_limit;
-    int nvlink, nvlink_count, nvlink_version, pcie_gen, pcie_width, telemetry, telemetry_gpu;
-    int lost_gpu, nvlinks_down, nvlinks_down_gpu, card_gen, card_width, gpu_node, driver_version;
-    int fault, fault_gpu, fault_from, fault_count;
-    uint64_t memory, used_memory, l2, work_bytes, fault_index;
+    int gpus, sms, capability, features, start, slow_gpu, queue_depth, gate_limit;
+    int nvlink, nvlink_count, nvlink_version, pcie_gen, pcie_width, telemetry_gpu;
+    int lost_gpu, nvlinks_down_gpu, card_gen, card_width, gpu_node, driver_version;
+    int fault, fault_from, fault_count;
+    uint32_t busy_gpus, fault_gpus; /* a bit for each GPU */
+    int telemetry[MAX_GPUS];
+    double nvlinks_down[MAX_GPUS];
+    double memory_factor[MAX_GPUS], host_factor[MAX_GPUS], peer_factor[MAX_GPUS];
+    uint64_t memory, used_memory, pinnable, l2, work_bytes, fault_index;
     double memory_gbps, peak_gbps, host_gbps, peer_gbps, uplink_gbps, slow_factor, slow_from_s;
     double full_load_factor;
     double memory_ns, peer_ns, host_ns, pass_us, launch_us, call_us, gap_us, watchdog_s;
-    uint32_t peers[MAX_GPUS]; /* a bit for each GPU that this one can reach */
-    const char *stats_path, *clock_log_path;
+    uint32_t peers[MAX_GPUS], slow_pairs[MAX_GPUS]; /* a bit for the GPU at each far end */
+    const char *stats_path, *clock_log_path, *pids_path;
 };
 
 /* Reads the environment on first use; a bad setting ends the process. */
@@ -83,12 +106,24 @@ static inline bool sim_are_peers(int gpu, int other) {
     return gpu != other && !sim_has(FEATURE_MIG) && (sim_settings()->peers[gpu] >> other & 1) != 0;
 }
 
+static inline bool sim_is_busy(int gpu) {
+    return (sim_settings()->busy_gpus >> gpu & 1) != 0;
+}
+
+static inline bool sim_nvml_has(int gpu, enum telemetry condition) {
+    return (sim_settings()->telemetry[gpu] & condition) != 0;
+}
+
+static inline int sim_nvlinks_down(int gpu) {
+    const int only = sim_settings()->nvlinks_down_gpu;
+    return gpu != NO_GPU && (only == NO_GPU || only == gpu) ? (int)sim_settings()->nvlinks_down[gpu]
+                                                            : 0;
+}
+
 /* How many of a GPU's NVLinks are up: to `peer`, or to the switch if that is NO_GPU. */
 static inline int sim_nvlinks_up(int gpu, int peer) {
     const struct sim_settings *settings = sim_settings();
-    const int faulty = settings->nvlinks_down_gpu;
-    const int down =
-        faulty == NO_GPU || faulty == gpu || faulty == peer ? settings->nvlinks_down : 0;
+    const int down = sim_nvlinks_down(sim_nvlinks_down(peer) > sim_nvlinks_down(gpu) ? peer : gpu);
     const bool to_lost_gpu = peer != NO_GPU && peer == settings->lost_gpu;
     return to_lost_gpu || down > settings->nvlink_count ? 0 : settings->nvlink_count - down;
 }

@@ -1,14 +1,17 @@
-/* Clocks, heat, power, ECC and who uses the GPU. */
+/* Clocks, heat, power, the memory's errors and what the driver wants done about them. */
 #include "session.h"
 
 #include <stdio.h>
 
-enum { SM_MHZ = 1500, THROTTLED_SM_MHZ = 900, IDLE_SM_MHZ = 200 };
+enum { SM_MHZ = 1500, THROTTLED_SM_MHZ = 900, LOW_SM_MHZ = 345, IDLE_SM_MHZ = 200 };
 enum { MEMORY_MHZ = 1000, IDLE_MEMORY_MHZ = 400 };
 
 static unsigned current_mhz(nvml_handle device, int clock) {
     if (clock == NVML_CLOCK_MEMORY) {
         return is_loaded(device) ? MEMORY_MHZ : IDLE_MEMORY_MHZ;
+    }
+    if (is_loaded(device) && device_is(device, TELEMETRY_LOW_CLOCK)) {
+        return LOW_SM_MHZ;
     }
     if (is_loaded(device) && device_is(device, TELEMETRY_THROTTLED)) {
         return THROTTLED_SM_MHZ;
@@ -68,7 +71,9 @@ static unsigned clock_reasons(nvml_handle device) {
     if (device_is(device, TELEMETRY_THROTTLED)) {
         return NVML_REASON_POWER_CAP | NVML_REASON_HARDWARE_THERMAL;
     }
-    return device_is(device, TELEMETRY_POWER_CAPPED) ? NVML_REASON_POWER_CAP : 0;
+    return (device_is(device, TELEMETRY_POWER_CAPPED) ? NVML_REASON_POWER_CAP : 0) |
+           (device_is(device, TELEMETRY_THERMAL) ? NVML_REASON_SOFTWARE_THERMAL : 0) |
+           (device_is(device, TELEMETRY_CLOCKS_LOCKED) ? NVML_REASON_CLOCK_SETTING : 0);
 }
 
 int nvmlDeviceGetCurrentClocksEventReasons(nvml_handle device, unsigned long long *reasons) {
@@ -88,8 +93,17 @@ int nvmlDeviceGetTemperature(nvml_handle device, int sensor, unsigned *celsius) 
                   (device_is(device, TELEMETRY_THROTTLED) ? 90U : 40U) + (unsigned)device->gpu);
 }
 
+/* The last second's average, which a short load hardly raises. */
 int nvmlDeviceGetPowerUsage(nvml_handle device, unsigned *milliwatts) {
-    return ANSWER(device, milliwatts, is_loaded(device) ? 250000 : 50000);
+    return ANSWER(device, milliwatts, is_loaded(device) ? 100000 : 50000);
+}
+
+int nvmlDeviceGetEnforcedPowerLimit(nvml_handle device, unsigned *milliwatts) {
+    return ANSWER(device, milliwatts, device_is(device, TELEMETRY_POWER_CAPPED) ? 250000 : 700000);
+}
+
+int nvmlDeviceGetPowerManagementDefaultLimit(nvml_handle device, unsigned *milliwatts) {
+    return ANSWER(device, milliwatts, 700000);
 }
 
 int nvmlDeviceGetEccMode(nvml_handle device, unsigned *current, unsigned *pending) {
@@ -110,11 +124,47 @@ int nvmlDeviceGetMigMode(nvml_handle device, unsigned *current, unsigned *pendin
                   *pending = sim_has(FEATURE_MIG) || device_is(device, TELEMETRY_MIG_MODE));
 }
 
-/* Only counts: it never lists the processes. */
-int nvmlDeviceGetComputeRunningProcesses_v3(nvml_handle device, unsigned *count, void *processes) {
-    (void)processes;
-    const int status = ANSWER(device, count,
-                              (unsigned)(device_activity(device) != ACTIVITY_NONE) +
-                                  device_is(device, TELEMETRY_OTHER_PROCESS));
-    return status == NVML_SUCCESS && *count > 0 ? NVML_INSUFFICIENT_SIZE : status;
+int nvmlDeviceGetVirtualizationMode(nvml_handle device, unsigned *mode) {
+    return ANSWER(device, mode,
+                  device_is(device, TELEMETRY_VGPU) ? 2
+                                                    : device_is(device, TELEMETRY_PASSED_THROUGH));
+}
+
+/* Rows that were remapped long ago are no fault. */
+int nvmlDeviceGetRemappedRows(nvml_handle device, unsigned *corrected, unsigned *uncorrected,
+                              unsigned *pending, unsigned *failed) {
+    return ANSWER(device, failed,
+                  (*corrected = *uncorrected = 1,
+                   *pending = device_is(device, TELEMETRY_REMAP_PENDING),
+                   device_is(device, TELEMETRY_REMAP_FAILED)));
+}
+
+int nvmlDeviceGetRetiredPagesPendingStatus(nvml_handle device, unsigned *pending) {
+    return ANSWER(device, pending, device_is(device, TELEMETRY_RETIREMENT_PENDING));
+}
+
+static int read_field(nvml_handle device, unsigned id, unsigned scope, unsigned *value) {
+    switch (id) {
+    case NVML_FIELD_NVLINK_STATE:
+        return read_nvlink_state(device, scope, value);
+    case NVML_FIELD_POWER:
+        return ANSWER(device, value, is_loaded(device) ? 250000 : 50000);
+    case NVML_FIELD_RECOVERY_ACTION:
+        return ANSWER(device, value,
+                      device_is(device, TELEMETRY_NEEDS_REBOOT)
+                          ? 2
+                          : device_is(device, TELEMETRY_NEEDS_RESET));
+    default:
+        return NVML_NOT_SUPPORTED;
+    }
+}
+
+/* Each field has a status of its own, and the bytes beyond its value are undefined. */
+int nvmlDeviceGetFieldValues(nvml_handle device, int count, struct nvml_field *fields) {
+    for (struct nvml_field *field = fields; field < fields + count; field++) {
+        field->type = 1;
+        field->value.wide = ~0ULL;
+        field->status = read_field(device, field->id, field->scope, &field->value.narrow);
+    }
+    return NVML_SUCCESS;
 }

@@ -6,11 +6,15 @@
 enum { SWITCH_PCI_BUS = 0xd0, NARROWED_BY = 2, MAX_NVLINKS = 18, PLACEHOLDER_WIDTH = 16 };
 
 int nvmlDeviceGetCurrPcieLinkGeneration(nvml_handle device, unsigned *generation) {
-    return ANSWER(device, generation, is_loaded(device) ? (unsigned)sim_settings()->pcie_gen : 1);
+    return ANSWER(device, generation,
+                  is_loaded(device) && !device_is(device, TELEMETRY_GENERATION_1)
+                      ? (unsigned)sim_settings()->pcie_gen
+                      : 1);
 }
 
 int nvmlDeviceGetCurrPcieLinkWidth(nvml_handle device, unsigned *width) {
-    return ANSWER(device, width, (unsigned)sim_settings()->pcie_width);
+    return ANSWER(device, width,
+                  (unsigned)sim_settings()->pcie_width >> device_is(device, TELEMETRY_HALF_WIDTH));
 }
 
 int nvmlDeviceGetMaxPcieLinkGeneration(nvml_handle device, unsigned *generation) {
@@ -83,17 +87,27 @@ static int answer_for_link(nvml_handle device, unsigned link, unsigned *result, 
     return status;
 }
 
-int nvmlDeviceGetNvLinkState(nvml_handle device, unsigned link, unsigned *active) {
+/* Inactive, active or asleep: 0, 1 or 2. */
+int read_nvlink_state(nvml_handle device, unsigned link, unsigned *state) {
     unsigned bus = 0;
     const int status = find_far_end(device, link, &bus);
     if (status == NVML_SUCCESS) {
-        *active = bus != 0;
+        *state = bus == 0 ? 0 : 1 + device_is(device, TELEMETRY_NVLINKS_ASLEEP);
     }
     return status;
 }
 
+int nvmlDeviceGetNvLinkState(nvml_handle device, unsigned link, unsigned *active) {
+    unsigned state = 0;
+    const int status = read_nvlink_state(device, link, &state);
+    *active = state == 1;
+    return status;
+}
+
 int nvmlDeviceGetNvLinkVersion(nvml_handle device, unsigned link, unsigned *version) {
-    return answer_for_link(device, link, version, (unsigned)sim_settings()->nvlink_version);
+    return sim_settings()->nvlink_version == 0
+               ? NVML_NOT_SUPPORTED
+               : answer_for_link(device, link, version, (unsigned)sim_settings()->nvlink_version);
 }
 
 int nvmlDeviceGetNvLinkRemoteDeviceType(nvml_handle device, unsigned link, unsigned *type) {

@@ -8,9 +8,7 @@ static struct nvml_device devices[MAX_GPUS];
 static atomic_int sessions;
 
 bool device_is(nvml_handle device, enum telemetry condition) {
-    const struct sim_settings *settings = sim_settings();
-    return (settings->telemetry & condition) != 0 &&
-           (settings->telemetry_gpu == NO_GPU || settings->telemetry_gpu == device->gpu);
+    return sim_nvml_has(device->gpu, condition);
 }
 
 int device_status(nvml_handle device) {
@@ -20,6 +18,9 @@ int device_status(nvml_handle device) {
     if ((uintptr_t)device - (uintptr_t)devices >= sizeof devices) {
         return NVML_INVALID_ARGUMENT;
     }
+    if (device_is(device, TELEMETRY_LOST | TELEMETRY_RESET_REQUIRED)) {
+        return device_is(device, TELEMETRY_LOST) ? NVML_GPU_IS_LOST : NVML_RESET_REQUIRED;
+    }
     return device_is(device, TELEMETRY_UNSUPPORTED) ? NVML_NOT_SUPPORTED : NVML_SUCCESS;
 }
 
@@ -27,9 +28,16 @@ enum activity device_activity(nvml_handle device) {
     return sim_activity != NULL ? sim_activity(device->gpu) : ACTIVITY_NONE;
 }
 
+static bool any_is(enum telemetry condition) {
+    bool any = false;
+    for (int gpu = 0; gpu < MAX_GPUS; gpu++) {
+        any |= sim_nvml_has(gpu, condition);
+    }
+    return any;
+}
+
 int nvmlInit_v2(void) {
-    const struct sim_settings *settings = sim_settings();
-    if ((settings->telemetry & TELEMETRY_ABSENT) != 0 || settings->start == START_NO_DRIVER) {
+    if (any_is(TELEMETRY_ABSENT) || sim_settings()->start == START_NO_DRIVER) {
         return NVML_DRIVER_NOT_LOADED;
     }
     sessions++;
@@ -63,11 +71,19 @@ int nvmlSystemGetDriverVersion(char *version, unsigned length) {
     if (sessions == 0) {
         return NVML_UNINITIALIZED;
     }
-    if ((sim_settings()->telemetry & TELEMETRY_UNSUPPORTED) != 0) {
+    if (any_is(TELEMETRY_UNSUPPORTED)) {
         return NVML_NOT_SUPPORTED;
     }
     return (unsigned)snprintf(version, length, "999.99.99") < length ? NVML_SUCCESS
                                                                      : NVML_INSUFFICIENT_SIZE;
+}
+
+int nvmlSystemGetConfComputeSettings(struct nvml_confidentiality *settings) {
+    if (settings->version != (sizeof *settings | 1U << 24)) {
+        return NVML_INVALID_ARGUMENT;
+    }
+    settings->enabled = any_is(TELEMETRY_CONFIDENTIAL);
+    return sessions == 0 ? NVML_UNINITIALIZED : NVML_SUCCESS;
 }
 
 int nvmlDeviceGetCount_v2(unsigned *count) {
@@ -82,7 +98,7 @@ int nvmlDeviceGetHandleByIndex_v2(unsigned index, nvml_handle *device) {
     if (index >= (unsigned)sim_settings()->gpus) {
         return NVML_INVALID_ARGUMENT;
     }
-    if ((int)index == sim_settings()->lost_gpu) {
+    if ((int)index == sim_settings()->lost_gpu || sim_nvml_has((int)index, TELEMETRY_LOST)) {
         return NVML_GPU_IS_LOST;
     }
     devices[index].gpu = (int)index;

@@ -13,6 +13,8 @@
 int device_status(nvml_handle device);
 bool device_is(nvml_handle device, enum telemetry condition);
 enum activity device_activity(nvml_handle device);
+/* links.c */
+int read_nvlink_state(nvml_handle device, unsigned link, unsigned *state);
 
 static inline bool is_loaded(nvml_handle device) {
     return device_activity(device) == ACTIVITY_WORK_QUEUED;

@@ -1,5 +1,6 @@
 /* The runtime's calls that steer managed memory. */
 #include "faults.h"
+#include "pageable.h"
 #include "queue.h"
 #include "residency.h"
 #include "stats.h"
@@ -46,6 +47,12 @@ static cudaError_t advise(const void *address, size_t bytes, enum cudaMemoryAdvi
     const struct page_range pages = find_pages(address, bytes);
     const bool names_place =
         advice == cudaMemAdviseSetPreferredLocation || advice >= cudaMemAdviseSetAccessedBy;
+    if (allocation_at(address) == NULL && sim_has(FEATURE_PAGEABLE)) {
+        if (advice == cudaMemAdviseSetPreferredLocation && place == HOST) {
+            pageable_prefer_host(address, bytes);
+        }
+        return cudaSuccess;
+    }
     if (pages.first == NULL || advice < cudaMemAdviseSetReadMostly ||
         advice > cudaMemAdviseUnsetAccessedBy) {
         return cudaErrorInvalidValue;

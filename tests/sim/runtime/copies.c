@@ -105,8 +105,10 @@ static bool is_host_memory(const void *address) {
     return !is_kind(address, MEMORY_DEVICE) && !is_kind(address, MEMORY_MANAGED);
 }
 
+enum call { SYNCHRONOUS, ASYNCHRONOUS, ASYNCHRONOUS_ROW };
+
 static cudaError_t copy(void *to, const void *from, size_t bytes, enum cudaMemcpyKind kind,
-                        struct CUstream_st *stream, bool asynchronous) {
+                        struct CUstream_st *stream, enum call call) {
     if (stream == NULL) {
         return cudaErrorInvalidResourceHandle;
     }
@@ -119,7 +121,7 @@ static cudaError_t copy(void *to, const void *from, size_t bytes, enum cudaMemcp
     if (!is_valid_range(to, bytes) || !is_valid_range(from, bytes)) {
         return cudaErrorInvalidValue;
     }
-    const bool is_work = asynchronous && bytes >= sim_settings()->work_bytes;
+    const bool is_work = call == ASYNCHRONOUS && bytes >= sim_settings()->work_bytes;
     if (is_work && fault_strikes(FAULT_REFUSE_LAUNCH, stream->gpu)) {
         return cudaErrorLaunchOutOfResources;
     }
@@ -135,10 +137,11 @@ static cudaError_t copy(void *to, const void *from, size_t bytes, enum cudaMemcp
                                .kind = OPERATION_TRANSFER,
                                .run = run_copy,
                                .is_work = is_work,
+                               .is_free = call == ASYNCHRONOUS_ROW,
                                .transfer = {.to = to, .from = from, .bytes = bytes},
                            });
     /* Even cudaMemcpy returns early from a copy between device memories. */
-    if (!asynchronous && !(is_kind(to, MEMORY_DEVICE) && is_kind(from, MEMORY_DEVICE))) {
+    if (call == SYNCHRONOUS && !(is_kind(to, MEMORY_DEVICE) && is_kind(from, MEMORY_DEVICE))) {
         queue_wait(end);
     } else if (allocation_at(to) == NULL || allocation_at(from) == NULL ||
                (is_host_memory(to) && is_host_memory(from))) {
@@ -150,7 +153,7 @@ static cudaError_t copy(void *to, const void *from, size_t bytes, enum cudaMemcp
 static cudaError_t copy_async(void *to, const void *from, size_t bytes, enum cudaMemcpyKind kind,
                               struct CUstream_st *stream) {
     queue_charge_host(1);
-    return copy(to, from, bytes, kind, stream, true);
+    return copy(to, from, bytes, kind, stream, ASYNCHRONOUS);
 }
 
 #if CUDART_VERSION >= 12080
@@ -183,7 +186,8 @@ static cudaError_t copy_batch(void *const *to, const void *const *from, const si
     const size_t dropped = fault_drops_one(FAULT_DROP_PIECE, stream->gpu, count);
     cudaError_t status = cudaSuccess;
     for (size_t i = count; i-- > 0 && status == cudaSuccess;) {
-        status = copy(to[i], from[i], i == dropped ? 0 : bytes[i], cudaMemcpyDefault, stream, true);
+        status = copy(to[i], from[i], i == dropped ? 0 : bytes[i], cudaMemcpyDefault, stream,
+                      ASYNCHRONOUS);
     }
     return status;
 }
@@ -203,13 +207,14 @@ cudaError_t cudaMemcpyBatchAsync(void **dsts, void **srcs, size_t *sizes, size_t
 }
 #endif
 
+/* A row is never work, and has no launch of its own to pay for. */
 static cudaError_t copy_rows(char *to, size_t to_pitch, const char *from, size_t from_pitch,
-                             size_t width, size_t rows, enum cudaMemcpyKind kind) {
+                             size_t width, size_t rows, enum cudaMemcpyKind kind,
+                             struct CUstream_st *stream, enum call call) {
     cudaError_t status =
         width > to_pitch || width > from_pitch ? cudaErrorInvalidPitchValue : cudaSuccess;
     for (size_t row = 0; row < rows && status == cudaSuccess; row++) {
-        status = copy(to + row * to_pitch, from + row * from_pitch, width, kind, queue_find(NULL),
-                      false);
+        status = copy(to + row * to_pitch, from + row * from_pitch, width, kind, stream, call);
     }
     return status;
 }
@@ -233,12 +238,20 @@ static cudaError_t set(void *to, int value, size_t bytes, struct CUstream_st *st
 }
 
 cudaError_t cudaMemcpy(void *dst, const void *src, size_t count, enum cudaMemcpyKind kind) {
-    return SIM_CALL(copy(dst, src, count, kind, queue_find(NULL), false));
+    return SIM_CALL(copy(dst, src, count, kind, queue_find(NULL), SYNCHRONOUS));
 }
 
 cudaError_t cudaMemcpy2D(void *dst, size_t dpitch, const void *src, size_t spitch, size_t width,
                          size_t height, enum cudaMemcpyKind kind) {
-    return SIM_CALL(copy_rows(dst, dpitch, src, spitch, width, height, kind));
+    return SIM_CALL(
+        copy_rows(dst, dpitch, src, spitch, width, height, kind, queue_find(NULL), SYNCHRONOUS));
+}
+
+cudaError_t cudaMemcpy2DAsync(void *dst, size_t dpitch, const void *src, size_t spitch,
+                              size_t width, size_t height, enum cudaMemcpyKind kind,
+                              cudaStream_t stream) {
+    return SIM_CALL(copy_rows(dst, dpitch, src, spitch, width, height, kind, queue_find(stream),
+                              ASYNCHRONOUS_ROW));
 }
 
 cudaError_t cudaMemcpyAsync(void *dst, const void *src, size_t count, enum cudaMemcpyKind kind,

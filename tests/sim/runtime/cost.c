@@ -17,7 +17,12 @@ static void occupy(struct cost *cost, int resource, int place, uint64_t bytes, d
 }
 
 static void use_memory(struct cost *cost, int place, uint64_t bytes) {
-    occupy(cost, RESOURCE_MEMORY + place, place, bytes, sim_settings()->memory_gbps);
+    const double factor = place != HOST ? sim_settings()->memory_factor[place] : 1;
+    occupy(cost, RESOURCE_MEMORY + place, place, bytes, sim_settings()->memory_gbps * factor);
+}
+
+static double host_gbps(int gpu) {
+    return sim_settings()->host_gbps * sim_settings()->host_factor[gpu];
 }
 
 static void cross_host_link(struct cost *cost, int gpu, bool to_host, uint64_t bytes) {
@@ -27,7 +32,7 @@ static void cross_host_link(struct cost *cost, int gpu, bool to_host, uint64_t b
         return;
     }
     occupy(cost, (to_host ? RESOURCE_TO_HOST : RESOURCE_FROM_HOST) + gpu, gpu, bytes,
-           settings->host_gbps);
+           host_gbps(gpu));
     if (settings->uplink_gbps > 0) {
         occupy(cost, to_host ? RESOURCE_UPLINK_TO_HOST : RESOURCE_UPLINK_FROM_HOST, HOST, bytes,
                settings->uplink_gbps);
@@ -36,21 +41,28 @@ static void cross_host_link(struct cost *cost, int gpu, bool to_host, uint64_t b
 }
 
 static double nvlink_gbps(int gpu, int peer) {
-    return sim_settings()->peer_gbps * sim_nvlinks_up(gpu, peer) / sim_settings()->nvlink_count;
+    const struct sim_settings *settings = sim_settings();
+    const double factor =
+        fmin(settings->peer_factor[gpu], settings->peer_factor[peer != NO_GPU ? peer : gpu]);
+    return settings->peer_gbps * factor * sim_nvlinks_up(gpu, peer) / settings->nvlink_count;
 }
 
 static void cross_peer_link(struct cost *cost, int from, int to, uint64_t bytes) {
     const struct sim_settings *settings = sim_settings();
+    const int pair = RESOURCE_PAIR + from * MAX_GPUS + to;
+    const double factor = (settings->slow_pairs[from] >> to & 1) != 0 ? settings->slow_factor : 1;
     if (settings->nvlink == NVLINK_SWITCH && nvlink_gbps(from, NO_GPU) > 0 &&
         nvlink_gbps(to, NO_GPU) > 0) {
-        occupy(cost, RESOURCE_TO_SWITCH + from, from, bytes, nvlink_gbps(from, NO_GPU));
-        occupy(cost, RESOURCE_FROM_SWITCH + to, to, bytes, nvlink_gbps(to, NO_GPU));
+        occupy(cost, RESOURCE_TO_SWITCH + from, from, bytes, factor * nvlink_gbps(from, NO_GPU));
+        occupy(cost, RESOURCE_FROM_SWITCH + to, to, bytes, factor * nvlink_gbps(to, NO_GPU));
     } else if (settings->nvlink == NVLINK_DIRECT && nvlink_gbps(from, to) > 0) {
-        occupy(cost, RESOURCE_PAIR + from * MAX_GPUS + to, to == settings->slow_gpu ? to : from,
-               bytes, nvlink_gbps(from, to));
+        occupy(cost, pair, to == settings->slow_gpu ? to : from, bytes,
+               factor * nvlink_gbps(from, to));
     } else {
-        occupy(cost, RESOURCE_TO_HOST + from, from, bytes, settings->host_gbps);
-        occupy(cost, RESOURCE_FROM_HOST + to, to, bytes, settings->host_gbps);
+        occupy(cost, RESOURCE_TO_HOST + from, from, bytes,
+               factor * settings->peer_factor[from] * host_gbps(from));
+        occupy(cost, RESOURCE_FROM_HOST + to, to, bytes,
+               factor * settings->peer_factor[to] * host_gbps(to));
     }
     sim_stats.link_between_gpus_bytes += bytes;
 }

@@ -10,8 +10,7 @@ enum { REMEMBERED_OUTPUTS = 256 };
 
 static bool applies(enum fault fault, int gpu) {
     const struct sim_settings *settings = sim_settings();
-    return settings->fault == (int)fault &&
-           (settings->fault_gpu == NO_GPU || settings->fault_gpu == gpu);
+    return settings->fault == (int)fault && (settings->fault_gpus >> gpu & 1) != 0;
 }
 
 static bool strikes_on(int64_t occasion) {

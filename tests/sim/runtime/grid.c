@@ -3,6 +3,7 @@
 #include "faults.h"
 #include "ipc.h"
 #include "kernel_table.h"
+#include "pageable.h"
 #include "peers.h"
 #include "properties.h"
 #include "residency.h"
@@ -83,6 +84,7 @@ void sim_open_window(struct sim_window *window, const void *address, size_t byte
         place = reach_allocation(allocation, address, writes);
     } else if (sim_has(FEATURE_PAGEABLE)) {
         current.touched_pageable = true;
+        place = pageable_stays_on_host(address) ? HOST : current.operation->gpu;
     } else {
         refuse(address, "pageable, or no memory at all");
     }

@@ -90,8 +90,8 @@ static void run_kernel(struct operation *operation) {
     struct target target = {0};
     if (kernel->helper == NOT_A_HELPER) {
         target = (struct target){
-            .data = work->part[0].array[kernel->sums ? ARRAY_A : ARRAY_Z],
-            .count = work->part[0].count,
+            .data = work->segment[0].array[kernel->sums ? ARRAY_A : ARRAY_Z],
+            .count = work->segment[0].count,
             .pitch = work->step * kernel->element_bytes,
             .element_bytes = kernel->element_bytes,
             .is_input = kernel->sums,

@@ -28,7 +28,7 @@ static cudaError_t enable(int gpu, int owner, unsigned flags) {
     if (owner == NO_GPU || !sim_are_peers(gpu, owner)) {
         return cudaErrorInvalidDevice;
     }
-    if (owner == sim_settings()->busy_gpu) {
+    if (sim_is_busy(owner)) {
         return cudaErrorDevicesUnavailable;
     }
     if (granted[gpu][owner] != PEER_OFF) {

@@ -6,7 +6,7 @@
 #include <math.h>
 #include <stdio.h>
 
-enum { BUS_BITS = 32 };
+enum { BUS_BITS = 32, MPS_ENABLED = 133 /* an attribute that CUDA 12.0 does not name */ };
 
 size_t sm_shared_bytes(void) {
     const int capability = sim_settings()->capability;
@@ -63,12 +63,15 @@ static cudaError_t read_attribute(int *value, enum cudaDeviceAttr attribute, int
     if (gpu == NO_GPU) {
         return cudaErrorInvalidDevice;
     }
-    switch (attribute) {
+    switch ((int)attribute) {
     case cudaDevAttrMemoryClockRate: /* kHz, with two transfers per cycle */
         *value = (int)lround(sim_settings()->peak_gbps * 1e6 / (2.0 * BUS_BITS / 8));
         return cudaSuccess;
     case cudaDevAttrKernelExecTimeout:
         *value = sim_settings()->watchdog_s > 0;
+        return cudaSuccess;
+    case MPS_ENABLED:
+        *value = sim_has(FEATURE_MPS);
         return cudaSuccess;
     default:
         sim_violation("device attribute %d is not simulated", attribute);

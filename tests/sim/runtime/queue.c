@@ -115,7 +115,8 @@ static void count_queued(const struct operation *operation, int change) {
 
 static void run_once(struct operation *operation) {
     if (!operation->has_run && operation->run != NULL && !sim_is_broken()) {
-        cost_at_least(&operation->cost, operation->gpu, sim_settings()->launch_us * 1e-6);
+        cost_at_least(&operation->cost, operation->gpu,
+                      operation->is_free ? 0 : sim_settings()->launch_us * 1e-6);
         operation->run(operation);
     }
     operation->has_run = true;

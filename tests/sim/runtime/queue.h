@@ -38,6 +38,7 @@ struct operation {
     void (*run)(struct operation *operation);
     const volatile int *gate; /* it cannot start while this is 0 */
     bool is_work;             /* measured by the product, so open to faults */
+    bool is_free;             /* of the cost of a launch */
     bool is_timed_by_host;    /* so a wait for it takes its virtual time */
     union {
         struct mark awaited;

@@ -48,7 +48,7 @@ static cudaError_t start_error(void) {
 }
 
 static cudaError_t create_context(int gpu) {
-    if (gpu == sim_settings()->busy_gpu) {
+    if (sim_is_busy(gpu)) {
         return cudaErrorDevicesUnavailable;
     }
     has_context[gpu] = true;
