@@ -33,22 +33,22 @@ template <class T, int N> struct alignas(sizeof(T) * N) pack {
 };
 template <class T> using vector = pack<T, VECTOR_BYTES / sizeof(T)>;
 
-// The part that a block works on, its number among the blocks that share it, and how it loads.
+// The segment that a block works on, its number among the blocks that share it, and how it loads.
 template <class Policy> struct position {
-    gpu_part part;
+    gpu_segment segment;
     uint32_t block;
     Policy policy;
 };
 
 // A choice between two addresses, rather than indices, would read the arguments as global memory.
 DEVICE position<cache_policy> locate(const gpu_work &work, bool keep) {
-    const uint32_t block = work.parts == 1 ? blockIdx.x : blockIdx.x / work.parts;
-    return {work.part[blockIdx.x - block * work.parts], block, load_policy(keep)};
+    const uint32_t block = work.segments == 1 ? blockIdx.x : blockIdx.x / work.segments;
+    return {work.segment[blockIdx.x - block * work.segments], block, load_policy(keep)};
 }
 
 DEVICE position<bypass_l1> locate_in_l2(const gpu_work &work) {
     const auto at = locate(work, false);
-    return {at.part, at.block, {}};
+    return {at.segment, at.block, {}};
 }
 
 // Stores the result of one pack at `index`, or returns its contribution to the sum.
@@ -63,7 +63,7 @@ DEVICE T compute(const gpu_work &work, const At &at, uint64_t index, const V (&i
         sum += out.lane[l];
     }
     if constexpr (Op::kind != SHAPE_SUM) {
-        store(static_cast<V *>(at.part.array[ARRAY_Z]) + index, out);
+        store(static_cast<V *>(at.segment.array[ARRAY_Z]) + index, out);
     }
     return sum;
 }
@@ -80,7 +80,7 @@ DEVICE T process(const gpu_work &work, const At &at, uint64_t first, uint64_t ga
         for (int array = 0; array < ARRAY_COUNT; array++) {
             if (array < Op::inputs || (array == ARRAY_Z && Op::kind == SHAPE_UPDATE)) {
                 in[k][array] =
-                    load(static_cast<const V *>(at.part.array[array]) + index[k], at.policy);
+                    load(static_cast<const V *>(at.segment.array[array]) + index[k], at.policy);
             }
         }
     }
@@ -105,17 +105,17 @@ DEVICE T process_some(const gpu_work &work, const At &at, uint64_t index, uint64
 
 // The elements after the last whole vector go to the grid's last threads, which are often idle.
 template <class V, class At> DEVICE bool has_tail(const gpu_work &work, const At &at) {
-    return blockIdx.x + work.parts >= gridDim.x &&
-           blockDim.x - threadIdx.x <= at.part.count % V::lanes;
+    return blockIdx.x + work.segments >= gridDim.x &&
+           blockDim.x - threadIdx.x <= at.segment.count % V::lanes;
 }
 
 template <class Op, class T, int Passes = 1, class At>
 DEVICE T process_tail(const gpu_work &work, const At &at) {
     T sum = nothing<T>;
     ROLLED
-    for (uint32_t back = blockDim.x - threadIdx.x; back <= at.part.count % vector<T>::lanes;
+    for (uint32_t back = blockDim.x - threadIdx.x; back <= at.segment.count % vector<T>::lanes;
          back += blockDim.x) {
-        sum += process<Op, T, pack<T, 1>, 1, Passes>(work, at, at.part.count - back, 0);
+        sum += process<Op, T, pack<T, 1>, 1, Passes>(work, at, at.segment.count - back, 0);
     }
     return sum;
 }
@@ -135,7 +135,7 @@ KERNEL tile_kernel(KERNEL_ARGS args) {
     const gpu_work &work = args.work;
     const auto at = locate(work, work.keep != 0);
     const uint64_t step = V::lanes == 1 ? work.step : 1;
-    const uint64_t packs = at.part.count / V::lanes;
+    const uint64_t packs = at.segment.count / V::lanes;
     uint64_t index = uint64_t{at.block} * blockDim.x * Count + threadIdx.x;
     T sum = 0;
     if constexpr (Dependent) {
@@ -158,7 +158,7 @@ template <class Op, class T> KERNEL staged_kernel(KERNEL_ARGS args) {
     using V = vector<T>;
     const gpu_work &work = args.work;
     const auto at = locate(work, work.keep != 0);
-    const uint64_t vectors = at.part.count / V::lanes;
+    const uint64_t vectors = at.segment.count / V::lanes;
     const uint64_t first = uint64_t{at.block} * work.tile_vectors;
     const uint64_t left = first < vectors ? vectors - first : 0;
     const uint32_t count = left < work.tile_vectors ? left : work.tile_vectors;
@@ -169,7 +169,7 @@ template <class Op, class T> KERNEL staged_kernel(KERNEL_ARGS args) {
             stage_expect(Op::loads * count * VECTOR_BYTES);
             UNROLL
             for (int k = 0; k < Op::loads; k++) {
-                const void *source = at.part.array[k < Op::inputs ? k : ARRAY_Z];
+                const void *source = at.segment.array[k < Op::inputs ? k : ARRAY_Z];
                 stage_copy(staged + size_t{work.tile_vectors} * k,
                            static_cast<const V *>(source) + first, count * VECTOR_BYTES, at.policy);
             }
@@ -195,8 +195,8 @@ template <class Op, class T, class V>
 DEVICE void grid_stride_loop(const gpu_work &work, const position<cache_policy> &at) {
     constexpr int unroll = MOST_IN_FLIGHT(Op::loads);
     const uint64_t step = V::lanes == 1 ? work.step : 1;
-    const uint64_t packs = at.part.count / V::lanes;
-    const uint64_t threads = uint64_t{gridDim.x / work.parts} * blockDim.x;
+    const uint64_t packs = at.segment.count / V::lanes;
+    const uint64_t threads = uint64_t{gridDim.x / work.segments} * blockDim.x;
     const uint64_t thread = uint64_t{at.block} * blockDim.x + threadIdx.x;
     const uint64_t own = thread < packs ? (packs - thread - 1) / threads + 1 : 0;
     const uint64_t gap = threads * step;
@@ -259,7 +259,7 @@ l2_kernel(KERNEL_ARGS args) {
     constexpr int unroll = MOST_IN_FLIGHT(Op::loads);
     const gpu_work &work = args.work;
     const auto at = locate_in_l2(work);
-    const uint64_t vectors = at.part.count / V::lanes;
+    const uint64_t vectors = at.segment.count / V::lanes;
     uint64_t first = uint64_t{at.block} * work.tile_vectors;
     const uint64_t left = first < vectors ? vectors - first : 0;
     const uint32_t count = left < work.tile_vectors ? left : work.tile_vectors;
@@ -291,11 +291,11 @@ l2_kernel(KERNEL_ARGS args) {
 template <class Op, class T>
 DEVICE void update_in_l2(const gpu_work &work, const position<bypass_l1> &at, uint64_t index) {
     const T s = static_cast<T>(work.scalar);
-    T *const z = static_cast<T *>(at.part.array[ARRAY_Z]) + index;
+    T *const z = static_cast<T *>(at.segment.array[ARRAY_Z]) + index;
     T in[ARRAY_COUNT] = {};
     UNROLL
     for (int array = 0; array < Op::inputs; array++) {
-        in[array] = load(static_cast<const T *>(at.part.array[array]) + index, at.policy);
+        in[array] = load(static_cast<const T *>(at.segment.array[array]) + index, at.policy);
     }
     if (Op::template apply<T>(0, 0, 0, 0, 0, 1, s) < 0) {
         negate_in_l2(z);
@@ -310,7 +310,7 @@ DEVICE double visit(const gpu_work &work, const position<bypass_l1> &at, uint64_
                     uint32_t lane) {
     constexpr int most = Atomic ? 1 : MOST_IN_FLIGHT(Op::loads);
     const uint64_t first = granule * work.order.packs;
-    const uint64_t left = at.part.count / V::lanes - first;
+    const uint64_t left = at.segment.count / V::lanes - first;
     const uint32_t packs = left < work.order.packs ? left : work.order.packs;
     const uint32_t skew = first & work.order.skew_mask;
     lane += (lane < skew ? work.order.lanes : 0) - skew;
@@ -338,7 +338,7 @@ ROOMY_KERNEL random_kernel(KERNEL_ARGS args) {
     const gpu_order &order = work.order;
     const auto at = locate_in_l2(work);
     // Stepping by the quotient and the remainder saves a division for each granule.
-    const uint64_t threads = uint64_t{gridDim.x / work.parts} * blockDim.x;
+    const uint64_t threads = uint64_t{gridDim.x / work.segments} * blockDim.x;
     const uint64_t thread = uint64_t{at.block} * blockDim.x + threadIdx.x;
     const uint64_t positions_on = threads / order.lanes;
     const uint32_t lanes_on = threads % order.lanes;
@@ -360,9 +360,9 @@ ROOMY_KERNEL random_kernel(KERNEL_ARGS args) {
         if (has_tail<V>(work, at)) {
             const T terms = process_tail<Op, T>(work, at);
             const uint32_t own =
-                (at.part.count % V::lanes - (blockDim.x - threadIdx.x)) / blockDim.x + 1;
+                (at.segment.count % V::lanes - (blockDim.x - threadIdx.x)) / blockDim.x + 1;
             sum += (Op::kind == SHAPE_SUM ? terms : 0) +
-                   own * mark_of(at.part.count / V::lanes / order.packs);
+                   own * mark_of(at.segment.count / V::lanes / order.packs);
         }
         end_pass();
     }
@@ -383,9 +383,9 @@ DEVICE void run_chase(gpu_tally *tally, const void *node, uint32_t wanted) {
 template <class Op, class T> DEVICE T process_tile(const gpu_work &work, uint64_t tile) {
     using V = vector<T>;
     constexpr int unroll = MOST_IN_FLIGHT(Op::loads);
-    const position<cache_policy> at = {work.part[tile % work.parts], 0, load_policy(false)};
-    const uint64_t first = tile / work.parts * work.tile_vectors;
-    const uint64_t vectors = at.part.count / V::lanes;
+    const position<cache_policy> at = {work.segment[tile % work.segments], 0, load_policy(false)};
+    const uint64_t first = tile / work.segments * work.tile_vectors;
+    const uint64_t vectors = at.segment.count / V::lanes;
     const uint64_t left = first < vectors ? vectors - first : 0;
     const uint32_t count = left < work.tile_vectors ? left : work.tile_vectors;
     T sum = first == 0 ? process_tail<Op, T>(work, at) : 0;

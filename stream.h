@@ -58,7 +58,9 @@ struct processor {
                           GPU */
     double peak_gbps;  /* on the CPU, of its arrays' memory if all the cores beside that run; else
                           NaN */
-    uint64_t level_off_bytes; /* per array: larger ones give the same rate */
+    uint64_t
+        largest_default_bytes; /* per array, beside what is free; 0 if that is the only limit */
+    uint64_t level_off_bytes;  /* per array: larger ones give the same rate */
 };
 
 enum side { SIDE_FROM, SIDE_TO, SIDE_COUNT };
@@ -273,19 +275,7 @@ struct platform {
 /* Each adds its executor and its memory kinds, and touches no hardware. */
 void cpu_register(struct platform *platform);
 void gpu_register(struct platform *platform);
-/* Each fills its half of the machine. The GPU goes first, since its driver takes host memory. */
-void gpu_discover(struct machine *machine);
 bool cpu_discover(struct machine *machine, struct error *error);
-/* Finds the links between this rank's GPUs and the hidden ones. */
-void gpu_link_hidden(struct machine *machine);
-/* "13.0", or NULL in a build without CUDA. */
-const char *gpu_toolkit(void);
-
-/* --lock-clocks. The keeper is a process that restores the clocks when this one ends, however it
- * ends; start it before any thread. `mhz` is AUTO for the highest clock. */
-bool gpu_start_clock_keeper(struct error *error);
-bool gpu_lock_clocks(const struct machine *machine, int gpu, int mhz, struct error *error);
-void gpu_restore_clocks(void);
 
 /* Until all users include it themselves. */
 #include "job/job.h"

@@ -1,4 +1,5 @@
-/* Stands in for the rest of this folder in a build without the CUDA Toolkit. */
+/* Stands in for the rest of this folder, and for src/machine/gpu, in a build without the CUDA
+ * Toolkit. */
 #include "machine/pci/pci.h"
 #include "stream.h"
 
@@ -11,6 +12,9 @@ void gpu_register(struct platform *platform) {
 void gpu_discover(struct machine *machine) {
     set_error(&machine->no_gpu, CAUSE_UNAVAILABLE, reason);
     find_lost_gpus(machine, "this build has no CUDA");
+    if (driver_is_installed()) {
+        find_driverless_gpus(machine);
+    }
 }
 
 void gpu_link_hidden(struct machine *machine) {

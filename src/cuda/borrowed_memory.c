@@ -1,6 +1,7 @@
 /* Device memory that another rank of this machine owns. That rank, the lender, allocates, fills,
  * checks and frees it when asked. The borrower maps it through an IPC handle, and runs the job. */
-#include "cuda/devices.h"
+#include "cuda/memory.h"
+#include "machine/pci/pci.h"
 #include "ranks/ranks.h"
 
 #include <stdlib.h>
@@ -18,7 +19,7 @@ struct end {
 
 /* The lender turns a question into its answer. */
 struct message {
-    enum { LEND, FILL, COMPARE, TAKE_BACK } errand;
+    enum { LEND, FILL, COMPARE, TAKE_BACK } request;
     struct end *lender;
     union {
         struct {
@@ -107,12 +108,12 @@ static void start_loan(struct message *message, struct error *error) {
            export_event(end, &message->terms.event, error));
 }
 
-static void tend_contents(struct message *message, struct error *error) {
+static void fill_or_compare(struct message *message, struct error *error) {
     const struct end *end = message->lender;
     const struct buffer buffer = {.data = message->contents.mapped_at, .gpu_data = end->data};
     const struct pattern *pattern = &message->contents.pattern;
     (void)(take_over(end, error) &&
-           (message->errand == FILL
+           (message->request == FILL
                 ? fill_on_gpu(end->gpu, &buffer, pattern, &message->contents.chase, error)
                 : compare_on_gpu(end->gpu, &buffer, pattern, &message->contents.comparison,
                                  error)) &&
@@ -121,12 +122,12 @@ static void tend_contents(struct message *message, struct error *error) {
 
 void lend_memory(void *bytes) {
     struct message *message = bytes;
-    if (message->errand == LEND) {
+    if (message->request == LEND) {
         start_loan(message, &message->error);
-    } else if (message->errand == TAKE_BACK) {
+    } else if (message->request == TAKE_BACK) {
         take_back(message->lender, message->still_mapped);
     } else {
-        tend_contents(message, &message->error);
+        fill_or_compare(message, &message->error);
     }
 }
 
@@ -146,7 +147,7 @@ static bool ask(const struct buffer *buffer, struct message *message, struct err
 static void release(struct buffer *buffer) {
     struct end *end = buffer->state;
     (void)cudaSetDevice(end->gpu);
-    struct message message = {.errand = TAKE_BACK};
+    struct message message = {.request = TAKE_BACK};
     message.still_mapped = end->data != NULL && cudaIpcCloseMemHandle(end->data) != cudaSuccess;
     destroy_event(end->theirs);
     if (end->other != NULL) {
@@ -156,12 +157,17 @@ static void release(struct buffer *buffer) {
     free(end);
 }
 
-static bool map_memory(struct end *end, cudaIpcMemHandle_t handle, struct error *error) {
+/* A device cgroup that withholds the lender's GPU also forbids mapping its memory. */
+static bool map_memory(struct end *end, cudaIpcMemHandle_t handle, bool is_hidden,
+                       struct error *error) {
     void *data = NULL;
     const bool mapped =
         is_allowed(cudaIpcOpenMemHandle(&data, handle, cudaIpcMemLazyEnablePeerAccess),
                    "to map another rank's memory", error);
     end->data = mapped ? data : NULL;
+    if (!mapped && is_hidden) {
+        APPEND(error->text, "; under Slurm, try srun --gres-flags=allow-task-sharing");
+    }
     return mapped;
 }
 
@@ -172,13 +178,14 @@ static bool allocate(struct buffer *buffer, const struct job *job, struct error 
     }
     end->gpu = job->on.index;
     struct message message = {
-        .errand = LEND,
+        .request = LEND,
         .terms = {.gpu = index_on_lender(job->machine, buffer->place), .bytes = buffer->bytes}};
     const bool lent = use_device(end->gpu, error) &&
                       export_event(end, &message.terms.event, error) &&
                       ask(buffer, &message, error);
     end->other = message.lender;
-    if (!lent || !map_memory(end, message.terms.memory, error) ||
+    const bool is_hidden = buffer->place.index >= job->machine->gpu_count;
+    if (!lent || !map_memory(end, message.terms.memory, is_hidden, error) ||
         !import_event(end, message.terms.event, error)) {
         release(buffer);
         return false;
@@ -187,7 +194,8 @@ static bool allocate(struct buffer *buffer, const struct job *job, struct error 
     return true;
 }
 
-static bool have_tended(const struct buffer *buffer, struct message *message, struct error *error) {
+static bool ask_about_contents(const struct buffer *buffer, struct message *message,
+                               struct error *error) {
     message->contents.mapped_at = buffer->data;
     return hand_over(buffer->state, error) && ask(buffer, message, error) &&
            take_over(buffer->state, error);
@@ -196,23 +204,23 @@ static bool have_tended(const struct buffer *buffer, struct message *message, st
 static bool fill(struct buffer *buffer, const struct job *job, const struct pattern *pattern,
                  const struct chase *chase, struct error *error) {
     (void)job;
-    struct message message = {.errand = FILL, .contents = {.pattern = *pattern, .chase = *chase}};
-    return have_tended(buffer, &message, error);
+    struct message message = {.request = FILL, .contents = {.pattern = *pattern, .chase = *chase}};
+    return ask_about_contents(buffer, &message, error);
 }
 
 static bool compare(struct buffer *buffer, const struct job *job, const struct pattern *pattern,
                     struct comparison *comparison, struct error *error) {
     (void)job;
-    struct message message = {.errand = COMPARE, .contents.pattern = *pattern};
-    const bool compared = have_tended(buffer, &message, error);
+    struct message message = {.request = COMPARE, .contents.pattern = *pattern};
+    const bool compared = ask_about_contents(buffer, &message, error);
     *comparison = message.contents.comparison;
     return compared;
 }
 
-/* The memory is mapped for the runner's GPU alone, and no copy is staged through the host. */
+/* The memory is mapped for the runner's GPU alone, and no copy goes through the host. */
 static bool has_third_gpu(const struct job *job) {
-    FOR_EACH_BUFFER(job, array, part) {
-        const struct place place = place_of(job, side_of(array), part);
+    FOR_EACH_BUFFER(job, array, segment) {
+        const struct place place = place_of(job, side_of(array), segment);
         if (is_gpu(place) && !is_borrowed(place) && are_apart(place, job->on)) {
             return true;
         }
@@ -224,7 +232,7 @@ static bool has_third_gpu(const struct job *job) {
 static bool supports(const struct job *job, struct place place, struct error *error) {
     const struct gpu *gpus = job->machine->gpus;
     const int on = job->on.index;
-    if (!device_at(on)->properties.ipcEventSupported) {
+    if (!gpu_properties(on)->ipcEventSupported) {
         return UNAVAILABLE(error, "gpu%d cannot share memory and events with other processes", on);
     }
     if (uses_copy_engine(job) && has_third_gpu(job)) {

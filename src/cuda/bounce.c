@@ -1,10 +1,14 @@
 /* All threads share a ring of pinned buffers, and fill or empty some, a slice at a time, while the
  * link moves the others. Only the caller of bounce_copy talks to the runtime: threads that each
- * make their own calls queue for its lock. */
+ * make their own calls queue for its lock.
+ *
+ * Every pass copies the same bytes, so a chunk that was dropped would leave no trace. The last word
+ * of a chunk is never 0, and serves as its witness: it is cleared where the link should put it, and
+ * looked at afterwards. */
 #include "cuda/bounce.h"
 
-#include "cuda/devices.h"
 #include "cuda/feeder.h"
+#include "cuda/memory.h"
 #include "machine/topology.h"
 
 #include <math.h>
@@ -19,8 +23,9 @@ enum {
     MOST_CHUNK_BYTES = 4 << 20, /* the link pauses for a few microseconds between two */
     LEAST_CHUNKS = 16,          /* nothing overlaps with the first one, or with the last */
     MOST_DEFAULT_THREADS = 16,
-    CORE_CACHE_BYTES = 2 << 20, /* the L2 of the Xeons that have cldemote */
-    LEAST_DEMOTING_THREADS = 4, /* fewer are slower than the link in any case */
+    CORE_CACHE_BYTES = 2 << 20,       /* the L2 of the Xeons that have cldemote */
+    WITNESS_BYTES = sizeof(uint32_t), /* a float, or the half of a double with its exponent */
+    LEAST_DEMOTING_THREADS = 4,       /* fewer are slower than the link in any case */
 };
 
 /* Chunk n of the array goes through slot n % SLOTS. */
@@ -35,6 +40,10 @@ struct bounce {
     cudaStream_t stream;
     bool to_gpu, demotes;
     uint64_t bytes, chunk_bytes;
+    /* The chunks of an upload before the last, which has the witness of its pass. In pinned memory
+     * there is a 0 for each, and then what the last pass left in their place. */
+    uint64_t witness_count;
+    uint32_t *witnesses;
     char *to;
     const char *from;
     /* From the start of the array: what threads may copy by now, and what they have taken. */
@@ -53,13 +62,13 @@ static int near_cores(const struct job *job) {
 
 bool bounce_describe(struct job *job, struct error *error) {
     const struct place from = place_of(job, SIDE_FROM, 0);
-    if (job->asked[AXIS_BACKEND] != BACKEND_HOST || job->parts > 1 ||
+    if (job->asked[AXIS_BACKEND] != BACKEND_HOST || job->segments > 1 ||
         is_gpu(from) == is_gpu(place_of(job, SIDE_TO, 0))) {
         return POINTLESS(error, "variant bounce copies between one GPU and one place in pageable "
                                 "memory (--backend host)");
     }
     const double share = fmin(job->machine->cores, job->machine->cpu_quota) / job->bouncing_jobs;
-    const int cores = (int)fmax(1, fmin(share, (double)near_cores(job) / job->slots));
+    const int cores = (int)fmax(1, fmin(share, (double)near_cores(job) / job->jobs_on_processor));
     job->processor.threads = job->asked[AXIS_THREADS] > 0 ? (int)job->asked[AXIS_THREADS]
                                                           : MIN(cores, MOST_DEFAULT_THREADS);
     job->processor.oversubscribed |= job->processor.threads > fmin(share, cores);
@@ -123,6 +132,52 @@ static void open_slices(struct bounce *bounce, uint64_t moved) {
     bounce->open_bytes = MIN(moved + (bounce->to_gpu ? bounce->ring.bytes : 0), bounce->bytes);
 }
 
+static bool lost_chunk(const struct bounce *bounce, uint64_t index, struct error *error) {
+    return FAULT(error, "wrong data: the copy did not arrive whole, and lacks chunk %d of %d",
+                 (int)index + 1, (int)divide_up(bounce->bytes, bounce->chunk_bytes));
+}
+
+/* Where a download leaves the witness of the chunk at `first`. */
+static char *witness_in_ring(const struct bounce *bounce, uint64_t first) {
+    return in_ring(bounce, first) + MIN(bounce->chunk_bytes, bounce->bytes - first) - WITNESS_BYTES;
+}
+
+/* In the stream's order, clears an upload's witnesses on the GPU or fetches them. Neither is waited
+ * for: they pass while the link would be idle, before a pass's first chunk. */
+static bool move_witnesses(const struct bounce *bounce, bool clears, struct error *error) {
+    const struct {
+        void *data;
+        size_t pitch;
+    } ends[] = {
+        {bounce->witnesses + (clears ? 0 : bounce->witness_count), sizeof *bounce->witnesses},
+        {bounce->to + bounce->chunk_bytes - WITNESS_BYTES, bounce->chunk_bytes},
+    };
+    return bounce->witness_count == 0 ||
+           cuda_ok(cudaMemcpy2DAsync(ends[clears].data, ends[clears].pitch, ends[!clears].data,
+                                     ends[!clears].pitch, WITNESS_BYTES, bounce->witness_count,
+                                     cudaMemcpyDefault, bounce->stream),
+                   doing, error);
+}
+
+static bool check_uploaded(const struct bounce *bounce, struct error *error) {
+    for (uint64_t i = 0; i < bounce->witness_count; i++) {
+        if (bounce->witnesses[bounce->witness_count + i] == 0) {
+            return lost_chunk(bounce, i, error);
+        }
+    }
+    return true;
+}
+
+/* The chunk at `first` has crossed the link. Before an upload's first, so have the witnesses of the
+ * pass before. */
+static bool check_moved(const struct bounce *bounce, uint64_t first, struct error *error) {
+    if (bounce->to_gpu) {
+        return first > 0 || check_uploaded(bounce, error);
+    }
+    return memcmp(witness_in_ring(bounce, first), &(uint32_t){0}, WITNESS_BYTES) != 0 ||
+           lost_chunk(bounce, first / bounce->chunk_bytes, error);
+}
+
 /* Gives the link the chunk at `*queued` once threads have filled its slot, or emptied it. */
 static bool try_chunk(struct bounce *bounce, uint64_t *queued, struct error *error) {
     const uint64_t first = *queued;
@@ -134,10 +189,8 @@ static bool try_chunk(struct bounce *bounce, uint64_t *queued, struct error *err
     }
     slot->copied_bytes = 0;
     *queued += bytes;
-    /* A small array fits the ring whole, so the last pass's copy could stand in for a lost one. */
     if (!bounce->to_gpu) {
-        const uint64_t witness = MIN(bytes, sizeof(double));
-        memset(in_ring(bounce, first) + bytes - witness, 0, witness);
+        memset(witness_in_ring(bounce, first), 0, WITNESS_BYTES);
     }
     void *to = bounce->to_gpu ? bounce->to + first : in_ring(bounce, first);
     const void *from = bounce->to_gpu ? in_ring(bounce, first) : bounce->from + first;
@@ -156,6 +209,9 @@ static bool feed_link(struct bounce *bounce, struct error *error) {
         const cudaError_t status =
             moved < before ? cudaEventQuery(slot_at(bounce, moved)->moved) : cudaErrorNotReady;
         if (status == cudaSuccess) {
+            if (!check_moved(bounce, moved, error)) {
+                return false;
+            }
             moved += bounce->chunk_bytes;
             open_slices(bounce, moved);
         } else if (status != cudaErrorNotReady) {
@@ -163,6 +219,20 @@ static bool feed_link(struct bounce *bounce, struct error *error) {
         } else if (queued == before) {
             try_slice(bounce);
         }
+    }
+    return true;
+}
+
+static bool create_witnesses(struct bounce *bounce, struct error *error) {
+    const uint64_t count = bounce->to_gpu ? (bounce->bytes - 1) / bounce->chunk_bytes : 0;
+    if (count > 0 && !cuda_ok(cudaHostAlloc((void **)&bounce->witnesses, 2 * count * WITNESS_BYTES,
+                                            cudaHostAllocDefault),
+                              doing, error)) {
+        return false;
+    }
+    bounce->witness_count = count;
+    for (uint64_t i = 0; i < 2 * count; i++) {
+        bounce->witnesses[i] = i >= count; /* no pass has lost a chunk yet */
     }
     return true;
 }
@@ -195,7 +265,7 @@ bool bounce_create(struct bounce **created, const struct job *job, struct error 
     for (int i = 0; i < SLOTS && status == cudaSuccess; i++) {
         status = cudaEventCreateWithFlags(&bounce->slot[i].moved, cudaEventDisableTiming);
     }
-    bool ok = cuda_ok(status, "creating a stream", error);
+    bool ok = cuda_ok(status, "creating a stream", error) && create_witnesses(bounce, error);
     while (ok && bounce->helper_count < helpers) {
         struct feeder *helper = &bounce->helpers[bounce->helper_count++];
         *helper = (struct feeder){.work = copy_slices, .argument = bounce};
@@ -218,6 +288,7 @@ void bounce_destroy(struct bounce *bounce) {
     for (int i = 0; i < SLOTS && bounce->slot[i].moved != NULL; i++) {
         (void)cudaEventDestroy(bounce->slot[i].moved);
     }
+    (void)cudaFreeHost(bounce->witnesses);
     if (bounce->ring.data != NULL) {
         pinned_memory.release(&bounce->ring);
     }
@@ -235,11 +306,17 @@ bool bounce_copy(struct bounce *bounce, void *to, const void *from, struct error
     for (int i = 0; i < bounce->helper_count; i++) {
         feeder_start(&bounce->helpers[i]);
     }
-    bool ok = feed_link(bounce, error) && copy_slices(bounce, error);
+    bool ok = move_witnesses(bounce, true, error) && feed_link(bounce, error) &&
+              copy_slices(bounce, error) && move_witnesses(bounce, false, error);
     /* After an error, the helpers must not wait for the rest. */
     bounce->taken_bytes = bounce->bytes;
     for (int i = 0; i < bounce->helper_count; i++) {
         ok &= feeder_wait(&bounce->helpers[i], error);
     }
     return ok;
+}
+
+bool bounce_check(struct bounce *bounce, struct error *error) {
+    return cuda_ok(cudaStreamSynchronize(bounce->stream), doing, error) &&
+           check_uploaded(bounce, error);
 }

@@ -2,7 +2,7 @@
  * pinned buffers. */
 #pragma once
 
-#include "stream.h"
+#include "job/job.h"
 
 struct bounce;
 
@@ -15,3 +15,5 @@ void bounce_destroy(struct bounce *bounce);
 
 /* Copies one of the job's arrays, and returns once every byte has arrived. */
 bool bounce_copy(struct bounce *bounce, void *to, const void *from, struct error *error);
+/* Follows a sample's last copy, outside the timing. */
+bool bounce_check(struct bounce *bounce, struct error *error);

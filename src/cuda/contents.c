@@ -1,11 +1,11 @@
 /* Filling and comparing on a GPU. Only the comparison cross to the host. */
-#include "cuda/devices.h"
 #include "cuda/kernel_args.h"
+#include "cuda/memory.h"
 
 enum { THREADS = 256, BLOCKS_PER_SM = 8 };
 
 static bool run_helper(int helper, int gpu, struct gpu_args *args, struct error *error) {
-    const uint64_t most = (uint64_t)device_at(gpu)->properties.multiProcessorCount * BLOCKS_PER_SM;
+    const uint64_t most = (uint64_t)gpu_properties(gpu)->multiProcessorCount * BLOCKS_PER_SM;
     const dim3 grid = {MIN(args->buffer.pattern.count / THREADS + 1, most), 1, 1};
     void *pointers[] = {args};
     const char *doing = helper == HELPER_FILL ? "filling an array" : "checking an array";

@@ -1,6 +1,6 @@
 #include "cuda/copies.h"
 
-#include "cuda/devices.h"
+#include "cuda/runtime.h"
 
 union element {
     float narrow;
@@ -18,30 +18,30 @@ static uint64_t slide_bytes(const struct sample *sample) {
     return slide;
 }
 
-static uint64_t part_bytes(const struct job *job, int part) {
-    return touched_in_part(job, part).count * job->element_bytes;
+static uint64_t segment_bytes(const struct job *job, int segment) {
+    return touched_in_segment(job, segment).count * job->element_bytes;
 }
 
-struct copy copy_of_pass(const struct sample *sample, int part, uint32_t pass) {
+struct copy copy_of_pass(const struct sample *sample, int segment, uint32_t pass) {
     const struct task *task = sample->task;
     const uint64_t offset = (sample->request.passes - 1 - pass) * slide_bytes(sample);
-    return (struct copy){(char *)task->array[ARRAY_Z][part]->data + offset,
-                         task->array[ARRAY_A][part]->data, part_bytes(task->job, part)};
+    return (struct copy){(char *)task->array[ARRAY_Z][segment]->data + offset,
+                         task->array[ARRAY_A][segment]->data, segment_bytes(task->job, segment)};
 }
 
 /* The last pass's witness comes first. A copy from pageable memory may return before it has
  * arrived, and the sample's streams do not wait for the default one. */
-static bool transfer_witnesses(const struct sample *sample, int part, union element *witnesses,
+static bool transfer_witnesses(const struct sample *sample, int segment, union element *witnesses,
                                bool writes, struct error *error) {
     const char *const doing = "checking the copies";
     const struct job *job = sample->task->job;
-    const struct buffer *z = sample->task->array[ARRAY_Z][part];
+    const struct buffer *z = sample->task->array[ARRAY_Z][segment];
     struct {
         void *data;
         size_t pitch;
     } ends[] = {
         {witnesses, sizeof *witnesses},
-        {(char *)z->data + part_bytes(job, part) - job->element_bytes, slide_bytes(sample)},
+        {(char *)z->data + segment_bytes(job, segment) - job->element_bytes, slide_bytes(sample)},
     };
     return use_device(z->place.kind == PLACE_GPU ? z->place.index : job->on.index, error) &&
            cuda_ok(cudaMemcpy2D(ends[writes].data, ends[writes].pitch, ends[!writes].data,
@@ -54,9 +54,9 @@ static bool transfer_witnesses(const struct sample *sample, int part, union elem
 bool clear_witnesses(const struct sample *sample, struct error *error) {
     static union element zeros[MAX_COPY_PASSES];
     const struct job *job = sample->task->job;
-    for (int part = 0; part < job->parts; part++) {
-        struct buffer *z = sample->task->array[ARRAY_Z][part];
-        if (!transfer_witnesses(sample, part, zeros, true, error) ||
+    for (int segment = 0; segment < job->segments; segment++) {
+        struct buffer *z = sample->task->array[ARRAY_Z][segment];
+        if (!transfer_witnesses(sample, segment, zeros, true, error) ||
             (z->kind->send_home != NULL && !z->kind->send_home(z, job, error))) {
             return false;
         }
@@ -67,17 +67,17 @@ bool clear_witnesses(const struct sample *sample, struct error *error) {
 bool check_witnesses(const struct sample *sample, struct error *error) {
     const struct job *job = sample->task->job;
     const uint32_t passes = sample->request.passes;
-    for (int part = 0; part < job->parts; part++) {
+    for (int segment = 0; segment < job->segments; segment++) {
         union element witnesses[MAX_COPY_PASSES];
-        if (!transfer_witnesses(sample, part, witnesses, false, error)) {
+        if (!transfer_witnesses(sample, segment, witnesses, false, error)) {
             return false;
         }
-        const struct span touched = touched_in_part(job, part);
+        const struct span touched = touched_in_segment(job, segment);
         const double expected = initial_value(ARRAY_A, touched.first + touched.count - 1);
         for (uint32_t pass = 1; pass <= passes; pass++) {
             const union element found = witnesses[passes - pass];
             if ((job->element_bytes == sizeof(float) ? found.narrow : found.wide) != expected) {
-                return FAULT(error, "wrong data: copy %u of a sample's %u did not arrive whole",
+                return FAULT(error, "wrong data: the copy did not arrive whole in pass %u of %u",
                              pass, passes);
             }
         }

@@ -5,7 +5,7 @@
  * last element of an earlier one, which stays behind as that pass's witness. */
 #pragma once
 
-#include "stream.h"
+#include "job/job.h"
 
 enum { MAX_COPY_PASSES = 256 };
 
@@ -15,7 +15,7 @@ struct copy {
     size_t bytes;
 };
 
-struct copy copy_of_pass(const struct sample *sample, int part, uint32_t pass);
+struct copy copy_of_pass(const struct sample *sample, int segment, uint32_t pass);
 
 /* Before and after a sample, outside its timing. */
 bool clear_witnesses(const struct sample *sample, struct error *error);

@@ -1,4 +1,15 @@
-#include "cuda/devices.h"
+#include "cuda/memory.h"
+
+/* Kernels, tallies and the driver's own growth need some room. */
+static const double usable_fraction = 0.98;
+
+bool device_free_bytes(int gpu, uint64_t *bytes, struct error *error) {
+    size_t unused = 0;
+    const bool usable =
+        use_device(gpu, error) && gpu_usable(cudaMemGetInfo(&unused, &(size_t){0}), gpu, error);
+    *bytes = (uint64_t)((double)unused * usable_fraction);
+    return usable;
+}
 
 static bool allocate(struct buffer *buffer, const struct job *job, struct error *error) {
     (void)job;

@@ -1,19 +1,20 @@
 /* The GPU executor. */
 #include "cuda/copies.h"
-#include "cuda/devices.h"
-#include "cuda/load.h"
+#include "cuda/memory.h"
+#include "cuda/peers.h"
 #include "cuda/submit.h"
+#include "machine/pci/pci.h"
 
 #include <math.h>
 #include <stdlib.h>
 
-enum { L2_LINE_BYTES = 128, MAX_STREAMS = MAX_JOBS * MAX_PARTS };
+enum { L2_LINE_BYTES = 128, MAX_STREAMS = MAX_JOBS * MAX_SEGMENTS };
 
 /* What one thread moves in a second at the least. */
 static const double thread_bytes_per_second = 8e6;
 
 struct gpu_state {
-    struct submission work[MAX_PARTS];
+    struct submission work[MAX_SEGMENTS];
     int stream_count;
     struct launch launch;
     struct gpu_tally *tally;
@@ -46,7 +47,7 @@ static void gather(const struct batch *batch, struct streams *streams) {
                         (counts_host_time(job) && job->cpu_runners > 0);
 }
 
-/* The most that a typed launch shape is sure to move in a second. */
+/* The most that a launch shape from the command line is sure to move in a second. */
 static double shape_bytes_per_second(const struct job *job) {
     const double block =
         job->asked[AXIS_BLOCK_SIZE] > 0 ? (double)job->asked[AXIS_BLOCK_SIZE] : 512;
@@ -57,11 +58,29 @@ static double shape_bytes_per_second(const struct job *job) {
 
 /* The runtime does not tell an L1's size, but shared memory can take nearly all of it. */
 static uint64_t l1_bytes(const struct job *job) {
-    const struct cudaDeviceProp *properties = &device_at(job->on.index)->properties;
+    const struct cudaDeviceProp *properties = gpu_properties(job->on.index);
     const int64_t blocks = !is_tuned(job->kernel)        ? !uses_copy_engine(job)
                            : job->asked[AXIS_BLOCKS] > 0 ? job->asked[AXIS_BLOCKS]
                                                          : INT32_MAX;
     return MIN(blocks, properties->multiProcessorCount) * properties->sharedMemPerMultiprocessor;
+}
+
+/* WSL, the only system with a discrete GPU and no paging on demand, can page-lock under 1 GB in
+ * all. The limit differs between its versions, so a size that was asked for is still tried. */
+static uint64_t largest_default_bytes(const struct job *job) {
+    const struct gpu *gpu = &job->machine->gpus[job->on.index];
+    uint64_t pinned_arrays = 0;
+    for (int array = 0; array < ARRAY_COUNT; array++) {
+        bool pinned = false;
+        for (int segment = 0; segment < job->segments && has_array(job->kernel, array); segment++) {
+            pinned |= job->memory[side_of(array)][segment] == &pinned_memory;
+        }
+        pinned_arrays += pinned;
+    }
+    const int jobs = job->machine->gpu_count * (job->jobs_on_processor + (job->partner != NULL));
+    return gpu->pages_on_demand || gpu->shares_host_memory || pinned_arrays == 0
+               ? 0
+               : GIB / pinned_arrays / MAX(jobs, 1);
 }
 
 static bool check_launch(const struct job *job, struct error *error) {
@@ -90,23 +109,24 @@ static bool describe(struct job *job, struct error *error) {
     }
     job->processor = (struct processor){
         .oversubscribed = job->gpu_sharers > 1,
-        .staged = copy_is_staged(job),
+        .through_host = copies_through_host(job),
         .cache_bytes = {l1_bytes(job), gpu->cache_bytes},
         .last_cache_bytes = gpu->cache_bytes,
         .line_bytes = L2_LINE_BYTES,
+        .largest_default_bytes = largest_default_bytes(job),
         .level_off_bytes = level_off,
     };
     if (job->is_load && job->asked[AXIS_BLOCKS] == 1) {
         return POINTLESS(error,
                          "measuring latency takes one block, so --load needs --blocks 2 or more");
     }
-    if (job->is_load && device_at(job->on.index)->properties.multiProcessorCount < 2) {
+    if (job->is_load && gpu_properties(job->on.index)->multiProcessorCount < 2) {
         return UNAVAILABLE(error, "--load needs two SMs, and gpu%d has one", job->on.index);
     }
-    FOR_EACH_BUFFER(job, array, part) {
+    FOR_EACH_BUFFER(job, array, segment) {
         if (job->asked[AXIS_BACKEND] == BACKEND_HOST && !uses_copy_engine(job) &&
-            !is_gpu(place_of(job, side_of(array), part)) &&
-            !device_at(job->on.index)->properties.pageableMemoryAccess) {
+            !is_gpu(place_of(job, side_of(array), segment)) &&
+            !gpu_properties(job->on.index)->pageableMemoryAccess) {
             return UNAVAILABLE(
                 error, "gpu%d cannot run kernels on ordinary host memory; try --backend pinned",
                 job->on.index);
@@ -119,7 +139,8 @@ static bool open_task(struct task *task, struct error *error) {
     const struct job *job = task->job;
     const double pass_bytes =
         (double)(touched_elements(job) * job->element_bytes) * array_count(job->kernel);
-    if (device_at(job->on.index)->has_watchdog && pass_bytes > shape_bytes_per_second(job)) {
+    if (job->machine->gpus[job->on.index].has_watchdog &&
+        pass_bytes > shape_bytes_per_second(job)) {
         return UNAVAILABLE(error,
                            "so few threads could trip gpu%d's watchdog; use a smaller --size",
                            job->on.index);
@@ -129,10 +150,11 @@ static bool open_task(struct task *task, struct error *error) {
         return OUT_OF_MEMORY(error);
     }
     const bool copies = uses_copy_engine(job);
-    while (state->stream_count < (copies ? job->parts : 1)) {
-        const int part = state->stream_count++;
-        struct submission *submission = &state->work[part];
-        *submission = (struct submission){.launch = copies ? NULL : &state->launch, .part = part};
+    while (state->stream_count < (copies ? job->segments : 1)) {
+        const int segment = state->stream_count++;
+        struct submission *submission = &state->work[segment];
+        *submission =
+            (struct submission){.launch = copies ? NULL : &state->launch, .segment = segment};
         if (!cuda_ok(stream_timer_create(&submission->timer, job->on.index), "creating a stream",
                      error)) {
             return false;
@@ -145,7 +167,7 @@ static bool open_task(struct task *task, struct error *error) {
 }
 
 /* Lines that one variant asked L2 to keep must not help or hinder the next, or the next case. MIG
- * sets no part of L2 aside for such lines, and may refuse to reset them. */
+ * sets none of L2 aside for such lines, and may refuse to reset them. */
 static cudaError_t forget_kept_lines(const struct gpu_state *state, const struct gpu *gpu) {
     const cudaError_t status =
         state->launch.variant.keep ? cudaCtxResetPersistingL2Cache() : cudaSuccess;
@@ -181,8 +203,9 @@ static bool select_variant(const struct task *task, uint32_t *max_passes, struct
     }
     /* A later pass would cover up a piece that is missing from an earlier one. */
     *max_passes = is_scattered(job) ? 1 : MIN(max_queued_passes(job), MAX_COPY_PASSES);
-    return uses_copy_engine(job) || (use_device(job->on.index, error) &&
-                                     launch_select(&state->launch, task, max_passes, error));
+    return uses_copy_engine(job) ||
+           (use_device(job->on.index, error) && hold_on_host(task, error) &&
+            launch_select(&state->launch, task, max_passes, error));
 }
 
 /* After an error, nothing may stay behind a closed gate or be left running. */
@@ -262,7 +285,10 @@ static bool start(const struct batch *batch, struct error *error) {
 static void observe(const struct task *task, struct telemetry *telemetry) {
     const struct gpu_state *state = task->state;
     await_submitter(&state->work[0]);
-    read_telemetry(task->job, telemetry);
+    const struct job *job = task->job;
+    const bool in_device_memory = !uses_copy_engine(job) && !has_remote_array(job) &&
+                                  job->asked[AXIS_BACKEND] != BACKEND_MANAGED;
+    gpu_read_telemetry(job->machine, job->on.index, in_device_memory, telemetry);
 }
 
 static bool read_tally(const struct batch *batch, struct sample *sample, struct error *error) {
@@ -270,7 +296,7 @@ static bool read_tally(const struct batch *batch, struct sample *sample, struct 
     struct gpu_state *state = sample->task->state;
     const bool beside_load =
         !job->is_load && job->partner != NULL && twin_of(batch, sample) != sample;
-    if (beside_load || (state->launch.shares_grid && job->slot > 0)) {
+    if (beside_load || (state->launch.shares_grid && job->index_on_processor > 0)) {
         state = twin_of(batch, sample)->task->state;
     }
     struct gpu_tally tally;
@@ -297,7 +323,9 @@ static bool read_tally(const struct batch *batch, struct sample *sample, struct 
     } else if (job->is_load) {
         read_load(&state->launch, sample, &tally);
     }
-    return !uses_copy_engine(job) || check_witnesses(sample, error);
+    return !uses_copy_engine(job) ||
+           (check_witnesses(sample, error) &&
+            (!bounces(job) || bounce_check(state->work[0].bounce, error)));
 }
 
 static bool finish(const struct batch *batch, double *interval, struct error *error) {
@@ -313,7 +341,7 @@ static bool finish(const struct batch *batch, double *interval, struct error *er
     return ok;
 }
 
-const struct executor gpu_executor = {
+static const struct executor gpu_executor = {
     .knows_variant = gpu_knows_variant,
     .describe = describe,
     .open = open_task,
@@ -325,3 +353,13 @@ const struct executor gpu_executor = {
     .finish = finish,
     .observe = observe,
 };
+
+void gpu_register(struct platform *platform) {
+    platform->gpu = &gpu_executor;
+    platform->gpu_free_bytes = device_free_bytes;
+    platform->memory[BACKEND_DEVICE] = &device_memory;
+    platform->memory[BACKEND_PINNED] = &pinned_memory;
+    platform->memory[BACKEND_MANAGED] = &managed_memory;
+    platform->borrowed_memory = &borrowed_memory;
+    platform->lend = lend_memory;
+}

@@ -1,18 +1,18 @@
 #include "cuda/feeder.h"
 
-#include "cuda/devices.h"
+#include "cuda/runtime.h"
 #include "machine/topology.h"
 
 #include <errno.h>
 #include <hwloc/glibc-sched.h>
 #include <string.h>
 
-int pageable_node(const struct job *job, int part) {
+int pageable_node(const struct job *job, int segment) {
     if (!uses_copy_engine(job) || job->asked[AXIS_BACKEND] != BACKEND_HOST) {
         return NO_NODE;
     }
-    const struct place from = place_of(job, SIDE_FROM, part);
-    const struct place end = is_gpu(from) ? place_of(job, SIDE_TO, part) : from;
+    const struct place from = place_of(job, SIDE_FROM, segment);
+    const struct place end = is_gpu(from) ? place_of(job, SIDE_TO, segment) : from;
     if (end.kind == PLACE_NUMA) {
         return end.index;
     }

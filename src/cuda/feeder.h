@@ -2,7 +2,7 @@
  * giving it a CUDA context take as long as many launches. */
 #pragma once
 
-#include "stream.h"
+#include "job/job.h"
 
 #include <pthread.h>
 #include <semaphore.h>
@@ -29,5 +29,5 @@ void feeder_start(struct feeder *feeder);
 /* Returns what `work` did; true at once if it was not started. */
 bool feeder_wait(struct feeder *feeder, struct error *error);
 
-/* The NUMA node of the pageable memory that a part of the job copies, or NO_NODE. */
-int pageable_node(const struct job *job, int part);
+/* The NUMA node of the pageable memory that a segment of the job copies, or NO_NODE. */
+int pageable_node(const struct job *job, int segment);

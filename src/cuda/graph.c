@@ -1,6 +1,6 @@
 #include "cuda/graph.h"
 
-#include "cuda/devices.h"
+#include "cuda/runtime.h"
 
 static const char *const doing = "building a graph";
 

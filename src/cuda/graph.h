@@ -4,7 +4,7 @@
 #pragma once
 
 #include "cuda/timer.h"
-#include "stream.h"
+#include "job/job.h"
 
 struct graph {
     cudaGraphExec_t executable; /* NULL if there is none */

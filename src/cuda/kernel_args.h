@@ -37,14 +37,14 @@ struct gpu_gate {
     int expired;
 };
 
-struct gpu_part {
+struct gpu_segment {
     void *array[ARRAY_COUNT];
     uint64_t count; /* touched elements */
 };
 
 /* The random forms. `lanes` consecutive threads share a granule, and take its packs in turn. */
 struct gpu_order {
-    struct shuffle shuffle; /* for the longest part */
+    struct shuffle shuffle; /* for the longest segment */
     uint64_t first, end;    /* the positions to visit */
     uint32_t packs, lanes;  /* per granule */
     /* Lanes are rotated until these bits of a lane's number match those of its packs' indices. */
@@ -53,7 +53,7 @@ struct gpu_order {
 
 /* FORM_LOAD. Blocks take tiles in the order of their tickets, round and round the arrays. */
 struct gpu_load {
-    uint64_t tiles;     /* in a pass, over all parts */
+    uint64_t tiles;     /* in a pass, over all segments */
     uint64_t first;     /* the tile of ticket 0 */
     uint64_t end;       /* tickets to give out; STOP_TICKET beside a chase */
     uint64_t period_ns; /* between one block's tiles; 0 if unthrottled */
@@ -65,12 +65,12 @@ struct gpu_work {
     struct gpu_tally *tally;
     uint64_t step;         /* elements between touched elements */
     uint32_t passes;       /* repeated by each thread; the grid's y repeats them too */
-    uint32_t parts;        /* consecutive blocks take turns over these */
+    uint32_t segments;     /* consecutive blocks take turns over these */
     uint32_t tile_vectors; /* FORM_STAGED, FORM_L2 and FORM_LOAD: per block and array */
     int keep;              /* ask L2 to evict loaded lines last */
     uint32_t zero;         /* which the compiler cannot see, so it cannot merge passes */
     double scalar;
-    struct gpu_part part[MAX_PARTS];
+    struct gpu_segment segment[MAX_SEGMENTS];
     struct gpu_order order;
     struct gpu_load load;
 };

@@ -1,9 +1,8 @@
 #include "cuda/launch.h"
 
-#include "cuda/devices.h"
-#include "cuda/load.h"
+#include "cuda/runtime.h"
 #include "cuda/timer.h"
-#include "plan/access.h"
+#include "job/job.h"
 
 enum {
     MAX_GRID_ROWS = 65535,
@@ -13,6 +12,9 @@ enum {
     TILE_UNIT = 32,            /* vectors; a warp's worth keeps tiles aligned */
     SLICE_UNIT = 1024,         /* elements; keeps slices aligned */
     SECTORS_PER_LINE = 4,
+    /* Of each array, for each thread of a load. A longer tile hides the wait for its ticket, and a
+     * shorter one makes a smoother load. */
+    VECTORS_PER_TILE = 16,
 };
 
 /* The host cannot queue short passes as fast as they run, so those must all fit behind the gate,
@@ -25,8 +27,8 @@ uint32_t max_queued_passes(const struct job *job) {
     return is_short ? GATED_LAUNCHES - 1 : MAX_QUEUED_LAUNCHES;
 }
 
-struct span sample_span(const struct sample *sample, int part) {
-    return share_of((struct span){0, touched_in_part(sample->task->job, part).count},
+struct span sample_span(const struct sample *sample, int segment) {
+    return share_of((struct span){0, touched_in_segment(sample->task->job, segment).count},
                     sample->request.slice, sample->request.slices, SLICE_UNIT);
 }
 
@@ -46,7 +48,7 @@ static struct gpu_order order_of(const struct gpu_variant *variant, const struct
     if (!is_random(job)) {
         return (struct gpu_order){.packs = 0};
     }
-    const uint64_t granules = granules_in_part(job, 0);
+    const uint64_t granules = granules_in_segment(job, 0);
     const struct span positions = share_of((struct span){0, granules}, slice, slices, 1);
     const uint32_t packs = job->asked[AXIS_RANDOM] / pack_bytes(variant, job);
     const uint32_t lanes = divide_up(packs, variant->unroll);
@@ -59,7 +61,7 @@ static struct gpu_order order_of(const struct gpu_variant *variant, const struct
                               .skew_mask = unit - 1};
 }
 
-/* What the threads divide among them in one part. */
+/* What the threads divide among them in one segment. */
 static uint64_t items_of(const struct gpu_variant *variant, const struct job *job,
                          uint64_t elements, const struct gpu_order *order) {
     return shuffles(variant) ? (order->end - order->first) * order->lanes
@@ -74,14 +76,14 @@ static uint64_t blocks_for(const struct launch *launch, const struct job *job, u
     } else if (variant->form == FORM_STAGED) {
         per_block = variant->tile_bytes / VECTOR_BYTES;
     }
-    const uint64_t covering = MAX(divide_up(items, per_block), 1) * job->parts;
+    const uint64_t covering = MAX(divide_up(items, per_block), 1) * job->segments;
     if (!is_grid_stride(variant)) {
         return covering;
     }
     const uint64_t asked =
-        (uint64_t)variant->per_sm * device_at(job->on.index)->properties.multiProcessorCount;
+        (uint64_t)variant->per_sm * gpu_properties(job->on.index)->multiProcessorCount;
     const uint64_t grid_stride =
-        MAX(MIN(asked, launch->resident_blocks) / job->parts, 1) * job->parts;
+        MAX(MIN(asked, launch->resident_blocks) / job->segments, 1) * job->segments;
     return variant->grid > 0 ? variant->grid : MIN(grid_stride, covering);
 }
 
@@ -89,16 +91,17 @@ static uint64_t blocks_for(const struct launch *launch, const struct job *job, u
 static bool size_shared_memory(struct launch *launch, const struct task *task,
                                struct error *error) {
     const struct job *job = task->job;
-    const struct cudaDeviceProp *properties = &device_at(job->on.index)->properties;
+    const struct cudaDeviceProp *properties = gpu_properties(job->on.index);
     const size_t needed = (size_t)launch->variant.tile_bytes * loaded_arrays(job->kernel);
     const size_t most = properties->sharedMemPerBlockOptin - STATIC_SHARED_BYTES;
-    const size_t slot = properties->sharedMemPerMultiprocessor / launch->variant.per_sm / 128 * 128;
+    const size_t allowance =
+        properties->sharedMemPerMultiprocessor / launch->variant.per_sm / 128 * 128;
     const size_t overhead = properties->reservedSharedMemPerBlock + STATIC_SHARED_BYTES;
     if (needed > most) {
         return UNAVAILABLE(error, "variant %s needs more shared memory than gpu%d has",
                            task->variant.name, job->on.index);
     }
-    launch->shared_bytes = MIN(MAX(slot, needed + overhead) - overhead, most);
+    launch->shared_bytes = MIN(MAX(allowance, needed + overhead) - overhead, most);
     return cuda_ok(cudaFuncSetAttribute(launch->function,
                                         cudaFuncAttributeMaxDynamicSharedMemorySize, (int)most),
                    "reserving shared memory", error);
@@ -127,7 +130,7 @@ bool launch_select(struct launch *launch, const struct task *task, uint32_t *max
                    struct error *error) {
     const struct job *job = task->job;
     *launch = (struct launch){.variant.block = 1, .repetition = REPEAT_THREADS};
-    launch->function = gpu_helper(job->kernel->kind->gpu_helper);
+    launch->function = gpu_helper(HELPER_CHASE);
     if (is_tuned(job->kernel)) {
         if (!gpu_read_variant(task, &launch->variant, error)) {
             return false;
@@ -144,11 +147,11 @@ bool launch_select(struct launch *launch, const struct task *task, uint32_t *max
                  "loading a kernel", error)) {
         return false;
     }
-    launch->resident_blocks = per_sm * device_at(job->on.index)->properties.multiProcessorCount;
+    launch->resident_blocks = per_sm * gpu_properties(job->on.index)->multiProcessorCount;
     if (is_tuned(job->kernel)) {
         const struct gpu_order order = order_of(&launch->variant, job, 0, 1);
         const uint64_t blocks = blocks_for(
-            launch, job, items_of(&launch->variant, job, touched_in_part(job, 0).count, &order));
+            launch, job, items_of(&launch->variant, job, touched_in_segment(job, 0).count, &order));
         if (blocks * (1 + can_share_grid(job)) > INT32_MAX) {
             return UNAVAILABLE(error,
                                "variant %s would need more blocks than CUDA allows; use a smaller "
@@ -162,18 +165,59 @@ bool launch_select(struct launch *launch, const struct task *task, uint32_t *max
     return true;
 }
 
-static void add_parts(struct gpu_work *work, const struct sample *sample) {
+static void add_segments(struct gpu_work *work, const struct sample *sample) {
     const struct job *job = sample->task->job;
-    FOR_EACH_BUFFER(job, array, part) {
+    FOR_EACH_BUFFER(job, array, segment) {
         const struct span stretch = is_random(job)
-                                        ? (struct span){0, touched_in_part(job, part).count}
-                                        : sample_span(sample, part);
-        struct gpu_part *added = &work->part[work->parts + part];
+                                        ? (struct span){0, touched_in_segment(job, segment).count}
+                                        : sample_span(sample, segment);
+        struct gpu_segment *added = &work->segment[work->segments + segment];
         added->count = stretch.count;
-        added->array[array] = (char *)sample->task->array[array][part]->gpu_data +
+        added->array[array] = (char *)sample->task->array[array][segment]->gpu_data +
                               stretch.first * job->step * job->element_bytes;
     }
-    work->parts += job->parts;
+    work->segments += job->segments;
+}
+
+/* The time between one block's tiles at which all together keep the pace. */
+static uint64_t period_ns(const struct launch *launch, const struct sample *sample) {
+    const int sms = gpu_properties(sample->task->job->on.index)->multiProcessorCount;
+    const double loading_blocks = (double)(launch->grid.x - divide_up(launch->grid.x, sms));
+    const double tiles_per_second = sample->request.pace * (double)launch->args.work.load.tiles;
+    return tiles_per_second > 0 ? (uint64_t)(1e9 * loading_blocks / tiles_per_second) : 0;
+}
+
+/* Completes a launch whose grid and segments are set. `vectors` is the length of the longest. */
+static void plan_load(struct launch *launch, const struct sample *sample,
+                      const struct sample *chase, uint64_t vectors) {
+    struct gpu_work *work = &launch->args.work;
+    struct gpu_load *load = &work->load;
+    work->tile_vectors = VECTORS_PER_TILE * launch->variant.block;
+    load->tiles = MAX(divide_up(vectors, work->tile_vectors), 1) * work->segments;
+    launch->load_position = sample->task->evidence.progress > 0 ? launch->load_position : 0;
+    load->first = sample->request.mode != RUN_PASSES ? launch->load_position % load->tiles : 0;
+    if (sample->request.mode == RUN_AS_LOAD) {
+        load->end = STOP_TICKET;
+        load->period_ns = period_ns(launch, sample);
+        load->chase_start = chase->request.start;
+        load->chase_passes = chase->request.passes;
+    } else {
+        load->end = sample->request.mode == FINISH_LOAD ? (load->tiles - load->first) % load->tiles
+                                                        : sample->request.passes * load->tiles;
+    }
+}
+
+void read_load(struct launch *launch, struct sample *sample, const struct gpu_tally *tally) {
+    const uint64_t tiles = launch->args.work.load.tiles;
+    struct sample_result *result = &sample->result;
+    if (sample->request.mode == RUN_PASSES) {
+        result->passes = tally->tiles_done / tiles;
+        return;
+    }
+    launch->load_position += tally->tiles_done;
+    result->progress = (double)tally->tiles_done / (double)tiles;
+    result->passes = sample->request.mode == FINISH_LOAD ? launch->load_position / tiles : 0;
+    result->left_early = tally->left_early > 0;
 }
 
 uint32_t launch_prepare(struct launch *launch, const struct sample *sample,
@@ -197,26 +241,27 @@ uint32_t launch_prepare(struct launch *launch, const struct sample *sample,
     };
     launch->shares_grid =
         can_share_grid(job) && !is_grid_stride(&launch->variant) && twin->request.passes == passes;
-    if (launch->shares_grid && job->slot > 0) {
+    if (launch->shares_grid && job->index_on_processor > 0) {
         return 0;
     }
-    add_parts(work, sample);
+    add_segments(work, sample);
     if (launch->shares_grid) {
-        add_parts(work, twin);
+        add_segments(work, twin);
     }
     uint64_t longest = 0;
-    for (uint32_t part = 0; part < work->parts; part++) {
-        longest = MAX(longest, work->part[part].count);
+    for (uint32_t segment = 0; segment < work->segments; segment++) {
+        longest = MAX(longest, work->segment[segment].count);
     }
     const uint64_t items = items_of(&launch->variant, job, longest, &work->order);
     launch->grid.x = blocks_for(launch, job, items) * (1 + launch->shares_grid);
     if (job->is_load) {
         /* A load's blocks stay to the end. Any more would find room only beside the chase, where
-         * they do nothing, and their part of the pace would be missing. */
+         * they do nothing, and their share of the pace would be missing. */
         launch->grid.x = MIN(launch->grid.x, launch->resident_blocks);
         plan_load(launch, sample, twin, items);
     } else if (launch->variant.form == FORM_L2) {
-        const uint64_t even = round_up(divide_up(items * work->parts, launch->grid.x), TILE_UNIT);
+        const uint64_t even =
+            round_up(divide_up(items * work->segments, launch->grid.x), TILE_UNIT);
         work->tile_vectors = launch->variant.rounds > 0
                                  ? (uint64_t)launch->variant.rounds * launch->variant.block
                                  : even;

@@ -33,8 +33,10 @@ uint32_t launch_prepare(struct launch *launch, const struct sample *sample,
                         const struct sample *twin, struct gpu_tally *tally);
 /* `earlier` launches of the sample are in the stream already. */
 cudaError_t launch_enqueue(struct launch *launch, uint32_t earlier, cudaStream_t stream);
+/* Fills in what a load did in a sample. */
+void read_load(struct launch *launch, struct sample *sample, const struct gpu_tally *tally);
 
 /* The most passes that one sample may have if each needs a call from the host. */
 uint32_t max_queued_passes(const struct job *job);
-/* The touched elements of a part that a sample covers. */
-struct span sample_span(const struct sample *sample, int part);
+/* The touched elements of a segment that a sample covers. */
+struct span sample_span(const struct sample *sample, int segment);

@@ -1,6 +1,10 @@
 /* Managed memory. A buffer's place is its home: where its pages are put before each timed pass. */
 #include "cpu/host_memory.h"
-#include "cuda/devices.h"
+#include "cuda/memory.h"
+
+#include <linux/mempolicy.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 /* CUDA 12.2 added locations, which name NUMA nodes too, and 13 gave them the plain names. */
 #if CUDART_VERSION >= 12020
@@ -23,12 +27,9 @@ static int location(struct place place) {
 }
 #endif
 
-/* The GPU through which calls about this buffer go. */
-static int serving_gpu(struct place home, const struct job *job) {
-    if (is_gpu(job->on)) {
-        return job->on.index;
-    }
-    return is_gpu(home) ? home.index : job->machine->first_own_gpu;
+/* The GPU through which calls about a buffer go. */
+static int gpu_for(struct place home, const struct job *job) {
+    return is_gpu(home) && !is_gpu(job->on) ? home.index : serving_gpu(job);
 }
 
 static bool pages_on_demand(const struct job *job, int gpu) {
@@ -50,7 +51,7 @@ static bool movement_is_known(const struct job *job, struct place home, int gpu,
         return UNAVAILABLE(error, "gpu%d shares the host's memory, so no managed page moves", gpu);
     }
     /* Its access counters move pages against the advice, and the CPU can map its pages. */
-    return prefetches || !is_coherent(gpu) ||
+    return prefetches || !job->machine->gpus[gpu].coherent ||
            (advice != ADVISE_ACCESSED_BY && advice != ADVISE_PREFERRED) ||
            UNAVAILABLE(error,
                        "gpu%d is cache-coherent with the host, so under --advise accessed-by or "
@@ -59,8 +60,8 @@ static bool movement_is_known(const struct job *job, struct place home, int gpu,
 }
 
 static bool supports(const struct job *job, struct place place, struct error *error) {
-    const int gpu = serving_gpu(place, job);
-    if (!device_at(gpu)->properties.managedMemory) {
+    const int gpu = gpu_for(place, job);
+    if (!gpu_properties(gpu)->managedMemory) {
         return UNAVAILABLE(error, "gpu%d has no managed memory", gpu);
     }
     if (place.kind == PLACE_NUMA && !knows_nodes) {
@@ -102,7 +103,7 @@ static bool advise(const struct buffer *buffer, enum cudaMemoryAdvise advice, st
 static bool move(const struct buffer *buffer, const struct job *job, struct place to,
                  cudaStream_t stream, struct error *error) {
     const char *const doing = "moving managed pages";
-    return use_device(serving_gpu(buffer->place, job), error) &&
+    return use_device(gpu_for(buffer->place, job), error) &&
            place_ok(cudaMemPrefetchAsync(buffer->data, buffer->bytes, location(to),
                                          PREFETCH_FLAGS stream),
                     to, doing, error) &&
@@ -115,7 +116,7 @@ static bool fetch(struct buffer *buffer, const struct job *job, void *stream, st
 
 /* Under read-mostly a prefetch would copy the pages, and leave the job's copy where it is. */
 static bool send_home(struct buffer *buffer, const struct job *job, struct error *error) {
-    if (!pages_on_demand(job, serving_gpu(buffer->place, job))) {
+    if (!pages_on_demand(job, gpu_for(buffer->place, job))) {
         return true;
     }
     const bool copies = job->asked[AXIS_ADVISE] == ADVISE_READ_MOSTLY;
@@ -141,7 +142,7 @@ static bool apply_advice(const struct buffer *buffer, const struct job *job, str
 }
 
 static bool allocate(struct buffer *buffer, const struct job *job, struct error *error) {
-    if (!use_device(serving_gpu(buffer->place, job), error) ||
+    if (!use_device(gpu_for(buffer->place, job), error) ||
         !cuda_ok(cudaMallocManaged(&buffer->data, buffer->bytes, cudaMemAttachGlobal),
                  "allocating managed memory", error)) {
         return false;
@@ -167,6 +168,40 @@ static bool compare(struct buffer *buffer, const struct job *job, const struct p
            (is_gpu(buffer->place)
                 ? compare_on_gpu(buffer->place.index, buffer, pattern, comparison, error)
                 : host_compare(buffer, job, pattern, comparison, error));
+}
+
+/* The policy of the mapping itself: one that numactl gives the whole process does not show here. */
+static bool has_numa_policy(const struct buffer *buffer) {
+    int policy = MPOL_DEFAULT;
+    (void)syscall(SYS_get_mempolicy, &policy, NULL, 0, buffer->data, MPOL_F_ADDR);
+    return policy != MPOL_DEFAULT;
+}
+
+/* The driver treats ordinary pages that a kernel touches like managed ones, and the row would give
+ * the rate of the GPU's own memory. Under HMM it heeds a preferred location. The access counters of
+ * a coherent GPU heed only a NUMA policy on the mapping. */
+bool hold_on_host(const struct task *task, struct error *error) {
+    const struct job *job = task->job;
+    const struct gpu *gpu = &job->machine->gpus[job->on.index];
+    const struct place host = {PLACE_CPU, 0};
+    FOR_EACH_BUFFER(job, array, segment) {
+        const struct buffer *buffer = task->array[array][segment];
+        if (buffer->kind != &host_memory || gpu->shares_host_memory) {
+            continue;
+        }
+        const bool held = gpu->coherent
+                              ? has_numa_policy(buffer)
+                              : advise(buffer, cudaMemAdviseSetPreferredLocation, host, error) &&
+                                    advise(buffer, cudaMemAdviseSetAccessedBy, job->on, error);
+        if (!held) {
+            return UNAVAILABLE(
+                error,
+                "the pages cannot be held on the host, and gpu%d's driver would move "
+                "them to its own memory; try --backend pinned",
+                job->on.index);
+        }
+    }
+    return true;
 }
 
 const struct memory_kind managed_memory = {

@@ -1,4 +1,6 @@
-#include "cuda/devices.h"
+#include "cuda/peers.h"
+
+#include "cuda/runtime.h"
 
 static int users[MAX_GPUS][MAX_GPUS];
 
@@ -24,11 +26,12 @@ static bool grant(const struct job *job, struct place from, struct place to,
 }
 
 bool grant_peers(const struct job *job, struct peer_grants *grants, struct error *error) {
-    for (int part = 0; part < job->parts; part++) {
+    for (int segment = 0; segment < job->segments; segment++) {
         for (int side = 0; side < SIDE_COUNT; side++) {
-            const struct place from = uses_copy_engine(job) ? place_of(job, !side, part) : job->on;
+            const struct place from =
+                uses_copy_engine(job) ? place_of(job, !side, segment) : job->on;
             if (has_side(job->kernel, side) &&
-                !grant(job, from, place_of(job, side, part), grants, error)) {
+                !grant(job, from, place_of(job, side, segment), grants, error)) {
                 return false;
             }
         }
@@ -46,11 +49,11 @@ void revoke_peers(struct peer_grants *grants) {
     grants->count = 0;
 }
 
-bool copy_is_staged(const struct job *job) {
+bool copies_through_host(const struct job *job) {
     const struct gpu *gpus = job->machine->gpus;
-    for (int part = 0; part < job->parts && uses_copy_engine(job); part++) {
-        const struct place from = place_of(job, SIDE_FROM, part);
-        const struct place to = place_of(job, SIDE_TO, part);
+    for (int segment = 0; segment < job->segments && uses_copy_engine(job); segment++) {
+        const struct place from = place_of(job, SIDE_FROM, segment);
+        const struct place to = place_of(job, SIDE_TO, segment);
         if (are_two_gpus(from, to) && !gpus[from.index].reaches[to.index] &&
             !gpus[to.index].reaches[from.index]) {
             return true;

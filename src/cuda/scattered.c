@@ -1,8 +1,8 @@
 #include "cuda/scattered.h"
 
-#include "cuda/devices.h"
+#include "cuda/runtime.h"
+#include "job/job.h"
 #include "kernels/granules.h"
-#include "plan/access.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -31,10 +31,10 @@ int list_scattered_variants(const struct job *job, struct variant *variants) {
     return 1 + can_batch(job, &unsuitable);
 }
 
-static bool list_pieces(struct pieces *pieces, const struct task *task, int part,
+static bool list_pieces(struct pieces *pieces, const struct task *task, int segment,
                         struct error *error) {
     const struct job *job = task->job;
-    const uint64_t count = granules_in_part(job, part);
+    const uint64_t count = granules_in_segment(job, segment);
     const uint64_t most =
         job->asked[AXIS_LAUNCH] == LAUNCH_GRAPH ? MOST_PIECES_IN_A_GRAPH : MOST_PIECES;
     if (count > most) {
@@ -49,21 +49,22 @@ static bool list_pieces(struct pieces *pieces, const struct task *task, int part
     }
     const struct shuffle shuffle = shuffle_of(count);
     const uint64_t granule = job->asked[AXIS_RANDOM];
-    const uint64_t bytes = touched_in_part(job, part).count * job->element_bytes;
+    const uint64_t bytes = touched_in_segment(job, segment).count * job->element_bytes;
     for (uint64_t i = 0; i < count; i++) {
         const uint64_t offset = granule_at(shuffle, i) * granule;
-        pieces->to[i] = (char *)task->array[ARRAY_Z][part]->data + offset;
-        pieces->from[i] = (char *)task->array[ARRAY_A][part]->data + offset;
+        pieces->to[i] = (char *)task->array[ARRAY_Z][segment]->data + offset;
+        pieces->from[i] = (char *)task->array[ARRAY_A][segment]->data + offset;
         pieces->bytes[i] = MIN(granule, bytes - offset);
     }
     pieces->count = count;
     return true;
 }
 
-bool pieces_select(struct pieces *pieces, const struct task *task, int part, struct error *error) {
+bool pieces_select(struct pieces *pieces, const struct task *task, int segment,
+                   struct error *error) {
     pieces->batched = strcmp(task->variant.name, "batch") == 0;
     return (!pieces->batched || can_batch(task->job, error)) &&
-           (pieces->count > 0 || list_pieces(pieces, task, part, error));
+           (pieces->count > 0 || list_pieces(pieces, task, segment, error));
 }
 
 void pieces_free(struct pieces *pieces) {

@@ -2,11 +2,12 @@
  * (the variant `runtime`) or many to a call (`batch`). */
 #pragma once
 
-#include "stream.h"
+#include "job/job.h"
 
 #include <cuda_runtime_api.h>
 
-/* Of one part, in their shuffled order. Listed before the timing, as a program's own would be. */
+/* Of one segment, in their shuffled order. Listed before the timing, as a program's own would be.
+ */
 struct pieces {
     void **to, **from;
     size_t *bytes;
@@ -17,6 +18,7 @@ struct pieces {
 int list_scattered_variants(const struct job *job, struct variant *variants);
 
 /* For task->variant. `pieces_free` follows also a failure. */
-bool pieces_select(struct pieces *pieces, const struct task *task, int part, struct error *error);
+bool pieces_select(struct pieces *pieces, const struct task *task, int segment,
+                   struct error *error);
 void pieces_free(struct pieces *pieces);
 cudaError_t pieces_enqueue(const struct pieces *pieces, cudaStream_t stream);

@@ -1,7 +1,7 @@
 #include "cuda/submit.h"
 
 #include "cuda/copies.h"
-#include "cuda/devices.h"
+#include "cuda/runtime.h"
 
 #include <sched.h>
 
@@ -15,7 +15,7 @@ void submission_destroy(struct submission *submission) {
 
 bool may_block(const struct job *job) {
     const int64_t backend = job->asked[AXIS_BACKEND];
-    if (job->processor.staged) {
+    if (job->processor.through_host) {
         return true;
     }
     if (backend == BACKEND_MANAGED) {
@@ -23,9 +23,9 @@ bool may_block(const struct job *job) {
                (moves_pages(job) && job->asked[AXIS_MIGRATE] == MIGRATE_PREFETCH);
     }
     /* A copy blocks if either end is pageable, or if both are on the host. */
-    for (int part = 0; part < job->parts && uses_copy_engine(job); part++) {
+    for (int segment = 0; segment < job->segments && uses_copy_engine(job); segment++) {
         const int host_ends =
-            !is_gpu(place_of(job, SIDE_FROM, part)) + !is_gpu(place_of(job, SIDE_TO, part));
+            !is_gpu(place_of(job, SIDE_FROM, segment)) + !is_gpu(place_of(job, SIDE_TO, segment));
         if (host_ends >= (backend == BACKEND_HOST ? 1 : 2)) {
             return true;
         }
@@ -37,7 +37,7 @@ bool may_block(const struct job *job) {
 static bool enqueue_pass(struct submission *submission, struct error *error) {
     cudaStream_t stream = submission->timer.stream;
     const uint32_t pass = submission->queued++;
-    if (pass == 0 && submission->part == 0 &&
+    if (pass == 0 && submission->segment == 0 &&
         !prefetch_arrays(submission->sample->task, stream, error)) {
         return false;
     }
@@ -45,7 +45,7 @@ static bool enqueue_pass(struct submission *submission, struct error *error) {
         return cuda_ok(launch_enqueue(submission->launch, pass, stream), "launching the kernel",
                        error);
     }
-    const struct copy copy = copy_of_pass(submission->sample, submission->part, pass);
+    const struct copy copy = copy_of_pass(submission->sample, submission->segment, pass);
     if (submission->bounce != NULL) {
         return bounce_copy(submission->bounce, copy.to, copy.from, error);
     }
@@ -133,7 +133,7 @@ bool create_submitters(struct submission *const *work, int count, struct error *
         const struct job *job = work[i]->sample->task->job;
         work[i]->feeder.work = submit_from_thread;
         work[i]->feeder.argument = work[i];
-        ok = feeder_create(&work[i]->feeder, job, pageable_node(job, work[i]->part), error);
+        ok = feeder_create(&work[i]->feeder, job, pageable_node(job, work[i]->segment), error);
     }
     return ok;
 }

@@ -9,11 +9,11 @@
 
 #include <stdatomic.h>
 
-/* One stream's work. A job has one, except that a split memcpy has one per part. */
+/* One stream's work. A job has one, except that a split memcpy has one per segment. */
 struct submission {
     struct stream_timer timer;
     const struct sample *sample;
-    int part;
+    int segment;
     uint32_t wanted, queued;
     struct feeder feeder;
     atomic_bool waking; /* its feeder was started, and has yet to come to its first call */

@@ -1,8 +1,8 @@
 #include "cuda/variants.h"
 
-#include "cuda/devices.h"
+#include "cuda/runtime.h"
 #include "cuda/scattered.h"
-#include "plan/access.h"
+#include "job/job.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -131,7 +131,7 @@ bool gpu_knows_variant(const char *name) {
 /* Kept lines must be too few to matter. Only on Hopper have DRAM counters shown that they are
  * hardly reused; elsewhere the arrays must dwarf the cache. */
 static bool may_keep(const struct job *job) {
-    const struct cudaDeviceProp *properties = &device_at(job->on.index)->properties;
+    const struct cudaDeviceProp *properties = gpu_properties(job->on.index);
     const uint64_t times_cache = properties->major == 9 ? 32 : 100;
     const bool dwarfs_cache = job->step == 1 && !has_remote_array(job) &&
                               array_bytes(job) >= times_cache * job->processor.last_cache_bytes;
@@ -219,9 +219,9 @@ static bool suits(const struct job *job, const struct gpu_variant *variant, stru
         (job->asked[AXIS_BLOCKS] > 0 && job->asked[AXIS_BLOCKS] != variant->grid)) {
         return POINTLESS(error, "variant %s contradicts --block-size or --blocks", named.name);
     }
-    if (variant->grid % job->parts != 0) {
-        return POINTLESS(error, "%u blocks cannot be divided over %d parts", variant->grid,
-                         job->parts);
+    if (variant->grid % job->segments != 0) {
+        return POINTLESS(error, "%u blocks cannot be divided over %d segments", variant->grid,
+                         job->segments);
     }
     if (variant->keep && !may_keep(job)) {
         return UNAVAILABLE(error,
@@ -242,7 +242,8 @@ bool gpu_read_variant(const struct task *task, struct gpu_variant *variant, stru
                : POINTLESS(error, "variant %s cannot run this kernel", task->variant.name);
 }
 
-/* Adds the variant under the job's typed launch shape, with and without -keep, where it suits. */
+/* Adds the variant under the launch shape that was asked for, with and without -keep, where it
+ * suits. */
 static int offer(const struct job *job, struct gpu_variant variant, struct variant *variants,
                  int count) {
     if (job->asked[AXIS_BLOCK_SIZE] > 0) {

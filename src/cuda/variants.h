@@ -18,7 +18,7 @@
 #pragma once
 
 #include "cuda/kernel_args.h"
-#include "plan/access.h"
+#include "job/job.h"
 
 struct gpu_variant {
     enum gpu_form form;
@@ -64,11 +64,11 @@ static inline bool can_stride(const struct gpu_variant *variant) {
 }
 
 /* A covering grid fills the GPU, and a twin on another stream would have to wait for it. Such twins
- * run as the parts of one grid instead, which also keeps the two directions in step. Random
+ * run as the segments of one grid instead, which also keeps the two directions in step. Random
  * jobs cannot, since each needs a sum of its own. */
 static inline bool can_share_grid(const struct job *job) {
     return job->twin != NULL && is_tuned(job->kernel) && !is_random(job) &&
-           2 * job->parts <= MAX_PARTS && job->elements == job->twin->elements &&
+           2 * job->segments <= MAX_SEGMENTS && job->elements == job->twin->elements &&
            job->asked[AXIS_BACKEND] != BACKEND_MANAGED;
 }
 

@@ -35,7 +35,7 @@ def test_a_lost_first_copy_fails_among_many(sim):
     fast = {"MEMORY_GBPS": 100, "LAUNCH_US": 1, "L2": "16K"}
     assert int(machine(sim, **fast).rows(*copy)[0]["passes"]) > 128
     (row,) = machine(sim, **fast, FAULT="drop-launch", FAULT_FROM=4).rows(*copy, status=1)
-    assert row["notes"].startswith("wrong data: copy 1 of")
+    assert "did not arrive whole in pass 1 of" in row["notes"]
 
 
 def test_one_lost_call_of_libcs_memcpy_fails(faulty):

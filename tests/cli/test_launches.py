@@ -195,6 +195,21 @@ def test_what_an_earlier_pass_left_in_the_bounce_buffers_is_no_copy(sim, places,
     assert "did not arrive whole" in row["notes"]
 
 
+@pytest.mark.parametrize("places", [UP, DOWN])
+def test_any_one_lost_chunk_of_bounce_fails(sim, places):
+    """Three chunks to a pass, and several passes to a sample."""
+    case = (*MEMCPY, *places, "--variant", "bounce", "--threads", 1, "--size", "600K", *BRIEFLY)
+    settings = {"FAULT": "idle", "FAULT_COUNT": 1, "HOST_GBPS": 0.2, "MEMORY_GBPS": 10}
+    for occasion in range(1, 200):
+        program = machine(sim, **settings, FAULT_FROM=occasion)
+        result = program(*case, "--csv")
+        if result.status == 0:
+            break
+        assert "did not arrive whole" in result.rows[0]["notes"]
+    (row,), counters = counted(program, *case)
+    assert (counters["faults_injected"], int(row["passes"]) > 1) == (0, True)
+
+
 def test_bounce_runs_only_by_name_and_only_it_takes_threads(sim):
     case = (*MEMCPY, *UP, "--backend", "host", "--size", "64K", *BRIEFLY)
     plain = machine(sim).rows(*case, "--threads", "1,2")

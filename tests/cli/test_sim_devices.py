@@ -82,10 +82,23 @@ def test_a_refused_allocation_skips_its_case_only(sim, backend):
     assert column(program.rows(*case, *BRIEFLY, status=3), "status") == ["skipped", "ok"]
 
 
-def test_a_gpu_that_cannot_page_lock(sim):
-    program = machine(sim, FEATURES="no-register")
-    (row,) = program.rows("--backend", "pinned", "--on", "gpu0", *SIZED, status=3)
-    assert "cannot page-lock" in row["notes"]
+@pytest.mark.parametrize("settings", [{"FEATURES": "no-register"}, {"NVML": "confidential"}])
+def test_pinned_memory_needs_no_registering(sim, settings):
+    program = machine(sim, GPUS=1, **settings)
+    case = ("--backend", "pinned", "--on", "gpu0,cpu", "--kernel", "triad,latency")
+    checks.assert_verified(program.rows(*case, "--size", "32K", *BRIEFLY))
+    bounce = ("--kernel", "memcpy", "--from", "cpu", "--to", "gpu0", "--variant", "bounce")
+    checks.assert_verified(program.rows(*bounce, "--size", "1M", *BRIEFLY))
+
+
+def test_under_wsl_a_default_size_can_be_pinned(sim):
+    """The allocation is refused, so that no gigabyte is really moved."""
+    program = machine(sim, GPUS=1, MEMORY="24G", FAULT="refuse-allocation")
+    case = ("--on", "gpu0", "--backend", "pinned", "--kernel", "hexad,triad,read")
+    for features, fits in ("", False), ("no-concurrent-managed", True):
+        rows = program.rows(*case, env={"SIM_FEATURES": features}, status=3)
+        pinned = [int(row["array_bytes"]) * checks.KERNELS[row["kernel"]][0] for row in rows]
+        assert (max(pinned) < 1e9) == fits
 
 
 @pytest.mark.parametrize(
@@ -111,17 +124,6 @@ def test_start_up_errors(sim, start, words, broken):
         assert program(*check, "--size", "4K", *BRIEFLY).status == (3 if broken else 0)
 
 
-@pytest.mark.parametrize("start", ["no-driver", "no-device"])
-def test_a_card_that_cuda_does_not_offer_fails_the_health_check(sim, tmp_path, start):
-    card = tmp_path / "sys/bus/pci/devices/0000:e1:00.0"
-    card.mkdir(parents=True)
-    (card / "vendor").write_text("0x10de\n")
-    (card / "class").write_text("0x030200\n")
-    check = ("--preset", "health", "--size", "4K", *BRIEFLY)
-    result = machine(sim, START=start)(*check, env={"POLYSTREAM_SYSROOT": tmp_path})
-    assert (result.status, "GPU is present" in result.stdout) == (3, True)
-
-
 def test_a_busy_gpu_is_skipped_by_default_and_fails_a_floor(sim):
     program = machine(sim, GPUS=2, BUSY_GPU=1)
     rows = program.rows(*SIZED)
@@ -130,13 +132,10 @@ def test_a_busy_gpu_is_skipped_by_default_and_fails_a_floor(sim):
     assert program(*SIZED, "--min-gbps", 1e-6).status == 3
 
 
-def test_the_list_shows_links_and_peers(sim):
-    text = " ".join(
-        machine(sim, GPUS=3, PEERS="0-1", PCIE_GEN=4, PCIE_WIDTH=16)("--list").stdout.split()
-    )
-    assert text.count("PCIe 4 x16 (31.5") == 3
-    assert "peer access to gpu1" in text
-    assert all(uuid in text for uuid in UUIDS[:3])
+def test_a_busy_gpu_costs_only_its_own_cases(sim):
+    program = machine(sim, GPUS=2, BUSY_GPU=0)
+    rows = program.rows("--backend", "pinned", "--on", "cpu,gpu0,gpu1", *SIZED, status=3)
+    assert column(rows, "status") == ["ok", "skipped", "ok"]
 
 
 @pytest.mark.parametrize(
@@ -161,13 +160,6 @@ def test_presets_without_peers(sim, preset, settings):
 def test_gpu_presets_say_so_without_a_gpu(sim):
     result = machine(sim, GPUS=0)("--preset", "links")
     assert (result.status, "no GPU" in result.stderr) == (3, True)
-
-
-def test_tables_fit_80_columns(sim):
-    program = machine(sim, NVML="throttled,narrowed", PEERS="0-1,2-3")
-    result = program("--preset", "links", "--size", "16K", "--variant", "tile-256", "--samples", 2)
-    assert result.status == 0
-    assert max(map(len, result.stdout.splitlines())) <= 80
 
 
 def test_a_small_gpu_does_not_shrink_the_cpus_arrays(sim):

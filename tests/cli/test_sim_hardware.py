@@ -46,7 +46,8 @@ def link_findings(row):
         ({"NVML": "narrowed"}, None, ["narrow-link"], 31.5),
         ({}, (2.5, 1), [], 15.75),
         ({}, ("Unknown", 255), [], 15.75),
-        ({"CARD_GEN": 5}, (16.0, 32, "0x1b36"), ["slow-link"], 31.5),
+        ({"CARD_GEN": 5}, (16.0, 32, "0x1b36"), [], 31.5),
+        ({"CARD_WIDTH": 16}, (32.0, 32, "0x1b36"), [], 15.75),
     ],
 )
 def test_a_link_is_held_to_what_both_ends_allow(sim, tmp_path, card, port, findings, peak):
@@ -55,6 +56,53 @@ def test_a_link_is_held_to_what_both_ends_allow(sim, tmp_path, card, port, findi
     (row,) = machine(sim, PCIE_GEN=4, PCIE_WIDTH=8, **card).rows(*case, env=env)
     assert link_findings(row) == findings
     assert float(row["peak_gbps"]) == pytest.approx(peak, rel=0.001)
+
+
+def behind_switches(root, bridges, card=None):
+    """gpu0 under bridges from the root port down, each with (current, max) as (GT/s, lanes)."""
+    folder, files = root / "sys/devices/pci0000:d0", {}
+    files[folder / "pci_bus/0000:d0"] = ""
+    for bus, links in enumerate(bridges):
+        folder /= f"0000:d{bus}:00.0"
+        files[folder / "vendor"] = "0x8086"
+        for which, (speed, width) in zip(("current", "max"), links, strict=True):
+            files[folder / f"{which}_link_speed"] = f"{speed} GT/s PCIe"
+            files[folder / f"{which}_link_width"] = width
+    folder /= "0000:e1:00.0"
+    files |= {folder / name: text for name, text in {"numa_node": -1, **(card or {})}.items()}
+    (root / DEVICE).parent.mkdir(parents=True)
+    (root / DEVICE).symlink_to(folder)
+    return sysroot(root, files)
+
+
+FULL, HALF, SLOW, TUNNEL = (16.0, 16), (16.0, 8), (2.5, 16), (2.5, 4)
+GOOD = (FULL, FULL)
+
+
+@pytest.mark.parametrize(
+    ("bridges", "card", "findings", "peak"),
+    [
+        ([GOOD, GOOD, GOOD], None, [], "31.504"),
+        ([(HALF, FULL), (HALF, FULL), GOOD], None, ["narrow-link"], "31.504"),
+        ([(SLOW, FULL), (SLOW, FULL), GOOD], None, ["slow-link"], "31.504"),
+        ([(HALF, FULL), (HALF, FULL), GOOD, GOOD, GOOD], None, ["narrow-link"], "31.504"),
+        ([(HALF, HALF), (HALF, FULL), GOOD], None, [], "15.752"),
+        ([(TUNNEL, TUNNEL), (TUNNEL, FULL), GOOD], None, [], ""),
+        ([(HALF, FULL), (HALF, FULL), GOOD], {"removable": "removable"}, [], ""),
+        ([(HALF, FULL), (HALF, FULL), GOOD], {"removable": "fixed"}, ["narrow-link"], "31.504"),
+    ],
+)
+def test_every_hop_up_to_the_root_port_counts(sim, tmp_path, bridges, card, findings, peak):
+    case = ("--on", "gpu0", "--from", "cpu", *READ, "--size", LARGE, "--samples", 1)
+    env = behind_switches(tmp_path, bridges, card)
+    (row,) = machine(sim, PCIE_GEN=4, PCIE_WIDTH=16).rows(*case, env=env)
+    assert (link_findings(row), row["peak_gbps"]) == (findings, peak)
+
+
+def test_a_card_on_a_root_bus_is_in_a_virtual_machine(sim, tmp_path):
+    env = behind_switches(tmp_path, [])
+    (row,) = machine(sim, PCIE_WIDTH=8, CARD_WIDTH=16).rows("--on", "gpu0", *TINY, env=env)
+    assert (link_findings(row), row["pcie_width"]) == ([], "8")
 
 
 @pytest.mark.parametrize("feature", ["integrated", "host-page-tables"])
@@ -84,21 +132,51 @@ BRIDGED = {"NVLINK": "direct", "PEERS": "0-1,2-3"}
         ({"GPUS": 1, "NVML": "unknown-far-end"}, []),
     ],
 )
-def test_fewer_nvlinks_than_like_gpus(sim, settings, faulty):
+def test_fewer_nvlinks_than_others_of_the_model(sim, settings, faulty):
     rows = machine(sim, NVLINK_COUNT=4, **settings).rows("--on", "each-gpu", *TINY)
     assert [row["on"] for row in rows if link_findings(row)] == faulty
+
+
+def pci_device(address, kind):
+    folder = f"sys/bus/pci/devices/{address}"
+    return {f"{folder}/vendor": "0x10de", f"{folder}/class": kind}
+
+
+@pytest.mark.parametrize(
+    ("settings", "has_switch", "findings"),
+    [
+        ({"NVLINKS_DOWN": 1}, True, "nvlinks-down"),
+        ({"NVLINKS_DOWN": 1, "GPUS": 1}, True, "nvlinks-down"),
+        ({"NVLINKS_DOWN": 1}, False, "no-nvlinks"),
+        ({"NVLINKS_DOWN": 1, "NVML": "confidential"}, True, "no-nvlinks"),
+        ({"NVML": "mig-mode"}, True, "no-nvlinks"),
+        ({"NVML": "nvlinks-asleep"}, True, ""),
+        ({"NVLINK": "none"}, True, ""),
+    ],
+)
+def test_no_nvlink_up_is_a_fault_only_beside_a_switch(
+    sim, tmp_path, settings, has_switch, findings
+):
+    env = sysroot(tmp_path, pci_device("0000:d0:00.0", "0x068000") if has_switch else {})
+    (row,) = machine(sim, **settings).rows("--on", "gpu0", *TINY, env=env)
+    assert row["findings"].split() == ["in-cache", *findings.split()]
 
 
 def test_nvlinks_are_held_against_hidden_gpus_too(sim):
     program = machine(sim, NVLINK_COUNT=4, **ONE_SHORT)
     (row,) = program.rows("--on", "gpu0", *TINY, env={"CUDA_VISIBLE_DEVICES": 1})
-    assert "2 NVLinks up, and another of the same model has 4" in row["notes"]
+    assert "2 NVLinks up where another of the same model has 4" in row["notes"]
 
 
 @pytest.mark.parametrize(
     ("settings", "speed", "peak"),
     [
         ({}, PEER_GBPS, "100"),
+        ({"NVLINK_COUNT": 36, "CAPABILITY": "10.0"}, PEER_GBPS, "1800"),
+        ({"NVLINK_VERSION": 0}, PEER_GBPS, ""),
+        ({"NVLINK_VERSION": 0, "NVLINK": "direct"}, PEER_GBPS, ""),
+        ({"PEER_FACTORS": "1,0.5,1,1"}, PEER_GBPS / 2, "100"),
+        ({"SLOW_PAIRS": "0-1"}, PEER_GBPS / 2, "100"),
         (ONE_SHORT, PEER_GBPS / 2, "50"),
         (ALL_DOWN, HOST_GBPS, "0.25"),
         ({"NVML": "unknown-far-end"}, PEER_GBPS, ""),
@@ -107,7 +185,7 @@ def test_nvlinks_are_held_against_hidden_gpus_too(sim):
 )
 def test_a_peers_peak_is_that_of_the_links_that_are_known_to_be_up(sim, settings, speed, peak):
     case = ("--on", "gpu0", "--from", "gpu1", *READ, "--size", LARGE, *BRIEFLY)
-    (row,) = machine(sim, NVLINK_COUNT=4, **settings).rows(*case)
+    (row,) = machine(sim, **{"NVLINK_COUNT": 4, "NVLINK_VERSION": 6, **settings}).rows(*case)
     assert (float(row["link_gbps"]), row["peak_gbps"]) == (pytest.approx(speed, rel=0.01), peak)
 
 
@@ -131,6 +209,13 @@ def test_a_lost_gpu_is_not_blamed_on_its_partners(sim, tmp_path, peers):
 def test_the_only_gpu_is_lost_unless_its_device_file_is_withheld(sim, tmp_path, devices, status):
     env = driver_files(tmp_path, 1, devices)
     assert machine(sim, GPUS=1, LOST_GPU=0)(*TINY, "--min-gbps", 1e-6, env=env).status == status
+
+
+@pytest.mark.parametrize("settings", [{"GPUS": 3}, {"START": "no-device"}, {"START": "no-driver"}])
+def test_a_card_that_no_driver_has_taken_is_missed_by_its_address(sim, tmp_path, settings):
+    env = sysroot(tmp_path, pci_device("0000:e4:00.0", "0x030200"))
+    rows = machine(sim, **settings).rows(*TINY, "--min-gbps", 1e-6, env=env, status=3)
+    assert "0000:e4:00.0" in [row["pci_address"] for row in rows if row["status"] == "skipped"]
 
 
 def test_a_gpu_on_a_node_without_cores_is_near_the_nearest_with_some(sim, tmp_path):

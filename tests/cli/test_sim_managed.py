@@ -3,7 +3,7 @@
 import gpu_checks as checks
 import pytest
 from gpu_checks import BRIEFLY
-from simulated import LARGE, MEMORY_GBPS, column, counted, machine
+from simulated import HOST_GBPS, LARGE, MEMORY_GBPS, column, counted, machine
 
 MANAGED = ("--backend", "managed", "--size", LARGE, "--variant", "loop-128-x1", *BRIEFLY)
 
@@ -132,6 +132,24 @@ def test_kernels_on_pageable_memory_need_a_gpu_that_reports_it(sim):
     rows, counters = counted(machine(sim, FEATURES="pageable"), *case)
     checks.assert_verified(rows)
     assert counters["pageable_launches"] > 0
+
+
+@pytest.mark.parametrize("features", ["pageable", "pageable,host-page-tables"])
+def test_pageable_memory_is_held_on_the_host_or_not_measured(sim, features):
+    case = ("--backend", "host", "--on", "gpu0", "--kernel", "read,write", "--size", LARGE)
+    program = machine(sim, FEATURES=features)
+    for row in program(*case, "--variant", "tile-256", *BRIEFLY, "--csv").rows:
+        if "host-page-tables" not in features or "held on the host" not in row["notes"]:
+            assert float(row["gbps"]) == pytest.approx(HOST_GBPS, rel=0.01)
+
+
+def test_a_coherent_gpu_gets_no_pageable_memory_that_is_not_bound(sim):
+    """Nothing is bound on another machine's topology."""
+    program = machine(sim, FEATURES="pageable,host-page-tables")
+    case = ("--backend", "host", "--on", "gpu0", "--kernel", "read", "--size", LARGE)
+    env = {"HWLOC_SYNTHETIC": "pack:2 [numa(memory=1GB)] core:1 pu:1"}
+    (row,) = program.rows(*case, env=env, status=3)
+    assert "cannot be held on the host" in row["notes"]
 
 
 @pytest.mark.parametrize(

@@ -51,7 +51,7 @@ def test_on_one_gpu_the_peak_is_its_memorys(gpus):
 
 @visibility
 def test_a_ring_crosses_its_links(gpus, given):
-    job = gpus(GPUS=3, NVLINK="direct", NVLINK_COUNT=2)
+    job = gpus(GPUS=3, NVLINK="direct", NVLINK_COUNT=2, NVLINK_VERSION=6)
     rows = jobs(job(3, *PUSH, "--kernel", "update", "--csv", on_rank=given).rows)
     assert_verified(rows)
     assert column(rows, "to") == 3 * ["rank1", "rank2", "rank0"]
@@ -92,21 +92,17 @@ def test_a_rank_with_fewer_gpus_lends_one_twice(gpus):
 
 
 @visibility
-def test_each_rank_gives_a_matrix(gpus, given, tmp_path):
+def test_each_rank_reaches_every_other(gpus, given):
     job = gpus(GPUS=3, PEERS="0-1,1-2", SLOW_GPU=2, SLOW_FACTOR=0.25)
-    case = (*PLAIN, "--kernel", "read", "--from", "each-rank", "--output", tmp_path / "rows.csv")
-    table = job(3, *case, on_rank=given).stdout
-    grid = re.sub(r"\[\d\]| gpu\d", "", table.split("owns the memory\n")[1]).splitlines()[:4]
-    assert [line.split() for line in grid] == [
-        ["rank0", "rank1", "rank2"],
-        ["rank0", "0.032", "-"],
-        ["rank1", "0.032", "0.008"],
-        ["rank2", "-", "0.008"],
-    ]
-    assert "SLOW" not in table  # one pair is not like another
-    rows = jobs(csv.DictReader((tmp_path / "rows.csv").read_text().splitlines()))
-    assert len({(row["local_rank"], row["from"]) for row in rows}) == len(rows) == 6
-    assert all("peer" in row["notes"] for row in rows if row["status"] == "skipped")
+    case = (*PLAIN, "--kernel", "read", "--from", "each-rank", "--csv")
+    rows = jobs(job(3, *case, on_rank=given).rows)
+    rates = {row["local_rank"] + row["from"][-1]: float(row["gbps"] or 0) for row in rows}
+    fast, slow = PEER_GBPS, PEER_GBPS / 4
+    expected = {"01": fast, "10": fast, "12": slow, "21": slow, "02": 0, "20": 0}
+    assert rates == pytest.approx(expected, rel=0.01)
+    for row in (row for row in rows if row["status"] == "skipped"):
+        assert "peer" in row["notes"]
+        assert ("--gres-flags=allow-task-sharing" in row["notes"]) == (given is not None)
 
 
 def test_a_reference_holds_each_pair_to_its_own_rate(gpus, tmp_path):

@@ -150,9 +150,46 @@ TEST(a_card_without_a_driver_counts_unless_it_is_hidden) {
         if (cases[i].in_container) {
             put("", ".dockerenv", "", false);
         }
-        const bool found = has_driverless_card();
+        find_driverless_gpus(&machine);
         remove_machine();
-        assert_int_equal(found, cases[i].driverless);
+        assert_int_equal(machine.lost_gpu_count, cases[i].driverless);
+    }
+}
+
+TEST(beside_working_gpus_a_card_without_a_driver_is_lost_if_it_should_work) {
+    static const struct {
+        int traces[CARDS];
+        const char *listed, *class, *model;
+        int lost, withheld;
+    } cases[] = {
+        {{OURS, OURS, ON_BUS}, "01", "0x030000", "0x2330", 1, 0},
+        {{OURS, OURS, ON_BUS}, "01", "0x030200", "0x20b5", 1, 0},
+        {{OURS, OURS, ON_BUS}, "01", "0x030000", "0x128b", 0, 0},
+        {{OURS, OURS, ON_BUS}, "01", "0x068000", "0x22a3", 0, 0},
+        {{OURS, OURS, VFIO}, "01", "0x030200", "0x2330", 0, 0},
+        {{OURS, HIDDEN, ON_BUS}, "0", "0x030200", "0x2330", 0, 1},
+    };
+    for (int i = 0; i < COUNT_OF(cases); i++) {
+        make_machine(cases[i].traces, cases[i].listed, NULL);
+        put("/sys/bus/pci/devices/0000:00:00.0", "device", "0x2330", false);
+        put("/sys/bus/pci/devices/0000:02:00.0", "device", cases[i].model, false);
+        put("/sys/bus/pci/devices/0000:02:00.0", "class", cases[i].class, false);
+        find_driverless_gpus(&machine);
+        const int withheld = count_withheld_gpus(&machine);
+        remove_machine();
+        assert_int_equal(withheld, cases[i].withheld);
+        assert_int_equal(machine.lost_gpu_count, cases[i].lost);
+        assert_string_equal(machine.lost_gpus[0].pci_address, cases[i].lost ? "0000:02:00.0" : "");
+    }
+}
+
+TEST(a_build_without_cuda_misses_a_card_only_if_its_driver_is_installed) {
+    for (int installed = 0; installed <= 1; installed++) {
+        make_machine((int[CARDS]){ON_BUS}, "", NULL);
+        put("/usr/bin", installed ? "nvidia-smi" : "true", "", false);
+        gpu_discover(&machine);
+        remove_machine();
+        assert_int_equal(machine.lost_gpu_count, installed);
     }
 }
 
@@ -162,6 +199,8 @@ int main(void) {
         cmocka_unit_test(nothing_is_lost_beside_a_mig_slice),
         cmocka_unit_test(a_build_without_cuda_reports_the_gpus_beside_it),
         cmocka_unit_test(a_card_without_a_driver_counts_unless_it_is_hidden),
+        cmocka_unit_test(beside_working_gpus_a_card_without_a_driver_is_lost_if_it_should_work),
+        cmocka_unit_test(a_build_without_cuda_misses_a_card_only_if_its_driver_is_installed),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

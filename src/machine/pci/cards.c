@@ -12,17 +12,21 @@
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
-enum { MAX_CARDS = 4 * MAX_GPUS, NVIDIA_VENDOR = 0x10de, NVIDIA_MAJOR = 195, DISPLAY_CLASS = 3 };
+enum { MAX_CARDS = 4 * MAX_GPUS, NVIDIA_VENDOR = 0x10de, NVIDIA_MAJOR = 195 };
+/* The classes of devices, without their lowest byte. A compute card has no outputs. */
+enum { FIRST_DISPLAY_CLASS = 0x300, COMPUTE_CLASS = 0x302, NVSWITCH_CLASS = 0x680 };
 
 struct card {
     char address[16], driver[32], uuid[48];
     int minor;     /* of its device file; -1 if the driver does not say */
     bool excluded; /* by the driver's option ExcludedGpus */
+    int class, model;
 };
 
 struct cards {
     struct card at[MAX_CARDS]; /* in the order of their addresses */
     int count;
+    bool has_switch;
 };
 
 static struct phrase driver_of(const char *address) {
@@ -77,8 +81,10 @@ static void add_card(struct cards *cards, const char *address) {
     SET_TEXT(card.driver, "%s", driver_of(address).text);
     read_information(&card);
     /* NVIDIA also makes bridges, switches and the sound device of each card. */
-    const int class = device_number(address, "class", -1);
-    if (class < 0 ? is_drivers(&card) : class >> 16 == DISPLAY_CLASS) {
+    card.class = device_number(address, "class", 0) >> 8;
+    card.model = device_number(address, "device", -1);
+    cards->has_switch |= card.class == NVSWITCH_CLASS;
+    if (card.class == 0 ? is_drivers(&card) : (card.class & ~0xff) == FIRST_DISPLAY_CLASS) {
         memmove(&cards->at[place + 1], &cards->at[place], (cards->count++ - place) * sizeof card);
         cards->at[place] = card;
     }
@@ -87,6 +93,7 @@ static void add_card(struct cards *cards, const char *address) {
 static void list_cards(struct cards *cards) {
     static const char *const folders[] = {"/proc/driver/nvidia/gpus", "/sys/bus/pci/devices"};
     cards->count = 0;
+    cards->has_switch = false;
     for (int i = 0; i < COUNT_OF(folders); i++) {
         char pattern[PATH_MAX];
         SET_TEXT(pattern, "%s%s/*", system_root(), folders[i]);
@@ -178,6 +185,12 @@ static int mark_visible(const struct cards *cards, const char *list, bool *visib
     return count;
 }
 
+static struct lost_gpu *add_lost(struct machine *machine, const struct card *card) {
+    struct lost_gpu *lost = &machine->lost_gpus[machine->lost_gpu_count++];
+    SET_TEXT(lost->pci_address, "%s", card->address);
+    return lost;
+}
+
 void find_lost_gpus(struct machine *machine, const char *reason) {
     /* Once CUDA lists a MIG slice, it leaves out the machine's other GPUs, however healthy. */
     for (int i = 0; i < machine->gpu_count; i++) {
@@ -199,8 +212,7 @@ void find_lost_gpus(struct machine *machine, const char *reason) {
         const int found = machine->gpu_count + machine->lost_gpu_count;
         if (found < expected && found < MAX_GPUS && visible[i] &&
             !is_listed(machine, &cards.at[i])) {
-            struct lost_gpu *lost = &machine->lost_gpus[machine->lost_gpu_count++];
-            SET_TEXT(lost->pci_address, "%s", cards.at[i].address);
+            struct lost_gpu *lost = add_lost(machine, &cards.at[i]);
             SET_TEXT(lost->reason, "%s%s", reason,
                      unsure ? "; under CUDA_VISIBLE_DEVICES the fault may be another card's" : "");
         }
@@ -213,21 +225,55 @@ static bool exists(const char *name) {
     return access(path, F_OK) == 0;
 }
 
-bool has_driverless_card(void) {
+bool driver_is_installed(void) {
+    return exists("/proc/driver/nvidia") || exists("/usr/bin/nvidia-smi");
+}
+
+int count_withheld_gpus(const struct machine *machine) {
+    struct cards cards;
+    list_cards(&cards);
+    int withheld = -machine->gpu_count - machine->lost_gpu_count;
+    for (const struct card *card = cards.at; card < cards.at + cards.count; card++) {
+        withheld += is_drivers(card) && !card->excluded;
+    }
+    return withheld > 0 ? withheld : 0;
+}
+
+/* Beside working GPUs, a display card of another model may be one that the driver has dropped. */
+static bool should_work(const struct card *card, const struct cards *cards,
+                        const struct machine *machine) {
+    bool should = machine->gpu_count == 0 || card->class == COMPUTE_CLASS;
+    for (const struct card *other = cards->at; other < cards->at + cards->count; other++) {
+        should |= is_listed(machine, other) && other->model == card->model;
+    }
+    const bool for_a_guest =
+        strstr(card->driver, "vfio") != NULL || strcmp(card->driver, "pci-stub") == 0;
+    return should && !for_a_guest && !is_drivers(card) && !is_listed(machine, card);
+}
+
+/* Such a card has no device file to tell whose it is. So it counts only for a process that was
+ * meant to have the whole machine. */
+void find_driverless_gpus(struct machine *machine) {
     const char *list = getenv("CUDA_VISIBLE_DEVICES");
     const bool wants_none = list != NULL && !isdigit((unsigned char)list[0]) &&
                             strncmp(list, "GPU-", 4) != 0 && strncmp(list, "MIG-", 4) != 0;
     if (wants_none || exists("/.dockerenv") || exists("/run/.containerenv")) {
-        return false;
+        return;
     }
     struct cards cards;
     list_cards(&cards);
+    const int withheld = count_withheld_gpus(machine);
     for (const struct card *card = cards.at; card < cards.at + cards.count; card++) {
-        const bool for_a_guest =
-            strstr(card->driver, "vfio") != NULL || strcmp(card->driver, "pci-stub") == 0;
-        if (!is_drivers(card) && !for_a_guest) {
-            return true;
+        if (withheld == 0 && should_work(card, &cards, machine) &&
+            machine->lost_gpu_count < MAX_GPUS) {
+            struct lost_gpu *lost = add_lost(machine, card);
+            SET_TEXT(lost->reason, "NVIDIA's driver has not taken it");
         }
     }
-    return false;
+}
+
+bool has_nvswitch(void) {
+    struct cards cards;
+    list_cards(&cards);
+    return cards.has_switch;
 }

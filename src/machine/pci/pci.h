@@ -10,16 +10,31 @@ static inline bool is_mig_slice(const struct gpu *gpu) {
     return strncmp(gpu->uuid, "MIG", 3) == 0;
 }
 
-/* cards.c. Fills machine->lost_gpus, once machine->gpus holds all that CUDA lists. */
+/* cards.c. The first two add to machine->lost_gpus, once machine->gpus holds all that CUDA lists:
+ * the cards that NVIDIA's driver has, and then those that it should have. */
 void find_lost_gpus(struct machine *machine, const char *reason);
-/* Is there an NVIDIA GPU that lacks NVIDIA's driver, and that nobody meant to keep from us? */
-bool has_driverless_card(void);
+void find_driverless_gpus(struct machine *machine);
+/* Those that the driver has, and that a scheduler, a container or the user keeps from us. */
+int count_withheld_gpus(const struct machine *machine);
+bool has_nvswitch(void);
+bool driver_is_installed(void);
 
 /* slot.c. NaN where unknown. */
 struct pcie_link {
     double generation, width;
 };
-/* The most that the port above a device allows. */
-struct pcie_link upstream_port(const char *address);
+
+/* The links from a device up to its root port. A switch lies between each two. */
+struct pcie_path {
+    struct pcie_hop {
+        struct pcie_link now, allowed; /* the latter by both its ends */
+    } hops[8];
+    int count;
+    bool emulated, tunnelled; /* by a hypervisor, or Thunderbolt: the ports' figures are made up */
+};
+
+/* For a device whose own link is `now`, and can be `best`. */
+struct pcie_path pcie_path_above(const char *address, struct pcie_link now, struct pcie_link best);
+struct phrase pci_address_text(unsigned domain, unsigned bus, unsigned device);
 /* The nearest NUMA node that has cores, or NO_NODE. */
 int node_near_device(const char *address);

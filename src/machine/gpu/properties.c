@@ -1,42 +1,22 @@
-#include "cuda/devices.h"
+/* Finds the GPUs, and describes each from what the CUDA runtime and NVML say. */
+#include "machine/gpu/properties.h"
 
-#include <math.h>
+#include "machine/gpu/queries.h"
+
 #include <stdlib.h>
-#include <string.h>
 
-/* Kernels, tallies and the driver's own growth need some room. */
-static const double usable_share = 0.98;
+enum { MPS_ENABLED = 133 }; /* cudaDevAttrMpsEnabled, which older toolkits do not name */
 
-static struct device devices[MAX_GPUS];
+static struct cudaDeviceProp all_properties[MAX_GPUS];
 
-const struct device *device_at(int index) {
-    return &devices[index];
-}
-
-bool cuda_ok(cudaError_t status, const char *doing, struct error *error) {
-    if (status == cudaSuccess) {
-        return true;
-    }
-    (void)cudaGetLastError();
-    enum cause cause = CAUSE_FAULT;
-    if (status == cudaErrorMemoryAllocation || status == cudaErrorTooManyPeers) {
-        cause = CAUSE_UNAVAILABLE;
-    } else if (status == cudaErrorNoKernelImageForDevice ||
-               status == cudaErrorUnsupportedPtxVersion) {
-        cause = CAUSE_BROKEN_GPU;
-    }
-    return FAIL_WITH(error, cause, "CUDA error while %s: %s%s", doing, cudaGetErrorString(status),
-                     cause == CAUSE_BROKEN_GPU ? "; rebuild with a CUDA_ARCH for this GPU" : "");
+const struct cudaDeviceProp *gpu_properties(int index) {
+    return &all_properties[index];
 }
 
 bool has_cuda(int version) {
     int driver = 0;
     return CUDART_VERSION >= version && cudaDriverGetVersion(&driver) == cudaSuccess &&
            driver >= version;
-}
-
-bool use_device(int index, struct error *error) {
-    return cuda_ok(cudaSetDevice(index), "choosing the GPU", error);
 }
 
 static struct phrase version_text(int version) {
@@ -49,12 +29,6 @@ const char *gpu_toolkit(void) {
     static struct phrase toolkit;
     toolkit = version_text(CUDART_VERSION);
     return toolkit.text;
-}
-
-struct phrase pci_address_text(unsigned domain, unsigned bus, unsigned device) {
-    struct phrase address;
-    SET_TEXT(address.text, "%04x:%02x:%02x.0", domain, bus, device);
-    return address;
 }
 
 static void explain_no_gpu(cudaError_t status, bool has_card, struct error *error) {
@@ -80,20 +54,35 @@ static void explain_no_gpu(cudaError_t status, bool has_card, struct error *erro
     }
 }
 
-static int attribute(enum cudaDeviceAttr name, int index) {
+static int attribute(int name, int index) {
     int value = 0;
-    return cudaDeviceGetAttribute(&value, name, index) == cudaSuccess ? value : 0;
+    const cudaError_t status = cudaDeviceGetAttribute(&value, (enum cudaDeviceAttr)name, index);
+    (void)cudaGetLastError();
+    return status == cudaSuccess ? value : 0;
+}
+
+/* No other discrete GPU is unable to register host memory. Hopper's mode for several GPUs reports
+ * the feature itself as off. */
+static bool is_confidential(const struct cudaDeviceProp *properties) {
+    nvml_confidentiality settings = {.version = NVML_CONFIDENTIALITY_VERSION};
+    return (!properties->hostRegisterSupported && !properties->integrated) ||
+           (NVML_CALL(nvmlSystemGetConfComputeSettings, &settings) == NVML_OK &&
+            (settings.enabled != 0 || settings.multi_gpu_mode != 0));
 }
 
 static void describe_gpu(struct gpu *gpu, int index, int count) {
-    const struct cudaDeviceProp *properties = &devices[index].properties;
-    devices[index].has_watchdog = attribute(cudaDevAttrKernelExecTimeout, index) != 0;
-    const bool slice = strstr(properties->name, "MIG") != NULL;
+    const struct cudaDeviceProp *properties = gpu_properties(index);
+    const bool mig = strstr(properties->name, "MIG") != NULL;
     *gpu = (struct gpu){
+        .capability = 10 * properties->major + properties->minor,
         .total_bytes = properties->totalGlobalMem,
         .cache_bytes = properties->l2CacheSize,
         .shares_host_memory = properties->integrated != 0,
+        .coherent = properties->pageableMemoryAccessUsesHostPageTables != 0,
+        .under_mps = attribute(MPS_ENABLED, index) != 0,
+        .confidential = is_confidential(properties),
         .pages_on_demand = properties->concurrentManagedAccess != 0,
+        .has_watchdog = attribute(cudaDevAttrKernelExecTimeout, index) != 0,
         .seen_by = 1,
         .given_to = 1,
     };
@@ -102,16 +91,19 @@ static void describe_gpu(struct gpu *gpu, int index, int count) {
         gpu->pci_address, "%s",
         pci_address_text(properties->pciDomainID, properties->pciBusID, properties->pciDeviceID)
             .text);
-    SET_TEXT(gpu->uuid, "%s", slice ? "MIG" : "GPU");
+    SET_TEXT(gpu->uuid, "%s", mig ? "MIG" : "GPU");
     for (int i = 0; i < 16; i++) {
         const bool dash = i == 0 || (i >= 4 && i <= 10 && i % 2 == 0);
         APPEND(gpu->uuid, "%s%02x", dash ? "-" : "", (unsigned char)properties->uuid.bytes[i]);
     }
-    /* Two transfers per clock. A slice has part of the pins; an integrated GPU misreports its
-     * clock. */
+    nvml_device device = nvml_find(gpu->pci_address);
+    gpu->is_slice =
+        mig || gpu->under_mps || NVML_NUMBER(nvmlDeviceGetVirtualizationMode, device) == NVML_VGPU;
+    /* Two transfers per clock. A MIG slice has only some of the pins; an integrated GPU misreports
+     * its clock. */
     const double peak =
         2.0 * attribute(cudaDevAttrMemoryClockRate, index) * properties->memoryBusWidth / 8e6;
-    gpu->peak_gbps = peak > 0 && !slice && !gpu->shares_host_memory ? peak : NAN;
+    gpu->peak_gbps = peak > 0 && !mig && !gpu->shares_host_memory ? peak : NAN;
     gpu->near_node = node_near_device(gpu->pci_address);
     for (int peer = 0; peer < count; peer++) {
         int reaches = 0;
@@ -119,49 +111,42 @@ static void describe_gpu(struct gpu *gpu, int index, int count) {
                              cudaDeviceCanAccessPeer(&reaches, index, peer) == cudaSuccess &&
                              reaches;
     }
-}
-
-static bool free_bytes(int gpu, uint64_t *bytes, struct error *error) {
-    size_t unused = 0;
-    size_t total = 0;
-    cudaError_t status = cudaSetDevice(gpu);
-    if (status == cudaSuccess) {
-        status = cudaMemGetInfo(&unused, &total);
-    }
-    *bytes = (uint64_t)((double)unused * usable_share);
-    (void)cudaGetLastError();
-    return status == cudaSuccess || FAIL_WITH(error, CAUSE_BROKEN_GPU, "gpu%d cannot be used: %s",
-                                              gpu, cudaGetErrorString(status));
-}
-
-void gpu_register(struct platform *platform) {
-    platform->gpu = &gpu_executor;
-    platform->gpu_free_bytes = free_bytes;
-    platform->memory[BACKEND_DEVICE] = &device_memory;
-    platform->memory[BACKEND_PINNED] = &pinned_memory;
-    platform->memory[BACKEND_MANAGED] = &managed_memory;
-    platform->borrowed_memory = &borrowed_memory;
-    platform->lend = lend_memory;
+    /* Asked now as well as under load, since such a GPU may refuse to run anything. */
+    struct telemetry faults = {0};
+    report_faults(gpu, &faults);
+    REPORT(gpu, faults.findings, "%s", faults.remarks);
 }
 
 void gpu_discover(struct machine *machine) {
     int count = 0;
     cudaError_t status = cudaGetDeviceCount(&count);
-    count = MIN(count, MAX_GPUS);
+    count = count < MAX_GPUS ? count : MAX_GPUS;
     for (int i = 0; i < count && status == cudaSuccess; i++) {
-        status = cudaGetDeviceProperties(&devices[i].properties, i);
+        status = cudaGetDeviceProperties(&all_properties[i], i);
     }
     machine->gpu_count = status == cudaSuccess ? count : 0;
     for (int i = 0; i < machine->gpu_count; i++) {
         describe_gpu(&machine->gpus[i], i, count);
+        read_host_link(machine, i);
     }
     find_lost_gpus(machine, "the driver has this GPU, but CUDA does not list it");
-    if (machine->gpu_count > 0) {
-        read_link_topology(machine);
+    find_driverless_gpus(machine);
+    if (machine->gpu_count == 0) {
+        explain_no_gpu(status, machine->lost_gpu_count > 0, &machine->no_gpu);
+        for (int i = 0; i < machine->lost_gpu_count; i++) {
+            SET_TEXT(machine->lost_gpus[i].reason, "%s", machine->no_gpu.text);
+        }
         return;
     }
-    explain_no_gpu(status, machine->lost_gpu_count > 0 || has_driverless_card(), &machine->no_gpu);
-    for (int i = 0; i < machine->lost_gpu_count; i++) {
-        SET_TEXT(machine->lost_gpus[i].reason, "%s", machine->no_gpu.text);
+    read_nvlinks(machine);
+    if (NVML_CALL(nvmlSystemGetDriverVersion, machine->driver, sizeof machine->driver) != NVML_OK) {
+        machine->driver[0] = '\0';
+    }
+}
+
+void gpu_link_hidden(struct machine *machine) {
+    read_hidden_nvlinks(machine);
+    for (int i = machine->gpu_count; i < known_gpus(machine); i++) {
+        machine->gpus[i].uplink = first_behind_switch(machine, i);
     }
 }

@@ -1,4 +1,4 @@
-#include "cuda/nvml.h"
+#include "machine/gpu/nvml.h"
 
 #include <dlfcn.h>
 #include <stdbool.h>
@@ -19,4 +19,14 @@ const struct nvml *nvml(void) {
 nvml_device nvml_find(const char *pci_address) {
     nvml_device gpu = NULL;
     return NVML_CALL(nvmlDeviceGetHandleByPciBusId_v2, pci_address, &gpu) == NVML_OK ? gpu : NULL;
+}
+
+double nvml_field(nvml_device gpu, unsigned id, unsigned scope) {
+    nvml_value field = {.id = id, .scope = scope};
+    if (gpu == NULL || NVML_CALL(nvmlDeviceGetFieldValues, gpu, 1, &field) != NVML_OK ||
+        field.status != NVML_OK) {
+        return NAN;
+    }
+    const bool is_wide = field.type == NVML_LONG || field.type == NVML_LONG_LONG;
+    return is_wide ? (double)field.value.wide : field.value.narrow;
 }

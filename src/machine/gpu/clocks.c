@@ -1,8 +1,7 @@
 /* --lock-clocks. A lock outlives its process, so a second process undoes it: the keeper learns of
  * each GPU through a pipe and acts when the pipe closes, which even SIGKILL and a crash bring
  * about. Memory clocks are left alone: locking them slows some GPUs down. */
-#include "cuda/nvml.h"
-#include "stream.h"
+#include "machine/gpu/queries.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -49,6 +48,10 @@ bool gpu_start_clock_keeper(struct error *error) {
     close(ends[0]);
     to_keeper = ends[1];
     return true;
+}
+
+bool we_lock_clocks(void) {
+    return to_keeper >= 0;
 }
 
 static bool tell_keeper(const char *pci_address) {

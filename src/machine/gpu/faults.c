@@ -1,0 +1,35 @@
+/* The states in which the driver itself calls a GPU broken. DCGM fails a GPU on the same. */
+#include "machine/gpu/queries.h"
+
+void report_faults(const struct gpu *gpu, struct telemetry *telemetry) {
+    nvml_device device = NULL;
+    unsigned status = NVML_CALL(nvmlDeviceGetHandleByPciBusId_v2, gpu->pci_address, &device);
+    unsigned pending = 0;
+    unsigned failed = 0;
+    if (status == NVML_OK) {
+        status = NVML_CALL(nvmlDeviceGetTemperature, device, NVML_DIE_SENSOR, &(unsigned){0});
+    }
+    /* Ampere and later remap rows of memory, and earlier GPUs retire pages. */
+    const bool remaps = status != NVML_GPU_LOST && device != NULL &&
+                        NVML_CALL(nvmlDeviceGetRemappedRows, device, &(unsigned){0}, &(unsigned){0},
+                                  &pending, &failed) == NVML_OK;
+    const double action = nvml_field(device, NVML_RECOVERY_ACTION, 0);
+    const struct {
+        bool holds;
+        finding_set finding;
+        const char *words;
+    } states[] = {
+        {status == NVML_GPU_LOST, FOUND(GPU_LOST), "has lost contact with its driver"},
+        {remaps && failed, FOUND(ROW_REMAP), "has failed to remap a row of its memory"},
+        {remaps && pending && !failed, FOUND(ROW_REMAP), "has a row remap pending"},
+        {NVML_NUMBER(nvmlDeviceGetRetiredPagesPendingStatus, device) == NVML_ENABLED,
+         FOUND(PAGE_RETIREMENT), "has a page retirement pending"},
+        {status == NVML_RESET_REQUIRED || action > NVML_NO_ACTION, FOUND(NEEDS_RESET),
+         action == NVML_REBOOT ? "needs a reboot of its node" : "needs a reset"},
+    };
+    for (int i = 0; i < COUNT_OF(states); i++) {
+        if (states[i].holds && (gpu->findings & states[i].finding) == 0) {
+            REPORT(telemetry, states[i].finding, "%s", states[i].words);
+        }
+    }
+}
