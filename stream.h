@@ -212,7 +212,6 @@ struct kernel_kind {
     struct loop_tally (*cpu_loop)(const struct loop_work *work); /* if THREADED */
     void (*cpu_serial)(const struct sample_request *request, struct sample_result *result);
     enum gpu_method gpu_method;
-    int gpu_helper; /* the kernel for GPU_ONE_THREAD */
 };
 
 /* A kind of memory. Buffers are written and compared by whoever owns them. */

@@ -77,8 +77,11 @@ bool check_witnesses(const struct sample *sample, struct error *error) {
         for (uint32_t pass = 1; pass <= passes; pass++) {
             const union element found = witnesses[passes - pass];
             if ((job->element_bytes == sizeof(float) ? found.narrow : found.wide) != expected) {
-                return FAULT(error, "wrong data: the copy did not arrive whole in pass %u of %u",
-                             pass, passes);
+                return passes == 1
+                           ? FAULT(error, "wrong data: the copy did not arrive whole")
+                           : FAULT(error,
+                                   "wrong data: the copy did not arrive whole in pass %u of %u",
+                                   pass, passes);
             }
         }
     }

@@ -1,5 +1,4 @@
 /* Latency: one thread follows pointers round a random cycle through the array. */
-#include "cuda/kernel_args.h"
 #include "job/job.h"
 #include "kernels/verify.h"
 
@@ -59,5 +58,4 @@ const struct kernel_kind chase_kind = {
     .variant = {"chase", "chase"},
     .cpu_serial = follow,
     .gpu_method = GPU_ONE_THREAD,
-    .gpu_helper = HELPER_CHASE,
 };

@@ -41,6 +41,9 @@ static double out_of_cache_bytes(const struct job *job) {
 
 /* Where memory allows, every kernel gets the size that the widest one can have. */
 static uint64_t default_bytes(const struct job *job, double largest) {
+    if (job->processor.largest_default_bytes > 0) {
+        largest = fmin(largest, (double)job->processor.largest_default_bytes);
+    }
     /* Beyond what their own nodes hold, threads would get remote pages. */
     if (job->processor.near_bytes > 0 && !job->machine->user_memory_policy &&
         place_of(job, !has_side(job->kernel, SIDE_FROM), 0).kind == PLACE_CPU) {
