@@ -44,6 +44,13 @@ def pytest_make_collect_report():
     forbid_skip_in_ci((yield).get_result())
 
 
+def in_bytes(topology):
+    """RHEL 8's hwloc would read 16KiB as 16."""
+    return re.sub(
+        r"(\d+)([KMG])iB", lambda size: str(int(size[1]) << 10 * " KMG".index(size[2])), topology
+    )
+
+
 @dataclass
 class Result:
     status: int
@@ -73,6 +80,8 @@ class Program:
     def environment(self, env=None):
         kept = {k: v for k, v in os.environ.items() if not k.startswith(CLEARED_PREFIXES)}
         merged = {**kept, **self.env, **(env or {})}
+        if merged.get("HWLOC_SYNTHETIC"):
+            merged["HWLOC_SYNTHETIC"] = in_bytes(merged["HWLOC_SYNTHETIC"])
         return {name: str(value) for name, value in merged.items() if value is not None}
 
     def start(self, *arguments, env=None, prefix=(), **popen):
