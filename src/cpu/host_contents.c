@@ -2,6 +2,7 @@
 #include "cpu/host_memory.h"
 #include "cpu/loops.h"
 #include "cpu/team.h"
+#include "job/job.h"
 
 struct pattern_work {
     struct buffer *buffer;
@@ -9,19 +10,6 @@ struct pattern_work {
     const struct chase *chase;
     struct comparison *comparison;
 };
-
-static void touch_share(const struct member *member, void *context) {
-    const struct buffer *buffer = context;
-    const uint64_t size = member->job->element_bytes;
-    const struct span share = member_share(member, buffer->bytes / size);
-    for (uint64_t offset = 0; offset < share.count * size; offset += 4 * KIB) {
-        ((volatile char *)buffer->data)[share.first * size + offset] = 0;
-    }
-}
-
-bool host_touch(struct buffer *buffer, const struct job *job, struct error *error) {
-    return team_run(&job, 1, touch_share, buffer, error);
-}
 
 /* In the order of the chase, which leaves the caches as a walk round the whole cycle would. So
  * threads take short stretches in turn, and not a share each. */

@@ -1,119 +1,230 @@
-/* Puts a host buffer's pages on the nodes where they belong, and finds out whether they are there.
- */
-#include "cpu/host_memory.h"
+/* Linux puts a page on the node of the thread that first touches it, but only while that node has
+ * free memory. Page cache is not free memory: a node that is full of it sends every page to another
+ * node, and keeps its cache. Only a strict binding makes it give the cache up. A binding also keeps
+ * NUMA balancing away, which would unmap pages during the samples to see who uses them.
+ *
+ * The price is that a strictly bound page that finds no room gets the process killed. So a stretch
+ * is bound strictly only if its node has room at that moment, and is touched at once, so that the
+ * next one sees what is left. Other stretches are touched later, and spill to wherever there is
+ * room. */
+#include "cpu/placement.h"
+
+#include "cpu/mapping.h"
 #include "cpu/team.h"
+#include "job/job.h"
+#include "machine/limits.h"
+#include "machine/page_map.h"
 
 #include <errno.h>
 #include <string.h>
 #include <sys/mman.h>
 
-enum { LOCATED_PAGES = 64, STRAY_PAGES_ALLOWED = 1 };
+/* So few pages elsewhere cannot move a figure by more than its noise. */
+static const double strays_allowed = 0.01;
 
-/* The one node that all of a buffer should be on; NO_NODE if there is none. The node near a GPU
+/* Whole pages of a mapping that belong on one node, or on NO_NODE if that is left to the system. */
+struct stretch {
+    struct span bytes;
+    int node;
+};
+
+struct layout {
+    const struct buffer *buffer;
+    struct stretch at[MAX_NODES + 1];
+    int count;
+};
+
+static int if_it_has_memory(const struct machine *machine, int node) {
+    return has_host_memory(find_node(machine, node)) ? node : NO_NODE;
+}
+
+/* The one node that all of a buffer belongs on; NO_NODE if there is none. The node near a GPU
  * yields to the user's policy. */
 static int single_node(const struct buffer *buffer, const struct job *job) {
+    const struct machine *machine = job->machine;
     if (buffer->place.kind == PLACE_NUMA) {
         return buffer->place.index;
     }
-    return is_gpu(job->on) && !job->machine->user_memory_policy
-               ? job->machine->gpus[job->on.index].near_node
-               : NO_NODE;
-}
-
-/* Where each stretch of the buffer belongs. None where that is left to the system or the user. */
-static int list_homes(const struct buffer *buffer, const struct job *job,
-                      struct node_range *homes) {
-    homes[0] = (struct node_range){single_node(buffer, job), buffer->bytes};
-    if (homes[0].node != NO_NODE) {
-        return 1;
+    if (!is_gpu(job->on) || machine->user_memory_policy) {
+        return NO_NODE;
     }
-    /* The next case may take the buffer over for a wider kernel, so the widest one decides. */
-    const bool reaches_memory = buffer->bytes * ARRAY_COUNT > job->processor.last_cache_bytes;
-    const bool by_first_touch = !is_gpu(job->on) && job->asked[AXIS_BIND] != BIND_NONE &&
-                                !job->machine->user_memory_policy && reaches_memory;
-    return by_first_touch ? list_node_ranges(job, buffer->bytes, homes) : 0;
+    return machine->node_count == 1
+               ? machine->nodes[0].index
+               : if_it_has_memory(machine, machine->gpus[job->on.index].near_node);
 }
 
-/* A page goes to the node of the thread that touches it first, so that does the work of mbind. */
-static bool touch_from(int node, struct buffer *buffer, const struct job *job,
+/* The next case may take the buffer over for a wider kernel, so the widest one decides. */
+static bool reaches_memory(const struct buffer *buffer, const struct job *job) {
+    return buffer->bytes * ARRAY_COUNT > job->processor.last_cache_bytes;
+}
+
+static void lay_out(struct layout *layout, const struct buffer *buffer, const struct job *job) {
+    const uint64_t total = host_mapping_bytes(buffer);
+    layout->buffer = buffer;
+    layout->at[0] = (struct stretch){{0, total}, single_node(buffer, job)};
+    layout->count = 1;
+    if (layout->at[0].node != NO_NODE || is_gpu(job->on) || job->asked[AXIS_BIND] == BIND_NONE ||
+        job->machine->user_memory_policy) {
+        return;
+    }
+    /* A huge page lies on one node. Where two nodes' shares meet inside one, it is given up for
+     * small pages, unless the arrays stay in the cache: their node then matters less than the TLB.
+     */
+    const uint64_t unit = reaches_memory(buffer, job) ? small_page_bytes() : mapping_unit_bytes();
+    struct node_range ranges[MAX_NODES + 1];
+    const int count = list_node_ranges(job, buffer->bytes, ranges);
+    layout->count = 0;
+    for (uint64_t i = 0, first = 0; i < (uint64_t)count; i++) {
+        const uint64_t nearest = (buffer->skew + ranges[i].end + unit / 2) / unit * unit;
+        const uint64_t end = ranges[i].end == ranges[count - 1].end ? total : nearest;
+        if (end > first) {
+            layout->at[layout->count++] = (struct stretch){
+                {first, end - first}, if_it_has_memory(job->machine, ranges[i].node)};
+            first = end;
+        }
+    }
+}
+
+/* Page tables go to the node of the thread that makes them, so each keeps to its own share. */
+static void touch_share(const struct member *member, void *context) {
+    const struct layout *layout = context;
+    const struct buffer *buffer = layout->buffer;
+    const uint64_t size = member->job->element_bytes;
+    const struct span share = member_share(member, buffer->bytes / size);
+    const uint64_t page = small_page_bytes();
+    const uint64_t first =
+        member->index == 0 ? 0 : round_up(buffer->skew + share.first * size, page);
+    const uint64_t end = buffer->skew + (share.first + share.count) * size;
+    for (const struct stretch *at = layout->at; at < layout->at + layout->count; at++) {
+        const uint64_t stop = MIN(end, at->bytes.first + at->bytes.count);
+        for (uint64_t offset = MAX(first, at->bytes.first); offset < stop; offset += page) {
+            ((volatile char *)host_mapping_start(buffer))[offset] = 0;
+        }
+    }
+}
+
+static bool touch(struct layout *layout, const struct job *job, struct error *error) {
+    /* A chase has one thread, which would take seconds to clear a long array. */
+    const bool is_long_chase =
+        job->kernel->kind->input == CONTENT_CHASE && !is_gpu(job->on) && !job->in_cache;
+    const struct job team = is_long_chase ? with_neighbours(job) : *job;
+    return layout->count == 0 ||
+           team_run(&(const struct job *){&team}, 1, touch_share, layout, error);
+}
+
+bool host_touch(struct buffer *buffer, const struct job *job, struct error *error) {
+    struct layout whole = {buffer, {{{0, host_mapping_bytes(buffer)}, NO_NODE}}, 1};
+    return touch(&whole, job, error);
+}
+
+/* A container's default filter of system calls refuses mbind. The first touch then has to do. */
+static bool touch_from(const struct numa_node *node, struct buffer *buffer, const struct job *job,
                        struct error *error) {
     struct job toucher = *job;
-    toucher.on = (struct place){PLACE_NUMA, node};
+    toucher.on = (struct place){PLACE_NUMA, node->index};
     toucher.asked[AXIS_BIND] = BIND_SPREAD;
     toucher.processor = (struct processor){.threads = 1};
     return host_touch(buffer, &toucher, error);
 }
 
-/* A named node is strict, and the node near a GPU only preferred. */
-static bool bind_to(int node, struct buffer *buffer, const struct job *job, struct error *error) {
-    const bool named = buffer->place.kind == PLACE_NUMA;
+/* Returns errno, or 0. Unless it is strict, the node is only preferred. */
+static int bind_stretch(const struct buffer *buffer, const struct stretch *stretch, bool strict) {
     hwloc_bitmap_t nodes = hwloc_bitmap_alloc();
-    hwloc_bitmap_only(nodes, node);
+    hwloc_bitmap_only(nodes, stretch->node);
     const int status = hwloc_set_area_membind(
-        topology()->hwloc, host_mapping_start(buffer), host_mapping_bytes(buffer), nodes,
-        HWLOC_MEMBIND_BIND, HWLOC_MEMBIND_BYNODESET | (named ? HWLOC_MEMBIND_STRICT : 0));
-    const int cause = errno;
+        topology()->hwloc, host_mapping_start(buffer) + stretch->bytes.first, stretch->bytes.count,
+        nodes, HWLOC_MEMBIND_BIND, HWLOC_MEMBIND_BYNODESET | (strict ? HWLOC_MEMBIND_STRICT : 0));
+    const int cause = status == 0 ? 0 : errno;
     hwloc_bitmap_free(nodes);
-    /* A container's default filter of system calls refuses mbind. */
-    const struct numa_node *target = find_node(job->machine, node);
-    if (status != 0 && (cause == EPERM || cause == ENOSYS) && target != NULL && target->cores > 0) {
+    return cause;
+}
+
+/* Adds the stretch to `bound` if it gets a strict binding. A named node allows no other. */
+static bool place_stretch(struct buffer *buffer, const struct job *job,
+                          const struct stretch *stretch, struct layout *bound,
+                          struct error *error) {
+    const struct machine *machine = job->machine;
+    const struct numa_node *node = find_node(machine, stretch->node);
+    const bool named = buffer->place.kind == PLACE_NUMA;
+    /* Other ranks are taking as much at this moment. The plan has seen to that for a named node. */
+    const int ranks = named ? 1 : is_gpu(job->on) ? machine->local_ranks : node->ranks;
+    const bool strict = node_has_room(machine, node, (double)stretch->bytes.count * ranks);
+    if (named && !strict) {
+        return UNAVAILABLE(error, "too little memory: numa%d no longer has room for another %s",
+                           node->index, byte_text(buffer->bytes).text);
+    }
+    const int cause = bind_stretch(buffer, stretch, strict);
+    if (cause == 0 && strict) {
+        bound->at[bound->count++] = *stretch;
+    }
+    if ((cause == EPERM || cause == ENOSYS) && (named || is_gpu(job->on)) && node->cores > 0) {
         return touch_from(node, buffer, job, error);
     }
-    return status == 0 || !named ||
-           UNAVAILABLE(error, "cannot bind memory to numa%d: %s", node, strerror(cause));
+    return cause == 0 || !named ||
+           UNAVAILABLE(error, "cannot bind memory to numa%d: %s", node->index, strerror(cause));
 }
 
 bool place_pages(struct buffer *buffer, const struct job *job, struct error *error) {
+    struct layout layout;
+    lay_out(&layout, buffer, job);
     if (job->machine->node_count == 1) {
+        /* A cache-coherent GPU is a second node, which hwloc before 2.11 hides. Its driver moves
+         * pageable memory there as kernels use it, unless the mapping is bound. */
+        if (is_gpu(job->on) && job->asked[AXIS_BACKEND] == BACKEND_HOST &&
+            layout.at[0].node != NO_NODE) {
+            (void)bind_stretch(buffer, &layout.at[0], true);
+        }
         return true;
     }
-    if (single_node(buffer, job) != NO_NODE) {
-        return bind_to(single_node(buffer, job), buffer, job, error);
+    struct layout bound = {.buffer = buffer};
+    for (int i = 0; i < layout.count; i++) {
+        const struct stretch *stretch = &layout.at[i];
+        /* A flag on every other stretch makes each an area of its own to the kernel, also where it
+         * cannot be bound. No huge page then spans two, and numa_maps has a line for each. */
+        if (i % 2 == 0) {
+            (void)madvise(host_mapping_start(buffer) + stretch->bytes.first, stretch->bytes.count,
+                          MADV_DONTDUMP);
+        }
+        if (stretch->node != NO_NODE && !place_stretch(buffer, job, stretch, &bound, error)) {
+            return false;
+        }
     }
-    /* A huge page lies on one node, and can be 512 MiB. So where one node's shares end and the next
-     * one's begin, the huge page that would hold both is given up for small ones. */
-    struct node_range homes[MAX_NODES + 1];
-    const int count = list_homes(buffer, job, homes);
-    for (int i = 0; i + 1 < count; i++) {
-        const uint64_t seam = (buffer->skew + homes[i].end) / huge_page_bytes() * huge_page_bytes();
-        (void)madvise(host_mapping_start(buffer) + seam,
-                      MIN(huge_page_bytes(), host_mapping_bytes(buffer) - seam), MADV_NOHUGEPAGE);
-    }
-    return true;
+    return touch(&bound, job, error);
 }
 
-/* Asking about every page would take longer than the measurement, so this asks about a sample. */
-void find_pages(struct buffer *buffer, const struct job *job) {
+bool find_pages(struct buffer *buffer, const struct job *job, struct error *error) {
     const struct machine *machine = job->machine;
     buffer->nodes = (struct node_set){{0}};
     if (machine->node_count == 1) {
         add_node(&buffer->nodes, machine->nodes[0].index);
     }
     if (machine->node_count == 1 || machine->pretend_topology) {
-        return;
+        return true;
     }
-    struct node_range homes[MAX_NODES + 1];
-    const int count = list_homes(buffer, job, homes);
-    const uint64_t step_bytes = job->step * job->element_bytes;
-    hwloc_bitmap_t found = hwloc_bitmap_alloc();
-    int strays = 0;
-    /* The middles of equal stretches, since their ends tend to fall on the seams between nodes. */
-    for (int i = 0, home = 0; i < LOCATED_PAGES; i++) {
-        const uint64_t offset =
-            buffer->bytes / step_bytes * (2 * i + 1) / 2 / LOCATED_PAGES * step_bytes;
-        if (hwloc_get_area_memlocation(topology()->hwloc, (char *)buffer->data + offset, 1, found,
-                                       HWLOC_MEMBIND_BYNODESET) != 0 ||
-            hwloc_bitmap_iszero(found)) {
-            break;
+    struct layout layout;
+    lay_out(&layout, buffer, job);
+    double all = 0;
+    double strays = 0;
+    for (const struct stretch *at = layout.at; at < layout.at + layout.count; at++) {
+        uint64_t pages[MAX_NODES] = {0};
+        const uintptr_t start = (uintptr_t)host_mapping_start(buffer) + at->bytes.first;
+        count_pages((struct span){start, at->bytes.count}, pages);
+        for (int node = 0; node < MAX_NODES; node++) {
+            if (pages[node] > 0) {
+                add_node(&buffer->nodes, node);
+                all += (double)pages[node];
+                strays += at->node != NO_NODE && at->node != node ? (double)pages[node] : 0;
+            }
         }
-        add_node(&buffer->nodes, hwloc_bitmap_first(found));
-        while (home + 1 < count && homes[home].end <= offset) {
-            home++;
-        }
-        const struct numa_node *wanted = count > 0 ? find_node(machine, homes[home].node) : NULL;
-        strays += wanted != NULL && wanted->total_bytes > 0 && wanted->memory_allowed &&
-                  hwloc_bitmap_first(found) != wanted->index;
     }
-    hwloc_bitmap_free(found);
-    buffer->misplaced = strays > STRAY_PAGES_ALLOWED;
+    /* Without mbind, the page at each seam goes to whichever thread comes first. */
+    buffer->misplaced = strays > strays_allowed * all + layout.count - 1 &&
+                        (reaches_memory(buffer, job) || single_node(buffer, job) != NO_NODE);
+    buffer->unlocated = all == 0;
+    return buffer->place.kind != PLACE_NUMA || same_place(buffer->place, job->on) ||
+           2 * strays <= all ||
+           UNAVAILABLE(error,
+                       "only %.0f%% of the pages are on numa%d; a container needs CAP_SYS_NICE to "
+                       "bind them",
+                       100 - 100 * strays / all, buffer->place.index);
 }

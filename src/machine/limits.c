@@ -104,34 +104,33 @@ static void apply_resource_limit(struct machine *machine, int resource, const ch
  * watermark, and in the low zones a "protection" for devices that can reach no higher. A program
  * that is bound to the node is killed when only those are left. On the other hand, MemFree leaves
  * out the free pages that each CPU keeps at hand, which are many just after an array is freed. */
-static double withheld_bytes(int node) {
+static void read_withheld(double bytes[MAX_NODES]) {
     FILE *file = system_open("/proc/zoneinfo");
-    double pages = 0;
-    int zone_node = NO_NODE;
+    if (file == NULL) {
+        return;
+    }
+    const double page_bytes = (double)sysconf(_SC_PAGESIZE);
+    unsigned node = 0;
     double watermark = 0;
+    double boost = 0; /* raises the watermark for a while, but nobody is killed for it */
     double managed = 0;
     char line[256];
-    while (file != NULL && fgets(line, sizeof line, file) != NULL) {
+    while (fgets(line, sizeof line, file) != NULL && node < MAX_NODES) {
         double at_hand = 0;
-        if (sscanf(line, "Node %d", &zone_node) == 1 || zone_node != node ||
-            sscanf(line, " high %lf", &watermark) == 1 ||
-            sscanf(line, " managed %lf", &managed) == 1) {
-            continue;
-        }
         if (sscanf(line, " count: %lf", &at_hand) == 1) {
-            pages -= at_hand;
+            bytes[node] -= at_hand * page_bytes;
         } else if (strstr(line, "protection:") != NULL) {
             double most = 0;
             for (const char *at = strchr(line, '('); at != NULL; at = strchr(at + 1, ',')) {
                 most = fmax(most, strtod(at + 1, NULL));
             }
-            pages += fmin(watermark + most, managed);
+            bytes[node] += fmin(watermark - boost + most, managed) * page_bytes;
+        } else if (sscanf(line, "Node %u", &node) != 1 && sscanf(line, " boost %lf", &boost) != 1 &&
+                   sscanf(line, " high %lf", &watermark) != 1) {
+            (void)sscanf(line, " managed %lf", &managed);
         }
     }
-    if (file != NULL) {
-        (void)fclose(file);
-    }
-    return pages * (double)sysconf(_SC_PAGESIZE);
+    (void)fclose(file);
 }
 
 /* MemAvailable says it better for a machine's only node, unless it counts nodes which hwloc hides,
@@ -142,30 +141,43 @@ static bool has_own_counters(const struct machine *machine, const struct numa_no
                                            1.05 * (double)node->total_bytes);
 }
 
-double node_room_bytes(const struct machine *machine, const struct numa_node *node) {
+static double free_or_cached_bytes(const struct machine *machine, const struct numa_node *node) {
     if (!has_own_counters(machine, node)) {
         return (double)node->total_bytes;
     }
     char folder[64];
     SET_TEXT(folder, "/sys/devices/system/node/node%d", node->index);
-    const double kib = number_in(folder, "meminfo", "MemFree:", (double)node->total_bytes / KIB) +
-                       number_in(folder, "meminfo", "Inactive(file):", 0) +
-                       number_in(folder, "meminfo", "Active(file):", 0);
-    return fmax(0, kib * KIB - withheld_bytes(node->index));
+    return KIB * (number_in(folder, "meminfo", "MemFree:", (double)node->total_bytes / KIB) +
+                  number_in(folder, "meminfo", "Inactive(file):", 0) +
+                  number_in(folder, "meminfo", "Active(file):", 0));
+}
+
+/* zoneinfo has lines for every CPU in every zone, so it is read only if it could matter. */
+bool node_has_room(const struct machine *machine, const struct numa_node *node, double bytes) {
+    const double page_tables = bytes / 512;
+    const double left = free_or_cached_bytes(machine, node) - bytes - page_tables;
+    double withheld[MAX_NODES] = {0};
+    if (has_own_counters(machine, node) && left < (double)node->total_bytes / 2) {
+        read_withheld(withheld);
+    }
+    return left >= withheld[node->index] || machine->pretend_topology;
 }
 
 /* A cpuset or numactl -m can confine a process to some nodes, and MemAvailable counts those of
  * GPUs. */
 static void apply_nodes(struct machine *machine) {
+    double withheld[MAX_NODES] = {0};
+    read_withheld(withheld);
     double reachable = 0;
     double host = 0;
     double on_gpus = 0;
     bool confined = false;
     for (struct numa_node *node = machine->nodes; node < machine->nodes + machine->node_count;
          node++) {
-        const double available = node->memory_allowed ? node_room_bytes(machine, node) : 0;
-        node->available_bytes =
-            (uint64_t)(has_own_counters(machine, node) ? for_arrays(available) : available);
+        const bool own = has_own_counters(machine, node);
+        const double room = free_or_cached_bytes(machine, node) - (own ? withheld[node->index] : 0);
+        const double available = node->memory_allowed ? fmax(room, 0) : 0;
+        node->available_bytes = (uint64_t)(own ? for_arrays(available) : available);
         if (node->kind == NODE_GPU) {
             on_gpus += available;
             continue;

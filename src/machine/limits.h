@@ -7,5 +7,5 @@
  * system, the enclosing cgroups (v1 or v2) and the resource limits allow. */
 void read_limits(struct machine *machine);
 
-/* How much more could be bound to the node at this moment, if the kernel gave up its page cache. */
-double node_room_bytes(const struct machine *machine, const struct numa_node *node);
+/* Could so much more be bound to the node at this moment, if the kernel gave up its page cache? */
+bool node_has_room(const struct machine *machine, const struct numa_node *node, double bytes);

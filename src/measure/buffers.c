@@ -2,6 +2,7 @@
  * of the last one that are just as it would make them; the rest are freed before any is allocated.
  */
 #include "job/job.h"
+#include "machine/page_map.h"
 #include "measure/measure.h"
 
 #include <stdlib.h>
@@ -9,6 +10,9 @@
 
 /* Arrays that start alike in their huge pages compete for the same cache sets and DRAM banks. */
 static const uint64_t skew_bytes = 8 * KIB + 640;
+
+/* Of a long case's time. */
+static const double most_time_locating = 0.01;
 
 /* All that decides what a buffer is and where its pages lie. No padding, so memcmp can compare. */
 struct recipe {
@@ -55,7 +59,7 @@ static struct recipe recipe_for(const struct job *job, int array, int segment) {
 
 static struct buffer *take_existing(const struct recipe *recipe) {
     for (struct entry *entry = entries; entry != NULL; entry = entry->next) {
-        if (!entry->taken && recipe->kind->send_home == NULL &&
+        if (!entry->taken && recipe->kind->send_home == NULL && !entry->buffer.misplaced &&
             memcmp(&entry->recipe, recipe, sizeof *recipe) == 0) {
             entry->taken = true;
             return &entry->buffer;
@@ -130,4 +134,36 @@ bool provide_buffers(struct task *tasks, int count, struct error *error) {
 void free_buffers(void) {
     give_up_claims();
     free_unclaimed();
+}
+
+static void note_pages(struct job_samples *samples, const struct buffer *buffer) {
+    for (int word = 0; word < COUNT_OF(buffer->nodes.word); word++) {
+        samples->nodes.word[word] |= buffer->nodes.word[word];
+    }
+    samples->misplaced |= buffer->misplaced;
+    samples->unlocated |= buffer->unlocated;
+    if (buffer->page_bytes > 0 &&
+        (samples->page_bytes == 0 || buffer->page_bytes < samples->page_bytes)) {
+        samples->page_bytes = buffer->page_bytes;
+    }
+}
+
+bool locate_pages(struct measurement *m, struct error *error) {
+    const double start = now_seconds();
+    bool ok = true;
+    for (int j = 0; j < m->running && ok; j++) {
+        const struct job *job = m->tasks[j].job;
+        FOR_EACH_BUFFER(job, array, segment) {
+            struct buffer *buffer = m->tasks[j].array[array][segment];
+            if (ok && buffer->kind->locate != NULL) {
+                struct error ignored;
+                ok = buffer->kind->locate(buffer, job, error != NULL ? error : &ignored) ||
+                     error == NULL;
+            }
+            note_pages(&m->samples.job[j], buffer);
+        }
+    }
+    forget_page_map();
+    m->locate_again = start + (now_seconds() - start) / most_time_locating;
+    return ok;
 }

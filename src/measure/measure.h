@@ -20,7 +20,7 @@ struct job_samples {
     int chaser;         /* as in struct sample_result, of the last sample */
     struct error wrong; /* what the check found */
     struct telemetry telemetry;
-    /* Of its host arrays, as in struct buffer: */
+    /* Of its host arrays, as in struct buffer, and over every look before and after samples: */
     uint64_t page_bytes;
     struct node_set nodes;
     bool misplaced, unlocated;
@@ -49,6 +49,7 @@ struct measurement {
     double start,
         elapsed; /* of the sampling on the host's clock, and from there to its last sample */
     double windows_ended;
+    double locate_again; /* when a long case can next afford to look where its pages are */
     bool paced;   /* loads keep to their share; before that, they show their unthrottled rate */
     bool warm;    /* the search was warm-up enough for a job that runs alone */
     bool crowded; /* somewhere, ranks share a core or a GPU */
@@ -104,3 +105,6 @@ void check_load(struct measurement *measurement, struct task *task);
 /* buffers.c */
 bool provide_buffers(struct task *tasks, int count, struct error *error);
 void free_buffers(void);
+/* Adds where the running tasks' pages are to their samples. With an `error`, it fails if they are
+ * not as asked. */
+bool locate_pages(struct measurement *measurement, struct error *error);

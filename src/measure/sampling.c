@@ -21,25 +21,6 @@ static void go_on_if(struct measurement *m, bool ok) {
     m->running = ok ? m->running : 0;
 }
 
-static bool locate_pages(const struct task *task, struct job_samples *samples,
-                         struct error *error) {
-    FOR_EACH_BUFFER(task->job, array, segment) {
-        struct buffer *buffer = task->array[array][segment];
-        if (buffer->kind->locate != NULL && !buffer->kind->locate(buffer, task->job, error)) {
-            return false;
-        }
-        for (int word = 0; word < COUNT_OF(buffer->nodes.word); word++) {
-            samples->nodes.word[word] |= buffer->nodes.word[word];
-        }
-        samples->misplaced |= buffer->misplaced;
-        if (buffer->page_bytes > 0 &&
-            (samples->page_bytes == 0 || buffer->page_bytes < samples->page_bytes)) {
-            samples->page_bytes = buffer->page_bytes;
-        }
-    }
-    return true;
-}
-
 static bool warm_caches(struct group *group, double pass_seconds, struct error *error) {
     const struct task *task = group->at[0].task;
     const struct kernel_kind *kind = task->job->kernel->kind;
@@ -64,12 +45,11 @@ static bool tune(struct measurement *m, struct task *task, struct error *error) 
         const ptrdiff_t j = group.at[i].task - m->tasks;
         m->pass_estimate[j] = estimate.pass_seconds;
         m->samples.job[j].variant = m->tasks[j].variant;
-        ok = ok && locate_pages(&m->tasks[j], &m->samples.job[j], error);
     }
     return ok;
 }
 
-static bool set_up(struct measurement *m, struct error *error) {
+static bool allocate(struct measurement *m, struct error *error) {
     struct task *const end = m->tasks + m->bench->job_count;
     for (struct task *task = m->tasks; task < end; task++) {
         *task = (struct task){.job = &m->bench->jobs[m->opened++]};
@@ -77,7 +57,12 @@ static bool set_up(struct measurement *m, struct error *error) {
             return false;
         }
     }
-    bool ok = provide_buffers(m->tasks, m->bench->job_count, error);
+    return provide_buffers(m->tasks, m->bench->job_count, error);
+}
+
+static bool fill_and_tune(struct measurement *m, struct error *error) {
+    struct task *const end = m->tasks + m->running;
+    bool ok = true;
     for (struct task *task = m->tasks; task < end && ok; task++) {
         ok = fill_inputs(task, error);
     }
@@ -192,7 +177,11 @@ static void warm_up_under_load(struct measurement *m, int64_t percent) {
 void measure_open(struct measurement *m, const struct bench_case *bench, const struct ranks *ranks,
                   const atomic_int *signal) {
     *m = (struct measurement){bench, ranks, signal, .samples.error = bench->skip};
-    m->running = can_run(bench) && set_up(m, &m->samples.error) ? bench->job_count : 0;
+    m->running = can_run(bench) && allocate(m, &m->samples.error) ? bench->job_count : 0;
+    /* Pages that may go to any node come last, or they could fill the node of another rank's bound
+     * ones, and that rank would be killed. */
+    ranks->barrier();
+    go_on_if(m, fill_and_tune(m, &m->samples.error) && locate_pages(m, &m->samples.error));
     /* What was asked counts, so that all ranks agree. */
     const struct value *percent = bench->value[AXIS_LOAD_PERCENT];
     if (percent != NULL) {
@@ -378,6 +367,11 @@ bool measure_stretch(struct measurement *m) {
         } else if (samples->job[j].wrong.cause == CAUSE_NONE) {
             (void)check_results(&m->tasks[j], &samples->job[j].wrong);
         }
+    }
+    /* Pages that have moved since the start flag the row, which keeps its figure. */
+    if (!samples->unfinished || samples->stopped_by != 0 || samples->window_end > 0 ||
+        now_seconds() > m->locate_again) {
+        (void)locate_pages(m, NULL);
     }
     go_on_if(m, read_telemetry_under_load(m, &samples->error));
     return true;

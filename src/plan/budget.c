@@ -1,4 +1,5 @@
 /* What a case's arrays ask of each memory, against what that memory has. */
+#include "cpu/mapping.h"
 #include "job/job.h"
 #include "plan/choice.h"
 
@@ -17,7 +18,7 @@ enum {
 struct ledger {
     int count;
     struct entry {
-        int memory;
+        int memory, buffers;
         double needed, free;
     } entries[MEMORIES];
 };
@@ -39,9 +40,13 @@ static void charge(struct ledger *ledger, int memory, double needed, double free
         i++;
     }
     if (i == ledger->count) {
-        ledger->entries[ledger->count++] = (struct entry){memory, 0, free};
+        ledger->entries[ledger->count++] = (struct entry){.memory = memory, .free = free};
     }
     ledger->entries[i].needed += needed;
+    /* A host buffer is padded to whole huge pages. What is free allows for one kernel's arrays. */
+    if (memory < FIRST_GPU && ++ledger->entries[i].buffers > ARRAY_COUNT) {
+        ledger->entries[i].free = fmax(0, ledger->entries[i].free - (double)mapping_unit_bytes());
+    }
 }
 
 static bool charge_place(struct ledger *ledger, const struct platform *platform,
