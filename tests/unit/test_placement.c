@@ -120,9 +120,10 @@ static uint64_t random_below(uint64_t end) {
 TEST(on_random_machines_no_share_lies_on_another_node) {
     for (int trial = 0; trial < 60; trial++) {
         char description[120];
-        SET_TEXT(description, "package:%d numa:%d l3:%d(size=%dMiB) core:%d pu:%d",
+        SET_TEXT(description, "package:%d numa:%d l3:%d(size=%d) core:%d pu:%d",
                  1 + (int)random_below(4), 1 + (int)random_below(4), 1 + (int)random_below(2),
-                 1 + (int)random_below(120), 1 + (int)random_below(9), 1 + (int)random_below(2));
+                 (1 + (int)random_below(120)) << 20, 1 + (int)random_below(9),
+                 1 + (int)random_below(2));
         load_machine(description);
         for (int shape = 0; shape < 20; shape++) {
             struct job job = cpu_job(1 + (int)random_below(machine.hardware_threads + 3),
@@ -139,7 +140,7 @@ TEST(on_random_machines_no_share_lies_on_another_node) {
 }
 
 TEST(arrays_that_the_caches_hold_keep_their_huge_pages) {
-    load_machine("numa:2 l3:1(size=32MiB) core:2 pu:1");
+    load_machine("numa:2 l3:1(size=33554432) core:2 pu:1");
     const struct job job = cpu_job(4, BIND_SPREAD, 1);
     place(&job, MIB, 0, mapping_unit_bytes());
     place(&job, 7 * MIB, 8832, mapping_unit_bytes());
