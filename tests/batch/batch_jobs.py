@@ -16,7 +16,7 @@ MISSED = (4, 5)
 LONG_SWEEP = ["--backend", "host", "--kernel", "read", "--size", "1M..2M:+4K", "--time", "0.2"]
 SWEEP_KIB = range(1024, 1024 + 20 * 4, 4)
 SHORT_SWEEP = [
-    *("--backend", "host", "--kernel", "read", "--time", "0.2"),
+    *("--backend", "host", "--kernel", "read", "--time", "0.2", "--threads", "1"),
     *("--size", ",".join(f"{kib}K" for kib in SWEEP_KIB)),
 ]
 
