@@ -7,8 +7,6 @@
 #include "kernels/verify.h"
 #include "measure/measure.h"
 
-#include <errno.h>
-#include <hwloc.h>
 #include <math.h>
 #include <omp.h>
 #include <signal.h>
@@ -23,7 +21,6 @@ __typeof__(loops_for) __real_loops_for, __wrap_loops_for;
 __typeof__(poison_outputs) __real_poison_outputs, __wrap_poison_outputs;
 __typeof__(check_results) __real_check_results, __wrap_check_results;
 __typeof__(memcpy) __real_memcpy, __wrap_memcpy;
-__typeof__(hwloc_set_area_membind) __real_hwloc_set_area_membind, __wrap_hwloc_set_area_membind;
 __typeof__(load_await) __real_load_await, __wrap_load_await;
 int __real_clock_gettime(clockid_t clock, struct timespec *time);
 int __wrap_clock_gettime(clockid_t clock, struct timespec *time);
@@ -214,16 +211,6 @@ void __wrap_load_await(struct load *load, int threads) {
     while (struck != NULL && fault_is("stop-load") && load->ended == 0) {
         load->stop = true;
     }
-}
-
-/* As a container's filter of system calls answers. */
-int __wrap_hwloc_set_area_membind(hwloc_topology_t hwloc, const void *start, size_t bytes,
-                                  hwloc_const_bitmap_t nodes, hwloc_membind_policy_t policy,
-                                  int flags) {
-    errno = EPERM;
-    return fault_is("no-mbind")
-               ? -1
-               : __real_hwloc_set_area_membind(hwloc, start, bytes, nodes, policy, flags);
 }
 
 int __wrap_clock_gettime(clockid_t clock, struct timespec *time) {

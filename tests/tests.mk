@@ -4,15 +4,13 @@ UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/unit/%,$(wildcard tests/unit/te
 TEST_TOOLS := $(BUILD)/write_schema $(BUILD)/name_outliers
 CPU_PRODUCT := $(COMMON_OBJECTS) $(call objects,src/cuda/absent.c) $(SINGLE_OBJECT)
 CPU_LIBRARY := $(filter-out %/obj/main.o,$(CPU_PRODUCT))
-WRAPPED := loops_for poison_outputs check_results clock_gettime memcpy hwloc_set_area_membind \
-    load_await
+WRAPPED := loops_for poison_outputs check_results clock_gettime memcpy load_await
 
 .PHONY: schema
 test-programs: $(UNIT_TESTS) $(TEST_TOOLS) $(BUILD)/polystream-faulty
 
 $(BUILD)/unit/test_sampling: UNIT_FLAGS := -Wl,--wrap=clock_gettime
-$(BUILD)/unit/test_placement: UNIT_FLAGS := \
-    -Wl,--wrap=huge_page_bytes,--wrap=madvise,--wrap=hwloc_set_area_membind,--wrap=hwloc_set_cpubind
+$(BUILD)/unit/test_placement: UNIT_FLAGS := -Wl,--wrap=madvise,--wrap=hwloc_set_area_membind
 $(UNIT_TESTS): $(BUILD)/unit/%: $(BUILD)/obj/tests/unit/%.o $(CPU_LIBRARY)
 	@mkdir -p $(@D)
 	$(LINK) $(UNIT_FLAGS) -o $@ $^ -lcmocka $(HOST_LIBS)

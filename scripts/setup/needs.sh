@@ -10,7 +10,7 @@ needs_of() {
         echo "$(needs_of report) python-pytest python-xdist python-selenium python-prometheus_client"
         echo g++ cmocka mpi chromium chromedriver numactl locales git man
         ;;
-    numa) echo "$(needs_of test-gpu) g++ mpich qemu-system busybox numactl cpio udev" ;;
+    numa) echo "$(needs_of test-gpu) g++ mpich qemu-system busybox numactl cpio" ;;
     lint) echo "$(needs_of run) g++ cmocka mpi clang-format clang-tidy libomp shellcheck venv" ;;
     ci) echo "$(needs_of test) $(needs_of lint) $(needs_of numa) ccache qemu arm-compiler slurm ip" ;;
     *) return 1 ;;
@@ -39,7 +39,6 @@ source_of() {
     qemu) echo 'qemu-user|qemu-user|PATH' ;;
     qemu-system) echo 'qemu-system-x86|qemu-system-x86|PATH' ;;
     busybox) echo 'busybox-static|busybox|PATH' ;;
-    udev) echo 'udev|systemd-udev|PATH' ;;
     arm-compiler) echo 'gcc-aarch64-linux-gnu libc6-dev-arm64-cross|gcc-aarch64-linux-gnu|PATH' ;;
     slurm) echo 'slurmctld slurmd slurm-client munge|slurm-slurmctld slurm-slurmd munge|PATH' ;;
     ip) echo 'iproute2|iproute|PATH' ;;
@@ -91,7 +90,6 @@ present() {
     qemu-system) on_path qemu-system-x86_64 ;;
     # The guest has no libraries for it.
     busybox) on_path busybox && ! ldd "$(command -v busybox)" ;;
-    udev) [ -x /lib/udev/dmi_memory_id ] ;;
     arm-compiler) CC=aarch64-linux-gnu-gcc links omp.h -fopenmp ;;
     slurm) on_path slurmctld slurmd sbatch munged ;;
     *) on_path "$1" ;;

@@ -22,15 +22,6 @@ __typeof__(madvise) __wrap_madvise;
 __typeof__(hwloc_set_area_membind) __wrap_hwloc_set_area_membind;
 // NOLINTEND(bugprone-reserved-identifier)
 
-// BEGIN unneeded once tests.mk stops wrapping them
-uint64_t __wrap_huge_page_bytes(void) {
-    return 2 * MIB;
-}
-int __wrap_hwloc_set_cpubind(void) {
-    return 0;
-}
-// END
-
 int __wrap_madvise(void *start, size_t bytes, int advice) {
     (void)start, (void)bytes, (void)advice;
     return 0;
