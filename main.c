@@ -1,12 +1,14 @@
 /* polystream measures how fast any processor in a machine reaches any memory in it. This is the
  * driver. Each stage hands on a value that later stages only read:
  *
- *   command line → request → cases → samples → rows → verdict → writers
+ *   command line → request → cases → samples → rows → parts → views → writers
  *
  * Under MPI all ranks take each step, and a step that fails on one fails on all. */
 #include "cli/options.h"
-#include "cli/signals.h"
+#include "report/manual.h"
+#include "report/output.h"
 #include "run/run.h"
+#include "run/signals.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -70,9 +72,13 @@ static bool parse(int argc, char **argv) {
         error = launch_error;
         ok = false;
     }
+    int local_ranks[ranks.local_count];
+    ranks.share_locally(&ranks.rank, sizeof ranks.rank, local_ranks);
     facts = (struct run_facts){
-        &platform.machine, command.label, command.preset_name, ranks.rank, ranks.count, argc, argv};
-    judge.verdict.is_health_check = command.checks_health;
+        &platform.machine, command.label, command.preset_name, ranks.rank, ranks.count, argc, argv,
+        local_ranks[0]};
+    judge.standards.floors = command.floors;
+    judge.verdict.is_health_check = judge.standards.is_health_check = command.checks_health;
     const double patience = ranks.rank == 0 ? first_patience : others_patience;
     return all_succeed(ok && watch_signals(patience, give_up, &error), &error);
 }
@@ -104,7 +110,7 @@ static bool discover(void) {
 
 /* Machines may have --expect files of their own, but the ranks of one check theirs together. */
 static bool expect_alike(struct error *error) {
-    const int count = judge.floors.expected_count;
+    const int count = judge.standards.reference.count;
     int counts[ranks.local_count];
     ranks.share_locally(&count, sizeof count, counts);
     return count == counts[0] ||
@@ -123,27 +129,36 @@ static bool lock_clocks(struct error *error) {
     return ok;
 }
 
+static bool read_resumed_file(struct error *error) {
+    const struct output *csv = command.output.at;
+    while (csv->format != FORMAT_CSV) {
+        csv++;
+    }
+    earlier.has_verdict = command.checks_health || has_floors(&judge.standards);
+    return read_earlier_run(&earlier, csv->path, &facts, error);
+}
+
 /* Whatever is wrong with the plan, the clocks or the output shows before anything is measured. */
 static bool get_ready(void) {
     struct error error;
     const bool writes = ranks.rank == 0 && !command.request.dry_run;
-    return all_succeed(floors_load(&judge.floors, &command.floors, &error), &error) &&
+    return all_succeed(read_reference(&judge.standards.reference, command.floors.expect, &error),
+                       &error) &&
            all_succeed(expect_alike(&error), &error) &&
            all_succeed(make_plan(&plan, &command.request, &platform, &ranks, &error), &error) &&
-           all_succeed(ranks.rank > 0 || !command.output.resume ||
-                           read_earlier_run(&earlier, &command.output, &facts, &error),
+           all_succeed(ranks.rank > 0 || !command.output.resume || read_resumed_file(&error),
                        &error) &&
            all_succeed(!locks_clocks() || lock_clocks(&error), &error) &&
-           all_succeed(!writes || output_open(&command.output, &facts, &error), &error);
+           all_succeed(!writes || output_open(&command.output, &facts, &plan, &error), &error);
 }
 
 int main(int argc, char **argv) {
     const bool parsed = parse(argc, argv);
     if (parsed && discover() && get_ready()) {
         judge_start(&judge, &command.typed);
-        status = run_plan(&judge, &platform.machine, command.output.resume ? &earlier : NULL);
+        status = run_plan(&judge, command.output.resume ? &earlier : NULL);
     } else if (parsed && status != STATUS_OK && ranks.rank == 0 && !command.request.dry_run) {
-        output_refusal(&command.output, status);
+        output_refusal(&command.output, &facts, status);
     }
     free_earlier_run(&earlier);
     gpu_restore_clocks();

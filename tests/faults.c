@@ -1,7 +1,7 @@
 /* Faults for polystream-faulty, put between the product's own objects by the linker's --wrap.
  * Most strike only in timed samples, so the search and the warm-up have already written the right
  * answer. FAULT names one, FAULT_KERNEL limits it to a kernel, and FAULT_INDEX is its element. */
-#include "cli/signals.h"
+#include "run/signals.h"
 #include "cpu/load.h"
 #include "cpu/loops.h"
 #include "kernels/verify.h"

@@ -12,8 +12,15 @@ void text_join(char *buffer, size_t size, const char *separator, const char *for
     }
     va_list arguments;
     va_start(arguments, format);
-    (void)vsnprintf(buffer + used, size - used, format, arguments);
+    const size_t wanted = vsnprintf(buffer + used, size - used, format, arguments);
     va_end(arguments);
+    if (used + wanted >= size && size > 1) {
+        char *last = buffer + size - 2;
+        while (last > buffer && (*last & 0xC0) == 0x80) {
+            last--;
+        }
+        last[utf8_length(last)] = '\0';
+    }
 }
 
 struct phrase byte_text(uint64_t bytes) {
@@ -62,9 +69,13 @@ int utf8_length(const char *text) {
     return code < smallest[length] || code > 0x10FFFF || surrogate ? 0 : length;
 }
 
-uint64_t hash_text(uint64_t hash, const char *text) {
-    do {
-        hash = (hash ^ (unsigned char)*text) * 0x100000001B3U;
-    } while (*text++ != '\0');
+uint64_t hash_bytes(uint64_t hash, const void *data, size_t bytes) {
+    for (size_t i = 0; i < bytes; i++) {
+        hash = (hash ^ ((const unsigned char *)data)[i]) * 0x100000001B3U;
+    }
     return hash;
+}
+
+uint64_t hash_text(uint64_t hash, const char *text) {
+    return hash_bytes(hash, text, strlen(text) + 1);
 }

@@ -1,4 +1,4 @@
-/* Text in fixed buffers. What does not fit is cut off. */
+/* Text in fixed buffers. What does not fit is cut off, between two UTF-8 characters. */
 #pragma once
 
 #include <stddef.h>
@@ -28,6 +28,8 @@ struct phrase count_text(uint64_t count, const char *noun);
 /* Bytes in the UTF-8 character at `text`; 0 if it is not one. */
 int utf8_length(const char *text);
 
-/* 64-bit FNV-1a. Adds a text, and its end, to a hash. */
+/* 64-bit FNV-1a. Each adds to a hash: bytes, an object without padding, or a text and its end. */
 #define FIRST_HASH UINT64_C(0xCBF29CE484222325)
+uint64_t hash_bytes(uint64_t hash, const void *data, size_t bytes);
+#define HASH(hash, object) hash_bytes(hash, &(object), sizeof(object))
 uint64_t hash_text(uint64_t hash, const char *text);

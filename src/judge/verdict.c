@@ -1,13 +1,14 @@
-/* The exit status, and the words that explain it. */
+/* The exit status, and what explains it. */
 #include "judge/judge.h"
+#include "results/text.h"
 
+#include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
-#include <string.h>
 
 /* The last one is overwritten once they are full. */
 void complain(struct complaints *complaints, const char *format, ...) {
-    char text[sizeof complaints->text[0]];
+    char text[sizeof complaints->text[0] + 4];
     va_list arguments;
     va_start(arguments, format);
     (void)vsnprintf(text, sizeof text, format, arguments);
@@ -21,73 +22,203 @@ void complain(struct complaints *complaints, const char *format, ...) {
     SET_TEXT(complaints->text[MIN(complaints->count, MOST_COMPLAINTS) - 1], "%s", text);
 }
 
-static bool narrows(enum axis_id axis) {
-    return (axis >= AXIS_ON && axis <= AXIS_TO) || axis == AXIS_SIZE || axis == AXIS_KERNEL;
-}
-
-void judge_start(struct judge *judge, const struct option_set *typed) {
-    struct verdict *verdict = &judge->verdict;
-    verdict->has_floors = has_floors(&judge->floors);
-    judge->is_strict = verdict->has_floors || verdict->is_health_check;
-    judge->is_plain = true;
+static void note_narrowing(struct verdict *verdict, const struct option_set *typed) {
     for (enum axis_id axis = 0; axis < AXIS_COUNT; axis++) {
         const struct values *values = &typed->axis[axis];
-        judge->is_plain &= values->count == 0 || narrows(axis);
-        for (int i = 0; i < values->count && narrows(axis) && verdict->is_health_check; i++) {
+        for (int i = 0; i < values->count && (axis <= AXIS_KERNEL || axis == AXIS_SIZE); i++) {
             if (i == 0) {
                 JOIN(verdict->narrowed_to, " ", "--%s ", values->at[i].option);
             }
             APPEND(verdict->narrowed_to, "%s%s", i > 0 ? "," : "",
-                   value_text(axis, &values->at[i]).text);
+                   asked_value_text(axis, &values->at[i]).text);
         }
     }
 }
 
-static void note_mentions(struct judge *judge, const struct row *row) {
-    for (int i = 0; i < FINDING_COUNT; i++) {
-        struct mention *mention = &judge->verdict.mentions[i];
-        if ((row->findings >> i & 1) != 0 && mention->rows++ == 0) {
-            SET_TEXT(mention->first, "%s on %s", row->asked[AXIS_KERNEL], part_text(row).text);
-            if (judge->ranks->count > 1) {
-                APPEND(mention->first, " of %s", machine_name(row));
-            }
+static bool weighs_parts(const struct judge *judge) {
+    return (has_verdict(&judge->verdict) || judge->ranks->count > 1) &&
+           !judge->plan->request->dry_run;
+}
+
+void judge_start(struct judge *judge, const struct option_set *typed) {
+    judge->verdict.has_floors = has_floors(&judge->standards);
+    if (judge->verdict.is_health_check) {
+        note_narrowing(&judge->verdict, typed);
+    }
+    if (weighs_parts(judge) && judge->ranks->rank == 0) {
+        open_ledger(&judge->ledger, &judge->standards, judge->ranks->count);
+    }
+    if (weighs_parts(judge)) {
+        enter_parts(judge);
+    }
+}
+
+static void mention(const struct judge *judge, struct mention *mention, const struct row *row) {
+    if (mention->rows++ == 0) {
+        SET_TEXT(mention->first, "%s on %s%s", kernel_of(row)->name, row_places_text(&row->on).text,
+                 route_text(row).text);
+        if (judge->ranks->count > 1) {
+            APPEND(mention->first, " of %s", machine_name(row));
         }
     }
 }
 
-/* The rate and the cause come before flags such as `noisy`, which fail nothing. */
-static struct cell fault_text(const struct row *row) {
-    struct cell text = {""};
-    if (row->status == ROW_SLOW && !row->context.in_ns) {
-        SET_TEXT(text.text, "%.4g GB/s", judged_gbps(row));
-    }
-    JOIN(text.text, row->notes[0] != '\0' ? ", " : "", "%s", row->notes);
-    const struct cell flags = flags_text(row);
-    JOIN(text.text, flags.text[0] != '\0' ? "; " : "", "%s", flags.text);
-    return text;
-}
-
-void judge_row(struct judge *judge, const struct row *row) {
+static void note_unchecked(struct judge *judge, const struct row *row) {
     struct verdict *verdict = &judge->verdict;
-    if (row->context.is_gap && verdict->gaps++ == 0) {
-        SET_TEXT(verdict->first_gap, "%s", row->notes);
+    if (has_finding(row, FOUND(IN_CACHE))) {
+        mention(judge, &verdict->in_cache, row);
     }
-    /* What is wrong with a window comes again in its case's row. */
-    if (row->context.is_gap || is_window(row)) {
+    if (has_finding(row, FOUND(UNCHECKED))) {
+        mention(judge, &verdict->without_floor, row);
+    }
+    if (row->status == ROW_SKIPPED && row->context.is_optional && !isnan(row->local_rank)) {
+        mention(judge, &verdict->skipped, row);
+    }
+    verdict->lacks_telemetry |=
+        is_gpu(runner_of(row)) && row->samples > 0 && isnan(row->sm_mhz) && isnan(row->ecc_errors);
+    const enum axis_id axis = slowing_option(row);
+    if (verdict->is_health_check && is_measured(row) && !in_ns(row) && axis < AXIS_COUNT &&
+        verdict->slowed_by[0] == '\0') {
+        SET_TEXT(verdict->slowed_by, "--%s %s", axes[axis].option.name,
+                 axis == AXIS_SIZE ? byte_text((uint64_t)row->array_bytes).text
+                                   : asked_text(row, axis).text);
+    }
+}
+
+void weigh_row(struct judge *judge, const struct row *row) {
+    struct verdict *verdict = &judge->verdict;
+    add_to_ledger(&judge->ledger, row);
+    if (is_window(row)) {
         return;
     }
     if ((!is_total(row) || row->status == ROW_SLOW) && verdict->rows[row->status]++ == 0) {
         SET_TEXT(verdict->first[row->status], "%s of %s: %s", row_description(row).text,
-                 machine_name(row), fault_text(row).text);
+                 machine_name(row), row->notes);
     }
     if (!is_total(row)) {
-        note_mentions(judge, row);
-        verdict->lacks_telemetry |=
-            is_gpu(row->context.runner) && row->samples > 0 && row->throttle_reasons[0] == '\0';
+        note_unchecked(judge, row);
     }
-    if (judge->ranks->count > 1 || verdict->is_health_check) {
-        compare_row(&verdict->like, row);
+}
+
+/* The first of these that any part has is the run's. */
+static int gravity(int status) {
+    return status == STATUS_OK ? 0 : STATUS_SIGNAL - status;
+}
+
+static bool is_graver(const struct named_part *one, const struct named_part *other) {
+    return one->status != other->status ? gravity(one->status) > gravity(other->status)
+                                        : one->shortfall > other->shortfall + 0.005;
+}
+
+static struct phrase name_of(const struct judge *judge, const struct row *row) {
+    const bool is_lost = row->pci_address[0] != '\0' && row->uuid[0] == '\0';
+    struct phrase name = row_places_text(&row->on);
+    if (judge->ranks->count > 1) {
+        APPEND(name.text, " of %s (rank %.0f%s%s)", machine_name(row), row->rank,
+               row->pci_address[0] != '\0' ? ", " : "", row->pci_address);
+    } else if (is_lost) {
+        APPEND(name.text, " (%s)", row->pci_address);
     }
+    return name;
+}
+
+static void add_named(struct verdict *verdict, const struct named_part *named) {
+    int at = MIN(verdict->named_count, MOST_NAMED);
+    /* Such as the same remark on every NUMA node. */
+    for (int i = 0; i < at && named->status == STATUS_OK && named->shortfall == 0; i++) {
+        if (strcmp(verdict->named[i].cause, named->cause) == 0) {
+            return;
+        }
+    }
+    verdict->named_count++;
+    for (; at > 0 && is_graver(named, &verdict->named[at - 1]); at--) {
+        if (at < MOST_NAMED) {
+            verdict->named[at] = verdict->named[at - 1];
+        }
+    }
+    if (at < MOST_NAMED) {
+        verdict->named[at] = *named;
+    }
+}
+
+static int most_unchecked_named(const struct judge *judge) {
+    return judge->ranks->count > 1 ? 1 : 3;
+}
+
+/* A health check is there to judge each part's memory, so a link that met a standard is not enough.
+ */
+static void note_unchecked_speed(struct judge *judge, const struct part *part, struct row *row,
+                                 int *count) {
+    struct verdict *verdict = &judge->verdict;
+    if (row->verdict != PART_OK || part->is_joint ||
+        (verdict->is_health_check ? part->memory_checked : part->speed_checked)) {
+        return;
+    }
+    const bool only_memory = part->speed_checked && is_gpu(part->place);
+    NOTE(row, FOUND(UNCHECKED),
+         only_memory ? "was verified, but the speed of its memory is unchecked"
+                     : "was verified, but its speed is unchecked");
+    if ((*count)++ < most_unchecked_named(judge)) {
+        JOIN(verdict->unchecked_speed, ", ", "%s%s", only_memory ? "the memory of " : "",
+             row_places_text(&row->on).text);
+        if (judge->ranks->count > 1) {
+            APPEND(verdict->unchecked_speed, " of %s", machine_name(row));
+        }
+    }
+}
+
+/* Returns the status that the parts give the run. */
+static int close_ledger(struct judge *judge, bool is_complete, void (*take)(struct row *, void *),
+                        void *context) {
+    struct verdict *verdict = &judge->verdict;
+    struct ledger *ledger = &judge->ledger;
+    const bool judged = has_verdict(verdict);
+    int status = STATUS_OK;
+    int unchecked = 0;
+    compare_evidence(ledger, true);
+    judge_parts(ledger, is_complete);
+    verdict->any_compared = ledger->any_compared;
+    for (const struct machine_parts *machine = ledger->machines;
+         machine < ledger->machines + ledger->ranks; machine++) {
+        for (const struct part *part = machine->parts; part < machine->parts + machine->count;
+             part++) {
+            if (!part->is_asked) {
+                continue;
+            }
+            struct row row;
+            row_clear(&row);
+            describe_run(&row, judge->facts);
+            fill_part_row(&row, machine, part);
+            struct named_part named = {.status = judged || part->trouble == WRONG ? status_of(part)
+                                                                                  : STATUS_OK,
+                                       .shortfall = part->shortfall};
+            SET_TEXT(named.name, "%s", name_of(judge, &row).text);
+            SET_TEXT(named.cause, "%s", row.notes);
+            const bool is_member = named.status == STATUS_UNKNOWN && part->shortfall == 0 &&
+                                   has_finding(&row, FOUND(SHARED_FAULT));
+            if (judged ? row.notes[0] != '\0' && !is_member
+                       : part->trouble == WRONG || part->trouble == BEHIND) {
+                add_named(verdict, &named);
+            }
+            if (named.status == STATUS_UNAVAILABLE) {
+                complain(&verdict->complaints, "%s %s", named.name, named.cause);
+            }
+            status = gravity(named.status) > gravity(status) ? named.status : status;
+            /* Parts that are only slower together pass, each in its own row. */
+            if (judged && !(part->is_joint && row.verdict == PART_OK)) {
+                verdict->parts[row.verdict]++;
+                note_unchecked_speed(judge, part, &row, &unchecked);
+                take(&row, context);
+            }
+        }
+    }
+    if (unchecked > most_unchecked_named(judge)) {
+        APPEND(verdict->unchecked_speed, " and %d more", unchecked - most_unchecked_named(judge));
+    }
+    if (ledger->overflowed) {
+        complain(&verdict->complaints, "there was too little memory to judge every part");
+    }
+    return status;
 }
 
 static void collect(const void *data, size_t bytes, void *context) {
@@ -100,35 +231,41 @@ static void collect(const void *data, size_t bytes, void *context) {
     all->count += MAX(theirs->count - MOST_COMPLAINTS, 0);
 }
 
-void judge_run(struct judge *judge, int stopped) {
-    struct verdict *verdict = &judge->verdict;
-    struct complaints *mine = &judge->complaints;
-    struct {
-        double failed, slow, ran;
-    } any = {verdict->rows[ROW_FAILED], verdict->rows[ROW_SLOW], judge->any_ran};
-    AGREE(judge->ranks, any);
-    sort_outliers(&verdict->like);
-    verdict->status = stopped;
-    if (stopped != 0) {
-        return;
-    }
+static void gather_complaints(struct judge *judge) {
+    static struct complaints mine;
     const struct error *no_gpu = &judge->facts->machine->no_gpu;
-    if (any.ran == 0 && mine->count == 0) {
-        complain(mine, "nothing could run%s%s; --list shows what this machine has",
+    find_unmeasured_values(judge, &mine);
+    if (most_on_any_rank(judge->ranks, judge->any_ran) == 0 && mine.count == 0) {
+        complain(&mine, "nothing could run%s%s; --list shows what this machine has",
                  no_gpu->cause != CAUSE_NONE ? ": " : "", no_gpu->text);
     }
-    judge->ranks->gather(mine, sizeof *mine, collect, &verdict->complaints);
-    judge->ranks->gather(&judge->lacking_rows, sizeof *mine, collect, &verdict->complaints);
-    const bool incomplete =
-        most_on_any_rank(judge->ranks, mine->count + judge->lacking_rows.count) > 0;
-    verdict->status = any.failed > 0 ? STATUS_FAILED
-                      : incomplete   ? STATUS_UNAVAILABLE
-                      : any.slow > 0 ? STATUS_SLOW
-                                     : STATUS_OK;
+    judge->ranks->gather(&mine, sizeof mine, collect, &judge->verdict.complaints);
+}
+
+void judge_end(struct judge *judge, int stopped, void (*take)(struct row *, void *),
+               void *context) {
+    struct verdict *verdict = &judge->verdict;
+    if (stopped == 0) {
+        gather_complaints(judge);
+    }
+    if (stopped == 0 && weighs_parts(judge) &&
+        most_on_any_rank(judge->ranks, judge->standards.reference.count) > 0) {
+        enter_missing_rows(judge);
+    }
+    const int by_parts = judge->ledger.standards != NULL
+                             ? close_ledger(judge, stopped == 0, take, context)
+                             : STATUS_OK;
+    /* Without a verdict, a row is slow only if the run that this one resumes had a floor. */
+    const int status = verdict->rows[ROW_FAILED] > 0   ? STATUS_FAILED
+                       : verdict->complaints.count > 0 ? STATUS_UNAVAILABLE
+                       : has_verdict(verdict)          ? by_parts
+                       : verdict->rows[ROW_SLOW] > 0   ? STATUS_SLOW
+                                                       : STATUS_OK;
+    verdict->status = stopped != 0 ? stopped : (int)most_on_any_rank(judge->ranks, status);
 }
 
 void judge_free(struct judge *judge) {
-    free_coverage(judge);
-    floors_free(&judge->floors);
-    free_comparisons(&judge->verdict.like);
+    free_listed_values(judge);
+    free_reference(&judge->standards.reference);
+    free_ledger(&judge->ledger);
 }

@@ -1,7 +1,6 @@
 #include "results/columns.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 #define FIELD(member)                                                                       \
@@ -20,10 +19,11 @@
      .stored = AS_CHOICE,                                 \
      .meaning = (its_meaning),                            \
      .choices = (const char *const[]){__VA_ARGS__, NULL}},
-#define FINDINGS_COLUMN(member, its_meaning) \
-    {FIELD(member), .type = WORD, .stored = AS_FINDINGS, .meaning = (its_meaning), .older = ""},
+#define OTHER_COLUMN(member, c_type, storage, cell_type, its_uses, ...)           \
+    {FIELD(member), .type = (cell_type), .uses = (its_uses), .stored = (storage), \
+     .meaning = __VA_ARGS__},
 static const struct column plain[] = {
-    COLUMNS(TEXT_COLUMN, NUMBER_COLUMN, CHOICE_COLUMN, FINDINGS_COLUMN)};
+    COLUMNS(TEXT_COLUMN, NUMBER_COLUMN, CHOICE_COLUMN, OTHER_COLUMN)};
 
 static struct column column_of(enum axis_id id) {
     const struct axis *axis = &axes[id];
@@ -34,6 +34,8 @@ static struct column column_of(enum axis_id id) {
         .meaning = axis->meaning != NULL ? axis->meaning : "as asked, or auto",
         .type = is_word ? WORD : SETTING,
         .uses = KEY | SHARED,
+        .stored = AS_AXIS,
+        .axis = id,
         .offset = offsetof(struct row, asked) + id * sizeof((struct row *)0)->asked[id],
         .bytes = sizeof((struct row *)0)->asked[id],
         .phrase = axis->phrase,
@@ -64,134 +66,50 @@ void row_clear(struct row *row) {
 #define KEEP_ZERO(...)
 #define MAKE_UNKNOWN(name, ...) row->name = NAN;
     COLUMNS(KEEP_ZERO, MAKE_UNKNOWN, KEEP_ZERO, KEEP_ZERO)
+    for (int axis = 0; axis < AXIS_COUNT; axis++) {
+        row->asked[axis] = NOT_APPLICABLE;
+    }
+    row->context.listed_rank = row->context.chaser = -1;
 }
 
-static void join_codes(struct cell *cell, finding_set set, const char *separator) {
-    cell->text[0] = '\0';
-    for (int i = 0; i < FINDING_COUNT; i++) {
-        if ((set >> i & 1) != 0) {
-            JOIN(cell->text, separator, "%s", findings[i].code);
-        }
+void copy_cell(struct row *to, const struct row *from, const struct column *column) {
+    memcpy((char *)to + column->offset, (const char *)from + column->offset, column->bytes);
+    if (IS_COLUMN(column, asked[AXIS_SIZE])) {
+        to->size_percent = from->size_percent;
+    } else if (IS_COLUMN(column, asked[AXIS_VARIANT])) {
+        to->asked_variant = from->asked_variant;
     }
 }
 
-struct cell flags_text(const struct row *row) {
-    struct cell cell;
-    join_codes(&cell, row->findings & FINDINGS_THAT(is_flag), "; ");
-    return cell;
+/* A file names another rank's memory by the rank alone, and has no number for an absent place. */
+static uint64_t hash_places(uint64_t hash, const struct row_places *field) {
+    for (int i = 0; i < field->places.count && field->word[0] == '\0'; i++) {
+        const struct place place = field->places.at[i];
+        const int values[] = {place.kind, is_borrowed(place) ? -1 : MAX(place.index, -1),
+                              field->places.weight[i]};
+        hash = HASH(hash, values);
+    }
+    return hash_text(hash, field->word);
 }
 
-struct cell notes_text(const struct row *row) {
-    struct cell cell = flags_text(row);
-    JOIN(cell.text, row->notes[0] != '\0' ? "; " : "", "%s", row->notes);
-    return cell;
-}
-
-const char *cell_text(const struct row *row, const struct column *column, struct cell *room) {
+uint64_t hash_cell(uint64_t hash, const struct row *row, const struct column *column) {
     const void *field = (const char *)row + column->offset;
-    if (column->starts_with_flags) {
-        *room = notes_text(row);
-    } else if (column->stored == AS_TEXT) {
-        return field;
-    } else if (column->stored == AS_CHOICE) {
-        return column->choices[*(const int *)field];
-    } else if (column->stored == AS_FINDINGS) {
-        join_codes(room, row->findings, " ");
-    } else if (!isfinite(*(const double *)field)) {
-        return "";
-    } else {
-        SET_TEXT(room->text, column->digits == WHOLE ? "%.*f" : "%.*g", column->digits,
-                 *(const double *)field);
+    if (IS_COLUMN(column, asked[AXIS_SIZE]) && row->size_percent > 0) {
+        return HASH(hash, row->size_percent);
     }
-    return room->text;
+    if (IS_COLUMN(column, asked[AXIS_VARIANT]) && row->asked_variant.name[0] != '\0') {
+        return hash_text(hash, row->asked_variant.name);
+    }
+    return column->stored == AS_TEXT     ? hash_text(hash, field)
+           : column->stored == AS_PLACES ? hash_places(hash, field)
+           : column->stored == AS_NUMBER && isnan(*(const double *)field)
+               ? hash_text(hash, "")
+               : hash_bytes(hash, field, column->bytes);
 }
 
-bool set_cell(struct row *row, const struct column *column, const char *text) {
-    void *field = (char *)row + column->offset;
-    char *end = NULL;
-    switch (column->stored) {
-    case AS_TEXT:
-        *(char *)field = '\0';
-        (void)strncat(field, text, column->bytes - 1);
-        return true;
-    case AS_NUMBER:
-        *(double *)field = *text != '\0' ? strtod(text, &end) : NAN;
-        return end == NULL || *end == '\0';
-    case AS_CHOICE:
-        for (int *choice = field; column->choices[*choice] != NULL; ++*choice) {
-            if (strcmp(column->choices[*choice], text) == 0) {
-                return true;
-            }
-        }
-        return false;
-    default: /* A later release may have codes that this one does not know. */
-        for (size_t length = 0; *text != '\0'; text += length + strspn(text + length, " ")) {
-            length = strcspn(text, " ");
-            for (int i = 0; i < FINDING_COUNT; i++) {
-                const bool same = strncmp(findings[i].code, text, length) == 0 &&
-                                  findings[i].code[length] == '\0';
-                row->findings |= (finding_set)same << i;
-            }
-        }
-        return true;
-    }
-}
-
-/* Every CPU job has a binding, and a total with one has threads. A missing part has no kernel. */
+/* Every CPU job has a binding, and a total with one has threads. */
 const char *older_text(const struct row *row, const struct column *column) {
-    const bool on_gpu = row->asked[AXIS_KERNEL][0] != '\0' && row->asked[AXIS_BIND][0] == '\0' &&
-                        isnan(row->threads);
+    const bool on_gpu =
+        kernel_of(row) != NULL && row->asked[AXIS_BIND] == NOT_APPLICABLE && isnan(row->threads);
     return column->older_on_gpu && !on_gpu ? "" : column->older;
-}
-
-struct cell key_text(const struct row *row) {
-    struct cell key;
-    char *end = stpcpy(key.text, is_total(row) ? "total" : "job");
-    FOR_EACH_COLUMN(column) {
-        struct cell room;
-        if ((column->uses & KEY) != 0 && !IS_COLUMN(column, scope) &&
-            !IS_COLUMN(column, elapsed_s) && !IS_COLUMN(column, threads) &&
-            (column->older == NULL || strcmp(column->older, MATCHES_ANY) != 0)) {
-            const char *text = cell_text(row, column, &room);
-            const size_t left = key.text + sizeof key.text - end;
-            if (strlen(text) + 2 <= left) {
-                end = stpcpy(stpcpy(end, ","), text);
-            }
-        }
-    }
-    return key;
-}
-
-double judged_gbps(const struct row *row) {
-    return isnan(row->link_gbps) ? row->gbps : row->link_gbps;
-}
-
-const char *machine_name(const struct row *row) {
-    return row->node[0] != '\0' ? row->node : row->host;
-}
-
-const double *samples_of(const struct row *row) {
-    return (const double *)(row + 1);
-}
-
-bool rows_add(struct rows *rows, const struct row *row, const double *samples) {
-    const size_t sample_bytes = row->context.kept_samples * sizeof *samples;
-    char *data = realloc(rows->data, rows->bytes + sizeof *row + sample_bytes);
-    if (data == NULL) {
-        return false;
-    }
-    memcpy(data + rows->bytes, row, sizeof *row);
-    if (sample_bytes > 0) {
-        memcpy(data + rows->bytes + sizeof *row, samples, sample_bytes);
-    }
-    *rows = (struct rows){data, rows->bytes + sizeof *row + sample_bytes};
-    return true;
-}
-
-struct row *rows_next(const struct rows *rows, const struct row *row) {
-    const size_t offset =
-        row == NULL
-            ? 0
-            : (size_t)((const char *)(samples_of(row) + row->context.kept_samples) - rows->data);
-    return offset < rows->bytes ? (struct row *)(rows->data + offset) : NULL;
 }

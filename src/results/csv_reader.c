@@ -29,6 +29,10 @@ bool csv_open(struct csv_reader *csv, const char *path, size_t most_bytes, headi
     if (bytes > most_bytes) {
         return INVALID(error, "it is over the limit of %s", byte_text(most_bytes).text);
     }
+    if (csv->text[0] == '{') {
+        return INVALID(error,
+                       "it is JSON, and this needs a CSV; record one with --output FILE.csv");
+    }
     return strlen(csv->text) == bytes ||
            INVALID(error, "it is not UTF-8 text; save it as CSV in UTF-8");
 }

@@ -1,9 +1,11 @@
-/* The columns that say what a job is. */
+/* The columns that say what a job or a part is. */
 #include "base/build.h"
+#include "job/job.h"
 #include "results/results.h"
+#include "results/text.h"
 
-#include <inttypes.h>
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 void describe_run(struct row *row, const struct run_facts *run) {
@@ -13,12 +15,23 @@ void describe_run(struct row *row, const struct run_facts *run) {
                    gmtime_r(&now, &utc));
     row->format_version = FORMAT_VERSION;
     row->rank = run->rank;
+    row->context.machine = run->first_local_rank;
+    row->context.local_ranks = run->machine->local_ranks;
     SET_TEXT(row->host, "%s", run->machine->host);
     SET_TEXT(row->node, "%s", run->machine->scheduler_node);
     SET_TEXT(row->job_id, "%s", run->machine->job_id);
     SET_TEXT(row->label, "%s", run->label);
     SET_TEXT(row->preset, "%s", run->preset);
     SET_TEXT(row->version, "%s", build_version);
+}
+
+static void describe_asked(struct row *row, const struct job *job) {
+    memcpy(row->asked, job->asked, sizeof row->asked);
+    SET_TEXT(row->asked_variant.name, "%s", job->asked_variant != NULL ? job->asked_variant : "");
+    /* Files keep six digits of a share, and a saved row must match this one. */
+    char digits[32];
+    SET_TEXT(digits, "%g", job->size_percent);
+    row->size_percent = strtod(digits, NULL);
 }
 
 static void describe_size(struct row *row, const struct job *job) {
@@ -34,15 +47,18 @@ static void describe_size(struct row *row, const struct job *job) {
     }
 }
 
-/* Of the places where the inputs are, or else z. */
-static double capacity_bytes(const struct job *job) {
-    const struct machine *machine = job->machine;
-    const struct places *places = &job->side[!has_side(job->kernel, SIDE_FROM)];
+/* NULL unless the place is a GPU that is there. */
+static const struct gpu *gpu_at(const struct machine *machine, struct place place) {
+    return is_gpu(place) && place.index >= 0 && place.index < known_gpus(machine)
+               ? &machine->gpus[place.index]
+               : NULL;
+}
+
+static double capacity_bytes(const struct machine *machine, const struct places *places) {
     double bytes = 0;
     for (const struct place *place = places->at; place < places->at + places->count; place++) {
-        if (is_gpu(*place) && place->index >= 0 && place->index < known_gpus(machine)) {
-            bytes += (double)machine->gpus[place->index].total_bytes;
-        }
+        const struct gpu *gpu = gpu_at(machine, *place);
+        bytes += gpu != NULL ? (double)gpu->total_bytes : 0;
         for (const struct numa_node *node = machine->nodes;
              node < machine->nodes + machine->node_count && !is_gpu(*place); node++) {
             const bool counts =
@@ -53,52 +69,41 @@ static double capacity_bytes(const struct job *job) {
     return bytes > 0 ? bytes : NAN;
 }
 
-static void describe_processor(struct row *row, const struct job *job) {
-    const struct machine *machine = job->machine;
-    const int64_t threads =
-        job->processor.threads > 0 ? job->processor.threads : job->asked[AXIS_THREADS];
-    row->threads = threads > 0 ? (double)threads : NAN;
-    if (!is_gpu(job->on)) {
-        SET_TEXT(row->device, "%s", machine->cpu_name);
-    } else if (job->on.index >= 0 && job->on.index < machine->gpu_count) {
-        const struct gpu *gpu = &machine->gpus[job->on.index];
+static void describe_processor(struct row *row, const struct machine *machine, struct place place) {
+    struct row_context *context = &row->context;
+    const struct gpu *gpu = gpu_at(machine, place);
+    set_place(&row->on, place);
+    if (gpu != NULL) {
         SET_TEXT(row->device, "%s", gpu->name);
         SET_TEXT(row->uuid, "%s", gpu->uuid);
         SET_TEXT(row->pci_address, "%s", gpu->pci_address);
         SET_TEXT(row->driver, "%s", machine->driver);
+        context->is_slice = gpu->is_slice;
+        context->is_confidential = gpu->confidential;
+    } else if (!is_gpu(place)) {
+        SET_TEXT(row->device, "%s", machine->cpu_name);
     }
-    for (int level = 0; level < CACHE_LEVELS; level++) {
-        if (job->processor.cache_bytes[level] > 0) {
-            row->cache_bytes = (double)job->processor.last_cache_bytes;
-            JOIN(row->cache_levels, " ", "L%d=%" PRIu64, level + 1,
-                 job->processor.cache_bytes[level]);
+    for (const struct numa_node *node = machine->nodes;
+         node < machine->nodes + machine->node_count && !is_gpu(place); node++) {
+        if (node->cores > 0 && (place.kind == PLACE_CPU || place.index == node->index)) {
+            add_node(&context->runner_nodes, node->index);
+            context->node_ranks = MAX(context->node_ranks, node->ranks);
+            context->memory_kind = node->kind;
         }
     }
 }
 
-/* Ranks number their GPUs differently, so a table of many ranks names places from the job's side.
- */
-static void describe_side(struct row *row, const struct job *job, int side) {
-    const struct places *places = &job->side[side];
-    char *const relative = row->context.relative[side];
-    int peers = 0;
-    for (const struct place *place = places->at; place < places->at + places->count; place++) {
-        const bool own = same_place(*place, job->on);
-        peers = place->kind == PLACE_GPU && !own ? peers + 1 : 0;
-        if (is_borrowed(*place)) {
-            text_join(relative, sizeof row->context.relative[side], "+", "another rank");
-        } else if (peers < 2) {
-            const char *other_gpu = is_gpu(job->on) ? "peer" : "GPU";
-            text_join(relative, sizeof row->context.relative[side], "+", "%s",
-                      own         ? "own"
-                      : peers > 0 ? other_gpu
-                                  : place_text(*place).text);
-        } else if (peers == 2) {
-            text_join(relative, sizeof row->context.relative[side], "", "s");
-        }
-        row->context.has_peer |= is_gpu(*place) && is_gpu(job->on) && are_apart(*place, job->on);
-        row->context.in_near_memory &= !has_side(job->kernel, side) ||
-                                       (places->count == 1 && (own || place->kind == PLACE_CPU));
+void describe_part(struct row *row, const struct run_facts *run, struct place place) {
+    const struct gpu *gpu = gpu_at(run->machine, place);
+    row_clear(row);
+    describe_run(row, run);
+    describe_processor(row, run->machine, place);
+    row->scope = SCOPE_PART;
+    row->memory_bytes = capacity_bytes(run->machine, &row->on.places);
+    if (gpu != NULL && gpu->findings != 0) {
+        NOTE(row, gpu->findings, "%s", gpu->remarks);
+    } else if (run->machine->findings != 0 && has_any_node(&row->context.runner_nodes)) {
+        NOTE(row, run->machine->findings, "is in a machine where %s", run->machine->remarks);
     }
 }
 
@@ -111,12 +116,37 @@ static void describe_loan(struct row *row, const struct bench_case *bench, const
     row->local_rank = machine->local_rank;
     const bool has_runner = is_gpu(job->on) && job->on.index >= 0;
     if (has_runner && bench->rank_distance > 0 && bench->rank_distance < machine->local_ranks) {
-        SET_TEXT(row->context.listed_rank, "rank%d",
-                 (machine->local_rank + bench->rank_distance) % machine->local_ranks);
+        row->context.listed_rank =
+            (machine->local_rank + bench->rank_distance) % machine->local_ranks;
+    }
+}
+
+static bool same_places(const struct places *one, const struct places *other) {
+    return one->count == other->count &&
+           memcmp(one->at, other->at, one->count * sizeof *one->at) == 0 &&
+           memcmp(one->weight, other->weight, one->count * sizeof *one->weight) == 0;
+}
+
+/* The jobs' common places on one side or, where they differ, the pattern that was asked for. */
+static void describe_case_side(struct row_places *field, const struct bench_case *bench, int side) {
+    set_places(field, &bench->jobs[0].side[side]);
+    for (int j = 1; j < bench->job_count / (1 + bench->both_ways); j++) {
+        if (!same_places(&bench->jobs[j].side[side], &bench->jobs[0].side[side])) {
+            const char *pattern = bench->asked_places[side];
+            set_places(field, &(struct places){.count = 0});
+            SET_TEXT(field->word, "%s", pattern != NULL ? pattern : "own");
+        }
     }
 }
 
 static const char *const side_options[SIDE_COUNT] = {"from", "to"};
+
+static bool was_given(const struct bench_case *bench, const struct job *job, enum axis_id axis) {
+    return axis == AXIS_VARIANT
+               ? job->asked_variant != NULL
+               : job->asked[axis] != NOT_APPLICABLE && bench->value[axis] != NULL &&
+                     bench->value[axis]->number != axes[axis].fallback;
+}
 
 void describe_beside(struct row *row, const struct bench_case *bench, const struct job *job) {
     row->beside[0] = '\0';
@@ -125,71 +155,72 @@ void describe_beside(struct row *row, const struct bench_case *bench, const stru
         bool lacked = false;
         for (const struct job *other = bench->jobs; other < bench->jobs + bench->job_count;
              other++) {
-            const bool has_it = axis == AXIS_VARIANT
-                                    ? other->asked_variant != NULL
-                                    : other->asked[axis] != NOT_APPLICABLE &&
-                                          bench->value[axis] != NULL &&
-                                          bench->value[axis]->number != axes[axis].fallback;
+            const bool has_it = was_given(bench, other, axis);
             first_with_it = has_it && first_with_it == NULL ? other : first_with_it;
             lacked |= !has_it && (job == NULL || other == job);
         }
         if (lacked && first_with_it != NULL) {
-            JOIN(row->beside, " ", "%s=%s", axes[axis].option.name,
-                 asked_text(first_with_it, axis).text);
+            struct row theirs;
+            describe_asked(&theirs, first_with_it);
+            JOIN(row->beside, " ", "%s=%s", axes[axis].option.name, asked_text(&theirs, axis).text);
         }
     }
     /* A job's own places do not show where the others' arrays are, unless all have the same ones
      * and those are not the job's own memory. */
     for (int side = 0; side < SIDE_COUNT && job != NULL && bench->runners.count > 1; side++) {
-        const char *theirs = row->context.places[side];
-        const bool shown = strcmp(theirs, side == SIDE_FROM ? row->from : row->to) == 0 &&
-                           !same_place(job->side[side].at[0], job->on);
-        if (has_side(job->kernel, side) && !bench->both_ways && !shown &&
-            strcmp(theirs, "own") != 0) {
-            JOIN(row->beside, " ", "%s=%s", side_options[side], theirs);
+        const struct row_places *theirs = &row->context.case_side[side];
+        const bool plain = theirs->places.count > 0 ? !same_place(job->side[side].at[0], job->on)
+                                                    : strcmp(theirs->word, "own") == 0;
+        if (has_side(job->kernel, side) && !bench->both_ways && !plain) {
+            JOIN(row->beside, " ", "%s=%s", side_options[side], row_places_text(theirs).text);
         }
     }
+}
+
+static void describe_case(struct row *row, const struct bench_case *bench, const struct job *job) {
+    struct row_context *context = &row->context;
+    set_places(&row->joined, &bench->runners);
+    row->both_ways = bench->both_ways;
+    row->time_s = bench->sampling.seconds > 0 ? bench->sampling.seconds : NAN;
+    context->set = bench->set;
+    context->job = (int)(job - bench->jobs);
+    context->varying = bench->varying;
+    describe_beside(row, bench, NULL);
+    SET_TEXT(context->whole_case, "%s", row->beside);
+    JOIN(context->whole_case, " ", "on=%s", places_text(&bench->runners).text);
+    for (int side = 0; side < SIDE_COUNT; side++) {
+        struct row_places *places = &context->case_side[side];
+        describe_case_side(places, bench, side);
+        if (has_side(job->kernel, side) && !same_places(&places->places, &bench->runners)) {
+            APPEND(context->whole_case, " %s=%s", side_options[side], row_places_text(places).text);
+        }
+    }
+    describe_beside(row, bench, job);
 }
 
 void describe_job(struct row *row, const struct run_facts *run, const struct bench_case *bench,
                   const struct job *job) {
     row_clear(row);
     describe_run(row, run);
+    describe_asked(row, job);
     describe_size(row, job);
-    describe_processor(row, job);
-    row->memory_bytes = capacity_bytes(job);
-    for (enum axis_id axis = 0; axis < AXIS_COUNT; axis++) {
-        SET_TEXT(row->asked[axis], "%s", asked_text(job, axis).text);
-    }
-    SET_TEXT(row->on, "%s", place_text(job->on).text);
-    SET_TEXT(row->joined, "%s", places_text(&bench->runners).text);
-    SET_TEXT(row->from, "%s",
-             has_side(job->kernel, SIDE_FROM) ? places_text(&job->side[SIDE_FROM]).text : "");
-    SET_TEXT(row->to, "%s",
-             has_side(job->kernel, SIDE_TO) ? places_text(&job->side[SIDE_TO]).text : "");
-    row->both_ways = bench->both_ways;
-
-    struct row_context *context = &row->context;
-    *context = (struct row_context){.runner = job->on,
-                                    .in_ns = !measures_rate(job),
-                                    .in_join = bench->runners.count > 1,
-                                    .in_near_memory = true,
-                                    .set = bench->set,
-                                    .job = (int)(job - bench->jobs),
-                                    .varying = bench->varying};
-    SET_TEXT(context->varied, "%s", settings_text(bench, job, VARIED).text);
-    SET_TEXT(context->constants, "%s", settings_text(bench, job, CONSTANT).text);
-    SET_TEXT(context->chosen, "%s", settings_text(bench, job, CONSTANT_AND_CHOSEN).text);
+    describe_processor(row, job->machine, job->on);
     describe_loan(row, bench, job);
-    describe_beside(row, bench, NULL);
-    SET_TEXT(context->whole_case, "%s", row->beside);
-    JOIN(context->whole_case, " ", "on=%s", row->joined);
+    describe_case(row, bench, job);
     for (int side = 0; side < SIDE_COUNT; side++) {
-        describe_side(row, job, side);
-        SET_TEXT(context->places[side], "%s", case_places_text(bench, side).text);
-        if (has_side(job->kernel, side) && strcmp(context->places[side], row->joined) != 0) {
-            APPEND(context->whole_case, " %s=%s", side_options[side], context->places[side]);
+        if (has_side(job->kernel, side)) {
+            set_places(side == SIDE_FROM ? &row->from : &row->to, &job->side[side]);
         }
     }
-    describe_beside(row, bench, job);
+    row->memory_bytes = capacity_bytes(job->machine, &job->side[!has_side(job->kernel, SIDE_FROM)]);
+    const int64_t threads =
+        job->processor.threads > 0 ? job->processor.threads : job->asked[AXIS_THREADS];
+    row->threads = threads > 0 ? (double)threads : NAN;
+    row->context.on_all_cores = job->asked[AXIS_THREADS] == AUTO || threads >= job->machine->cores;
+    for (int level = 0; level < CACHE_LEVELS; level++) {
+        row->cache_levels.bytes[level] = job->processor.cache_bytes[level];
+        if (job->processor.cache_bytes[level] > 0) {
+            row->cache_bytes = (double)job->processor.last_cache_bytes;
+        }
+    }
 }

@@ -1,5 +1,6 @@
-/* The links that a pass's bytes cross. */
-#include "results/results.h"
+#include "results/links.h"
+
+#include "job/job.h"
 
 #include <math.h>
 
@@ -22,21 +23,22 @@ struct network {
     struct link {
         enum link_kind kind;
         int one, other;
-        struct link_load load;
+        struct link_traffic traffic;
     } links[MAX_LINKS];
 };
 
-static void load_link(struct network *network, enum link_kind kind, int one, int other,
-                      struct link_load load) {
+static void add_traffic(struct network *network, enum link_kind kind, int one, int other,
+                        double bytes, double peak_gbps) {
     struct link *link = network->links;
     for (; link < network->links + network->count; link++) {
         if (link->kind == kind && link->one == one && link->other == other) {
-            link->load.bytes += load.bytes;
+            link->traffic.bytes += bytes;
             return;
         }
     }
     if (network->count < MAX_LINKS) {
-        network->links[network->count++] = (struct link){kind, one, other, load};
+        network->links[network->count++] =
+            (struct link){kind, one, other, {bytes, peak_gbps, kind >= SWITCH_IN}};
     }
 }
 
@@ -47,36 +49,33 @@ static void cross_pcie(struct network *network, struct place end, struct place f
         return;
     }
     const struct gpu *gpu = &gpus[end.index];
-    load_link(network, inward ? PCIE_IN : PCIE_OUT, end.index, 0,
-              (struct link_load){bytes, gpu->host_link_gbps});
+    add_traffic(network, inward ? PCIE_IN : PCIE_OUT, end.index, 0, bytes, gpu->host_link_gbps);
     if (!is_gpu(far_end) || gpus[far_end.index].uplink != gpu->uplink) {
-        load_link(network, inward ? UPLINK_IN : UPLINK_OUT, gpu->uplink, 0,
-                  (struct link_load){bytes, NAN});
+        add_traffic(network, inward ? UPLINK_IN : UPLINK_OUT, gpu->uplink, 0, bytes, NAN);
     }
 }
 
 static void send(struct network *network, struct place from, struct place to, double bytes,
-                 bool staged) {
+                 bool through_host) {
     if (!are_apart(from, to)) {
         return;
     }
     if (!is_gpu(from) && !is_gpu(to)) {
-        load_link(network, BETWEEN_NODES, from.index, to.index, (struct link_load){bytes, NAN});
+        add_traffic(network, BETWEEN_NODES, from.index, to.index, bytes, NAN);
         return;
     }
-    if (is_gpu(from) && is_gpu(to) && !staged) {
+    if (is_gpu(from) && is_gpu(to) && !through_host) {
+        /* An NVLink of unknown speed has NaN, which is not 0. */
         const struct gpu *source = &network->machine->gpus[from.index];
         const struct gpu *target = &network->machine->gpus[to.index];
-        if (source->direct_gbps[to.index] > 0) {
-            load_link(network, DIRECT_NVLINK, from.index, to.index,
-                      (struct link_load){bytes, source->direct_gbps[to.index]});
+        if (source->direct_gbps[to.index] != 0) {
+            add_traffic(network, DIRECT_NVLINK, from.index, to.index, bytes,
+                        source->direct_gbps[to.index]);
             return;
         }
-        if (source->switch_gbps != 0 && target->switch_gbps != 0) { /* NaN for an unknown far end */
-            load_link(network, SWITCH_OUT, from.index, 0,
-                      (struct link_load){bytes, source->switch_gbps});
-            load_link(network, SWITCH_IN, to.index, 0,
-                      (struct link_load){bytes, target->switch_gbps});
+        if (source->switch_gbps != 0 && target->switch_gbps != 0) {
+            add_traffic(network, SWITCH_OUT, from.index, 0, bytes, source->switch_gbps);
+            add_traffic(network, SWITCH_IN, to.index, 0, bytes, target->switch_gbps);
             return;
         }
     }
@@ -94,13 +93,14 @@ static uint64_t migrated_bytes(const struct job *job) {
 static void add_job(struct network *network, const struct job *job, double passes) {
     const bool pages_come = migrates(job);
     const uint64_t bytes_each = pages_come ? migrated_bytes(job) : job->element_bytes;
-    FOR_EACH_BUFFER(job, array, part) {
-        const double bytes = passes * (double)(touched_in_part(job, part).count * bytes_each);
-        const struct place home = place_of(job, side_of(array), part);
+    FOR_EACH_BUFFER(job, array, segment) {
+        const double bytes = passes * (double)(touched_in_segment(job, segment).count * bytes_each);
+        const struct place home = place_of(job, side_of(array), segment);
         /* A lender's copy engines are not this process's to use, so the runner's carry the data. */
         if (uses_copy_engine(job) && borrowed_place(job) == NULL) {
             if (array == ARRAY_A) {
-                send(network, home, place_of(job, SIDE_TO, part), bytes, job->processor.staged);
+                send(network, home, place_of(job, SIDE_TO, segment), bytes,
+                     job->processor.through_host);
             }
             continue;
         }
@@ -113,7 +113,7 @@ static void add_job(struct network *network, const struct job *job, double passe
     }
 }
 
-struct link_load busiest_link(const struct job *jobs, const uint32_t *passes, int count) {
+struct link_traffic busiest_link(const struct job *jobs, const double *passes, int count) {
     struct network network;
     network.machine = jobs[0].machine;
     network.count = 0;
@@ -123,19 +123,19 @@ struct link_load busiest_link(const struct job *jobs, const uint32_t *passes, in
         }
     }
     /* The link nearest its limit; but one with no known limit if it carries more than any other. */
-    struct link_load nearest = {0, NAN};
+    struct link_traffic nearest = {0, NAN, false};
+    struct link_traffic unknown = nearest;
     double most_known = 0;
-    double most_unknown = 0;
     for (int i = 0; i < network.count; i++) {
-        const struct link_load load = network.links[i].load;
-        if (isnan(load.peak_gbps)) {
-            most_unknown = fmax(most_unknown, load.bytes);
+        const struct link_traffic link = network.links[i].traffic;
+        if (isnan(link.peak_gbps)) {
+            unknown = link.bytes > unknown.bytes ? link : unknown;
             continue;
         }
-        most_known = fmax(most_known, load.bytes);
-        if (nearest.bytes == 0 || load.bytes / load.peak_gbps > nearest.bytes / nearest.peak_gbps) {
-            nearest = load;
+        most_known = fmax(most_known, link.bytes);
+        if (nearest.bytes == 0 || link.bytes / link.peak_gbps > nearest.bytes / nearest.peak_gbps) {
+            nearest = link;
         }
     }
-    return most_unknown > most_known ? (struct link_load){most_unknown, NAN} : nearest;
+    return unknown.bytes > most_known ? unknown : nearest;
 }

@@ -1,6 +1,7 @@
-/* Reads result rows from a CSV file, of this release or an older one. */
+#include "results/saved.h"
+
 #include "results/csv_reader.h"
-#include "results/results.h"
+#include "results/text.h"
 
 #include <ctype.h>
 #include <math.h>
@@ -11,8 +12,9 @@
 struct reader {
     struct csv_reader csv;
     struct record record;
-    int position[MOST_COLUMNS]; /* by column; -1 if the file lacks it */
-    int cells_needed;
+    bool has_column[MOST_COLUMNS];
+    int position[MOST_COLUMNS];
+    int cells_needed, header_cells;
 };
 
 static bool is_needed(const struct column *column) {
@@ -21,17 +23,10 @@ static bool is_needed(const struct column *column) {
            IS_COLUMN(column, link_gbps) || IS_COLUMN(column, status);
 }
 
-/* A cell of these that a spreadsheet has spoilt counts as unknown. */
-static bool is_extra(const struct column *column) {
-    return IS_COLUMN(column, rank) || IS_COLUMN(column, label) || IS_COLUMN(column, case_) ||
-           IS_COLUMN(column, peak_gbps) || IS_COLUMN(column, spread_percent) ||
-           IS_COLUMN(column, latency_ns);
-}
-
-static bool is_read(const struct column *column) {
-    return is_needed(column) || is_extra(column) || (column->uses & KEY) != 0 ||
-           IS_COLUMN(column, bytes) || IS_COLUMN(column, seconds) || IS_COLUMN(column, variant) ||
-           IS_COLUMN(column, notes) || IS_COLUMN(column, findings);
+/* In any other column, a cell that a spreadsheet has spoilt counts as unknown. */
+static bool must_be_sound(const struct column *column) {
+    return is_needed(column) || (column->uses & KEY) != 0 || IS_COLUMN(column, bytes) ||
+           IS_COLUMN(column, seconds) || IS_COLUMN(column, verdict);
 }
 
 /* People retype a heading with capitals, spaces or hyphens. */
@@ -54,23 +49,25 @@ static bool is_heading(const char *text, size_t length) {
 }
 
 static bool read_header(struct reader *reader, struct error *error) {
-    memset(reader->position, -1, sizeof reader->position);
+    memset(reader->has_column, 0, sizeof reader->has_column);
     reader->cells_needed = 0;
+    reader->header_cells = reader->record.count;
     for (int cell = 0; cell < reader->record.count; cell++) {
         const char *heading = reader->record.cell[cell];
         const struct column *column = column_named(heading, strlen(heading));
-        if (column == NULL || !is_read(column)) {
+        if (column == NULL) {
             continue;
         }
-        if (reader->position[column - columns()] >= 0) {
+        if (reader->has_column[column - columns()]) {
             return INVALID(error, "the header on line %d has the column %s twice", reader->csv.line,
                            column->name);
         }
+        reader->has_column[column - columns()] = true;
         reader->position[column - columns()] = cell;
         reader->cells_needed = is_needed(column) ? cell + 1 : reader->cells_needed;
     }
     FOR_EACH_COLUMN(column) {
-        if (is_needed(column) && reader->position[column - columns()] < 0) {
+        if (is_needed(column) && !reader->has_column[column - columns()]) {
             return INVALID(error, "the header on line %d lacks the column %s", reader->csv.line,
                            column->name);
         }
@@ -81,9 +78,9 @@ static bool read_header(struct reader *reader, struct error *error) {
 /* NULL if the file lacks the column. Spreadsheets drop empty cells at the end of a row. */
 static char *cell_of(const struct reader *reader, const struct column *column) {
     const int position = reader->position[column - columns()];
-    return position < 0                      ? NULL
-           : position < reader->record.count ? reader->record.cell[position]
-                                             : "";
+    return !reader->has_column[column - columns()] ? NULL
+           : position < reader->record.count       ? reader->record.cell[position]
+                                                   : "";
 }
 
 /* 1,234 alone could be either; `seconds` is a fraction, so it shows which mark the row uses. */
@@ -121,12 +118,15 @@ static bool read_setting(struct row *row, const struct column *column, char *cel
     const bool share =
         percent || (IS_COLUMN(column, asked[AXIS_SIZE]) && number > 0 && number < sizeof(float));
     SET_TEXT(digits, share ? "%g%%" : "%.0f", share && !percent ? 100 * number : number);
-    return set_cell(row, column, digits);
+    return (share || number == floor(number)) && parse_cell(row, column, digits);
 }
 
 static bool read_cell(struct row *row, const struct column *column, char *cell, char decimal) {
     if (column->type == MEASURE) {
-        return csv_number(cell, decimal, (double *)((char *)row + column->offset));
+        double *field = (double *)((char *)row + column->offset);
+        const bool is_number = csv_number(cell, decimal, field);
+        *field = is_number ? *field : NAN;
+        return is_number;
     }
     if (column->type == SETTING && isdigit((unsigned char)*cell)) {
         return read_setting(row, column, cell, decimal);
@@ -140,23 +140,7 @@ static bool read_cell(struct row *row, const struct column *column, char *cell, 
     }
     /* Spreadsheets turn yes and no into truth values. */
     const char *text = strcmp(cell, "true") == 0 ? "yes" : strcmp(cell, "false") == 0 ? "no" : cell;
-    return set_cell(row, column, column->type == FREE_TEXT ? cell + (*cell == '\'') : text);
-}
-
-/* A file from before the `findings` column has them only in words. */
-static finding_set findings_in_notes(const char *notes) {
-    finding_set found = 0;
-    for (int i = 0; i < FINDING_COUNT; i++) {
-        char words[128];
-        SET_TEXT(words, "%s",
-                 findings[i].older_words != NULL ? findings[i].older_words
-                 : findings[i].is_flag           ? findings[i].code
-                                                 : "");
-        for (char *rest = words; rest != NULL && *rest != '\0';) {
-            found |= (finding_set)(strcasestr(notes, strsep(&rest, "|")) != NULL) << i;
-        }
-    }
-    return found;
+    return parse_cell(row, column, column->type == FREE_TEXT ? cell + (*cell == '\'') : text);
 }
 
 static bool check_rates(const struct row *row, int line, struct error *error) {
@@ -173,32 +157,54 @@ static bool check_rates(const struct row *row, int line, struct error *error) {
                    line);
 }
 
+static bool check_length(const struct reader *reader, struct error *error) {
+    const struct record *record = &reader->record;
+    for (int cell = reader->header_cells; cell < record->count; cell++) {
+        if (*record->cell[cell] != '\0') {
+            return INVALID(error,
+                           "line %d has %d cells and its header has %d; two rows may have run "
+                           "together",
+                           reader->csv.line, record->count, reader->header_cells);
+        }
+    }
+    return record->count >= reader->cells_needed ||
+           INVALID(error, "line %d has only %d cells; the file may be cut off", reader->csv.line,
+                   record->count);
+}
+
+static bool refuse_cell(int line, const struct column *column, const char *cell, char decimal,
+                        struct error *error) {
+    struct phrase expected;
+    if (column->type == MEASURE) {
+        SET_TEXT(expected.text, "a plain number with '%c' as its decimal mark", decimal);
+    } else {
+        SET_TEXT(expected.text, "%s",
+                 column->type == SETTING       ? "a whole, unrounded number"
+                 : column->stored == AS_CHOICE ? column->meaning
+                                               : "a value that polystream writes there");
+    }
+    return INVALID(error, "line %d: %s '%.40s' is not %s", line, column->name, cell, expected.text);
+}
+
+/* The `notes` column starts with the flags, which a row has among its findings. */
+static void drop_flags(struct row *row) {
+    const struct cell flags = flags_text(row);
+    const char *rest = row->notes + strlen(flags.text);
+    if (strncmp(row->notes, flags.text, strlen(flags.text)) == 0) {
+        rest += strspn(rest, "; ");
+        memmove(row->notes, rest, strlen(rest) + 1);
+    }
+}
+
 static bool read_row(const struct reader *reader, struct row *row, struct error *error) {
     const int line = reader->csv.line;
-    if (reader->record.count < reader->cells_needed) {
-        return INVALID(error, "line %d has only %d cells; the file may be cut off", line,
-                       reader->record.count);
-    }
     const char decimal = decimal_mark(reader);
     row_clear(row);
     FOR_EACH_COLUMN(column) {
         char *cell = cell_of(reader, column);
-        if (cell == NULL && column->stored == AS_FINDINGS) {
-            row->findings = findings_in_notes(row->notes);
-            const bool shrunk =
-                has_finding(row, FOUND(IN_CACHE)) && strcmp(row->asked[AXIS_SIZE], "auto") == 0;
-            row->findings |= shrunk ? FOUND(SHRUNK) : 0;
-        } else if (cell == NULL && column->older != NULL) {
-            (void)set_cell(row, column, older_text(row, column));
-        } else if (cell != NULL && (*cell != '\0' || column->stored == AS_CHOICE) &&
-                   !read_cell(row, column, cell, decimal) && !is_extra(column)) {
-            return column->stored == AS_CHOICE
-                       ? INVALID(error, "line %d: %s '%.40s' is not %s", line, column->name, cell,
-                                 column->meaning)
-                       : INVALID(error,
-                                 "line %d: %s '%.40s' is not a plain, unrounded number with '%c' "
-                                 "as its decimal mark",
-                                 line, column->name, cell, decimal);
+        if (cell != NULL && (*cell != '\0' || column->stored == AS_CHOICE) &&
+            !read_cell(row, column, cell, decimal) && must_be_sound(column)) {
+            return refuse_cell(line, column, cell, decimal, error);
         }
         /* The version comes first: it is the reason if a later format has other values. */
         if (IS_COLUMN(column, format_version) && !(row->format_version <= FORMAT_VERSION)) {
@@ -207,7 +213,11 @@ static bool read_row(const struct reader *reader, struct row *row, struct error 
                            line, row->format_version, FORMAT_VERSION);
         }
     }
-    return !is_measured(row) || check_rates(row, line, error);
+    upgrade_row(row, reader->has_column);
+    drop_flags(row);
+    return !is_measured(row) ||
+           ((kernel_of(row) != NULL || INVALID(error, "line %d has no kernel", line)) &&
+            check_rates(row, line, error));
 }
 
 static bool read_rows(struct reader *reader, bool (*take)(const struct row *, void *),
@@ -216,7 +226,7 @@ static bool read_rows(struct reader *reader, bool (*take)(const struct row *, vo
     while (csv_next(&reader->csv, &reader->record, &is_header, error)) {
         if (reader->record.count == 0) {
             return reader->csv.separator != 0 ||
-                   INVALID(error, "no line is a header of result columns; expected a CSV that "
+                   INVALID(error, "no line is a header of result columns; this needs a CSV that "
                                   "polystream wrote");
         }
         /* Empty rows, titles and footers have next to no cells. */
@@ -226,7 +236,7 @@ static bool read_rows(struct reader *reader, bool (*take)(const struct row *, vo
         }
         struct row row;
         if (is_header ? !read_header(reader, error)
-                      : !read_row(reader, &row, error) ||
+                      : !check_length(reader, error) || !read_row(reader, &row, error) ||
                             !(take(&row, context) || OUT_OF_MEMORY(error))) {
             return false;
         }

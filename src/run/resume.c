@@ -1,6 +1,7 @@
-/* --resume: which cases a file has already, and how they came out. */
+#include "run/resume.h"
+
 #include "base/array.h"
-#include "run/run.h"
+#include "results/saved.h"
 
 #include <ctype.h>
 #include <limits.h>
@@ -8,61 +9,28 @@
 #include <sys/stat.h>
 
 static const size_t most_file_bytes = GIB;
+/* Sampling until steady never stops sooner. */
+static const double fewest_default_samples = 3;
 
-enum { ANY = 0 };
-
+/* A case on one rank. */
 struct identity {
-    uint64_t key;
-    uint64_t beside, variant; /* what an older file lacks, and a row of one may match ANY */
-    double threads;
-    bool variant_is_asked; /* and not the one that ran */
-};
-
-struct outcome {
-    int status;
-    finding_set findings;
-    double gbps, link_gbps, peak_gbps, spread_percent, latency_ns;
+    struct case_id id;
+    uint64_t hardware; /* the machine, and the GPU if it ran on one */
 };
 
 struct earlier_row {
     struct identity identity;
-    struct outcome outcome;
+    struct packed_row *row;
     int order;
     bool taken; /* a list may name a case twice, and then it is done twice */
 };
 
-static uint64_t hash_or_any(const char *text) {
-    return strcmp(text, MATCHES_ANY) == 0 ? ANY : hash_text(FIRST_HASH, text);
-}
-
-static uint64_t variant_of(const struct row *row) {
-    const char *asked = row->asked[AXIS_VARIANT];
-    const char *name = strcmp(asked, MATCHES_ANY) == 0 ? row->variant : asked;
-    return *name == '\0' || strcmp(name, "auto") == 0 ? ANY : hash_text(FIRST_HASH, name);
-}
-
 static struct identity identify(const struct row *row) {
-    return (struct identity){hash_text(FIRST_HASH, key_text(row).text) + (uint64_t)row->rank,
-                             hash_or_any(row->beside), variant_of(row),
-                             row->threads > 0 ? row->threads : ANY,
-                             strcmp(row->asked[AXIS_VARIANT], MATCHES_ANY) != 0};
-}
-
-/* A requeued job may land on a node with other cores, so a default thread count matches any. */
-static struct identity identify_wanted(const struct row *row) {
-    struct identity identity = identify(row);
-    const bool is_typed = isdigit((unsigned char)row->asked[AXIS_THREADS][0]) ||
-                          (row->context.varying >> AXIS_THREADS & 1) != 0;
-    identity.threads = is_typed ? identity.threads : ANY;
+    struct identity identity = {case_of(row),
+                                hash_text(hash_text(FIRST_HASH, machine_name(row)), row->uuid)};
+    identity.id.key +=
+        is_part(row) ? hash_text(identity.hardware, row->pci_address) : (uint64_t)row->rank;
     return identity;
-}
-
-/* A row of an older file matches the variant that it ran, and also a case that asks for none. */
-static bool matches(const struct identity *saved, const struct identity *wanted) {
-    return (wanted->threads == ANY || saved->threads == wanted->threads) &&
-           (saved->beside == ANY || saved->beside == wanted->beside) &&
-           (saved->variant == wanted->variant ||
-            (!saved->variant_is_asked && (saved->variant == ANY || wanted->variant == ANY)));
 }
 
 /* The same case on another number of ranks is another measurement. */
@@ -84,7 +52,7 @@ static bool is_same_label(const char *saved, const char *given) {
 struct reading {
     struct earlier_run *earlier;
     const struct run_facts *facts;
-    int first_of_case;
+    int order, first_of_case;
     double case_number, highest_rank;
     bool has_no_total; /* a case under --load has none, so only its ranks tell */
 };
@@ -92,34 +60,30 @@ struct reading {
 static void end_case(struct reading *reading, bool at_total) {
     const bool of_many_ranks = at_total || (reading->has_no_total && reading->highest_rank > 0);
     struct earlier_rows *done = &reading->earlier->done;
-    if (of_many_ranks != (reading->facts->ranks > 1)) {
-        done->count = reading->first_of_case;
+    while (of_many_ranks != (reading->facts->ranks > 1) && done->count > reading->first_of_case) {
+        free(done->at[--done->count].row);
     }
     for (; reading->first_of_case < done->count; reading->first_of_case++) {
-        struct identity *identity = &done->at[reading->first_of_case].identity;
-        identity->key = among_ranks(identity->key, reading->highest_rank);
+        struct case_id *id = &done->at[reading->first_of_case].identity.id;
+        id->key = among_ranks(id->key, reading->highest_rank);
     }
     reading->highest_rank = 0;
 }
 
-static bool add_row(struct earlier_rows *rows, const struct row *row) {
+static bool add_row(struct reading *reading, struct earlier_rows *rows, const struct row *row) {
     if (!MAKE_ROOM(rows->at, rows->count)) {
         return false;
     }
     rows->at[rows->count] =
-        (struct earlier_row){identify(row),
-                             {row->status, row->findings, row->gbps, row->link_gbps, row->peak_gbps,
-                              row->spread_percent, row->latency_ns},
-                             .order = rows->count};
-    rows->count++;
-    return true;
+        (struct earlier_row){identify(row), pack_row(row), ++reading->order, false};
+    return rows->at[rows->count++].row != NULL;
 }
 
 static bool take_row(const struct row *row, void *context) {
     struct reading *reading = context;
     struct earlier_run *earlier = reading->earlier;
     const bool is_ours = is_same_label(row->label, reading->facts->label);
-    if (is_ours && strcmp(row->on, "all-ranks") == 0) {
+    if (is_ours && is_total_of_ranks(row)) {
         end_case(reading, true);
         return true;
     }
@@ -130,163 +94,212 @@ static bool take_row(const struct row *row, void *context) {
     if (!is_ours || !(row->rank >= 0 && row->rank < INT_MAX)) {
         return true;
     }
-    if (is_window(row)) {
-        return row->status == ROW_OK || add_row(&earlier->bad_windows, row);
-    }
-    /* An older file has no column for findings, but only the row of a missing part lacks a kernel.
-     */
-    if (!is_measured(row) && (has_finding(row, findings_of_status(STATUS_UNAVAILABLE)) ||
-                              *row->asked[AXIS_KERNEL] == '\0')) {
-        return add_row(&earlier->gaps, row);
+    if (is_window(row) || is_part(row)) {
+        return add_row(reading, is_part(row) ? &earlier->parts : &earlier->windows, row);
     }
     reading->highest_rank = row->rank;
     reading->has_no_total = is_under_load(row);
-    return has_finding(row, FOUND(CUT_SHORT)) || add_row(&earlier->done, row);
+    return has_finding(row, FOUND(CUT_SHORT)) || add_row(reading, &earlier->done, row);
 }
 
 static int by_key_and_order(const void *left, const void *right) {
-    const struct earlier_row *one = left;
-    const struct earlier_row *other = right;
-    return one->identity.key != other->identity.key
-               ? (one->identity.key > other->identity.key ? 1 : -1)
-               : one->order - other->order;
+    const int by_key = by_leading_key(left, right);
+    return by_key != 0 ? by_key
+                       : ((const struct earlier_row *)left)->order -
+                             ((const struct earlier_row *)right)->order;
 }
 
-static void sort_rows(const struct earlier_rows *rows) {
-    if (rows->count > 0) {
-        qsort(rows->at, rows->count, sizeof *rows->at, by_key_and_order);
-    }
-}
-
-bool read_earlier_run(struct earlier_run *earlier, const struct output_options *output,
-                      const struct run_facts *facts, struct error *error) {
-    const struct output *csv = output->at;
-    while (csv->format != FORMAT_CSV) {
-        csv++;
-    }
+bool read_earlier_run(struct earlier_run *earlier, const char *path, const struct run_facts *facts,
+                      struct error *error) {
     struct stat file;
-    if (stat(csv->path, &file) != 0 || file.st_size == 0) {
+    if (stat(path, &file) != 0 || file.st_size == 0) {
         return true;
     }
     /* Other runs may be adding to it meanwhile. */
     const size_t bytes = MIN((size_t)file.st_size + MIB, most_file_bytes);
     struct reading reading = {earlier, facts, .case_number = NAN};
-    if (!read_saved_rows(csv->path, bytes, take_row, &reading, error)) {
-        return FAIL_WITH(error, error->cause, "cannot resume %.150s: %s", csv->path, error->text);
+    if (!read_saved_rows(path, bytes, take_row, &reading, error)) {
+        return FAIL_WITH(error, error->cause, "cannot resume %.150s: %s", path, error->text);
     }
     end_case(&reading, false);
-    sort_rows(&earlier->done);
-    sort_rows(&earlier->bad_windows);
-    sort_rows(&earlier->gaps);
+    SORT(earlier->done.at, earlier->done.count, by_key_and_order);
+    SORT(earlier->windows.at, earlier->windows.count, by_key_and_order);
+    SORT(earlier->parts.at, earlier->parts.count, by_key_and_order);
     return true;
 }
 
-static const struct earlier_row *take(const struct earlier_rows *rows, struct identity wanted) {
-    int low = 0;
-    for (int high = rows->count; low < high;) {
-        const int middle = low + (high - low) / 2;
-        if (rows->at[middle].identity.key < wanted.key) {
-            low = middle + 1;
-        } else {
-            high = middle;
+/* The next after `*at`, which starts negative. A requeued job may land on another node, whose rows
+ * then count, but no verdict may rest on them. */
+static bool next_match(const struct earlier_run *earlier, const struct earlier_rows *rows,
+                       const struct identity *wanted, int *at, struct row *row) {
+    *at = *at < 0 ? FIRST_WITH_KEY(rows->at, rows->count, wanted->id.key) : *at + 1;
+    for (; *at < rows->count && rows->at[*at].identity.id.key == wanted->id.key; ++*at) {
+        const struct earlier_row *saved = &rows->at[*at];
+        if (!saved->taken && same_case(&saved->identity.id, &wanted->id) &&
+            (!earlier->has_verdict || saved->identity.hardware == wanted->hardware)) {
+            unpack_row(saved->row, row);
+            return true;
         }
     }
-    for (; low < rows->count && rows->at[low].identity.key == wanted.key; low++) {
-        struct earlier_row *row = &rows->at[low];
-        if (!row->taken && matches(&row->identity, &wanted)) {
-            row->taken = true;
-            return row;
-        }
+    return false;
+}
+
+bool has_part_row(const struct earlier_run *earlier, const struct row *row) {
+    const struct identity wanted = identify(row);
+    struct row saved;
+    bool same = false;
+    for (int at = -1; next_match(earlier, &earlier->parts, &wanted, &at, &saved);) {
+        same = earlier->parts.at[at].order > earlier->last_recalled &&
+               saved.status == row->status && saved.findings == row->findings;
     }
-    return NULL;
+    return same;
 }
 
-bool recall_gap(struct earlier_run *earlier, const struct row *row) {
-    return take(&earlier->gaps, identify(row)) != NULL;
-}
+struct question {
+    struct identity identity;
+    bool can_run, has_shrunk;
+};
 
-/* Only rank 0 is sure to see the file, so it answers for all. Each rank has `width` places. */
+struct answer {
+    struct row done, worst_window;
+    bool has_window;
+};
+
+/* Rank 0 answers for all. Each rank has `width` places. */
 struct inquiry {
     struct earlier_run *earlier;
-    struct answer {
-        struct outcome done, worst_window;
-    } * answers;
+    const struct sampling *sampling;
+    struct answer *answers;
     int width, answered;
     double last_rank;
     bool any_lacking;
 };
 
-static struct outcome worst_window(struct earlier_run *earlier, struct identity wanted) {
-    struct outcome worst = {.status = ROW_OK};
-    for (const struct earlier_row *window = NULL;
-         (window = take(&earlier->bad_windows, wanted)) != NULL;) {
-        worst.status = MAX(worst.status, window->outcome.status);
-        worst.findings |= window->outcome.findings & findings_of_status(STATUS_SLOW);
+static void find_worst_window(const struct earlier_run *earlier, const struct identity *wanted,
+                              struct answer *answer) {
+    struct row window;
+    for (int at = -1; next_match(earlier, &earlier->windows, wanted, &at, &window);) {
+        const struct row *worst = &answer->worst_window;
+        if (!answer->has_window || window.status > worst->status ||
+            (window.status == worst->status && judged_gbps(&window) < judged_gbps(worst))) {
+            answer->worst_window = window;
+            answer->has_window = true;
+        }
     }
-    return worst;
 }
 
-static void answer(const void *data, size_t bytes, void *context) {
+/* A failure stands. But what was skipped or shrunk for want of memory is tried again once there is
+ * some, and a figure counts only if it was sampled for as long as is asked now. */
+static bool counts(const struct row *saved, const struct question *question,
+                   const struct sampling *sampling, bool has_window) {
+    if (!is_measured(saved)) {
+        return saved->status == ROW_FAILED || !question->can_run;
+    }
+    return (!has_finding(saved, FOUND(SHRUNK)) || question->has_shrunk) &&
+           (sampling->window_seconds == 0 || has_window || is_total(saved)) &&
+           (sampling->seconds > 0
+                ? saved->time_s >= sampling->seconds * (1 - 1e-8)
+                : saved->samples >=
+                      (sampling->samples > 0 ? (double)sampling->samples : fewest_default_samples));
+}
+
+static void answer_rank(const void *data, size_t bytes, void *context) {
     struct inquiry *inquiry = context;
-    const struct identity *wanted = data;
-    for (size_t i = 0; i < bytes / sizeof *wanted; i++) {
-        struct answer *given = &inquiry->answers[(size_t)inquiry->answered * inquiry->width + i];
-        struct identity whole = wanted[i];
-        whole.key = among_ranks(whole.key, inquiry->last_rank);
-        const struct earlier_row *found = take(&inquiry->earlier->done, whole);
-        inquiry->any_lacking |= found == NULL;
-        given->done = found != NULL ? found->outcome : given->done;
-        given->worst_window = worst_window(inquiry->earlier, wanted[i]);
+    struct earlier_run *earlier = inquiry->earlier;
+    const struct question *questions = data;
+    for (size_t i = 0; i < bytes / sizeof *questions; i++) {
+        struct answer *answer = &inquiry->answers[(size_t)inquiry->answered * inquiry->width + i];
+        struct identity wanted = questions[i].identity;
+        find_worst_window(earlier, &wanted, answer);
+        wanted.id.key = among_ranks(wanted.id.key, inquiry->last_rank);
+        bool found = false;
+        int at = -1;
+        while (!found && next_match(earlier, &earlier->done, &wanted, &at, &answer->done)) {
+            found = counts(&answer->done, &questions[i], inquiry->sampling, answer->has_window);
+        }
+        if (found) {
+            earlier->done.at[at].taken = true;
+            earlier->last_recalled = MAX(earlier->last_recalled, earlier->done.at[at].order);
+        }
+        inquiry->any_lacking |= !found;
     }
     inquiry->answered++;
 }
 
-static void restore(struct row *row, const struct outcome *outcome) {
-    row->status = outcome->status;
-    row->gbps = outcome->gbps;
-    row->link_gbps = outcome->link_gbps;
-    row->peak_gbps = outcome->peak_gbps;
-    row->peak_percent = 100 * judged_gbps(row) / row->peak_gbps;
-    row->spread_percent = outcome->spread_percent;
-    row->latency_ns = outcome->latency_ns;
-    row->findings = outcome->findings & ~FOUND(UNCHECKED);
-    SET_TEXT(row->notes, "in an earlier run");
-    note_faults(row, row->findings);
+static struct question ask_about(const struct row *row, const struct bench_case *bench) {
+    struct question question = {identify(row), can_run(bench), false};
+    for (int j = 0; j < bench->job_count; j++) {
+        question.has_shrunk |= has_shrunk(&bench->jobs[j]);
+    }
+    /* Another node may have other cores, so a default thread count matches any. */
+    if (row->asked[AXIS_THREADS] <= 0 && (row->context.varying >> AXIS_THREADS & 1) == 0) {
+        question.identity.id.threads = 0;
+    }
+    return question;
 }
 
-bool recall_case(struct earlier_run *earlier, const struct ranks *ranks, const struct rows *rows) {
-    struct identity wanted[MAX_JOBS + 1];
+/* The saved row, with what a file does not hold from the row that describes its job. */
+static struct row restored(const struct row *saved, const struct row *described) {
+    struct row row = *saved;
+    row.context = described->context;
+    row.context.cause = saved->status == ROW_FAILED ? CAUSE_FAULT
+                        : is_measured(saved)        ? CAUSE_NONE
+                                                    : row.context.cause;
+    row.context.cause_is_shared &= saved->status == ROW_SKIPPED;
+    row.context.is_from_elsewhere = identify(saved).hardware != identify(described).hardware;
+    row.case_ = described->case_;
+    row.from = described->from;
+    row.to = described->to;
+    row.findings &= ~FOUND(UNCHECKED);
+    memcpy(row.asked, described->asked, sizeof row.asked);
+    row.asked_variant = described->asked_variant;
+    return row;
+}
+
+bool recall_case(struct earlier_run *earlier, const struct ranks *ranks,
+                 const struct bench_case *bench, const struct rows *rows, struct rows *windows) {
+    struct question questions[MAX_JOBS + 1];
     int count = 0;
     FOR_EACH_ROW(row, rows) {
-        wanted[count++] = identify_wanted(row);
+        questions[count++] = ask_about(row, bench);
     }
     struct {
         double width, last_rank;
     } all = {MAX(count, 1), count > 0 ? ranks->rank : 0};
     AGREE(ranks, all);
-    struct inquiry inquiry = {earlier, .width = (int)all.width, .last_rank = all.last_rank};
-    if (ranks->rank == 0) {
-        inquiry.answers = calloc((size_t)ranks->count * inquiry.width, sizeof *inquiry.answers);
+    struct inquiry inquiry = {earlier, &bench->sampling, .width = (int)all.width,
+                              .last_rank = all.last_rank};
+    struct answer *mine = calloc(inquiry.width, sizeof *mine);
+    inquiry.answers =
+        calloc((size_t)(ranks->rank == 0 ? ranks->count : 1) * inquiry.width, sizeof *mine);
+    /* Without memory for this, to run the case again loses nothing. */
+    const bool has_room =
+        most_on_any_rank(ranks, mine == NULL || inquiry.answers == NULL) == 0 && mine != NULL;
+    if (has_room) {
+        ranks->gather(questions, count * sizeof *questions, answer_rank, &inquiry);
+        ranks->scatter(inquiry.answers, inquiry.width * sizeof *mine, mine);
     }
-    if (most_on_any_rank(ranks, inquiry.answers != NULL) == 0) {
-        free(inquiry.answers);
-        return false; /* out of memory, and to run the case again loses nothing */
-    }
-    ranks->gather(wanted, count * sizeof *wanted, answer, &inquiry);
-    const bool done = most_on_any_rank(ranks, inquiry.any_lacking) == 0;
-    struct answer mine[MAX_JOBS + 1];
+    const bool done = has_room && most_on_any_rank(ranks, inquiry.any_lacking) == 0;
     const struct answer *next = mine;
-    ranks->scatter(inquiry.answers, inquiry.width * sizeof *mine, mine);
-    FOR_EACH_ROW(row, rows) {
-        restore(row, done ? &next->done : &next->worst_window);
-        next++;
+    for (struct row *row = rows_next(rows, NULL); row != NULL && has_room;
+         row = rows_next(rows, row), next++) {
+        if (next->has_window) {
+            const struct row window = restored(&next->worst_window, row);
+            (void)rows_add(windows, &window, NULL);
+        }
+        *row = done ? restored(&next->done, row) : *row;
     }
+    free(mine);
     free(inquiry.answers);
     return done;
 }
 
 void free_earlier_run(struct earlier_run *earlier) {
-    free(earlier->done.at);
-    free(earlier->bad_windows.at);
-    free(earlier->gaps.at);
+    struct earlier_rows *const lists[] = {&earlier->done, &earlier->windows, &earlier->parts};
+    for (int i = 0; i < COUNT_OF(lists); i++) {
+        while (lists[i]->count > 0) {
+            free(lists[i]->at[--lists[i]->count].row);
+        }
+        free(lists[i]->at);
+    }
 }

@@ -1,0 +1,112 @@
+/* What the rows of all ranks say about each part: a NUMA node, or a GPU with its links. Rank 0
+ * keeps it. evidence.c takes the rows in, compare.c holds them against each other, and parts.c
+ * gives each part its verdict. */
+#pragma once
+
+#include "judge/blame.h"
+#include "judge/standards.h"
+
+/* The gravest first. */
+enum trouble { WRONG, UNMEASURED, SLOW, SPOILT, BEHIND, NO_TROUBLE };
+
+/* What is kept of a job's row or a total. */
+struct observation {
+    uint64_t sort_key;
+    int order, machine, rank, case_number, job;
+    struct part_set parts;
+    enum involvement involvement;
+    bool on_whole_cpu, uses_host_memory;
+
+    enum trouble trouble;
+    finding_set findings; /* that go with the trouble */
+    char *words;          /* a sentence about it, less the part's name */
+    double shortfall;
+    bool is_skip;   /* it is UNMEASURED only if all its route's rows are */
+    uint64_t route; /* of one rank */
+    char work[64];  /* "triad", "memcpy on gpu0 to gpu1" */
+
+    /* A speed is a rate, or the inverse of a latency. */
+    double speed, spread;
+    unsigned met;
+    finding_set interference;
+    bool is_rate, of_memory, peak_known, may_fail_by_others;
+    /* 0 where the row is not in such a group. */
+    uint64_t similar_case, similar_link, summed_case;
+    int local_ranks;
+};
+
+struct part {
+    struct place place;      /* a lost GPU has a negative number */
+    struct part_set members; /* of a joint part */
+    bool is_joint, has_run, has_cores, has_memory;
+    bool is_asked; /* a row is about it */
+    int rank;
+    char device[96], uuid[48], pci_address[16];
+    double memory_bytes, floor_gbps;
+
+    enum trouble trouble; /* the gravest that is blamed on it */
+    finding_set findings;
+    char cause[400], remarks[400]; /* the latter are the driver's or the firmware's */
+    double shortfall;
+    bool speed_checked, memory_checked;
+};
+
+struct machine_parts {
+    char host[72], node[72], job_id[48], driver[32];
+    struct part *parts; /* NULL for a rank that is not the lowest on its machine */
+    int count;
+    bool has_kind[FLOOR_KIND_COUNT];
+    bool peak_disproved; /* a rate was above the peak of the host's memory */
+};
+
+/* A job that is to be measured again. */
+struct retry {
+    int rank, case_number, job;
+    struct second_try second_try;
+};
+
+struct ledger {
+    const struct standards *standards;
+    struct machine_parts *machines; /* by their lowest rank */
+    int16_t (
+        *gpu_parts)[MAX_GPUS]; /* by rank and its number for a GPU: the part's position plus 1 */
+    int ranks;
+    struct observation *evidence;
+    int evidence_count;
+    struct retry *retries;
+    int retry_count;
+    bool any_compared;
+    bool overflowed; /* there was no room for something, so no part can pass */
+};
+
+/* evidence.c. A row of a part adds that part, and what is wrong with it; with `is_optional` it gets
+ * a verdict only if some job's row touches it. */
+void open_ledger(struct ledger *ledger, const struct standards *standards, int ranks);
+void add_to_ledger(struct ledger *ledger, const struct row *row);
+void free_ledger(struct ledger *ledger);
+/* NULL if there is no room. */
+struct part *new_part(struct ledger *ledger, struct machine_parts *machine, struct place place);
+PRINTF_LIKE(4)
+void set_trouble(struct observation *evidence, enum trouble trouble, finding_set found,
+                 const char *format, ...);
+/* Sorts the evidence by a member, and then by rank, route and order. */
+#define SORT_EVIDENCE(ledger, member)                                        \
+    do {                                                                     \
+        for (int i_ = 0; i_ < (ledger)->evidence_count; i_++) {              \
+            (ledger)->evidence[i_].sort_key = (ledger)->evidence[i_].member; \
+        }                                                                    \
+        sort_evidence(ledger);                                               \
+    } while (0)
+void sort_evidence(struct ledger *ledger);
+/* In sorted evidence, the end of the run of equal keys that starts at `first`. */
+struct observation *end_of_group(const struct ledger *ledger, struct observation *first);
+
+/* compare.c. After the first tries it fills `retries`. The final time it marks the evidence. */
+void compare_evidence(struct ledger *ledger, bool is_final);
+
+/* parts.c. After that final time. `is_complete` is false if the run did not reach its end. */
+void judge_parts(struct ledger *ledger, bool is_complete);
+/* The exit status that a part gives a run with a verdict. */
+int status_of(const struct part *part);
+/* Completes a row that says which run it is from. */
+void fill_part_row(struct row *row, const struct machine_parts *machine, const struct part *part);
