@@ -10,6 +10,7 @@ import pytest
 from cpu_runs import MIB, synthetic, sysroot
 from saved_files import as_csv
 from simulated import machine
+from steady import steady_machine
 
 SCRIPTS = Path(__file__).resolve().parents[2] / "scripts"
 # One core, so that no CPU has a like, and so little memory that the default sizes are small.
@@ -24,6 +25,22 @@ def simulated_node(program, root, files=None, env=None, **settings):
     gpus = machine(program, **{**SMALL_GPUS, **settings})
     host = {**ONE_NODE, **sysroot(root, files, HOST_BYTES)}
     return type(program)(program.path, {**gpus.env, **host, **(env or {})})
+
+
+def steady_node(program, root, files=None, env=None, **settings):
+    """The same for polystream-steady, whose CPU is never busy. It has four GPUs by default."""
+    sysroot(root, files)
+    built = steady_machine(root, **{"gpus": 4, **settings})
+    return type(program)(program.path, {**built, **(env or {})})
+
+
+def verdicts(rows):
+    """The verdicts of the parts that are not ok, by name."""
+    return {r["on"]: r["verdict"] for r in rows if r["scope"] == "part" and r["verdict"] != "ok"}
+
+
+def jobs(rows):
+    return [row for row in rows if row["scope"] != "part"]
 
 
 def driver_files(gpus, devices):
@@ -86,17 +103,17 @@ def save_reference(path, rows):
 def closing(result):
     """The last of the lines that give a verdict, unwrapped."""
     *_, last = re.findall(
-        r"^(?:\w*HEALTHY:|VERIFIED:|PASSED:|FAILED:) .*(?:\n +.*)*", result.stdout, re.MULTILINE
+        r"^(?:\w*HEALTHY|VERIFIED|PASSED|FAILED|UNKNOWN): .*(?:\n +.*)*", result.stdout, re.MULTILINE
     )
     return " ".join(last.split())
 
 
 def metrics(path):
-    """A Prometheus file's exit status, and the runners of the rows that are not ok."""
+    """A Prometheus file's exit status, and the parts that are not ok."""
     text = path.read_text()
-    (status,) = re.findall(r"^polystream_exit_status (\d+)$", text, re.MULTILINE)
+    (status,) = re.findall(r"^polystream_exit_status\S* (\d+)$", text, re.MULTILINE)
     return int(status), set(
-        re.findall(r'^polystream_ok\{.*\bon="([^"]*)".*\} 0$', text, re.MULTILINE)
+        re.findall(r'^polystream_part_ok\{.*\bpart="([^"]*)".*\} 0$', text, re.MULTILINE)
     )
 
 

@@ -4,36 +4,36 @@ import re
 from dataclasses import dataclass, field
 
 import pytest
-from cpu_runs import GIB, read_csv, synthetic
+from cpu_runs import GIB, read_csv
 from mpi_jobs import Job
 from nodes import (
-    CORE,
     SCRIPTS,
     closing,
     driver_files,
     metrics,
     packages,
     report,
-    save_reference,
-    simulated_node,
+    steady_node,
+    verdicts,
 )
+from saved_files import as_csv
+from steady import CORES
 
 BRIEF = ("--samples", 3)
 HEALTH = ("--preset", "health", *BRIEF)
-READ = ("--kernel", "read", *BRIEF)
-# health-check.sh gives the preset itself. The simulated links run far under their peaks.
+# health-check.sh gives the preset itself.
 WAYS = {
     "health": HEALTH,
-    "health-min-peak": (*HEALTH, "--min-peak", 0.001),
-    "health-expect": HEALTH,
+    "expect": HEALTH,
+    "script": BRIEF,
     "mpi": HEALTH,
     "mpi-expect": HEALTH,
-    "script": BRIEF,
-    "min-peak": (*READ, "--min-peak", 70),
-    "min-gbps": (*READ, "--min-gbps", 1e-9),
+    "min-peak": ("--kernel", "read", *BRIEF, "--min-peak", 75),
 }
-WITH_REFERENCE = ("health-expect", "mpi-expect", "script")
-HEALTH_WAYS = tuple(way for way in WAYS if not way.startswith("min-"))
+WITH_REFERENCE = ("expect", "script", "mpi-expect")
+HEALTH_WAYS = tuple(way for way in WAYS if way != "min-peak")
+ONE_RANK = ("health", "expect", "script")
+WORDS = {0: "HEALTHY|PASSED", 5: "UNKNOWN"}
 
 
 @dataclass
@@ -42,136 +42,174 @@ class Node:
     files: dict = field(default_factory=dict)
     env: dict = field(default_factory=dict)
     memory: tuple = ()  # bytes of each package's one NUMA node
-    program: str = ""
 
 
 @dataclass
-class Sickness:
+class Case:
     node: Node
     status: int
-    part: str
-    cause: str
-    findings: set
-    ways: tuple = tuple(WAYS)
+    blamed: dict
+    words: str  # in the last line
+    ways: tuple = ("health", "expect", "min-peak")
     good: Node = field(default_factory=Node)  # which recorded the reference
     edit: object = list  # what became of the reference's rows
 
 
-def gpu1(trouble, **more):
-    return Node({"NVML": trouble, "NVML_GPU": 1, **more})
+def gpu1(state, **more):
+    return Node({"NVML": f"{state}@1", **more})
+
+
+def slow(gpu, factor):
+    return {"SLOW_GPU": gpu, "SLOW_FACTOR": factor}
+
+
+def together(joint, gpus):
+    return {joint: "faulty"} | {f"gpu{n}": "unknown" for n in range(gpus)}
 
 
 def until_the_last_gpu(rows):
     """A signal came during the last GPU's first case."""
-    last = max(row["uuid"] for row in rows)
-    index = next(i for i, row in enumerate(rows) if row["uuid"] == last)
+    index = next(i for i, row in enumerate(rows) if row["on"] == "gpu3")
     return [*rows[:index], rows[index] | {"findings": "cut-short", "notes": "cut-short"}]
 
 
 def as_released(rows):
-    """Without latency, and without the columns that have been added."""
+    """Without latency, joins and parts, and without the columns that have been added."""
     names = list(rows[0])[: list(rows[0]).index("pcie_width") + 1]
-    return [{name: row[name] for name in names} for row in rows if row["kernel"] != "latency"]
+    kept = [r for r in rows if r["kernel"] not in ("", "latency") and "+" not in r["joined"]]
+    return [{name: row[name] for name in names} for row in kept]
 
 
-SLOW = {"under-floor", "under-peak", "under-like"}
-CRAWLING = Node({"SLOW_GPU": 3, "SLOW_FACTOR": 0.1})
-BIG_CACHE = {"GPUS": 2, "MEMORY": "6M", "L2": "256K"}
+def of_another_model(rows):
+    return [row | {"device": "Older GPU"} if row["uuid"] else row for row in rows]
+
+
+def card(bus):
+    folder = f"sys/bus/pci/devices/0000:{bus}:00.0"
+    return {f"{folder}/vendor": "0x10de", f"{folder}/class": "0x030200"}
+
+
+GPU1 = {"gpu1": "faulty"}
+ONE, TWO = Node({"gpus": 1}), Node({"gpus": 2})
+BIG_CACHE = {"gpus": 2, "MEMORY": "6M", "L2": "256K"}
 SHRUNK = Node(BIG_CACHE | {"USED_MEMORY": "5M"})
-ALONE = tuple(way for way in WAYS if "mpi" not in way)
+ALL_MISSING = {f"gpu{n}": "missing" for n in range(4)}
+LEADS = "^UNHEALTHY: gpu1|^FAILED: gpu1"
 SICK = {
-    "ecc": Sickness(gpu1("ecc-errors"), 4, "gpu1", "uncorrected ECC", {"ecc-errors"}),
-    "heat": Sickness(gpu1("throttled"), 4, "gpu1", "overheating", {"slowdown"}),
-    "narrow-link": Sickness(gpu1("narrowed"), 4, "gpu1", "narrowed", {"narrow-link"}),
-    "gpu-at-30%": Sickness(
-        Node({"SLOW_GPU": 2, "SLOW_FACTOR": 0.3}), 4, "gpu2", "memory's peak|under the floor", SLOW,
-        (*HEALTH_WAYS, "min-peak"),
+    "ecc": Case(gpu1("ecc-errors"), 4, GPU1, "gpu1 .*has 2 uncorrected ECC errors", tuple(WAYS)),
+    **{
+        state: Case(gpu1(state), 4, GPU1, LEADS, ("health", "min-peak"))
+        for state in ("throttled", "narrowed", "remap-failed", "reset-required", "low-clock")
+    },
+    "gpu-at-30%": Case(Node(slow(1, 0.3)), 4, GPU1, LEADS, tuple(WAYS)),
+    "gpu-at-85%": Case(Node(slow(1, 0.85)), 4, GPU1, "its model|under the floor", tuple(WAYS)),
+    "capped-at-8%": Case(gpu1("power-capped", **slow(1, 0.1)), 4, GPU1, "gpu1 .*power cap"),
+    "the-only-gpu-at-half": Case(
+        Node({"gpus": 1, **slow(0, 0.5)}), 4, {"gpu0": "faulty"}, "peak|floor", good=ONE
     ),
-    "gpu-at-85%": Sickness(
-        Node({"SLOW_GPU": 2, "SLOW_FACTOR": 0.85}), 4, "gpu2", "its model|under the floor", SLOW,
-        (*HEALTH_WAYS, "min-peak"),
+    "half-the-gpus": Case(
+        Node({"MEMORY_FACTORS": "1,0.85,1,0.85"}), 4, GPU1 | {"gpu3": "faulty"}, LEADS, HEALTH_WAYS
     ),
-    "the-only-gpu-at-half": Sickness(
-        Node({"GPUS": 1, "SLOW_GPU": 0}), 4, "gpu0", "memory's peak|under the floor", SLOW,
-        ("health", "health-min-peak", "health-expect", "script", "min-peak"), Node({"GPUS": 1}),
+    "most-gpus": Case(
+        Node({"MEMORY_FACTORS": "0.85,0.85,1,0.85"}), 5,
+        dict.fromkeys(("gpu0", "gpu1", "gpu3"), "unknown"), "under the fastest", ("health",),
     ),
-    "nvlinks-of-one": Sickness(
-        Node({"NVLINKS_DOWN": 2, "NVLINKS_DOWN_GPU": 1}), 4, "gpu1", "NVLinks", {"nvlinks-down"}
+    "beside-another-process": Case(
+        gpu1("other-process", **slow(1, 0.6)), 5, {"gpu1": "unknown"}, "gpu1 .*another process"
     ),
-    "nvlinks-of-all": Sickness(
-        Node({"NVLINKS_DOWN": 1}), 4, "gpu0", "NVLinks", {"nvlinks-down"}, WITH_REFERENCE
+    "one-host-link": Case(Node({"HOST_FACTORS": "1,0.05,1,1"}), 4, GPU1, "link|floor", HEALTH_WAYS),
+    "all-host-links": Case(
+        Node({"gpus": 2, "HOST_GBPS": 2.5}), 4, GPU1 | {"gpu0": "faulty"}, "link|floor", HEALTH_WAYS, TWO
     ),
-    "lost-gpu": Sickness(
-        Node({"LOST_GPU": 3}, driver_files(4, range(4))), 3, "0000:e4:00.0", "lost", {"missing"}
+    "shared-uplink": Case(
+        Node({"UPLINK_GBPS": 50}), 4, together("all-gpus", 4), "all-gpus", ("expect", "script")
     ),
-    "busy-gpu": Sickness(Node({"BUSY_GPU": 3}), 3, "GPU|gpu3", "unusable", {"missing"}),
-    "no-cuda": Sickness(
-        Node(files=driver_files(1, [0]), program="polystream-faulty"), 3, "0000:e1:00.0",
-        "this build has no CUDA", {"missing"}, ALONE,
+    "nvlinks-of-one": Case(Node({"NVLINKS_DOWN": "0,2,0,0"}), 4, GPU1, "NVLinks", tuple(WAYS)),
+    "nvlinks-of-all": Case(
+        Node({"NVLINKS_DOWN": 1}), 4, together("all-gpus", 4), "NVLinks", ("expect",)
     ),
-    "no-memory": Sickness(
-        Node(memory=(GIB, 0)), 3, "numa1", "no memory", {"missing"}, ALONE,
-        Node(memory=(GIB, GIB)),
+    "slow-nvlinks": Case(Node({"PEER_FACTORS": "1,0.4,1,1"}), 4, GPU1, LEADS, ONE_RANK),
+    "one-slow-pair": Case(
+        Node({"SLOW_PAIRS": "0-1", "SLOW_FACTOR": 0.3}), 4, together("gpu0+gpu1", 2),
+        r"gpu0\+gpu1", ONE_RANK,
     ),
-    "gpus-full": Sickness(Node({"USED_MEMORY": "2M"}), 3, "gpu0", "skipped", {"missing"}),
-    "shrunk": Sickness(
-        SHRUNK, 3, "gpu0", "shrank into the cache", {"missing"}, good=Node(BIG_CACHE)
+    "wrong-data": Case(Node({"FAULT": "corrupt", "FAULT_GPU": 1}), 1, GPU1, LEADS, tuple(WAYS)),
+    "lost-peer-writes": Case(
+        Node({"FAULT": "drop-peer-writes", "FAULT_GPU": 1}), 1, GPU1, LEADS, ONE_RANK
     ),
-    "shrunk-on-the-host": Sickness(
-        Node(env=synthetic("pack:1 [numa(memory=1GB)] l2:1(size=8MiB) core:1 pu:1")), 3,
-        "numa0|cpu", "shrank into the cache", {"missing"}, ("health", "script", "min-gbps"),
+    "latency": Case(
+        Node({"gpus": 1, "MEMORY_NS": 50000}), 4, {"gpu0": "faulty"}, "ns is over", ("expect",), ONE
     ),
-    "reference-with-a-busy-gpu": Sickness(
-        CRAWLING, 3, "gpu3", "has no measured row", {"no-reference"}, WITH_REFERENCE,
-        Node({"BUSY_GPU": 3}),
+    "lost-gpu": Case(
+        Node({"LOST_GPU": 3}, driver_files(4, range(4))), 3, {"lost-gpu": "missing"},
+        "0000:e4:00.0.* is lost", ("health", "mpi", "min-peak"),
     ),
-    "reference-cut-short": Sickness(
-        CRAWLING, 3, r"gpu\d", "has no measured row", {"no-reference"}, WITH_REFERENCE,
-        edit=until_the_last_gpu,
+    "card-without-a-driver": Case(
+        Node({"gpus": 3}, driver_files(3, range(3)) | card("e4") | {"proc/driver/nvidia/version": "1"}),
+        3, {"lost-gpu": "missing"}, "0000:e4:00.0", ("health",),
     ),
-    "latency": Sickness(
-        Node({"MEMORY_NS": 50000}), 4, "latency on gpu0", "ns is over", SLOW, WITH_REFERENCE
+    "gone-since-the-reference": Case(
+        Node({"gpus": 3}), 3, {"gpu3": "missing"}, "gpu3 did not measure", ("expect", "script")
+    ),
+    "busy-gpu": Case(Node({"BUSY_GPU": 3}), 3, {"gpu3": "missing"}, "gpu3.* is unusable", tuple(WAYS)),
+    "no-memory": Case(
+        Node(memory=(GIB, 0)), 3, {"numa1": "missing"}, "numa1 has cores but no memory",
+        good=Node(memory=(GIB, GIB)),
+    ),
+    "gpus-full": Case(Node({"USED_MEMORY": "2M"}), 3, ALL_MISSING, "gpu0 .*skipped"),
+    "shrunk": Case(
+        SHRUNK, 3, {"gpu0": "missing", "gpu1": "missing"}, "shrank into the cache",
+        good=Node(BIG_CACHE),
+    ),
+    "shrunk-on-the-host": Case(
+        Node(env={"HWLOC_SYNTHETIC": "pack:1 [numa(memory=1GB)] l2:1(size=8MiB) core:1 pu:1"}),
+        3, {"numa0": "missing"}, "shrank into the cache", ("health",),
+    ),
+    "reference-with-a-busy-gpu": Case(
+        Node(), 3, {"gpu3": "missing"}, "no measured row", WITH_REFERENCE, Node({"BUSY_GPU": 3})
+    ),
+    "reference-cut-short": Case(
+        Node(), 3, ALL_MISSING, "no measured row", ("expect",), edit=until_the_last_gpu
+    ),
+    "slow-reference": Case(
+        ONE, 3, {"gpu0": "missing"}, "slow or busy", ("expect",), Node({"gpus": 1, **slow(0, 0.5)})
+    ),
+    "shared-reference": Case(
+        Node(), 3, {"gpu1": "missing"}, "slow or busy", ("expect",), gpu1("other-process")
+    ),
+    "reference-of-another-model": Case(
+        Node(), 3, ALL_MISSING, "another model", ("expect",), edit=of_another_model
     ),
 }  # fmt: skip
 
 
-@dataclass
-class Oddity:
-    node: Node
-    ways: tuple = tuple(WAYS)
-    words: str = ""
-    good: Node = None  # which recorded the reference, if not the node itself
-    edit: object = list
+def good(node, words="", ways=("health", "expect", "min-peak"), reference=None, edit=list):
+    return Case(node, 0, {}, words, ways, reference or node, edit)
 
 
-SLOWER = {"SLOW_GPU": 1, "SLOW_FACTOR": 0.6}
-NO_FLOOR = ("health", "health-min-peak", "mpi")
-NO_PEAK = tuple(way for way in WAYS if "peak" not in way)
+CXL = f"pack:1 [numa(memory=1GB)] [numa(memory=1GB)] {CORES}"
+NO_PEAK = ("health", "expect")
 GOOD = {
-    "plain": Oddity(Node()),
-    "one-of-eight": Oddity(Node({"GPUS": 1}, driver_files(8, [0]))),
-    "hidden-gpus": Oddity(Node({}, driver_files(4, range(4)), {"CUDA_VISIBLE_DEVICES": "0,1"}),
-                          tuple(way for way in WAYS if way != "script")),
-    "three-gpus": Oddity(Node({"GPUS": 3})),
-    "no-peers": Oddity(Node({"PEERS": "none", "NVLINK": "none"})),
-    "mig": Oddity(Node({"GPUS": 1, "FEATURES": "mig"}, driver_files(4, range(4))),
-                  (*NO_PEAK, "health-min-peak")),
-    "power-cap": Oddity(gpu1("power-capped"), words="power-cap: read on gpu1"),
-    "slow-power-cap": Oddity(gpu1("power-capped", **SLOWER), NO_FLOOR, "power-cap: read on gpu1"),
-    "slow-and-shared": Oddity(gpu1("other-process", **SLOWER), ("health",), "other-process"),
-    "gpu-at-93%": Oddity(Node({"SLOW_GPU": 1, "SLOW_FACTOR": 0.93}), words="7% slower than others"),
-    "nodes-without-cores": Oddity(
-        Node(env=synthetic(f"pack:1 [numa(memory=1GB)] [numa(memory=1GB)] {CORE}"))
-    ),
-    "built-without-memory": Oddity(Node(memory=(GIB, 0)), ("health-expect", "script")),
-    "cpu-only": Oddity(Node({"START": "no-driver"}), NO_PEAK),
-    "released-reference": Oddity(
-        Node(), WITH_REFERENCE, "no floor could be applied to latency", edit=as_released
-    ),
-    "shrunk-reference": Oddity(
-        Node(BIG_CACHE), WITH_REFERENCE, "no floor could be applied to ", SHRUNK
-    ),
+    "plain": good(Node(), ways=tuple(WAYS)),
+    "one-of-eight": good(Node({"gpus": 1}, driver_files(8, [0]))),
+    "hidden-gpus": good(Node({}, driver_files(4, range(4)), {"CUDA_VISIBLE_DEVICES": "0,1"})),
+    "three-gpus": good(Node({"gpus": 3}), ways=tuple(WAYS)),
+    "no-peers": good(Node({"PEERS": "none", "NVLINK": "none"}), ways=tuple(WAYS)),
+    "shared-uplink-as-built": good(Node({"UPLINK_GBPS": 50}), ways=HEALTH_WAYS),
+    "mig": good(Node({"gpus": 1, "FEATURES": "mig"}, driver_files(4, range(4))), ways=NO_PEAK),
+    "a-tenth-under-mps": good(Node({"gpus": 1, "FEATURES": "mps", "MEMORY_FACTORS": 0.1}), ways=NO_PEAK),
+    "confidential": good(Node({"gpus": 1, "NVML": "confidential", "HOST_GBPS": 4})),
+    "power-cap": good(gpu1("power-capped"), "gpu1 .*power cap"),
+    "warm": good(gpu1("thermal"), "gpu1 "),
+    "shared-at-full-rate": good(gpu1("other-process"), "gpu1 .*another process", reference=Node()),
+    "gpu-at-93%": good(Node(slow(1, 0.93)), "gpu1 is 7% slower", NO_PEAK, Node()),
+    "nodes-without-cores": good(Node(env={"HWLOC_SYNTHETIC": CXL})),
+    "built-without-memory": good(Node(memory=(GIB, 0)), ways=("expect", "script")),
+    "cpu-only": good(Node({"START": "no-driver"}), ways=NO_PEAK),
+    "released-reference": good(Node(), "no floor", WITH_REFERENCE, edit=as_released),
+    "shrunk-reference": good(Node(BIG_CACHE), "no floor", ("expect",), SHRUNK),
 }  # fmt: skip
+CASES = SICK | GOOD
 
 
 class Asker:
@@ -182,8 +220,8 @@ class Asker:
     def run(self, node, name, *arguments, script_env=None):
         root = self.folder / name
         env = node.env | (packages(root, *zip(node.memory)) if node.memory else {})
-        binary = node.program or ("polystream-sim-mpi" if "mpi" in self.way else "polystream-sim")
-        built = simulated_node(self.program(binary), root, node.files, env, **node.settings)
+        binary = "polystream-steady-mpi" if "mpi" in self.way else "polystream-steady"
+        built = steady_node(self.program(binary), root, node.files, env, **node.settings)
         if "mpi" in self.way:
             result = built.finish(Job(built, root).start(2, *arguments))
             (result.status,) = {int(path.read_text()) for path in root.glob("status?")}
@@ -193,24 +231,20 @@ class Asker:
             return script(*arguments, env={**script_env, "POLYSTREAM": built.path})
         return built(*arguments)
 
-    def ask(self, node, good, edit, references):
+    def ask(self, case, references):
         arguments = [*WAYS[self.way], "--output", self.results]
         reference = self.folder / "reference.csv"
         if self.way in WITH_REFERENCE:
-            key = repr((good, "mpi" in self.way))
+            key = repr((case.good, "mpi" in self.way))
             if key not in references:
-                references[key] = self.run(good, "good", *HEALTH, "--csv").rows
-            save_reference(reference, edit(references[key]))
+                references[key] = self.run(case.good, "good", *HEALTH, "--csv").rows
+            reference.write_text(as_csv(case.edit(references[key])))
         if self.way == "script":
             env = {"POLYSTREAM_EXPECT": reference, "POLYSTREAM_METRICS": self.metrics}
-            return self.run(node, "node", *arguments, script_env=env)
+            return self.run(case.node, "node", *arguments, script_env=env)
         if self.way in WITH_REFERENCE:
             arguments += ["--expect", reference]
-        return self.run(node, "node", *arguments, "--output", self.metrics)
-
-    def page_status(self):
-        page = self.folder / "page.html"
-        return report("html", "--check", "--max-pictures", 0, self.results, "-o", page)[0]
+        return self.run(case.node, "node", *arguments, "--output", self.metrics)
 
 
 @pytest.fixture(scope="module")
@@ -218,46 +252,16 @@ def references():
     return {}
 
 
-def cells(matrix):
-    return [(name, way) for name, entry in matrix.items() for way in entry.ways]
-
-
-@pytest.mark.parametrize(("name", "way"), cells(SICK))
-def test_a_sick_node_fails(program, tmp_path, references, name, way):
-    sick, asker = SICK[name], Asker(program, tmp_path, way)
-    result = asker.ask(sick.node, sick.good, sick.edit, references)
-    assert result.status == sick.status, result.stdout + result.stderr
-    words = closing(result)
-    assert result.stdout.splitlines()[-1].startswith("UNHEALTHY: ") == (way in HEALTH_WAYS)
-    assert re.search(sick.part, words) and re.search(sick.cause, words), words
-
-    guilty = {
-        r["on"] for r in read_csv(asker.results) if sick.findings & set(r["findings"].split())
-    }
-    status, not_ok = metrics(asker.metrics)
-    assert status == sick.status
-    assert guilty and guilty <= not_ok
-    status, outliers = report("outliers", "--format", "csv", asker.results)
-    assert status == 4
-    assert re.search(sick.part.removeprefix("latency on "), outliers), outliers
-    if way == sick.ways[0]:
-        assert asker.page_status() == 4
-
-
-@pytest.mark.parametrize(("name", "way"), cells(GOOD))
-def test_an_unusual_good_node_passes(program, tmp_path, references, name, way):
-    odd, asker = GOOD[name], Asker(program, tmp_path, way)
-    result = asker.ask(odd.node, odd.good or odd.node, odd.edit, references)
-    assert result.status == 0, result.stdout + result.stderr
-    if way in HEALTH_WAYS:
-        assert closing(result).startswith("HEALTHY: ") and odd.words in closing(result)
-    rows = read_csv(asker.results)
-    assert not [row for row in rows if row["status"] in ("slow", "failed")]
-    assert not [row for row in rows if {"missing", "no-reference"} & set(row["findings"].split())]
-    assert metrics(asker.metrics) == (0, {row["on"] for row in rows if row["status"] == "skipped"})
-    # Outside a health check, the report calls any GPU that is 5% behind an outlier.
-    if way in HEALTH_WAYS or name != "gpu-at-93%":
-        # 3 says that no processor has a like.
-        assert report("outliers", asker.results)[0] in (0, 3)
-    if way == odd.ways[0]:
-        assert asker.page_status() == 0
+@pytest.mark.parametrize(("name", "way"), [(n, way) for n, c in CASES.items() for way in c.ways])
+def test_every_output_blames_the_same_parts(program, tmp_path, references, name, way):
+    case, asker = CASES[name], Asker(program, tmp_path, way)
+    result = asker.ask(case, references)
+    assert result.status == case.status, result.stdout + result.stderr
+    assert verdicts(read_csv(asker.results)) == case.blamed
+    assert metrics(asker.metrics) == (case.status, set(case.blamed))
+    line = closing(result)
+    assert re.match(WORDS.get(case.status, "UNHEALTHY|FAILED"), line)
+    assert re.search(case.words, line), line
+    if way == case.ways[0]:
+        page = ("html", "--check", "--max-pictures", 0, "-o", tmp_path / "page.html")
+        assert report(*page, asker.results)[0] == {0: 0, 5: 3}.get(case.status, 4)
