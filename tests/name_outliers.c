@@ -15,7 +15,7 @@ int main(void) {
     static char names[MOST_ROWS][160];
     static const struct standards none;
     struct ledger ledger;
-    open_ledger(&ledger, &none, MOST_ROWS);
+    open_ledger(&ledger, &none, MOST_ROWS, false);
     char line[4096];
     for (int count = 0; count < MOST_ROWS && fgets(line, sizeof line, stdin) != NULL;) {
         struct row row;
@@ -37,8 +37,8 @@ int main(void) {
         add_to_ledger(&ledger, &row);
     }
     compare_evidence(&ledger, true);
-    for (const struct observation *at = ledger.evidence; at < ledger.evidence + ledger.evidence_count;
-         at++) {
+    for (const struct observation *at = ledger.evidence;
+         at < ledger.evidence + ledger.evidence_count; at++) {
         if (at->trouble == BEHIND) {
             printf("%s %s\n", names[at->rank],
                    (at->findings & FOUND(SPLIT)) != 0 ? "split" : "slow");

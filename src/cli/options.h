@@ -1,6 +1,7 @@
 /* The options. Parsing, --help, the man page and bash completion all come from their tables. */
 #pragma once
 
+#include "plan/floor_options.h"
 #include "report/output.h"
 
 struct command {

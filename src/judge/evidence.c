@@ -8,8 +8,10 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-void open_ledger(struct ledger *ledger, const struct standards *standards, int ranks) {
+void open_ledger(struct ledger *ledger, const struct standards *standards, int ranks,
+                 bool has_verdict) {
     *ledger = (struct ledger){.standards = standards,
+                              .has_verdict = has_verdict,
                               .machines = calloc(ranks, sizeof *ledger->machines),
                               .gpu_parts = calloc(ranks, sizeof *ledger->gpu_parts)};
     ledger->overflowed = ledger->machines == NULL || ledger->gpu_parts == NULL;

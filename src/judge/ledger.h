@@ -75,13 +75,15 @@ struct ledger {
     int evidence_count;
     struct retry *retries;
     int retry_count;
+    bool has_verdict; /* without one, it only names the parts that failed or are behind */
     bool any_compared;
     bool overflowed; /* there was no room for something, so no part can pass */
 };
 
 /* evidence.c. A row of a part adds that part, and what is wrong with it; with `is_optional` it gets
  * a verdict only if some job's row touches it. */
-void open_ledger(struct ledger *ledger, const struct standards *standards, int ranks);
+void open_ledger(struct ledger *ledger, const struct standards *standards, int ranks,
+                 bool has_verdict);
 void add_to_ledger(struct ledger *ledger, const struct row *row);
 void free_ledger(struct ledger *ledger);
 /* NULL if there is no room. */

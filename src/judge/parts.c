@@ -67,8 +67,10 @@ static void explain_miss(const struct machine_evidence *evidence, struct observa
     const finding_set cause = count_parts(&busy) > 0 ? FOUND(OTHER_PROCESS) : at->interference;
     if (cause != 0 && (at->findings & (FOUND(NVLINKS_DOWN) | FOUND(LESS_MEMORY))) == 0) {
         at->parts = count_parts(&busy) > 0 ? busy : at->parts;
-        set_trouble(at, SPOILT, cause, "could not be judged, as %s; it %s", first_meaning(cause),
-                    at->words);
+        /* The GPU's remarks name the other process. */
+        set_trouble(at, SPOILT, cause, "could not be judged%s%s: it %s",
+                    count_parts(&busy) > 0 ? "" : ", as ",
+                    count_parts(&busy) > 0 ? "" : first_meaning(cause), at->words);
     }
 }
 
@@ -276,8 +278,7 @@ static const char *idle_floor(const struct ledger *ledger) {
 
 static void judge_machine(const struct machine_evidence *evidence, bool is_complete,
                           const char *idle) {
-    const struct standards *standards = evidence->ledger->standards;
-    const bool has_verdict = standards->is_health_check || has_floors(standards);
+    const bool has_verdict = evidence->ledger->has_verdict;
     bool has_trouble[NO_TROUBLE + 1] = {false};
     explain_trouble(evidence);
     for (const struct observation *at = evidence->first; at < evidence->end; at++) {
@@ -363,10 +364,10 @@ void fill_part_row(struct row *row, const struct machine_parts *machine, const s
     row->verdict = outcomes[status_of(part)].verdict;
     row->status = outcomes[status_of(part)].status;
     row->findings = part->findings;
-    /* A fault that the driver reports is the cause of whatever it slows. */
-    const bool driver_first =
-        part->trouble >= SLOW && (part->findings & findings_of_status(STATUS_SLOW) &
-                                  (FINDINGS_THAT(from_driver) | slowing_faults)) != 0;
+    /* What the driver reports is the cause of whatever it slows, so it comes first. */
+    const finding_set causes = (findings_of_status(STATUS_SLOW) & FINDINGS_THAT(from_driver)) |
+                               slowing_faults | FOUND(OTHER_PROCESS);
+    const bool driver_first = part->trouble >= SLOW && (part->findings & causes) != 0;
     const char *const said[] = {driver_first ? part->remarks : part->cause,
                                 driver_first ? part->cause : part->remarks};
     for (int i = 0; i < COUNT_OF(said); i++) {

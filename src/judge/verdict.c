@@ -1,5 +1,6 @@
 /* The exit status, and what explains it. */
 #include "judge/judge.h"
+#include "machine/pci/pci.h"
 #include "results/text.h"
 
 #include <math.h>
@@ -41,12 +42,16 @@ static bool weighs_parts(const struct judge *judge) {
 }
 
 void judge_start(struct judge *judge, const struct option_set *typed) {
-    judge->verdict.has_floors = has_floors(&judge->standards);
+    judge->verdict.has_floors = most_on_any_rank(judge->ranks, has_floors(&judge->standards)) > 0;
+    if (judge->facts->machine->gpu_count == 0 && asks_for_every_gpu(judge->plan->request)) {
+        judge->verdict.withheld_gpus = count_withheld_gpus(judge->facts->machine);
+    }
     if (judge->verdict.is_health_check) {
         note_narrowing(&judge->verdict, typed);
     }
     if (weighs_parts(judge) && judge->ranks->rank == 0) {
-        open_ledger(&judge->ledger, &judge->standards, judge->ranks->count);
+        open_ledger(&judge->ledger, &judge->standards, judge->ranks->count,
+                    has_verdict(&judge->verdict));
     }
     if (weighs_parts(judge)) {
         enter_parts(judge);

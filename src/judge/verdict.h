@@ -50,6 +50,7 @@ struct verdict {
     char unchecked_speed[200]; /* "numa0, the memory of gpu1 and 6 more" */
     char narrowed_to[400];     /* "--on gpu0 --size 64K": all else was left out of a health check */
     char slowed_by[200];       /* "--stride 64": rows with it were held to no built-in standard */
+    int withheld_gpus;         /* that a scheduler hides from a run that would have measured them */
     bool lacks_telemetry;      /* for some GPU that was measured */
     struct mention {
         char first[120]; /* "read on gpu0" */

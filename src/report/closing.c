@@ -1,213 +1,196 @@
-/* The lines that end a run: the processors that stand out, and the verdict. */
 #include "report/closing.h"
+
+#include "report/output.h"
 
 #include <string.h>
 
-enum { MOST_NAMED = 5 };
-
-static void write_outlier(FILE *out, const struct outlier *outlier, bool is_health_check) {
-    char text[512];
-    SET_TEXT(text, "%s: ", outlier->name);
-    if (outlier->cause == OUTLIER_SLOWER) {
-        APPEND(text, "%.0f%% slower than the others in ", 100 * outlier->shortfall);
-    }
-    APPEND(text, "%s%s", outlier->work, outlier->in_other_cases ? " and others" : "");
-    JOIN(text, outlier->notes[0] != '\0' ? "; " : "", "%s", outlier->notes);
-    const char *lead = outlier->cause == OUTLIER_FAILED                      ? "FAILED "
-                       : outlier->cause == OUTLIER_SLOWER && is_health_check ? "NOTED "
-                                                                             : "SLOW ";
-    write_wrapped(out, lead, (int)strlen(lead), text);
-}
-
-void write_outliers(FILE *out, const struct verdict *verdict) {
-    const struct comparison_set *like = &verdict->like;
-    for (int i = 0; i < MIN(like->outlier_count, MOST_NAMED); i++) {
-        write_outlier(out, &like->outliers[i], verdict->is_health_check);
-    }
-    if (like->incomplete) {
-        fputs("There was too little memory to compare all the ranks.\n", out);
-    } else if (like->outlier_count > MOST_NAMED) {
-        fprintf(out, "and %d more; polystream-report outliers lists them all\n",
-                like->outlier_count - MOST_NAMED);
-    } else if (like->outlier_count == 0) {
-        fputs(
-            like->any_compared
-                ? "No host or GPU is well below the others of its model.\n"
-                : "Nothing was compared: no two processors of one model ran the same job alone.\n",
-            out);
+void say_complaints(const struct verdict *verdict) {
+    const struct complaints *complaints = &verdict->complaints;
+    for (int i = 0; i < MIN(complaints->count, MOST_COMPLAINTS); i++) {
+        char more[32];
+        SET_TEXT(more, "and %d more", complaints->count - i);
+        const bool last_of_many = i + 1 == MOST_COMPLAINTS && complaints->count > MOST_COMPLAINTS;
+        say(last_of_many ? more : complaints->text[i]);
     }
 }
 
-static struct cell gaps_text(const struct verdict *verdict) {
-    struct cell text;
-    SET_TEXT(text.text, verdict->gaps > 1 ? "%s; and %d more" : "%s", verdict->first_gap,
-             verdict->gaps - 1);
-    return text;
-}
-
-static bool closes_with_gaps(const struct verdict *verdict) {
-    return verdict->gaps > 0 && verdict->status == STATUS_UNAVAILABLE && !verdict->is_health_check;
-}
-
-void write_gaps(FILE *out, const struct verdict *verdict) {
-    if (verdict->gaps > 0 && !closes_with_gaps(verdict)) {
-        write_wrapped(out, "MISSING ", (int)strlen("MISSING "), gaps_text(verdict).text);
+void write_named_parts(struct page page, const struct verdict *verdict, bool of_many_ranks) {
+    static const char *const leads[] = {[STATUS_OK] = "NOTED ",
+                                        [STATUS_FAILED] = "FAILED ",
+                                        [STATUS_UNAVAILABLE] = "MISSING ",
+                                        [STATUS_SLOW] = "FAULTY ",
+                                        [STATUS_UNKNOWN] = "UNKNOWN "};
+    char text[sizeof verdict->named[0]];
+    /* The closing line of a verdict names the first. */
+    const int count = has_verdict(verdict) && verdict->named_count == 1 ? 0 : verdict->named_count;
+    for (const struct named_part *part = verdict->named;
+         part < verdict->named + MIN(count, MOST_NAMED); part++) {
+        const bool only_compared = !has_verdict(verdict) && part->status != STATUS_FAILED;
+        SET_TEXT(text, "%s %s", part->name, part->cause);
+        write_paragraph(page, "- ", only_compared ? "SLOW " : leads[part->status], text);
+    }
+    if (count > MOST_NAMED) {
+        SET_TEXT(text, "and %d more; polystream-report outliers lists them all",
+                 count - MOST_NAMED);
+        write_paragraph(page, "- ", "", text);
+    } else if (verdict->named_count == 0 && of_many_ranks && !has_verdict(verdict)) {
+        write_paragraph(
+            page, "", "",
+            verdict->any_compared
+                ? "No host or GPU is well below the others of its model."
+                : "Nothing was compared: no two processors of one model ran the same job alone.");
     }
 }
 
-struct closing {
-    const char *word;
+struct sentence {
     char text[4000];
 };
 
-static void add_mention(struct closing *line, const char *lead, const struct mention *mention) {
-    APPEND(line->text, "%s%s", lead, mention->first);
+static void add_text(struct sentence *line, const char *format, const char *text) {
+    if (*text != '\0') {
+        APPEND(line->text, format, text);
+    }
+}
+
+static void add_mention(struct sentence *line, const char *format, const struct mention *mention) {
+    add_text(line, format, mention->first);
     if (mention->rows > 1) {
         APPEND(line->text, " and %s", count_text(mention->rows - 1, "more row").text);
     }
 }
 
-static void add_unchecked(struct closing *line, const struct verdict *verdict) {
-    if (verdict->narrowed_to[0] != '\0') {
-        APPEND(line->text, "; unchecked: everything but %s", verdict->narrowed_to);
+static void add_named(struct sentence *line, const struct verdict *verdict, int others,
+                      const char *one_is, const char *others_are) {
+    JOIN(line->text, "; ", "%s %s", verdict->named->name, verdict->named->cause);
+    if (others > 0) {
+        APPEND(line->text, "; %s %s", count_text(others, "more part").text,
+               others == 1 ? one_is : others_are);
     }
-    if (verdict->mentions[FINDING_IN_CACHE].rows > 0) {
-        add_mention(line, "; the cache, not the memory, was checked in ",
-                    &verdict->mentions[FINDING_IN_CACHE]);
-    }
+}
+
+/* What a pass does not vouch for. */
+static void add_unchecked(struct sentence *line, const struct verdict *verdict) {
+    add_text(line, "; speed unchecked: %s", verdict->unchecked_speed);
+    add_text(line, "; the check was narrowed to %s", verdict->narrowed_to);
+    add_text(line, "; rows with %s were held to no built-in standard", verdict->slowed_by);
+    add_mention(line, "; the cache, not the memory, was checked in %s", &verdict->in_cache);
+    add_mention(line, "; no floor could be applied to %s", &verdict->without_floor);
+    add_mention(line, "; skipped: %s", &verdict->skipped);
     if (verdict->lacks_telemetry) {
         APPEND(line->text, "; unchecked without NVML: ECC errors, slowdowns and link widths");
     }
-    if (verdict->mentions[FINDING_UNCHECKED].rows > 0) {
-        add_mention(line, "; no floor could be applied to ", &verdict->mentions[FINDING_UNCHECKED]);
-    }
 }
 
-static void add_noted(struct closing *line, const struct verdict *verdict) {
-    for (int i = 0; i < FINDING_COUNT; i++) {
-        if (findings[i].named && verdict->mentions[i].rows > 0) {
-            APPEND(line->text, "; %s", findings[i].code);
-            add_mention(line, ": ", &verdict->mentions[i]);
-        }
-    }
-    if (verdict->like.outlier_count > 0) {
-        const struct outlier *worst = verdict->like.outliers;
-        APPEND(line->text, "; %.0f%% slower than others of the same model: %s on %s",
-               100 * worst->shortfall, worst->work, worst->name);
-    }
-}
-
-static void add_recalled(struct closing *line, const struct verdict *verdict) {
+static void add_verified(struct sentence *line, const struct verdict *verdict) {
+    const int count = verdict->rows[ROW_OK] + verdict->rows[ROW_SLOW];
+    APPEND(line->text, "the data was correct in ");
+    APPEND(line->text,
+           count > 2    ? "all %d measurements"
+           : count == 2 ? "both measurements"
+                        : "the one measurement",
+           count);
     if (verdict->recalled_rows > 0) {
         APPEND(line->text, " (%d by an earlier run)", verdict->recalled_rows);
     }
 }
 
-static void add_verified(struct closing *line, const struct verdict *verdict) {
-    const int count = verdict->rows[ROW_OK] + verdict->rows[ROW_SLOW];
-    APPEND(line->text, "the data was correct in ");
-    if (count > 2) {
-        APPEND(line->text, "all %d measurements", count);
+static const char *describe_pass(struct sentence *line, const struct verdict *verdict) {
+    const int parts = verdict->parts[PART_OK];
+    const int skipped = verdict->rows[ROW_SKIPPED];
+    if (verdict->is_health_check) {
+        SET_TEXT(line->text, "%s %s ok", count_text(parts, "part").text, parts == 1 ? "is" : "are");
+        if (verdict->recalled_rows > 0) {
+            APPEND(line->text, " (%s by an earlier run)",
+                   count_text(verdict->recalled_rows, "measurement").text);
+        }
     } else {
-        APPEND(line->text, count == 2 ? "both measurements" : "the one measurement");
+        add_verified(line, verdict);
     }
-    add_recalled(line, verdict);
-}
-
-static void describe_health(struct closing *line, const struct verdict *verdict) {
-    line->word = "HEALTHY";
-    SET_TEXT(line->text, "%s verified", count_text(verdict->rows[ROW_OK], "row").text);
-    add_recalled(line, verdict);
-    APPEND(line->text, verdict->has_floors ? ", none under its floor" : "; no floor was set");
+    if (!has_verdict(verdict)) {
+        if (skipped > 0) {
+            APPEND(line->text, "; %d more %s skipped", skipped, skipped == 1 ? "was" : "were");
+        }
+        return "VERIFIED";
+    }
+    APPEND(line->text, verdict->has_floors ? ", and none missed its floor" : "");
     add_unchecked(line, verdict);
-    add_noted(line, verdict);
+    if (verdict->named_count > 0) {
+        add_named(line, verdict, verdict->named_count - 1, "has a remark", "have remarks");
+    }
+    return verdict->is_health_check ? "HEALTHY" : "PASSED";
 }
 
-static void describe_pass(struct closing *line, const struct verdict *verdict) {
-    line->word = verdict->has_floors ? "PASSED" : "VERIFIED";
-    add_verified(line, verdict);
-    if (verdict->has_floors) {
-        APPEND(line->text, ", and none missed its floor");
-        add_unchecked(line, verdict);
-    }
-    if (verdict->rows[ROW_SKIPPED] > 0) {
-        APPEND(line->text, "; %d more %s skipped", verdict->rows[ROW_SKIPPED],
-               verdict->rows[ROW_SKIPPED] == 1 ? "was" : "were");
-    }
-}
-
-static void describe_failure(struct closing *line, const struct verdict *verdict,
-                             const char *write_error) {
+static const char *describe_failure(struct sentence *line, const struct ending *ending) {
+    const struct verdict *verdict = ending->verdict;
+    const int *parts = verdict->parts;
     const int failed = verdict->rows[ROW_FAILED];
-    const int rows = verdict->rows[ROW_OK] + verdict->rows[ROW_SLOW] + failed;
-    line->word = verdict->is_health_check ? "UNHEALTHY" : "FAILED";
-    if (failed > 0 || (write_error == NULL && verdict->status == STATUS_SLOW)) {
-        const enum row_status worst = failed > 0 ? ROW_FAILED : ROW_SLOW;
-        SET_TEXT(line->text, "%d of %d rows %s; the first is %s", verdict->rows[worst], rows,
-                 worst == ROW_SLOW ? "slow" : "failed", verdict->first[worst]);
-    } else if (write_error != NULL) {
-        SET_TEXT(line->text, "%s", write_error);
-    } else if (closes_with_gaps(verdict)) {
-        SET_TEXT(line->text, "%s", gaps_text(verdict).text);
+    if (has_verdict(verdict) && verdict->named_count > 0 && ending->status != STATUS_OK &&
+        verdict->named->status == ending->status) {
+        add_named(line, verdict, parts[PART_UNKNOWN] + parts[PART_FAULTY] + parts[PART_MISSING] - 1,
+                  "is not ok", "are not ok");
+    } else if (failed > 0) {
+        SET_TEXT(line->text, "%d of %s failed; the first is %s", failed,
+                 count_text(verdict->rows[ROW_OK] + verdict->rows[ROW_SLOW] + failed, "row").text,
+                 verdict->first[ROW_FAILED]);
     } else {
         SET_TEXT(line->text, "%s",
-                 verdict->complaints.count > 0 ? verdict->complaints.text[0]
-                                               : "the run could not go on");
+                 ending->write_error != NULL     ? ending->write_error
+                 : verdict->complaints.count > 0 ? verdict->complaints.text[0]
+                                                 : "the run could not go on");
     }
+    return ending->status == STATUS_UNKNOWN ? "UNKNOWN"
+           : verdict->is_health_check       ? "UNHEALTHY"
+                                            : "FAILED";
 }
 
-/* Without a floor nothing passes or fails, but something that was asked for did not run. Standard
- * error has just said why. */
-static void describe_incomplete(struct closing *line, const struct verdict *verdict) {
-    line->word = "INCOMPLETE";
+/* Returns the line's first word. */
+static const char *describe(struct sentence *line, const struct ending *ending) {
+    const struct verdict *verdict = ending->verdict;
+    if (ending->status == STATUS_OK) {
+        return describe_pass(line, verdict);
+    }
+    if (ending->status > STATUS_SIGNAL) {
+        SET_TEXT(line->text,
+                 verdict->is_health_check
+                     ? "stopped by signal %d"
+                     : "signal %d ended the run early; every figure shown was verified",
+                 ending->status - STATUS_SIGNAL);
+        return verdict->is_health_check ? "UNKNOWN" : "STOPPED";
+    }
+    if (ending->status != STATUS_UNAVAILABLE || has_verdict(verdict)) {
+        return describe_failure(line, ending);
+    }
+    /* Without a floor nothing passes or fails. Standard error has just said what did not run. */
     if (verdict->rows[ROW_OK] == 0) {
         SET_TEXT(line->text, "nothing could be measured");
     } else {
         add_verified(line, verdict);
         APPEND(line->text, ", but something that you asked for could not be measured");
     }
+    return "INCOMPLETE";
 }
 
-bool needs_closing_line(const struct verdict *verdict, const char *write_error) {
-    if (verdict->is_health_check || write_error != NULL) {
+bool needs_closing_line(const struct ending *ending) {
+    const struct verdict *verdict = ending->verdict;
+    if (verdict->is_health_check || ending->write_error != NULL) {
         return verdict->is_health_check;
     }
-    switch (verdict->status) {
-    case STATUS_OK:
-        return verdict->recalled_rows > 0 || verdict->mentions[FINDING_UNCHECKED].rows > 0;
-    case STATUS_SLOW:
-        return true;
-    case STATUS_UNAVAILABLE: /* other gaps have their row */
-        return verdict->gaps == 0 && verdict->mentions[FINDING_MISSING].rows > 0;
-    default:
-        return verdict->status == STATUS_FAILED && verdict->recalled_failures > 0;
-    }
+    return ending->status == STATUS_OK
+               ? verdict->recalled_rows > 0 || verdict->without_floor.rows > 0
+               : ending->status < STATUS_SIGNAL &&
+                     (verdict->has_floors || verdict->recalled_failures > 0);
 }
 
-void write_closing_line(FILE *out, const struct verdict *verdict, const char *write_error) {
-    struct closing line = {.text = ""};
-    const int status = write_error != NULL ? STATUS_FAILED : verdict->status;
-    const bool is_health_check = verdict->is_health_check;
-    if (status == STATUS_OK) {
-        (is_health_check ? describe_health : describe_pass)(&line, verdict);
-    } else if (status > STATUS_SIGNAL) {
-        line.word = is_health_check ? "UNKNOWN" : "STOPPED";
-        SET_TEXT(line.text,
-                 is_health_check ? "stopped by signal %d"
-                                 : "signal %d ended the run early; every figure shown was verified",
-                 status - STATUS_SIGNAL);
-    } else if (status == STATUS_UNAVAILABLE && !is_health_check && !verdict->has_floors) {
-        describe_incomplete(&line, verdict);
-    } else {
-        describe_failure(&line, verdict, write_error);
-    }
+void write_closing_line(struct page page, const struct ending *ending) {
+    struct sentence line = {""};
     char lead[16];
-    SET_TEXT(lead, "%s: ", line.word);
-    /* Scripts take a health check's last line, so that is never wrapped. */
-    if (is_health_check) {
-        fprintf(out, "%s%s\n", lead, line.text);
+    SET_TEXT(lead, "%s: ", describe(&line, ending));
+    /* Scripts take the last line of a verdict, so that is never wrapped. */
+    if (has_verdict(ending->verdict) && !page.markdown) {
+        fputs(lead, page.out);
+        write_text(page, line.text);
+        fputc('\n', page.out);
     } else {
-        write_wrapped(out, lead, (int)strlen(lead), line.text);
+        write_paragraph(page, "", lead, line.text);
     }
-    (void)fflush(out);
 }

@@ -1,32 +1,35 @@
 /* RFC 4180, with LF line ends. */
 #include "report/format.h"
 
-#include <stdlib.h>
 #include <string.h>
 
-/* Columns are added only at the end, so a file of an older release has the first so many. */
-static int width = MOST_COLUMNS;
+struct csv {
+    /* Columns are added only at the end, so a file of an older release lacks all from this one on.
+     * NULL if it has them all. */
+    const struct column *first_lacking;
+};
 
-static bool is_written(const struct column *column) {
-    return column->name != NULL && column - columns() < width;
+static bool is_written(const struct writer *writer, const struct column *column) {
+    return column->name != NULL && column != ((const struct csv *)writer->state)->first_lacking;
 }
 
-static void write_header(FILE *out, const struct run_facts *facts) {
-    (void)facts;
-    for (const struct column *column = columns(); is_written(column); column++) {
-        fprintf(out, "%s%c", column->name, is_written(column + 1) ? ',' : '\n');
+static bool write_header(const struct writer *writer) {
+    FOR_EACH_COLUMN(column) {
+        fprintf(writer->out, "%s%c", column->name, column[1].name != NULL ? ',' : '\n');
     }
+    return true;
 }
 
-static bool continue_file(const char *header) {
+bool csv_continue(const struct writer *writer, const char *start) {
     FOR_EACH_COLUMN(column) {
         const size_t length = strlen(column->name);
-        if (strncmp(header, column->name, length) != 0 || strchr(",\n", header[length]) == NULL) {
+        if (strncmp(start, column->name, length) != 0 || strchr(",\n", start[length]) == NULL) {
             return false;
         }
-        header += length;
-        if (*header++ != ',') {
-            width = (int)(column - columns()) + 1;
+        start += length;
+        if (*start++ != ',') {
+            ((struct csv *)writer->state)->first_lacking =
+                column[1].name != NULL ? column + 1 : NULL;
             return column[1].name == NULL || column[1].older != NULL;
         }
     }
@@ -34,11 +37,11 @@ static bool continue_file(const char *header) {
 }
 
 /* Without the column, the row would pass for one of another case. */
-static const struct column *key_without_room(const struct row *row) {
-    FOR_EACH_COLUMN(column) {
+const struct column *csv_key_without_room(const struct writer *writer, const struct row *row) {
+    const struct column *column = ((const struct csv *)writer->state)->first_lacking;
+    for (; column != NULL && column->name != NULL; column++) {
         struct cell room;
-        if (!is_written(column) && (column->uses & KEY) != 0 &&
-            strcmp(column->older, MATCHES_ANY) != 0 &&
+        if ((column->uses & KEY) != 0 && strcmp(column->older, MATCHES_ANY) != 0 &&
             strcmp(older_text(row, column), cell_text(row, column, &room)) != 0) {
             return column;
         }
@@ -67,41 +70,16 @@ static void write_cell(FILE *out, const char *text, bool is_text) {
     }
 }
 
-/* A case's rows go out in one write, so that a kill leaves no case half done. */
-static struct {
-    FILE *stream;
-    char *text;
-    size_t bytes;
-} held;
-
-static bool hold_row(FILE *unused, const struct row *row, const double *samples) {
-    (void)unused;
-    (void)samples;
-    FILE *out = held.stream =
-        held.stream != NULL ? held.stream : open_memstream(&held.text, &held.bytes);
-    if (out == NULL) {
-        return false;
-    }
-    for (const struct column *column = columns(); is_written(column); column++) {
-        struct cell room;
-        write_cell(out, cell_text(row, column, &room), column->stored == AS_TEXT);
-        fputc(is_written(column + 1) ? ',' : '\n', out);
+static bool write_rows(const struct writer *writer, const struct rows *rows) {
+    FOR_EACH_ROW(row, rows) {
+        for (const struct column *column = columns();
+             is_written(writer, column) && !row->context.in_file; column++) {
+            struct cell room;
+            write_cell(writer->out, cell_text(row, column, &room), column->stored != AS_NUMBER);
+            fputc(is_written(writer, column + 1) ? ',' : '\n', writer->out);
+        }
     }
     return true;
 }
 
-static bool end_case(FILE *out) {
-    if (held.stream == NULL) {
-        return true;
-    }
-    const bool ok = fclose(held.stream) == 0 && fwrite(held.text, 1, held.bytes, out) == held.bytes;
-    held.stream = NULL;
-    free(held.text);
-    return ok;
-}
-
-const struct format csv_format = {.begin = write_header,
-                                  .row = hold_row,
-                                  .end_case = end_case,
-                                  .continue_file = continue_file,
-                                  .key_without_room = key_without_room};
+const struct format csv_format = {sizeof(struct csv), write_header, write_rows, .end = NULL};

@@ -102,44 +102,46 @@ static bool write_whole(struct destination *destination, const char *data, size_
            system_fault(destination, "write", error);
 }
 
-static bool write_header_once(struct destination *destination, const char *header, size_t bytes,
-                              header_reader *continue_file, struct error *error) {
-    const off_t size = lseek(destination->descriptor, 0, SEEK_END);
-    if (size == 0) {
-        return write_whole(destination, header, bytes, error);
-    }
-    char found[4096] = "";
-    if (pread(destination->descriptor, found, sizeof found - 1, 0) < 0 || !continue_file(found)) {
-        return FAULT(error,
-                     "cannot append to %s: its first line is not a header that this release or an "
-                     "older one wrote, so it has other columns or another program saved it",
-                     destination->path);
-    }
-    char last = 0;
-    return (pread(destination->descriptor, &last, 1, size - 1) == 1 && last == '\n') ||
-           FAULT(error, "cannot append to %s: its last line is incomplete", destination->path);
-}
-
-static bool set_lock(const struct destination *destination, short type) {
+/* Several processes may append to one file. */
+static bool set_lock(const struct destination *destination, short type, struct error *error) {
     struct flock lock = {.l_type = type, .l_whence = SEEK_SET};
     int status = 0;
-    while ((status = fcntl(destination->descriptor, F_SETLKW, &lock)) != 0 && errno == EINTR) {
+    while (destination->opening == OPEN_APPEND &&
+           (status = fcntl(destination->descriptor, F_SETLKW, &lock)) != 0 && errno == EINTR) {
     }
-    return status == 0;
+    return status == 0 || system_fault(destination, "lock", error);
 }
 
 bool destination_write(struct destination *destination, const char *data, size_t bytes,
-                       header_reader *continue_file, struct error *error) {
-    if (destination->opening != OPEN_APPEND || bytes == 0) {
-        return write_whole(destination, data, bytes, error);
+                       long provisional_bytes, struct error *error) {
+    const long unwritten = destination->is_file ? 0 : provisional_bytes;
+    const bool ok = bytes == 0 || (set_lock(destination, F_WRLCK, error) &&
+                                   write_whole(destination, data, bytes - unwritten, error));
+    destination->provisional_bytes = ok ? provisional_bytes - unwritten : 0;
+    (void)set_lock(destination, F_UNLCK, &(struct error){0});
+    return ok;
+}
+
+static bool read_start(const struct destination *destination, off_t size, char *start,
+                       size_t start_size, struct error *error) {
+    char last = 0;
+    if (pread(destination->descriptor, start, start_size, 0) < 0 ||
+        pread(destination->descriptor, &last, 1, size - 1) < 0) {
+        return system_fault(destination, "read", error);
     }
-    if (!set_lock(destination, F_WRLCK)) {
-        return system_fault(destination, "lock", error);
+    return last == '\n' ||
+           FAULT(error, "cannot append to %s: its last line is incomplete", destination->path);
+}
+
+bool destination_write_header(struct destination *destination, const char *header, size_t bytes,
+                              char *start, size_t start_size, struct error *error) {
+    if (!set_lock(destination, F_WRLCK, error)) {
+        return false;
     }
-    const bool ok = continue_file != NULL
-                        ? write_header_once(destination, data, bytes, continue_file, error)
-                        : write_whole(destination, data, bytes, error);
-    (void)set_lock(destination, F_UNLCK);
+    const off_t size = lseek(destination->descriptor, 0, SEEK_END);
+    const bool ok = size == 0 ? write_whole(destination, header, bytes, error)
+                              : read_start(destination, size, start, start_size, error);
+    (void)set_lock(destination, F_UNLCK, &(struct error){0});
     return ok;
 }
 

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "base/error.h"
-#include "base/paths.h"
 
 #include <limits.h>
 
@@ -28,10 +27,13 @@ bool destination_open(struct destination *destination, const char *path, enum op
 /* Opening changes no file's contents; one of these follows. */
 bool destination_start(const struct destination *destination, struct error *error);
 void destination_abandon(struct destination *destination);
-/* `continue_file` comes with a header. When appending, that is written only to an empty file, and
- * the start of any other is given to the function. */
-typedef bool header_reader(const char *start);
+/* The last `provisional_bytes` of the data go only to a file, where the next write replaces them.
+ */
 bool destination_write(struct destination *destination, const char *data, size_t bytes,
-                       header_reader *continue_file, struct error *error);
+                       long provisional_bytes, struct error *error);
+/* For OPEN_APPEND. Writes the header to an empty file, and reads the first bytes of any other into
+ * `start`. */
+bool destination_write_header(struct destination *destination, const char *header, size_t bytes,
+                              char *start, size_t start_size, struct error *error);
 /* Without `keep`, a draft is thrown away. */
 bool destination_close(struct destination *destination, bool keep, struct error *error);

@@ -4,9 +4,11 @@
 
 #include <math.h>
 
-static bool has_rows;
+struct json {
+    bool has_rows;
+};
 
-static void write_text(FILE *out, const char *text) {
+static void write_string(FILE *out, const char *text) {
     fputc('"', out);
     while (*text != '\0') {
         const int length = utf8_length(text);
@@ -28,7 +30,7 @@ static void text_member(FILE *out, const char *before, const char *name, const c
     if (text == NULL || *text == '\0') {
         fputs("null", out);
     } else {
-        write_text(out, text);
+        write_string(out, text);
     }
 }
 
@@ -99,7 +101,9 @@ static void write_machine(FILE *out, const struct machine *machine) {
     fputs("]},\n", out);
 }
 
-static void begin(FILE *out, const struct run_facts *facts) {
+static bool begin(const struct writer *writer) {
+    FILE *out = writer->out;
+    const struct run_facts *facts = writer->facts;
     number_member(out, "{", "format_version", FORMAT_VERSION);
     text_member(out, ",\n\"build\": {", "version", build_version);
     text_member(out, ", ", "commit", build_commit);
@@ -108,16 +112,15 @@ static void begin(FILE *out, const struct run_facts *facts) {
     fputs("},\n\"command\": [", out);
     for (int i = 0; i < facts->argc; i++) {
         fputs(i > 0 ? ", " : "", out);
-        write_text(out, facts->argv[i]);
+        write_string(out, facts->argv[i]);
     }
     fputs("],\n", out);
     write_machine(out, facts->machine);
     fputs("\"rows\": [", out);
+    return true;
 }
 
-static bool write_row(FILE *out, const struct row *row, const double *samples) {
-    const char *before = has_rows ? ",\n{" : "\n{";
-    has_rows = true;
+static void write_row(FILE *out, const char *before, const struct row *row) {
     FOR_EACH_COLUMN(column) {
         struct cell room;
         const char *text = cell_text(row, column, &room);
@@ -130,14 +133,23 @@ static bool write_row(FILE *out, const struct row *row, const double *samples) {
     }
     fputs(", \"sample_seconds\": [", out);
     for (int i = 0; i < row->context.kept_samples; i++) {
-        fprintf(out, "%s%.9g", i > 0 ? ", " : "", samples[i]);
+        fprintf(out, "%s%.9g", i > 0 ? ", " : "", samples_of(row)[i]);
     }
     fputs("]}", out);
+}
+
+static bool write_rows(const struct writer *writer, const struct rows *rows) {
+    struct json *json = writer->state;
+    FOR_EACH_ROW(row, rows) {
+        write_row(writer->out, json->has_rows ? ",\n{" : "\n{", row);
+        json->has_rows = true;
+    }
     return true;
 }
 
-static void end(FILE *out, const struct verdict *verdict) {
-    fprintf(out, "\n],\n\"exit_status\": %d}\n", verdict->status);
+static bool end(const struct writer *writer, const struct ending *ending) {
+    fprintf(writer->out, "\n],\n\"exit_status\": %d}\n", ending->status);
+    return true;
 }
 
-const struct format json_format = {.begin = begin, .row = write_row, .end = end, .needs_end = true};
+const struct format json_format = {sizeof(struct json), begin, write_rows, end, .needs_end = true};

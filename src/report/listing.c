@@ -1,6 +1,9 @@
 /* --list and --dry-run, on standard output. */
+#include "report/labels.h"
 #include "report/layout.h"
 #include "report/output.h"
+
+#include "job/job.h"
 
 #include <math.h>
 
@@ -143,8 +146,10 @@ void list_machine(const struct machine *machine) {
     }
 }
 
-void list_case(const struct bench_case *bench, int number) {
+void list_case(const struct run_facts *facts, const struct bench_case *bench, int number) {
     const struct job *job = bench->jobs;
+    static struct row row;
+    describe_job(&row, facts, bench, job);
     static const char line[] = "%-6s %-7s %-7s %-9s %-7s %-7s %10s %10s";
     if (number == 1) {
         printf(line, "case", "kernel", "backend", "on", "from", "to", "per array", "all arrays");
@@ -152,13 +157,16 @@ void list_case(const struct bench_case *bench, int number) {
     }
     char label[16];
     SET_TEXT(label, "%d", number);
-    printf(line, label, job->kernel->name, asked_text(job, AXIS_BACKEND).text,
+    printf(line, label, job->kernel->name, asked_text(&row, AXIS_BACKEND).text,
            places_text(&bench->runners).text,
-           has_side(job->kernel, SIDE_FROM) ? case_places_text(bench, SIDE_FROM).text : "-",
-           has_side(job->kernel, SIDE_TO) ? case_places_text(bench, SIDE_TO).text : "-",
+           has_side(job->kernel, SIDE_FROM)
+               ? row_places_text(&row.context.case_side[SIDE_FROM]).text
+               : "-",
+           has_side(job->kernel, SIDE_TO) ? row_places_text(&row.context.case_side[SIDE_TO]).text
+                                          : "-",
            job->elements > 0 ? byte_text(array_bytes(job)).text : "-",
            can_run(bench) ? byte_text(bench->needed_bytes).text : "-");
-    struct phrase remarks = settings_text(bench, job, VARIED);
+    struct phrase remarks = varied_text(facts, bench);
     if (bench->both_ways) {
         JOIN(remarks.text, ", ", "both ways");
     }

@@ -1,18 +1,19 @@
-/* Where a run's results go: each output in its format, the table beside
- * files, and progress and complaints to standard error. Used on rank 0 only. */
+/* All that a run shows or saves. Used on rank 0 only. */
 #pragma once
 
-#include "plan/output_options.h"
+#include "plan/plan.h"
 #include "report/format.h"
 
+/* output.c sends the rows to each output in its format, and to the table beside files. */
 bool output_open(const struct output_options *options, const struct run_facts *facts,
-                 struct error *error);
+                 const struct plan *plan, struct error *error);
 /* For a run that was refused: replaces the metrics, which would go on showing the last run's
  * health. */
-void output_refusal(const struct output_options *options, int status);
+void output_refusal(const struct output_options *options, const struct run_facts *facts,
+                    int status);
 bool output_has_file(void);
-void show_progress(const struct bench_case *bench, int number, int total, double elapsed);
-/* Both are false if the results could not be written, which ends the run. */
+/* A case's rows go out together at its end, so that a kill leaves no case half done. Both are false
+ * once no output takes the results any more, which ends the run. */
 bool output_row(const struct row *row, const double *samples);
 bool output_end_case(void);
 /* Rows to write at the close, unless a later call replaces them: what a signal must not lose. */
@@ -22,9 +23,14 @@ void output_hold(const struct rows *rows);
  * afterwards. */
 int output_close(const struct verdict *verdict);
 
-/* --list and --dry-run. */
+/* listing.c: --list and --dry-run. */
 void list_machine(const struct machine *machine);
-void list_case(const struct bench_case *bench, int number);
+void list_case(const struct run_facts *facts, const struct bench_case *bench, int number);
 
-/* "polystream: ..." on standard error. */
+/* progress.c writes to standard error. `elapsed` is 0 when the case starts, and later the seconds
+ * for which it has been sampled. A `number` above `total` is a health check's second try. */
+void show_progress(const struct run_facts *facts, const struct bench_case *bench, int number,
+                   int total, double elapsed);
+void clear_progress(void);
+/* "polystream: ..." */
 void say(const char *text);

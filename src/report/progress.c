@@ -1,7 +1,26 @@
-#include "report/progress.h"
+/* Standard error: messages, and the line on a terminal that says how far a run has come. */
+#include "report/labels.h"
+#include "report/layout.h"
+#include "report/output.h"
+
+#include "job/job.h"
 
 #include <math.h>
 #include <sys/ioctl.h>
+#include <unistd.h>
+
+static atomic_bool is_shown;
+
+void clear_progress(void) {
+    if (atomic_exchange(&is_shown, false)) {
+        fputs("\r\033[K", stderr);
+    }
+}
+
+void say(const char *text) {
+    clear_progress();
+    fprintf(stderr, "polystream: %s\n", text);
+}
 
 /* Sooner than this, the cases so far say little about the rest. */
 static const double least_seconds_for_estimate = 2;
@@ -37,8 +56,11 @@ static struct phrase duration_text(double seconds) {
     return phrase;
 }
 
-void write_progress(FILE *terminal, const struct bench_case *bench, int number, int total,
-                    double elapsed) {
+void show_progress(const struct run_facts *facts, const struct bench_case *bench, int number,
+                   int total, double elapsed) {
+    if (!isatty(STDERR_FILENO)) {
+        return;
+    }
     char line[SCREEN_COLUMNS] = "second try";
     if (number <= total) {
         SET_TEXT(line, "case %d of %d", number, total);
@@ -48,13 +70,14 @@ void write_progress(FILE *terminal, const struct bench_case *bench, int number, 
         }
     }
     APPEND(line, ": %s on %s", bench->jobs[0].kernel->name, places_text(&bench->runners).text);
-    const struct phrase settings = settings_text(bench, bench->jobs, VARIED);
+    const struct phrase settings = varied_text(facts, bench);
     JOIN(line, settings.text[0] != '\0' ? ", " : "", "%s", settings.text);
     if (elapsed > 0) {
         APPEND(line, " (%s so far)", duration_text(elapsed).text);
     }
     /* A line that wraps could not be overwritten. */
     struct winsize size = {0};
-    const bool known = ioctl(fileno(terminal), TIOCGWINSZ, &size) == 0 && size.ws_col > 0;
-    fprintf(terminal, "\r\033[K%.*s", known ? size.ws_col - 1 : SCREEN_COLUMNS, line);
+    const bool known = ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0;
+    fprintf(stderr, "\r\033[K%.*s", known ? size.ws_col - 1 : SCREEN_COLUMNS, line);
+    is_shown = true;
 }

@@ -1,153 +1,218 @@
-/* The table for people: groups of lines, each with a heading for what is constant and its notes
- * under it. Cases that fit a matrix or a preset's own table go there instead. */
+/* The tables for people: from rows to points, and when their tables are written. */
 #include "report/closing.h"
-#include "report/health.h"
-#include "report/levels.h"
-#include "report/lines.h"
-#include "report/matrix.h"
+#include "report/pivot.h"
 
-struct heading {
-    char who[900], what[600];
-    bool in_ns;
+#include "base/build.h"
+
+#include <string.h>
+
+/* A table's columns are best chosen when all its lines are known, but nobody should wait long for a
+ * line that is complete. */
+static const double longest_wait_seconds = 3;
+
+struct tables {
+    struct sheet sheet;
+    struct pivot current, last; /* the second is for views that wait until the end */
+    double started;             /* when the oldest line of the first came */
+    bool has_windows;
 };
 
-static struct row rows[MAX_JOBS + 1]; /* of the current case */
-static int row_count;
-static bool verbose;
-
-static struct {
-    struct heading heading;
-    struct line_layout layout;
-    struct footnotes footnotes;
-    struct load_remarks load_remarks;
-} group;
-
-static bool hold_row(FILE *out, const struct row *row, const double *samples) {
-    (void)out;
-    (void)samples;
-    if (row->context.is_gap) {
-        return true; /* the verdict's complaints say it */
-    }
-    rows[row_count++] = *row;
-    return true;
-}
-
-static struct cell memory_text(const struct row *row) {
-    const char *from = row->context.places[SIDE_FROM];
-    const char *to = row->context.places[SIDE_TO];
-    const char *constants = row->context.constants;
-    struct cell text;
-    SET_TEXT(text.text, "%s memory", row->asked[AXIS_BACKEND]);
-    if (strcmp(from, to) != 0) {
-        APPEND(text.text, " from %s to %s", from, to);
-    } else if (strcmp(from, row->joined) != 0 && strcmp(from, "own") != 0) {
-        APPEND(text.text, " on %s", from);
-    }
-    APPEND(text.text, "%s%s%s", row->both_ways ? ", both ways" : "",
-           constants[0] != '\0' ? ", " : "", constants);
-    return text;
-}
-
-static struct heading heading_of_case(int points) {
-    const struct row *first = rows;
-    struct heading heading = {.in_ns = first->context.in_ns};
-    char devices[200] = "";
-    for (const struct row *row = rows; row < rows + points && !is_total(row); row++) {
-        join_once(devices, sizeof devices, " and ", row->device);
-        join_once(heading.what, sizeof heading.what, "; ", memory_text(row).text);
-    }
-    SET_TEXT(heading.who, "%s", first->joined);
-    if (devices[0] != '\0') {
-        APPEND(heading.who, ": %s", devices);
-    }
-    if (!varies(first, AXIS_THREADS) && rows[row_count - 1].threads > 0 && !is_under_load(first)) {
-        APPEND(heading.who, ", %s",
-               count_text((uint64_t)rows[row_count - 1].threads, "thread").text);
-    }
-    if (is_under_load(first)) {
-        APPEND(heading.what, ", under a load of %s", first->asked[AXIS_LOAD]);
-    }
-    return heading;
-}
-
-static void end_group(FILE *out) {
-    write_load_remarks(out, &group.load_remarks);
-    write_footnotes(out, &group.footnotes);
-    group.heading.who[0] = '\0';
-}
-
-static void write_heading(FILE *out, int points) {
-    const struct heading heading = heading_of_case(points);
-    if (strcmp(heading.who, group.heading.who) != 0 ||
-        strcmp(heading.what, group.heading.what) != 0 || heading.in_ns != group.heading.in_ns) {
-        end_group(out);
-        group.heading = heading;
-        group.layout = (struct line_layout){.verbose = verbose};
-        fputc('\n', out);
-        write_wrapped(out, "", 0, heading.who);
-        write_wrapped(out, "", 0, heading.what);
-    }
-    bool widened = false;
-    for (int i = 0; i < points; i++) {
-        const struct point point = point_at(rows, row_count, i);
-        widened |= widen_layout(&group.layout, &point);
-    }
-    if (widened) {
-        write_column_headings(out, &group.layout);
+/* Takes out the clause that quotes a remark which the title has made. */
+static void leave_out(char *notes, const char *remark) {
+    char *start = *remark != '\0' ? strstr(notes, remark) : NULL;
+    if (start != NULL) {
+        const char *rest = start + strlen(remark);
+        while (start > notes && *start != ';') {
+            start--;
+        }
+        rest += start == notes && *rest != '\0' ? strlen("; ") : 0;
+        memmove(start, rest, strlen(rest) + 1);
     }
 }
 
-static void write_case(FILE *out) {
-    const struct row *last = &rows[row_count - 1];
+/* `row` is the point's gravest. */
+static struct cell notes_of(const struct machine *machine, const struct point *point,
+                            const struct row *row) {
+    struct cell notes;
+    SET_TEXT(notes.text, "%s", row->notes);
+    /* A load that failed or was skipped takes its chase with it, whose notes give the reason. */
+    if (point->load != NULL && is_measured(point->load) && *point->load->notes != '\0' &&
+        strcmp(point->load->notes, row->notes) != 0) {
+        JOIN(notes.text, "; ", "the load: %s", point->load->notes);
+    }
+    leave_out(notes.text, machine->remarks);
+    for (int gpu = 0; gpu < machine->gpu_count && row->verdict <= PART_OK; gpu++) {
+        leave_out(notes.text, machine->gpus[gpu].remarks);
+    }
+    /* Among many ranks, some healthy row always has something to remark on. */
+    if (*notes.text == '\0' || (point->of_any_rank && row->status == ROW_OK)) {
+        return (struct cell){""};
+    }
+    struct cell whose = {""};
+    if (point->of_any_rank) {
+        SET_TEXT(whose.text, "%s (rank %.0f): ", machine_name(row), row->rank);
+    } else if (is_part(row)) {
+        const bool is_lost = row->on.places.count == 0 && *row->pci_address != '\0';
+        SET_TEXT(whose.text, "%s ", is_lost ? row->pci_address : "it");
+    }
+    APPEND(whose.text, "%s", notes.text);
+    return whose;
+}
+
+static bool add_point(const struct writer *writer, struct table_view view,
+                      const struct point *point) {
+    struct tables *tables = writer->state;
+    struct pivot *pivot = view.timing == AT_THE_END ? &tables->last : &tables->current;
+    const bool goes_on = view.labels == pivot->view.labels && view.across == pivot->view.across &&
+                         view.set == pivot->view.set;
+    if (!goes_on && !pivot_write(pivot, &tables->sheet)) {
+        return false;
+    }
+    pivot->view = view;
+    /* A total that stands alone must give the reason of a job that is slow or failed. */
+    const struct row *row = point->row;
+    for (int j = 0; j < point->job_count && point->stands_alone; j++) {
+        const struct row *job = point->jobs[j];
+        row = job->status != ROW_OK && job->status >= row->status ? job : row;
+    }
+    /* In a health check, the part's verdict gives the causes. */
+    const bool is_quiet = (view.across == BY_CHECK && !is_part(row)) || is_total_of_ranks(row);
+    return pivot_add(pivot, point, row,
+                     is_quiet ? "" : notes_of(writer->facts->machine, point, row).text);
+}
+
+/* One rank's rows of a case: its jobs, and then either their loads or their total. */
+static bool add_case(const struct writer *writer, const struct row *const *rows, int count) {
+    const struct output_options *options = writer->options;
+    const bool has_loads = is_load_row(rows[count - 1]);
+    const int jobs = has_loads ? count / 2 : count - is_total(rows[count - 1]);
+    const bool of_any_rank = writer->facts->ranks > 1;
+    const bool by_itself = of_any_rank || has_presets_view(options, rows[0]);
     /* Latencies do not add up, so their total has no figure. */
-    const int points = count_points(rows, row_count) - (is_total(last) && last->context.in_ns);
-    write_heading(out, points);
-    for (int i = 0; i < points; i++) {
-        const struct point point = point_at(rows, row_count, i);
-        add_load_remarks(&group.load_remarks, &point);
-        const struct phrase marks = mark_notes(out, &group.footnotes, point.flags, point.notes);
-        write_point(out, &group.layout, &point, i == 0, marks.text);
-    }
-}
-
-static bool end_case(FILE *out) {
-    if (row_count == 0) {
-        return true;
-    }
-    if (matrices_are_complete(rows)) {
-        end_group(out);
-        write_matrices(out);
-    }
-    const bool may_be_cell = !verbose && !is_window(rows);
+    const bool shows_total = is_total(rows[count - 1]) && !in_ns(rows[0]) && !by_itself;
+    const bool only_total = shows_total && shows_only_total(options, rows[0]);
     bool ok = true;
-    if (may_be_cell && belongs_in_levels(rows, row_count)) {
-        ok = levels_add(rows);
-    } else if (may_be_cell && belongs_in_health(rows, row_count)) {
-        ok = health_add(rows);
-    } else if (may_be_cell && belongs_in_matrix(rows, row_count)) {
-        ok = matrix_add(rows, row_count);
-    } else {
-        write_case(out);
+    for (int i = only_total ? jobs : 0; i < jobs + shows_total && ok; i++) {
+        const struct point point = {
+            .row = rows[i],
+            .job = rows[i < jobs ? i : 0],
+            .load = has_loads ? rows[jobs + i] : NULL,
+            .jobs = by_itself ? &rows[i] : rows,
+            .job_count = by_itself ? 1 : jobs,
+            .stands_alone = only_total,
+            .of_any_rank = of_any_rank,
+            .has_windows = ((const struct tables *)writer->state)->has_windows,
+        };
+        const bool is_pair =
+            of_any_rank && rows[i]->context.listed_rank >= 0 && !is_window(rows[i]);
+        ok = add_point(writer, view_of(options, writer->facts->machine, &point), &point) &&
+             (!is_pair || add_point(writer, rank_pairs, &point));
     }
-    row_count = 0;
     return ok;
 }
 
-static void end(FILE *out, const struct verdict *verdict) {
-    end_group(out);
-    write_matrices(out);
-    write_levels(out);
-    write_health(out);
-    fputc('\n', out);
-    write_gaps(out, verdict);
+static bool add_rows(const struct writer *writer, const struct rows *rows) {
+    struct tables *tables = writer->state;
+    const struct row *of_rank[MAX_JOBS + 1];
+    const struct row *first = rows_next(rows, NULL);
+    int count = 0;
+    bool ok = true;
+    for (const struct row *row = first; row != NULL && ok; row = rows_next(rows, row)) {
+        const struct row *next = rows_next(rows, row);
+        tables->has_windows |= is_window(row);
+        of_rank[count++] = row;
+        if (is_part(row)) {
+            const bool is_shown =
+                writer->facts->ranks == 1 && has_presets_view(writer->options, row);
+            ok = !is_shown || add_case(writer, of_rank, 1);
+        } else if (is_total_of_ranks(row)) {
+            /* It goes on the line of the case's first job. */
+            const struct point total = {row,
+                                        first,
+                                        NULL,
+                                        &first,
+                                        1,
+                                        .of_any_rank = true,
+                                        .has_windows = tables->has_windows};
+            ok = !is_measured(row) || in_ns(first) ||
+                 add_point(writer, tables->current.view, &total);
+        } else if (next == NULL || next->rank != row->rank) {
+            ok = add_case(writer, of_rank, count);
+        } else {
+            continue;
+        }
+        count = 0;
+    }
+    return ok;
 }
 
-static void begin_verbose(FILE *out, const struct run_facts *facts) {
-    verbose = true;
-    write_title(out, facts);
+static bool write_rows(const struct writer *writer, const struct rows *rows) {
+    struct tables *tables = writer->state;
+    tables->sheet.page.out = writer->out;
+    tables->started = tables->current.count == 0 ? now_seconds() : tables->started;
+    bool ok = add_rows(writer, rows);
+    const bool is_timed = rows->bytes > 0 && rows_next(rows, NULL)->time_s > 0;
+    if (tables->current.view.timing == LINE_BY_LINE && !tables->sheet.page.markdown &&
+        (is_timed || now_seconds() - tables->started > longest_wait_seconds)) {
+        ok = pivot_write(&tables->current, &tables->sheet) && ok;
+    }
+    if (tables->sheet.notes.has_grave) {
+        write_notes(tables->sheet.page, &tables->sheet.notes);
+    }
+    return ok;
 }
 
-const struct format table_format = {
-    .begin = write_title, .row = hold_row, .end_case = end_case, .end = end};
-const struct format verbose_table_format = {
-    .begin = begin_verbose, .row = hold_row, .end_case = end_case, .end = end};
+/* What is wrong with the machine, whatever the run measures. GPUs with the same remark share it. */
+static void write_remarks(struct page page, const struct machine *machine) {
+    write_paragraph(page, "", "memory: ", machine->remarks);
+    for (int gpu = 0, end = 1; gpu < machine->gpu_count; gpu = end++) {
+        const char *remarks = machine->gpus[gpu].remarks;
+        while (end < machine->gpu_count && strcmp(machine->gpus[end].remarks, remarks) == 0) {
+            end++;
+        }
+        char lead[32];
+        SET_TEXT(lead, end - gpu > 1 ? "each of gpu%d-%d " : "gpu%d ", gpu, end - 1);
+        write_paragraph(page, "", lead, remarks);
+    }
+}
+
+static bool begin(const struct writer *writer, bool markdown) {
+    const struct run_facts *facts = writer->facts;
+    struct tables *tables = writer->state;
+    tables->sheet = (struct sheet){{writer->out, markdown}, .is_verbose = writer->options->verbose};
+    char title[512];
+    SET_TEXT(title, "polystream %s on %s", build_version,
+             facts->ranks > 1 ? count_text(facts->ranks, "rank").text : facts->machine->host);
+    JOIN(title, *facts->label != '\0' ? ": " : "", "%s", facts->label);
+    write_paragraph(tables->sheet.page, "## ", "", title);
+    write_remarks(tables->sheet.page, facts->machine);
+    return true;
+}
+
+static bool end(const struct writer *writer, const struct ending *ending) {
+    struct tables *tables = writer->state;
+    struct sheet *sheet = &tables->sheet;
+    sheet->page.out = writer->out;
+    bool ok = pivot_write(&tables->current, sheet);
+    ok = pivot_write(&tables->last, sheet) && ok;
+    write_notes(sheet->page, &sheet->notes);
+    free_notes(&sheet->notes);
+    fputs(sheet->page.markdown ? "" : "\n", writer->out);
+    if (writer->facts->ranks > 1 || writer->options->view != VIEW_HEALTH) {
+        write_named_parts(sheet->page, ending->verdict, writer->facts->ranks > 1);
+    }
+    write_closing_line(sheet->page, ending);
+    return ok;
+}
+
+static bool begin_table(const struct writer *writer) {
+    return begin(writer, false);
+}
+
+static bool begin_markdown(const struct writer *writer) {
+    return begin(writer, true);
+}
+
+const struct format table_format = {sizeof(struct tables), begin_table, write_rows, end, false};
+const struct format markdown_format = {sizeof(struct tables), begin_markdown, write_rows, end,
+                                       false};

@@ -73,7 +73,7 @@ void deliver_verdict(struct run *run, int stopped) {
         write_row(run, row, NULL);
     }
     free(delivery.held_parts.data);
-    if (run->judge->ledger.ranks > 0 && has_verdict(&run->judge->verdict)) {
+    if (run->judge->ledger.has_verdict) {
         run->unwritten |= !output_end_case();
     }
 }

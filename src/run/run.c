@@ -93,7 +93,7 @@ int run_plan(struct judge *judge, struct earlier_run *earlier) {
     run.ranks = judge->ranks;
     run.earlier = earlier;
     (void)for_each_case(judge->plan, run_case, &run);
-    if (judge->ledger.ranks > 0 && has_verdict(&judge->verdict)) {
+    if (judge->ledger.has_verdict) {
         compare_evidence(&judge->ledger, false);
     }
     if (stopping_status(&run) == 0 && most_on_any_rank(run.ranks, judge->ledger.retry_count) > 0) {

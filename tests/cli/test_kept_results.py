@@ -65,6 +65,50 @@ def test_an_output_that_fills_does_not_stop_the_others(polystream, tmp_path):
     assert (result.status, len(document["rows"])) == (1, 9)
 
 
+def test_an_output_that_fills_in_a_burn_in_is_reported_at_once(polystream, tmp_path):
+    burn_in = (*TINY[:2], *TINY[4:], "--time", 86400, "--interval", 0.02)
+    outputs = ("--output", tmp_path / "a.prom", "--output", tmp_path / "a.csv")
+    with polystream.start(
+        *burn_in, *outputs, preexec_fn=limited(resource.RLIMIT_FSIZE, 1800)
+    ) as run:
+        said = run.stderr.readline().decode()
+        run.kill()
+    assert f"cannot write {tmp_path / 'a.csv'}: " in said
+
+
+def older_file(polystream, path, last_column):
+    """A file whose header ends where that of an earlier release does."""
+    header = polystream(*ONE_ROW, "--csv").stdout.splitlines()[0]
+    path.write_text(header[: header.index(f",{last_column},")] + f",{last_column}\n")
+    return path.read_text()
+
+
+@pytest.mark.parametrize(
+    "options, lacking",
+    [
+        ("--kernel read --interval 1", "elapsed_s"),
+        ("--kernel read --random 64", "random"),
+        ("--kernel latency --load read", "load"),
+    ],
+)
+def test_a_file_without_room_for_a_run_is_refused_first(polystream, tmp_path, options, lacking):
+    old, other = tmp_path / "old.csv", tmp_path / "other.json"
+    before = older_file(polystream, old, "pcie_width")
+    other.write_text("precious")
+    outputs = ("--output", other, "--force", "--output", old, "--append")
+    result = polystream("--on", "cpu", "--time", 86400, *options.split(), *outputs)
+    assert (result.status, old.read_text(), other.read_text()) == (1, before, "precious")
+    assert f"from before the column {lacking}, " in result.stderr
+
+
+@pytest.mark.parametrize("last_column", ["pcie_width", "launch"])
+def test_an_older_file_takes_the_rows_of_parts(polystream, tmp_path, last_column):
+    path = tmp_path / "old.csv"
+    older_file(polystream, path, last_column)
+    assert polystream(*ONE_ROW, "--min-gbps", 1e8, "--output", path, "--append").status == 4
+    assert set(column(read_csv(path), "scope", "status")) == {("job", "slow"), ("part", "slow")}
+
+
 @pytest.mark.parametrize("other", ["a.csv", "./a.csv", "link.csv"])
 @pytest.mark.parametrize("exists", [False, True])
 def test_one_file_cannot_be_two_outputs(polystream, tmp_path, other, exists):

@@ -96,13 +96,27 @@ def test_prometheus_has_each_series_once(polystream):
     for samples in found.values():
         assert len({str(sample.labels) for sample in samples}) == len(samples)
     variants = {sample.labels.get("asked_variant") for sample in found["polystream_gbps"]}
-    assert variants == {"scalar", "portable-normal-s1-p0", None}
+    assert variants == {"scalar", "portable-normal-s1-p0"}
     assert {(s.labels["from"], s.value) for s in found["polystream_ok"]} == {
         ("cpu", 1),
         ("numa999", 0),
     }
     assert 0 < found["polystream_latency_seconds"][0].value < 1
     assert found["polystream_exit_status"][0].value == result.status == 3
+
+
+def test_latency_has_no_rate_in_prometheus(polystream):
+    found = metrics(polystream(*TINY, "--kernel", "latency", "--format", "prometheus").stdout)
+    assert "polystream_latency_seconds" in found
+    assert [name for name in found if "gbps" in name] == []
+
+
+def test_two_metrics_files_of_one_folder_share_no_series(polystream):
+    series = []
+    for run in ("--preset", "health"), ("--preset", "quick"), ("--label", "a"), ("--label", "b"):
+        found = metrics(polystream(*ONE_ROW, *run, "--format", "prometheus").stdout)
+        series += [(s.name, str(s.labels)) for samples in found.values() for s in samples]
+    assert len(series) == len(set(series))
 
 
 def test_a_prometheus_file_is_replaced_by_a_rename(polystream, faulty, tmp_path):

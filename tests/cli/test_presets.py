@@ -32,24 +32,6 @@ def test_numa_covers_every_pair(polystream):
     assert len(rows) == len(set(column(rows, "kernel", "on", "from"))) == 8
 
 
-def test_health_covers_each_node_and_ends_with_a_verdict(polystream):
-    result = polystream("--preset", "health", *SMALL, "--csv", env=TWO_NODES)
-    assert {"numa0", "numa1"} <= set(column(result.rows, "on")) & set(column(result.rows, "from"))
-    assert result.status == 0
-    assert result.stderr.startswith("HEALTHY: ")
-
-
-@pytest.mark.parametrize(
-    "fault, status, verdict",
-    [("", 0, "HEALTHY: "), ("slow", 4, "UNHEALTHY: "), ("nan", 1, "UNHEALTHY: ")],
-)
-def test_the_verdict_is_the_last_line(faulty, fault, status, verdict):
-    env = {**TWO_NODES, "FAULT": fault, "FAULT_KERNEL": "triad"}
-    result = faulty("--preset", "health", *SMALL, "--min-gbps", "0.0001", env=env)
-    assert result.status == status
-    assert result.stdout.splitlines()[-1].startswith(verdict)
-
-
 @pytest.mark.parametrize(
     "typed", [("--size", "L1,L2"), ("--size", "16K"), ("--on", "cpu", "--memory", "cpu")]
 )

@@ -34,3 +34,22 @@ def test_progress_shows_only_on_a_terminal(polystream):
 def test_progress_counts_the_time_of_every_case_that_is_left(polystream):
     _, shown = with_terminal(polystream, *TINY[:2], *TINY[4:], "--time", 0.12)
     assert "case 1 of 9, about 2 s left: read on cpu" in shown
+
+
+def test_each_window_of_a_burn_in_is_shown_when_it_ends(polystream):
+    with polystream.start(*TINY[:2], *TINY[4:], "--time", 20, "--interval", 0.05) as process:
+        assert any(b" 0.05 s " in line for line in process.stdout)
+        process.terminate()
+        assert b"STOPPED" in process.stdout.read()
+
+
+def test_markdown_keeps_a_label_as_text(polystream):
+    label = "<img src=x> [a](b) *c* | `d` &amp; @e\n# f"
+    title = polystream(*ONE_ROW, "--label", label, "--format", "markdown").stdout.splitlines()[1]
+    assert title.endswith(r": \<img src=x\> \[a\](b) \*c\* \| \`d\` \&amp; \@e \# f")
+
+
+def test_a_long_word_is_not_broken_inside_a_character(polystream):
+    # The fixture decodes the output strictly.
+    table = polystream(*ONE_ROW, "--label", "a" + "€" * 80).stdout
+    assert table.count("€") == 80

@@ -21,3 +21,10 @@ def steady_machine(folder, sockets=1, gpus=1, topology=None, **settings):
         "OMP_WAIT_POLICY": "passive",
         **{f"SIM_{name}": value for name, value in {**GPUS, "GPUS": gpus, **settings}.items()},
     }
+
+
+def fits_the_screen(table):
+    """Scripts read the last line of a verdict, so that alone is never broken."""
+    *lines, last = table.splitlines()
+    is_verdict = last.startswith(("HEALTHY", "UNHEALTHY", "UNKNOWN", "PASSED", "FAILED"))
+    return max(map(len, lines if is_verdict else [*lines, last])) <= 80

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 from mpi_jobs import Job
-from steady import steady_machine
+from steady import fits_the_screen, steady_machine
 
 EXPECTED = Path(__file__).parent / "expected"
 UPDATE = "POLYSTREAM_UPDATE_GOLDEN" in os.environ
@@ -72,8 +72,8 @@ RANK_SCREENS = {
     "ranks-slow-gpu": (f"{EACH_GPU} --kernel read,latency", {"gpus": 4, "SLOW_GPU": 2}),
     "ranks-sizes": (f"{EACH_GPU} --kernel memcpy --from cpu --size 64K,1M", {"gpus": 4}),
     "ranks-pairs": (f"{EACH_GPU} --kernel memcpy --from each-rank", {"gpus": 4, "MEMORY": "8M"}),
-    "ranks-health": (HEALTH, {"gpus": 4}),
-    "ranks-health-slow-gpu": (HEALTH, {"gpus": 4, "SLOW_GPU": 2}),
+    "ranks-health": (HEALTH, {"gpus": 4, "MEMORY": "8M"}),
+    "ranks-health-slow-gpu": (HEALTH, {"gpus": 4, "MEMORY": "8M", "SLOW_GPU": 2}),
 }
 
 
@@ -130,6 +130,7 @@ ABRIDGERS = {"csv": abridged_csv, "json": abridged_json, "prom": abridged_metric
 
 
 def screen(result):
+    assert fits_the_screen(result.stdout) or result.stdout.startswith("case ")
     return f"{result.stdout}--- standard error\n{result.stderr}--- exit status {result.status}\n"
 
 
@@ -165,8 +166,23 @@ def test_a_screen_of_many_ranks(program, tmp_path, name):
     env = " ".join(f"{k}='{v}'" for k, v in steady_machine(tmp_path / "root", **machine).items())
     process = ranks.start(4, *arguments.split(), on_rank={"*": f"export {env}"})
     result = ranks.program.finish(process)
+    assert fits_the_screen(result.stdout)
     status = (tmp_path / "status0").read_text()
     compare(f"{name}.txt", f"{result.stdout}--- exit status {status}")
+
+
+@pytest.mark.parametrize("name", ["default", "health-slow-gpu", "links-one-gpu"])
+def test_markdown(steady, name):
+    arguments, machine = SCREENS[name]
+    compare(f"{name}.md", steady(f"{arguments} --format markdown", **machine).stdout)
+
+
+@pytest.mark.parametrize(
+    "name, most",
+    [("links-eight-gpus", 100), ("default", 40), ("small", 70), ("health-eight-gpus", 24)],
+)
+def test_a_long_run_has_a_short_table(name, most):
+    assert (EXPECTED / f"{name}.txt").read_text().split("--- ")[0].count("\n") <= most
 
 
 def test_every_preset_is_kept(steady):

@@ -17,7 +17,8 @@ static struct row *add(struct row row) {
     return &rows[row_count++];
 }
 
-static void enter(struct ledger *ledger, struct standards *standards, struct row row, const struct second_try *second_try) {
+static void enter(struct ledger *ledger, struct standards *standards, struct row row,
+                  const struct second_try *second_try) {
     judge_row(standards, &row, second_try);
     add_to_ledger(ledger, &row);
 }
@@ -26,13 +27,14 @@ static void enter(struct ledger *ledger, struct standards *standards, struct row
 static void assert_verdicts(struct standards standards, const char *expected) {
     static const char *const words[] = {"", "ok", "unknown", "faulty", "missing"};
     struct ledger ledger;
-    open_ledger(&ledger, &standards, 1);
+    open_ledger(&ledger, &standards, 1, true);
     for (int i = 0; i < row_count; i++) {
         enter(&ledger, &standards, rows[i], NULL);
     }
     compare_evidence(&ledger, false);
     for (int i = 0; i < ledger.retry_count; i++) {
-        enter(&ledger, &standards, rows[ledger.retries[i].case_number], &ledger.retries[i].second_try);
+        enter(&ledger, &standards, rows[ledger.retries[i].case_number],
+              &ledger.retries[i].second_try);
     }
     compare_evidence(&ledger, true);
     judge_parts(&ledger, true);
@@ -61,9 +63,11 @@ static void add_pairs(int count, const char *bad) {
     add_gpus(count);
     for (int one = 0; one < count; one++) {
         for (int other = 0; other < count; other++) {
-            const char pair[] = {(char)('0' + MIN(one, other)), (char)('0' + MAX(one, other)), '\0'};
+            const char pair[] = {(char)('0' + MIN(one, other)), (char)('0' + MAX(one, other)),
+                                 '\0'};
             if (one != other) {
-                add(with_peak(link_row(GPU(one), GPU(other), strstr(bad, pair) != NULL ? 10 : 90), 100));
+                add(with_peak(link_row(GPU(one), GPU(other), strstr(bad, pair) != NULL ? 10 : 90),
+                              100));
             }
         }
     }
@@ -79,7 +83,8 @@ TEST(a_gpu_fails_when_it_is_over_ten_percent_behind) {
 }
 
 TEST(only_other_work_turns_a_shortfall_into_unknown) {
-    const finding_set causes[] = {FOUND(NOISY), FOUND(DRIFT), FOUND(POWER_CAP), FOUND(THERMAL), FOUND(OTHER_PROCESS)};
+    const finding_set causes[] = {FOUND(NOISY), FOUND(DRIFT), FOUND(POWER_CAP), FOUND(THERMAL),
+                                  FOUND(OTHER_PROCESS)};
     for (int i = 0; i < COUNT_OF(causes); i++) {
         add_gpus(2);
         rows[1].findings = causes[i];
@@ -87,7 +92,8 @@ TEST(only_other_work_turns_a_shortfall_into_unknown) {
         add_gpus(2);
         rows[1].findings = causes[i];
         rows[1].gbps = 50;
-        assert_verdicts(health, causes[i] == FOUND(OTHER_PROCESS) ? "gpu0 ok, gpu1 unknown" : "gpu0 ok, gpu1 faulty");
+        assert_verdicts(health, causes[i] == FOUND(OTHER_PROCESS) ? "gpu0 ok, gpu1 unknown"
+                                                                  : "gpu0 ok, gpu1 faulty");
     }
 }
 
@@ -108,7 +114,8 @@ TEST(a_link_must_reach_half_of_the_best_of_its_kind) {
         add(with_peak(link_row(GPU(0), HOST, 90), 100));
         add(with_peak(link_row(GPU(1), HOST, gbps), 100));
         add(with_peak(link_row(GPU(2), HOST, 20), 25));
-        assert_verdicts(health, gbps < 45 ? "gpu0 ok, gpu1 faulty, gpu2 ok" : "gpu0 ok, gpu1 ok, gpu2 ok");
+        assert_verdicts(health,
+                        gbps < 45 ? "gpu0 ok, gpu1 faulty, gpu2 ok" : "gpu0 ok, gpu1 ok, gpu2 ok");
     }
 }
 
@@ -140,13 +147,15 @@ TEST(the_floor_of_the_cpu_is_the_sum_of_its_nodes) {
         contract.floors.min_gbps_of[FLOOR_CPU] = floor;
         add(row_on(NUMA(0), KERNEL_triad, 50));
         add(row_on(NUMA(1), KERNEL_triad, 50));
-        assert_verdicts(contract, floor < 100 ? "numa0 ok, numa1 ok" : "numa0 unknown, numa1 unknown, cpu faulty");
+        assert_verdicts(contract, floor < 100 ? "numa0 ok, numa1 ok"
+                                              : "numa0 unknown, numa1 unknown, cpu faulty");
     }
 }
 
 TEST(a_kind_of_floor_that_met_no_row_is_missing) {
     struct standards contract = {0};
-    contract.floors.min_gbps_of[FLOOR_GPU] = contract.floors.min_gbps_of[FLOOR_PEER_LINK] = contract.floors.min_gbps_of[FLOOR_HOST_LINK] = 1;
+    contract.floors.min_gbps_of[FLOOR_GPU] = contract.floors.min_gbps_of[FLOOR_PEER_LINK] =
+        contract.floors.min_gbps_of[FLOOR_HOST_LINK] = 1;
     add_gpus(1);
     assert_verdicts(contract, "gpu0 ok, all-gpus missing");
 }

@@ -38,7 +38,8 @@ TEST(no_finding_excuses_a_shortfall) {
         const bool is_exempt = i == FINDING_OVERSUBSCRIBED || i == FINDING_CUT_SHORT;
         assert_int_equal(health_status(row), is_exempt ? ROW_OK : ROW_SLOW);
         assert_int_equal(judged(health, row).context.met, 0);
-        assert_int_equal(interference(&row) != 0, i == FINDING_STARVED || i == FINDING_MISPLACED || i == FINDING_OTHER_PROCESS);
+        assert_int_equal(interference(&row) != 0, i == FINDING_STARVED || i == FINDING_MISPLACED ||
+                                                      i == FINDING_OTHER_PROCESS);
     }
 }
 
@@ -98,7 +99,8 @@ TEST(a_lower_generation_is_a_fault_under_half_the_peak) {
     for (int percent = 49; percent <= 51; percent += 2) {
         struct row row = upload(percent);
         row.findings = FOUND(SLOW_LINK);
-        assert_int_equal(judged((struct standards){.floors.min_gbps = 1}, row).status, percent < 50 ? ROW_SLOW : ROW_OK);
+        assert_int_equal(judged((struct standards){.floors.min_gbps = 1}, row).status,
+                         percent < 50 ? ROW_SLOW : ROW_OK);
     }
 }
 
@@ -134,7 +136,9 @@ static enum standing standing_of_last(const double *speeds, int count, double sp
     return standing_in(&group, speeds[count - 1]);
 }
 
-#define STANDING(spread, ...) standing_of_last((const double[]){__VA_ARGS__}, COUNT_OF(((const double[]){__VA_ARGS__})), spread)
+#define STANDING(spread, ...)                                                                  \
+    standing_of_last((const double[]){__VA_ARGS__}, COUNT_OF(((const double[]){__VA_ARGS__})), \
+                     spread)
 
 TEST(five_percent_behind_is_slower_unless_the_group_is_noisier) {
     assert_int_equal(STANDING(NAN, 100, 95.1), LEVEL);
