@@ -6,7 +6,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from golden.steady import steady_machine
+from steady import steady_machine
 
 pytestmark = pytest.mark.skipif(not shutil.which("promtool"), reason="needs promtool")
 

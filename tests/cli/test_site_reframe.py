@@ -5,7 +5,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-from golden.steady import GPUS, steady_machine
+from steady import GPUS, steady_machine
 
 pytestmark = pytest.mark.skipif(not shutil.which("reframe"), reason="needs reframe")
 
