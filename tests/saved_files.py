@@ -157,7 +157,76 @@ SPOILED = {
     "no rate": Spoiled(
         lambda rows: as_csv(filled(rows, "gbps", "")), "line 2 has no rate", "not above zero"
     ),
+    "two rows run together": Spoiled(
+        lambda rows: as_csv(rows[:2]).rstrip("\n") + as_csv(rows[2:]).partition("\n")[2],
+        "line 3",
+        "two rows ran together",
+    ),
+    "a cell too many": Spoiled(
+        lambda rows: as_csv(rows).rstrip("\n") + ",x\n", "line 5", "cells under a header of"
+    ),
+    "a row cut before its status, then a line end": Spoiled(
+        lambda rows: as_csv(rows).rsplit(",ok,", 1)[0] + "\n", "line 5", "line 5: the row is cut"
+    ),
+    "no kernel": Spoiled(lambda rows: as_csv(filled(rows, "kernel", "")), "line 2", "no kernel"),
+    "a rate of 0": Spoiled(lambda rows: as_csv(filled(rows, "gbps", "0")), "line 2", "not above"),
     "newer format": Spoiled(
         lambda rows: as_csv(filled(rows, "format_version", "2")), "format_version 2", "2 is newer"
     ),
+}
+
+BAD_CELLS = {
+    # A fraction, or a word, in a setting that is a whole number.
+    "stride": ["8.4", "-8", "dense"],
+    "threads": ["1.5", "many"],
+    "size": ["262144.5", "big"],
+    "rank": ["0.5"],
+    "random": ["8.5"],
+    "blocks": ["2.5"],
+    "load_percent": ["12.5"],
+    # A word that the column does not have.
+    "scope": ["jobs", ""],
+    "status": ["fine", ""],
+    "verdict": ["good"],
+    "kernel": ["reed"],
+    "backend": ["ram"],
+    "both_ways": ["maybe"],
+    "type": ["int"],
+    "bind": ["far"],
+    "isa": ["mmx"],
+    "stores": ["fast"],
+    "pages": ["big"],
+    "migrate": ["never"],
+    "advise": ["some"],
+    "launch": ["soon"],
+    "load": ["heavy"],
+    # A malformed place.
+    "on": ["cpu0", "gpu-1", "cpu+"],
+    "joined": ["cpu++cpu"],
+    "from": ["disk", "numa0:x+numa1:1", "numa0:1.5+numa1:1"],
+    "to": ["numa 0"],
+    # A number that is not one.
+    "format_version": ["one", "0"],
+    "seconds": ["#VALUE!"],
+    "link_gbps": ["n/a", "inf"],
+    "latency_ns": ["1-Mar"],
+    "spread_percent": ["low"],
+    "peak_gbps": ["nan"],
+    "floor_gbps": ["none"],
+    "memory_bytes": ["24G"],
+    "case": ["first"],
+    "elapsed_s": ["soon"],
+    "temperature_c": ["40 C"],
+}
+
+
+def with_bad_cell(name, cell):
+    named = "line 3" if name == "format_version" else f"line 3: {name} '{cell}'"
+    return Spoiled(
+        lambda rows: as_csv([rows[0], {**rows[1], name: cell}, *rows[2:]]), "line 3", named
+    )
+
+
+SPOILED |= {
+    f"{name} '{cell}'": with_bad_cell(name, cell) for name in BAD_CELLS for cell in BAD_CELLS[name]
 }

@@ -8,11 +8,11 @@ from functools import partial
 
 import pandas as pd
 
-from .rows import as_dicts, group_ids
-from .schema import ANY, COLUMNS, KERNELS, KEYS
+from .rows import Row, as_dicts, group_ids
+from .schema import COLUMNS, KERNELS, KEYS
 from .words import byte_size, counted, plain, short_place, shortened
 
-PLACEMENT = ["scope", "on", "joined", "from", "to", "both_ways"]
+PLACEMENT = ["scope", "on", "joined", "from", "to", "both_ways", "reach"]
 DENSE_STRIDE = {"double": "8", "float": "4"}
 # The key columns that are said in the schema's words.
 OPTIONS = [key for key in KEYS if key not in (*PLACEMENT, "kernel", "size", "stride", "threads")]
@@ -25,11 +25,12 @@ def _option_phrase(name: str, value: str) -> str:
 
 # Each aspect of a case, in the order that it is said, and how a value of it is said.
 PHRASES: dict[str, Callable[[str], str]] = {
+    "machine": lambda name: shortened(name, 30),
     "label": lambda label: f"“{shortened(plain(label), 40)}”",
     "kernel": str,
     "backend": lambda backend: f"{backend} memory",
     "on": lambda place: f"on {short_place(place)}",
-    "memory": lambda places: "→".join(short_place(place) for place in places.split("→")),
+    "memory": str,
     "company": str,
     "type": str,
     "size": lambda size: byte_size(int(size)) if size.isdecimal() else f"size {size.upper()}",
@@ -43,45 +44,38 @@ PHRASES: dict[str, Callable[[str], str]] = {
 }
 PHRASES |= {name: partial(_option_phrase, name) for name in OPTIONS if name not in PHRASES}
 ASPECTS = list(PHRASES)
-# A label is for telling runs apart, so it is no part of what matches.
-CASE_ASPECTS = [aspect for aspect in ASPECTS if aspect != "label"]
+CASE_ASPECTS = [aspect for aspect in ASPECTS if aspect not in ("machine", "label")]
 
 
 def with_aspects(rows: pd.DataFrame) -> pd.DataFrame:
     """Adds aspects that, unlike their columns, do not change with the kernel or the type.
 
     `memory` is empty for a processor's own memory, `company` for a job that ran alone, and
-    `wide_stride` for a dense one. An option at its default equals one that does not apply.
+    `wide_stride` for a dense one.
     """
     # A row with no figure is named as it would be with one.
     placements = rows[PLACEMENT].assign(summed=rows["value"].notna() & ~rows["over_link"])
     ids = group_ids(placements, [*PLACEMENT, "summed"]).to_numpy()
-    distinct = as_dicts(placements.drop_duplicates())
+    distinct = list(as_dicts(placements.drop_duplicates()))
     memory = pd.Series([_memory(row) for row in distinct], dtype=object)
     company = pd.Series([_company(row) for row in distinct], dtype=object)
-    unsaid = {name: ["auto", ANY, COLUMNS[name]["unsaid"]] for name in OPTIONS}
-    dense = rows["stride"] == rows["type"].map(DENSE_STRIDE)
-    aspects = {name: rows[name].mask(rows[name].isin(unsaid[name]), "") for name in OPTIONS} | {
-        "memory": pd.Series(memory.to_numpy()[ids], rows.index, dtype=object),
-        "company": pd.Series(company.to_numpy()[ids], rows.index, dtype=object),
-        "wide_stride": rows["stride"].where(~dense, ""),
-    }
-    # pandas 1.5 copies all the text columns each time that `assign` replaces one.
-    return pd.concat(
-        [rows.drop(columns=list(aspects), errors="ignore"), pd.DataFrame(aspects)], axis=1
+    return rows.assign(
+        memory=pd.Series(memory.to_numpy()[ids], rows.index, dtype=object),
+        company=pd.Series(company.to_numpy()[ids], rows.index, dtype=object),
+        wide_stride=rows["stride"].mask(rows["stride"] == rows["type"].map(DENSE_STRIDE), ""),
     )
 
 
-def _memory(row: dict[str, str]) -> str:
-    source, target = row["from"], row["to"]
-    if {source, target} <= {"", "own", "local", row["on"]}:
+def _memory(row: Row) -> str:
+    source, target = short_place(row["from"]), short_place(row["to"])
+    if row["reach"] == "own":
         return ""
     if source and target and source != target:
         return f"{source}→{target}"
     return f"in {source or target}"
 
 
-def _company(row: dict[str, str]) -> str:
+def _company(row: Row) -> str:
     both_ways = row["both_ways"] == "yes"
     if row["scope"] != "total":
         among = (
@@ -134,6 +128,6 @@ def natural_order(text: str) -> list[tuple[int, int, str]]:
     if text in KERNELS:
         return [(0, list(KERNELS).index(text), "")]
     return [
-        (1, int(part), "") if part.isdecimal() else (2, 0, part)
-        for part in re.findall(r"\d{1,18}|\D+", text)
+        (1, int(piece), "") if piece.isdecimal() else (2, 0, piece)
+        for piece in re.findall(r"\d{1,18}|\D+", text)
     ]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import gc
 import re
 import sys
 from collections.abc import Callable, Sequence
@@ -10,18 +11,18 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, NoReturn
 
-from .compare import WORSE, compare, comparison_report
+from .compare import WORSE, compare, comparison_report, differences
 from .errors import EmptyFile, NotAResult, ReportError, Status
-from .fleet import standings
-from .outliers import outlier_report
+from .judge.contract import ANY_KIND, KINDS, Contract
+from .judge.fleet import Verdict, judge
+from .outliers import not_judged, outlier_report
 from .output import write_whole
 from .page.document import check_replaceable, page
 from .plots.chart import FORMATS, WIDTH, Look
-from .plots.choose import choose_pictures
+from .plots.choose import choose_pictures, with_file_labels
 from .reading.files import Results, load
-from .schema import LIKE, VERSION
+from .schema import SIMILAR, VERSION
 from .tables import WRITERS
-from .verdict import judge
 from .words import abridged, counted, plain
 
 EXAMPLES = {
@@ -41,12 +42,13 @@ FILES_HELP = "result files in CSV or JSON, or folders of them"
 SCALES = ["linear", "log"]
 LEAST_WIDTH, MOST_INCHES = 3, 40
 DECIMAL = r"(?:\d+\.?\d*|\.\d+)"
+RATE_UNITS = {"mb/s": 1e-3, "gb/s": 1, "tb/s": 1e3}
 Action = Callable[..., Status]
 
 
 def plot_command(options: argparse.Namespace, results: Results) -> Status:
-    table = standings(results.rows, options.tolerance)
-    pictures, left_out = choose_pictures(results.rows, table, options.max_pictures)
+    rows, verdict = with_file_labels(results.rows), judge(results, options.tolerance)
+    pictures, left_out = choose_pictures(rows, verdict, options.max_pictures)
     title = options.title and plain(options.title)
     width, height = options.size
     look = Look(title, options.captions, width, height, options.x_scale, options.y_scale)
@@ -64,26 +66,50 @@ def plot_command(options: argparse.Namespace, results: Results) -> Status:
 def html_command(options: argparse.Namespace, results: Results) -> Status:
     if not options.force:
         check_replaceable(options.output)
-    verdict = judge(results, options.tolerance)
+    verdict = _verdict(options, results)
     text = page(results, verdict, options.tolerance, options.max_pictures, options.max_rows)
     options.output.parent.mkdir(parents=True, exist_ok=True)
     write_whole(options.output, text.encode())
     print(options.output.resolve())
     if options.check and verdict.status != Status.OK:
         complain(f"{verdict.tally}; the page says why, and so does 'polystream-report outliers'")
+        complain("\n".join(not_judged(verdict)[:1]))
     return verdict.status if options.check else Status.OK
 
 
 def compare_command(options: argparse.Namespace, old: Results, new: Results) -> Status:
     changes = compare(old, new, options.tolerance)
-    sys.stdout.write(WRITERS[options.format](comparison_report(changes, options.tolerance)))
+    report = comparison_report(changes, options.tolerance, differences(old, new))
+    sys.stdout.write(WRITERS[options.format](report))
     return Status.SLOW if changes["verdict"].isin(WORSE).any() else Status.OK
 
 
 def outliers_command(options: argparse.Namespace, results: Results) -> Status:
-    verdict = judge(results, options.tolerance)
-    sys.stdout.write(WRITERS[options.format](outlier_report(verdict)))
+    verdict = _verdict(options, results)
+    sys.stdout.write(WRITERS[options.format](outlier_report(verdict, results.rows)))
     return verdict.status
+
+
+def _verdict(options: argparse.Namespace, results: Results) -> Verdict:
+    contract = Contract(options.nodes, options.gpus, dict(options.min_gbps))
+    return judge(results, options.tolerance, contract)
+
+
+def floors(text: str) -> list[tuple[str, float]]:
+    found = []
+    for clause in text.lower().replace(" ", "").split(","):
+        match = re.fullmatch(
+            rf"(?:({'|'.join(KINDS)})=)?({DECIMAL}(?:e-?\d\d?)?)([mgt]b/s)?", clause
+        )
+        if not match or not float(match[2]):
+            raise argparse.ArgumentTypeError(
+                f"{clause!r} is not a floor; type rates above 0 in GB/s for any of "
+                f"{', '.join(KINDS)}, such as gpu=4000,cpu=400"
+            )
+        found.append((match[1] or ANY_KIND, float(match[2]) * RATE_UNITS[match[3] or "gb/s"]))
+    if len(dict(found)) < len(found):
+        raise argparse.ArgumentTypeError(f"{text!r} gives one kind two floors")
+    return found
 
 
 def percentage(text: str) -> float:
@@ -169,7 +195,7 @@ def build_parser() -> Parser:
         each.add_argument(
             "--tolerance",
             type=percentage,
-            default=100 * LIKE["least_shortfall"],
+            default=100 * SIMILAR["least_shortfall"],
             metavar="PERCENT",
             help="a figure must be worse by more than this to count as slow (default: %(default)g)",
         )
@@ -179,6 +205,18 @@ def build_parser() -> Parser:
     )
     html.add_argument("--check", action="store_true", help="exit with status 4 if a node fails")
     _add_look(plot)
+    for each in (html, outliers):
+        add = each.add_argument_group("a contract").add_argument
+        add("--nodes", type=count, default=0, metavar="N", help="how many nodes there must be")
+        add("--gpus", type=count, default=0, metavar="N", help="how many GPUs each must have")
+        add(
+            "--min-gbps",
+            type=floors,
+            action="extend",
+            default=[],
+            metavar="KIND=RATE,...",
+            help=f"floors in GB/s for any of {', '.join(KINDS)}",
+        )
     return parser
 
 
@@ -214,6 +252,8 @@ def complain(message: str) -> None:
 
 def main(arguments: Sequence[str]) -> int:
     options = build_parser().parse_args(arguments)
+    # A fleet is millions of small objects that live on, and searching them for cycles is in vain.
+    gc.set_threshold(100_000)
     left_out: list[ReportError] = []
     try:
         sides = [options.files] if "files" in options else [options.old, [options.new]]

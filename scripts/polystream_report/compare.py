@@ -1,15 +1,17 @@
 """Matches the rows of two runs and judges each change against its noise."""
 
+from __future__ import annotations
+
 import numpy as np
 import pandas as pd
 
 from .cases import CASE_ASPECTS, describe, shared, varying, with_aspects
 from .errors import NothingToJudge
-from .inventory import inventory, parts, vanished_gpus
-from .matching import with_cases
+from .hardware import descriptions
+from .judge.inventory import inventory
 from .reading.files import Results
-from .rows import comparable, has_finding, is_load, summarise, why_spoiled
-from .schema import ANY, KEYS
+from .rows import at_their_worst, case_ids, comparable, has_finding, is_load, summarise, why_spoiled
+from .schema import KEYS, LOOSE_KEYS
 from .tables import Column, Report
 from .words import counted, figure, percent
 
@@ -17,29 +19,22 @@ SAME_PROCESSOR = ["machine", "rank", "pci_address"]
 # What NEW rows are held against, closest first. The last two reach across machines.
 BASELINES = [SAME_PROCESSOR, ["machine"], ["device"], []]
 FROM_OLD = ["value", "gbps", "noise", "over_link", "failures", "spoiled", "apart", "array_bytes"]
-COMPARED = [
-    *KEYS,
-    *SAME_PROCESSOR,
-    "device",
-    "variant",
-    "array_bytes",
-    "status",
-    "notes",
-    "findings",
-]
-COMPARED += ["value", "unit", "gbps", "over_link", "spread_percent"]
+COMPARED = [*KEYS, *SAME_PROCESSOR, "run", "nth_rank", "part", "case", "is_total", "reach", "loose"]
+COMPARED += ["device", "variant", "array_bytes", "status", "notes", "findings", "threads_number"]
+COMPARED += ["value", "unit", "gbps", "gbps_q1", "over_link", "spread_percent", "sampled_s"]
 WORSE = ["slower", "failed", "missing"]
 
 
 def compare(before: Results, after: Results, tolerance: float) -> pd.DataFrame:
     """NEW's measurements and then those only in OLD, with `change`, `noise` and `verdict`."""
     both = pd.concat([_cases(before, is_new=False), _cases(after, is_new=True)], ignore_index=True)
-    both = with_cases(comparable(both), KEYS)
+    both = _with_loose_keys_filled(_with_all_cores(comparable(both)))
+    both["case"] = case_ids(both)
     old, new = both[~both["is_new"]], summarise(both[both["is_new"]], ["case", *SAME_PROCESSOR])
     if old.empty or new.empty:
         raise NothingToJudge(
-            "OLD or NEW is a burn-in that did not finish, so it has no result to compare; "
-            "'polystream-report plot' draws its windows"
+            "OLD or NEW did not finish any case, so it has no result to compare; "
+            "'polystream-report plot' draws a burn-in's windows"
         )
     baseline, old_unused = _baselines(old, new)
     if baseline.empty:
@@ -58,34 +53,73 @@ def compare(before: Results, after: Results, tolerance: float) -> pd.DataFrame:
             )
     changes = pd.concat(listed, ignore_index=True)
     if changes["change"].isna().all() and not changes["verdict"].isin(WORSE).any():
-        why = why_spoiled(pd.concat([before.rows, after.rows])) or "the files' notes say why"
+        why = why_spoiled(both) or "the files' notes say why"
         raise NothingToJudge(f"no case has a usable figure in both OLD and NEW; {why}")
     return changes
 
 
 def _cases(results: Results, is_new: bool) -> pd.DataFrame:
     rows = results.rows
-    compared = (rows["scope"] != "window") & (~is_load(rows) | (rows["status"] == "failed"))
-    return rows.loc[compared, COMPARED].assign(is_new=is_new)
+    missing = (rows["verdict"] == "missing") & ~has_finding(rows, "no-reference")
+    compared = (~is_load(rows) | (rows["status"] == "failed")) & (
+        (rows["scope"] != "part") | missing
+    )
+    return at_their_worst(rows[COMPARED].assign(is_new=is_new, missing=missing)[compared])
+
+
+def _with_all_cores(rows: pd.DataFrame) -> pd.DataFrame:
+    """A processor's most threads stand for all its cores. Where no processor of the other side
+    has as many, all cores are compared with all cores."""
+    most = rows.groupby(["is_new", "machine", "on", "unit"])["threads_number"].transform("max")
+    widest = rows[rows["threads_number"] == most]
+    lone = widest.groupby(["on", "unit", "threads"])["is_new"].transform("nunique") == 1
+    lone &= widest["is_new"].where(lone).groupby(widest["on"]).transform("nunique") == 2
+    rows.loc[widest.index[lone], "threads"] = "all cores"
+    return rows
+
+
+def _with_loose_keys_filled(rows: pd.DataFrame) -> pd.DataFrame:
+    """A row whose file lacks some keys takes those of the rows that match it in all the others.
+    It is repeated if they are of several cases."""
+    if rows["loose"].all() or not rows["loose"].any():
+        return rows
+    rows = rows.assign(rest=case_ids(rows, *LOOSE_KEYS))
+    offers = rows.loc[~rows["loose"], ["rest", *LOOSE_KEYS]].drop_duplicates()
+    filled = rows[rows["loose"]].drop(columns=LOOSE_KEYS).reset_index().merge(offers)
+    # Such a file says which variant ran, though not whether it was asked for.
+    asked = filled["asked_variant"]
+    filled = filled[(asked == "") | (asked == filled["variant"]) | filled["is_total"]]
+    filled = filled.set_index("index")
+    return pd.concat([rows.drop(index=filled.index), filled]).sort_index().reset_index(drop=True)
 
 
 def _of_vanished_gpus(old: pd.DataFrame, was: Results, now: Results) -> pd.DataFrame:
     """OLD's rows of each GPU that a machine of NEW lacks, under that machine's name."""
-    if not any(place.startswith("gpu") for place in old["on"].unique()):
-        return old.head(0)
-    before, after, lost = inventory(was), inventory(now), []
-    for name, node in after.items():
+    before, lost = inventory(was), []
+    for name, node in inventory(now).items():
         past = before.get(name)
         if past is None and len(before) == 1:
             # One good machine stands for a fleet, but says nothing of how many other GPUs fit one.
             past = next((one for one in before.values() if one.gpu_models == node.gpu_models), None)
-        lost += [(past.name, gpu, name) for gpu in vanished_gpus(past, node)] if past else []
-    if not lost:
-        return old.head(0)
-    losses = pd.DataFrame(lost, columns=["machine", "part", "loser"])
-    rows = old.assign(part=parts(old)).reset_index().merge(losses).set_index("index")
+        # A GPU that only moved has not vanished, and a namesake with another CPU has lost none.
+        if past and len({past.cpu.get("device"), node.cpu.get("device")} - {None}) < 2:
+            gone = [address for address in past.gpus if address not in node.gpus]
+            lost += [(past.name, gpu, name) for gpu in gone[len(node.gpus.keys() - past.gpus) :]]
+    losses = pd.DataFrame(lost, columns=["machine", "part", "loser"], dtype=object)
+    rows = old.reset_index().merge(losses).set_index("index")
     why = "this GPU was measured in OLD, and not in NEW"
     return rows.assign(machine=rows["loser"], notes=[f"{gpu}: {why}" for gpu in rows["part"]])
+
+
+def differences(before: Results, after: Results) -> list[str]:
+    """The hardware and settings that all of OLD has one way, and all of NEW another."""
+    old, new = (list(inventory(side).values()) for side in (before, after))
+    both, found = descriptions([*old, *new]), []
+    for fact in both[0] if both else []:
+        was, now = ({each[fact] for each in side} for side in (both[: len(old)], both[len(old) :]))
+        if len(was) == len(now) == 1 and len((was | now) - {""}) == 2:
+            found.append(f"  {fact}: {was.pop()} → {now.pop()}")
+    return ["What differs:", *found] if found else []
 
 
 def _baselines(old: pd.DataFrame, new: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
@@ -96,9 +130,9 @@ def _baselines(old: pd.DataFrame, new: pd.DataFrame) -> tuple[pd.DataFrame, pd.D
     waiting = pd.Series(True, index=new.index)
     unused = np.ones(len(old), dtype=bool)
     found = []
-    for likeness in BASELINES:
-        keys = ["case", *likeness]
-        seekers = new.loc[waiting if "machine" in likeness else waiting & may_cross, keys]
+    for closeness in BASELINES:
+        keys = ["case", *closeness]
+        seekers = new.loc[waiting if "machine" in closeness else waiting & may_cross, keys]
         if seekers.empty:
             continue
         figures = summarise(old, keys)[[*keys, *FROM_OLD]]
@@ -116,9 +150,9 @@ def _judge(new: pd.DataFrame, baseline: pd.DataFrame, tolerance: float) -> pd.Da
     apart = (old["apart"] != new["apart"]) & (old["array_bytes"] != new["array_bytes"])
     # A link's rate and a whole rate count different bytes. Where one side lacks the link's
     # (its arrays fitted a cache), the whole rates are compared.
-    unlike = (old["over_link"] != new["over_link"]) & old["value"].notna() & new["value"].notna()
-    before = old["value"].where(~unlike, old["gbps"])
-    after = new["value"].where(~unlike, new["gbps"])
+    mixed = (old["over_link"] != new["over_link"]) & old["value"].notna() & new["value"].notna()
+    before = old["value"].where(~mixed, old["gbps"])
+    after = new["value"].where(~mixed, new["gbps"])
     change = 100 * (after / before - 1).mask(apart)
     noises = pd.concat([old["noise"], new["noise"]], axis=1)
     noise = ((noises**2).sum(axis=1, min_count=1) ** 0.5).where(change.notna())
@@ -126,7 +160,7 @@ def _judge(new: pd.DataFrame, baseline: pd.DataFrame, tolerance: float) -> pd.Da
     worse = change.where(new["unit"] == "ns", -change).round(9)
     verdicts = {
         "failed": (new["failures"] > 0) & ~(old["failures"] > 0),
-        "missing": has_finding(new, "missing") & after.isna(),
+        "missing": new["missing"] & after.isna(),
         "only in new": ~matched,
         "slower": worse > limit,
         "faster": -worse > limit,
@@ -144,7 +178,7 @@ def _why_no_match(old: pd.DataFrame, new: pd.DataFrame) -> str:
     causes = []
     for name in KEYS:
         before, after = sorted(old[name].unique()), sorted(new[name].unique())
-        if not (set(before) & set(after)) - {""} and before != after and ANY not in before + after:
+        if not (set(before) & set(after)) - {""} and before != after and name not in LOOSE_KEYS:
             sides = [",".join(filter(None, side[:4])) or "none" for side in (before, after)]
             causes.append(f"{name} ({sides[0]} against {sides[1]})")
     message = "no row of OLD matches a row of NEW"
@@ -152,7 +186,7 @@ def _why_no_match(old: pd.DataFrame, new: pd.DataFrame) -> str:
     return f"{message}\nrun polystream with the same options for both"
 
 
-def comparison_report(changes: pd.DataFrame, tolerance: float) -> Report:
+def comparison_report(changes: pd.DataFrame, tolerance: float, differing: list[str]) -> Report:
     rows = with_aspects(changes)
     notes = rows["failure"].where(rows["failures"] > 0, rows["notes"])
     several = rows["machine"].nunique() > 1
@@ -172,7 +206,7 @@ def comparison_report(changes: pd.DataFrame, tolerance: float) -> Report:
     ]
     machine = "" if several else rows["machine"].iloc[0]
     heading = ": ".join(filter(None, [machine, shared(rows, CASE_ASPECTS)]))
-    return Report(heading, columns, _summary(rows, tolerance))
+    return Report(heading, columns, [*_summary(rows, tolerance), *differing])
 
 
 def _summary(rows: pd.DataFrame, tolerance: float) -> list[str]:

@@ -1,73 +1,116 @@
-"""The verdict as a table: each faulty part of a node, with its worst case."""
+"""The verdict as a table: a line for each faulty part, with its cause and its worst case."""
 
-from .errors import NothingToJudge
-from .fleet import PROCESSOR
-from .inventory import parts
-from .rows import as_dicts, why_spoiled
+from __future__ import annotations
+
+import math
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import pandas as pd
+
+from .cases import CASE_ASPECTS, describe, with_aspects
+from .errors import NothingToJudge, Status
+from .judge.fleet import Verdict
+from .judge.run import Part
+from .judge.telemetry import explanation, usual_telemetry
+from .rows import as_dicts
 from .tables import Column, Report
-from .verdict import Fault, Verdict
 from .words import abridged, counted, figure, percent
 
+# With one of these, polystream found the row's rate too low.
+TOO_SLOW = frozenset(["under-floor", "under-like", "under-peak", "under-link", "slower-than-like"])
 
-def outlier_report(verdict: Verdict) -> Report:
-    table, faults = verdict.standings, verdict.faults
-    if not faults and not (table["judged"] | table["scattered"] | table["has_floor"]).any():
+
+class Line(NamedTuple):
+    part: Part
+    why: str
+    worst_case: str = ""
+    value: float = math.nan
+    standard: float = math.nan
+    unit: str = ""
+    kernel: str = ""
+
+    @property
+    def difference(self) -> float:
+        return 100 * (self.value / self.standard - 1)
+
+
+def lines(parts: Sequence[Part], rows: pd.DataFrame, table: pd.DataFrame) -> list[Line]:
+    """A part whose rates are normal, as with ECC errors, has no worst case."""
+    worst = {
+        number: row
+        for number, part in enumerate(parts)
+        for row in reversed(part.evidence)
+        if row["behind"] or row["missed"] or row["status"] == "failed" or row["findings"] & TOO_SLOW
+    }
+    found = [Line(part, part.cause) for part in parts]
+    whole = with_aspects(rows.loc[[row["row"] for row in worst.values()]])
+    cases = describe(whole, [aspect for aspect in CASE_ASPECTS if aspect != "on"])
+    groups = table[table["group"].isin([row["group"] for row in worst.values() if row["behind"]])]
+    usual = usual_telemetry(rows, groups.set_index("row")["group"])
+    for (number, row), cells, case in zip(worst.items(), as_dicts(whole), cases):
+        part, standard = parts[number], row["standard"] if row["behind"] else math.nan
+        more = explanation(cells, usual[row["group"]], part.cause) if row["behind"] else []
+        # A link is named from its runner's side, which need not be the part that is blamed.
+        case += f", on {row['on']}" if row["on"] != part.name else ""
+        why = "; ".join([part.cause, *more])
+        found[number] = Line(part, why, case, row["value"], standard, row["unit"], row["kernel"])
+    return found
+
+
+def outlier_report(verdict: Verdict, rows: pd.DataFrame) -> Report:
+    table, found = verdict.standings, lines(verdict.faults, rows, verdict.standings)
+    judged = (table["compared"] | table["has_floor"]).any()
+    has_verdicts = (rows["scope"] == "part").any() or (rows["preset"] == "health").any()
+    if verdict.status == Status.OK and not (judged or has_verdicts or any(verdict.contract)):
         raise NothingToJudge(
-            f"nothing to judge: {why_spoiled(table)}"
-            if table["spoiled"].any()
-            else "nothing to judge: no case was measured on two or more processors of the same "
-            "model\ngive the results of more nodes, or use 'polystream-report compare OLD NEW'"
+            "nothing to judge: no case was measured on two or more processors of the same model\n"
+            "give the results of more nodes or --min-gbps, or use 'polystream-report compare'"
         )
-    found = counted(len(faults), "outlier") if faults else "No outliers"
-    processors = counted(len(set(zip(table["machine"], parts(table)))), "processor")
-    summary = [f"{found} among {processors} on {counted(len(verdict.nodes), 'machine')}."]
-    if faults or len(verdict.nodes) > 1 or table["has_floor"].any():
-        summary.append(f"{verdict.tally}.")
-    return Report("", _columns(faults), [*summary, *noted(verdict), *not_judged(verdict)])
+    nodes = [node.hardware for node in verdict.nodes.values()]
+    processors = counted(sum(len(node.gpus) + bool(node.cpu) for node in nodes), "processor")
+    count = counted(len(found), "outlier") if found else "No outliers"
+    summary = [f"{count} among {processors} on {counted(len(nodes), 'machine')}."]
+    summary += [f"{verdict.tally}.", *not_judged(verdict)]
+    fixed = [part for node in verdict.nodes.values() for part in node.fixed]
+    summary += [f"Fixed: {full_name(part)}: {part.cause}." for part in fixed]
+    return Report("", _columns(found), summary)
+
+
+def full_name(part: Part) -> str:
+    return f"{part.machine} {part.name}".strip()
 
 
 def not_judged(verdict: Verdict) -> list[str]:
-    table = verdict.standings
-    lines = []
-    alone = table["value"].notna() & (table["members"] == 1) & ~table["has_floor"]
-    for reason, rows in {
-        "that no other processor of the same model ran with the same options and threads": alone,
-        "whose groups differ too much to tell what is normal (set a floor)": table["scattered"],
-        "measured under conditions that spoil the figure": table["spoiled"],
-        "that polystream skipped": table["status"] == "skipped",
-    }.items():
-        if rows.any():
-            names = ", ".join(abridged(table.loc[rows, "machine"].unique().tolist()))
-            lines.append(f"Not judged: {counted(int(rows.sum()), 'row')} {reason}, from {names}.")
-    return lines
-
-
-def noted(verdict: Verdict) -> list[str]:
-    table = verdict.standings
-    failing = {(fault.machine, fault.on) for fault in verdict.faults}
-    worst = table[table["noted"]].sort_values("shortfall", ascending=False)
-    lines = [
-        f"Noted: {row['machine']} {row['on']} is {row['shortfall']:.0f}% worse in {row['kernel']} "
-        f"than others of its model, but passes its health check"
-        f"{row['notes'] and ': ' + row['notes']}."
-        for row in as_dicts(worst.drop_duplicates(PROCESSOR))
-        if (row["machine"], row["on"]) not in failing
+    """A node's parts that are unknown for one reason share a line."""
+    names = defaultdict(list)
+    for part in verdict.parts:
+        if part.verdict == "unknown" and not part.is_implied:
+            names[part.machine, part.cause].append(part.name)
+    said = [
+        f"Unknown: {' '.join([machine, ', '.join(parts)]).strip()}: {cause}."
+        for (machine, cause), parts in names.items()
     ]
-    return abridged(lines, 8)
+    return abridged(said, 40)
 
 
-def _columns(faults: list[Fault]) -> list[Column]:
-    differences = [percent(100 * (fault.value / fault.standard - 1), "+") for fault in faults]
+def _columns(found: list[Line]) -> list[Column]:
+    parts = [line.part for line in found]
+    bad = [len({row["case"] for row in part.evidence}) for part in parts]
     return [
-        Column("machine", [fault.machine for fault in faults]),
-        Column("on", [fault.on for fault in faults]),
-        Column("PCI address", [fault.pci_address for fault in faults]),
-        Column("device", [fault.device for fault in faults]),
-        Column("cases", [fault.cases for fault in faults]),
-        Column("worst case", [fault.worst_case for fault in faults], remark=True),
-        Column("measured", [figure(fault.value) for fault in faults], numeric=True),
-        Column("group", [figure(fault.standard) for fault in faults], numeric=True),
-        Column("unit", [fault.unit if fault.value > 0 else "" for fault in faults]),
-        Column("difference", differences, numeric=True),
-        Column("why", [fault.why for fault in faults], remark=True),
+        Column("machine", [part.machine for part in parts]),
+        Column("on", [part.name for part in parts]),
+        Column("PCI address", [part.pci_address for part in parts]),
+        Column("device", [part.device for part in parts]),
+        Column("cases", [f"{n} of {part.cases}" if n else "" for n, part in zip(bad, parts)]),
+        Column("worst case", [line.worst_case for line in found], remark=True),
+        Column("measured", [figure(line.value) for line in found], numeric=True),
+        Column("group", [figure(line.standard) for line in found], numeric=True),
+        Column("unit", [line.unit if line.value > 0 else "" for line in found]),
+        Column("difference", [percent(line.difference, "+") for line in found], numeric=True),
+        Column("why", [line.why for line in found], remark=True),
+        Column("UUID", [part.uuid for part in parts], remark=True),
+        Column("verdict", [part.verdict for part in parts]),
+        Column("history", [part.history for part in parts]),
     ]

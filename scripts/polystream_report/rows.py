@@ -2,49 +2,56 @@
 
 from __future__ import annotations
 
-import re
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from .schema import FINDINGS, KERNELS, MEASURED, findings_that
+from .schema import FINDINGS, KEYS, findings_that
 
 Row = dict[str, Any]
 # A rate with one of these findings is a cache's, so it is no share of the memory's peak.
 CACHED = ("in-cache", "memory-cache", "shrunk")
+# One processor's work in one case, in whichever run.
+JOB = ["machine", "nth_rank", "part", "case"]
+# In a shorter case, a fall in the rate is as likely a passing disturbance.
+LEAST_DRIFT_SECONDS = 1
 
 
-def with_figures(rows: pd.DataFrame) -> pd.DataFrame:
-    """Adds `machine`, `unit`, `over_link`, and `value`, which is NaN unless measured."""
-    measured = rows["status"].isin(MEASURED)
-    timed = rows["kernel"].isin([name for name in KERNELS if KERNELS[name]["unit"] == "ns"])
-    is_latency = rows["latency_ns"].notna() | (timed & (~measured | (rows["scope"] == "total")))
-    rate = rows["link_gbps"].fillna(rows["gbps"])
-    rows["case_number"] = rows.pop("case")  # reports number their own cases, across files
-    rows["machine"] = rows["node"].where(rows["node"] != "", rows["host"])
-    rows["unit"] = np.where(is_latency, "ns", "GB/s").astype(object)
-    rows["over_link"] = rows["link_gbps"].notna() & ~is_latency
-    rows["value"] = rate.where(~is_latency, rows["latency_ns"]).where(measured)
-    return rows
+def case_ids(rows: pd.DataFrame, *ignored: str) -> pd.Series[int]:
+    """Rows are of the same case if their key columns are equal. A window is of its job's case."""
+    keys = [key for key in KEYS if key not in ("scope", "elapsed_s", *ignored)]
+    return group_ids(rows, [*keys, "is_total"])
+
+
+def at_their_worst(rows: pd.DataFrame) -> pd.DataFrame:
+    """The cases, each with the figure of its slowest stretch: a median hides a late slowdown.
+
+    That is its worst window or, if it has none and drifted, its lower quartile. The case's own
+    spread then measures the slowdown, not noise.
+    """
+    drifted = has_finding(rows, "drift") & (rows["sampled_s"] >= LEAST_DRIFT_SECONDS)
+    slowest, spread = rows["gbps_q1"].where(drifted), rows["spread_percent"].mask(drifted)
+    is_window = rows["scope"] == "window"
+    if is_window.any():
+        sound = is_window & ~has_finding(rows, *findings_that("spoils"))
+        job = group_ids(rows, ["run", *JOB])
+        slowest = rows["gbps"].where(sound).groupby(job).transform("min").fillna(slowest)
+        spread = rows["spread_percent"].where(sound).groupby(job).transform("median").fillna(spread)
+    share = (slowest / rows["gbps"]).fillna(1)
+    value = rows["value"] * share.mask(rows["unit"] == "ns", 1 / share)
+    worst = rows.assign(value=value, gbps=rows["gbps"] * share, spread_percent=spread)
+    return worst[~is_window]
 
 
 def with_quartiles(rows: pd.DataFrame) -> pd.DataFrame:
-    """Adds `low` and `high`, the quartiles of `value`, and whether they are `estimated`."""
-    # An older file gives only the distance between the quartiles of the times. It is laid
-    # around the median time, which is 1 here, and moved until it lies within the samples.
-    width = rows["spread_percent"] / 100
-    shortest = (rows["gbps"] / rows["gbps_best"]).fillna(1 / (1 + width))
-    longest = (rows["gbps"] / rows["gbps_worst"]).fillna(np.inf)
-    start = (1 - width / 2).clip(upper=longest - width).clip(lower=shortest)
-    slow = (rows["gbps_q1"] / rows["gbps"]).fillna(1 / (start + width).clip(upper=longest))
-    fast = (rows["gbps_q3"] / rows["gbps"]).fillna(1 / start)
+    """Adds `low` and `high`, the quartiles of `value`."""
+    slow, fast = rows["gbps_q1"] / rows["gbps"], rows["gbps_q3"] / rows["gbps"]
     is_latency = rows["unit"] == "ns"
     return rows.assign(
         low=rows["value"] * slow.mask(is_latency, 1 / fast),
         high=rows["value"] * fast.mask(is_latency, 1 / slow),
-        estimated=rows["gbps_q1"].isna() & width.notna(),
     )
 
 
@@ -56,7 +63,13 @@ def rescaled(rows: pd.DataFrame, rates: pd.Series[float]) -> pd.DataFrame:
 
 def group_ids(rows: pd.DataFrame, keys: Sequence[str]) -> pd.Series[int]:
     """A number for each distinct combination of `keys`, in order of first appearance."""
-    return rows.groupby(list(keys), sort=False).ngroup()
+    ids = np.zeros(len(rows), dtype=np.int64)
+    # Most keys have one value throughout, which pandas' own groupby makes no use of.
+    for cells in (rows[key].to_numpy() for key in keys):
+        if (cells[1:] != cells[:-1]).any():
+            codes, distinct = pd.factorize(cells)
+            ids = pd.factorize(ids * (len(distinct) + 1) + codes + 1)[0]
+    return pd.Series(ids, rows.index)
 
 
 def summarise(rows: pd.DataFrame, keys: Sequence[str]) -> pd.DataFrame:
@@ -91,12 +104,6 @@ def summarise(rows: pd.DataFrame, keys: Sequence[str]) -> pd.DataFrame:
     return summary
 
 
-def is_total(rows: pd.DataFrame) -> pd.Series[bool]:
-    """A total's windows have the scope of any window, but several runners."""
-    several = [on for on in rows["on"].unique() if "+" in on or on == "all-ranks"]
-    return (rows["scope"] == "total") | ((rows["scope"] == "window") & rows["on"].isin(several))
-
-
 def is_level(rows: pd.DataFrame) -> pd.Series[bool]:
     return rows["size"].isin(["l1", "l2", "l3"])
 
@@ -106,25 +113,24 @@ def is_load(rows: pd.DataFrame) -> pd.Series[bool]:
     return (rows["load"] != "") & (rows["kernel"] == rows["load"])
 
 
+def mapped(cells: pd.Series[Any], function: Callable[[Any], object]) -> pd.Series[Any]:
+    """As `Series.map`, but with one call for each distinct cell."""
+    codes, distinct = pd.factorize(cells.to_numpy())
+    values = pd.Series([function(cell) for cell in distinct], dtype=object).to_numpy()
+    return pd.Series(values[codes], cells.index, dtype=object)
+
+
 def has_finding(rows: pd.DataFrame, *codes: str) -> pd.Series[bool]:
-    return findings_among(rows, codes) != ""
-
-
-def findings_among(rows: pd.DataFrame, codes: Sequence[str]) -> pd.Series[str]:
-    """Each row's findings, less those that are not in `codes`."""
-    kept = {
-        cell: " ".join(code for code in codes if code in cell.split())
-        for cell in rows["findings"].unique()
-    }
-    return rows["findings"].map(kept).astype(object)
+    return mapped(rows["findings"], lambda found: not set(codes).isdisjoint(found)).astype(bool)
 
 
 def comparable(rows: pd.DataFrame, *also_spoiling: str) -> pd.DataFrame:
     """Blanks figures that say nothing of the hardware, and adds the findings that set one apart."""
     spoiled = has_finding(rows, *findings_that("spoils"), *also_spoiling)
+    separating = set(findings_that("separates"))
     return rows.assign(
         spoiled=spoiled & rows["value"].notna(),
-        apart=findings_among(rows, findings_that("separates")),
+        apart=mapped(rows["findings"], lambda found: " ".join(sorted(found & separating))),
         **{name: rows[name].mask(spoiled) for name in ("value", "gbps", "spread_percent")},
     )
 
@@ -139,11 +145,9 @@ def why_spoiled(rows: pd.DataFrame) -> str:
     return "; ".join([*causes, "measure them again on an idle machine"]) if causes else ""
 
 
-def cache_sizes(cache_levels: str) -> list[tuple[str, float]]:
-    return [(name, float(size)) for name, size in re.findall(r"(L\d)=(\d+)", cache_levels)]
-
-
-def as_dicts(rows: pd.DataFrame) -> list[Row]:
+def as_dicts(rows: pd.DataFrame) -> Iterator[Row]:
+    """A few thousand rows at a time, since dictionaries take many times a table's memory."""
     names = [str(name) for name in rows.columns]
-    columns = [rows[name].tolist() for name in names]
-    return [dict(zip(names, cells)) for cells in zip(*columns)]
+    for start in range(0, len(rows), 10_000):
+        some = rows.iloc[start : start + 10_000]
+        yield from (dict(zip(names, cells)) for cells in zip(*(some[n].tolist() for n in names)))

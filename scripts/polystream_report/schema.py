@@ -7,8 +7,7 @@ _SCHEMA = json.loads(Path(__file__).with_name("schema.json").read_text(encoding=
 
 FORMAT_VERSION = _SCHEMA["format_version"]
 VERSION = _SCHEMA["version"]
-STATUSES = _SCHEMA["statuses"]
-LIKE = _SCHEMA["like"]
+SIMILAR = _SCHEMA["similar"]
 COLUMNS = {column["name"]: column for column in _SCHEMA["columns"]}
 KERNELS = {kernel["name"]: kernel for kernel in _SCHEMA["kernels"]}
 FINDINGS = {finding["code"]: finding for finding in _SCHEMA["findings"]}
@@ -16,11 +15,14 @@ FINDINGS = {finding["code"]: finding for finding in _SCHEMA["findings"]}
 KEYS = [name for name, column in COLUMNS.items() if column["key"]]
 RELEASED_KEYS = [name for name in KEYS if COLUMNS[name]["older"] is None]
 MEASURED = ("ok", "slow")
-# What a row holds for a key column that its file lacks, if it then matches any value.
+# What the reader holds for a cell whose column is absent, if no one value is implied.
 ANY = "*"
-# The key columns whose value is known in every file, however old.
-KNOWN_KEYS = [name for name in KEYS if COLUMNS[name]["older"] != ANY]
+LOOSE_KEYS = [name for name in KEYS if COLUMNS[name]["older"] == ANY]
 
 
 def findings_that(trait: str) -> list[str]:
     return [code for code, finding in FINDINGS.items() if finding[trait]]
+
+
+def findings_of_status(status: int) -> list[str]:
+    return [code for code, finding in FINDINGS.items() if finding["status"] == status]

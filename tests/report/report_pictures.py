@@ -4,14 +4,15 @@ from itertools import combinations
 
 from matplotlib.text import Text
 
-from polystream_report.fleet import standings
-from polystream_report.plots.choose import choose_pictures
+from polystream_report.judge.fleet import judge
+from polystream_report.plots.choose import choose_pictures, with_file_labels
 from polystream_report.reading.files import load
 
 
 def pictures_of(*paths):
-    rows = load(paths).rows
-    return {each.name: each for each in choose_pictures(rows, standings(rows, 5), 100)[0]}
+    results = load(paths)
+    rows = with_file_labels(results.rows)
+    return {each.name: each for each in choose_pictures(rows, judge(results), 100)[0]}
 
 
 def drawn_words(picture):

@@ -5,6 +5,7 @@ import io
 import json
 import random
 import statistics
+import zlib
 
 HEADER = """format_version timestamp host rank label case scope kernel backend on joined from to
 both_ways type stride migrate advise bind size isa stores pages block_size blocks device elements
@@ -129,6 +130,73 @@ def node(host, gpus=4, gib=768, **cells):
             for kernel in ("read", "triad")
         ),
     ]
+
+
+def uuid(host, number):
+    return f"GPU-{zlib.crc32(host.encode()):08x}-0000-4000-8000-{number:012x}"
+
+
+def check(host, gpus=4, day=1, speeds=None, verdicts=None, **cells):
+    """A whole health check of today's release: two NUMA nodes, GPUs, their links, and part rows.
+
+    `speeds` gives a share of the usual rate to "gpu1" (its memory and links), "host:gpu1",
+    "nvlink:gpu1", "gpu0+gpu1", "uplink" or "numa0". `verdicts` gives parts their own rows' cells.
+    """
+    speeds, verdicts = speeds or {}, verdicts or {}
+    names = [f"gpu{n}" for n in range(gpus)]
+
+    def speed(*whose):
+        return min(speeds.get(name, 1) for name in whose)
+
+    def link(on, gbps, peak, **route):
+        return gpu("memcpy", gbps, on, link_gbps=gbps, peak_gbps=peak, **route)
+
+    pinned = {"backend": "pinned", "source": "cpu"}
+    jobs = [cpu("triad", 200 * speed(on), on, memory_bytes=384 << 30) for on in ("numa0", "numa1")]
+    for on in names:
+        jobs += [gpu(k, 3000 * speed(on), on, memory_bytes=80 << 30) for k in ("read", "triad")]
+        alone = 55 * speed(on, f"host:{on}")
+        jobs.append(link(on, alone, 63, **pinned))
+        if gpus > 1:
+            crowded = min(alone, 55 * speed("uplink"))
+            jobs.append(link(on, crowded, 63, joined="+".join(names), **pinned))
+        for peer in (name for name in names if name != on):
+            ends = on, peer, f"nvlink:{on}", f"nvlink:{peer}", "+".join(sorted([on, peer]))
+            jobs.append(link(on, 370 * speed(*ends), 450, target=peer))
+    blank = dict.fromkeys(NAMES) | {"format_version": 1, "rank": 0, "scope": "part", "status": "ok"}
+    rows = [job | {"case": n, "verdict": ""} for n, job in enumerate(jobs, start=1)]
+    for on in dict.fromkeys(["numa0", "numa1", *names, *verdicts]):
+        known = next((job for job in jobs if job["on"] == on), {})
+        identity = {name: known.get(name) for name in ("device", "pci_address")}
+        rows.append(blank | identity | {"on": on, "verdict": "ok"} | verdicts.get(on, {}))
+    for each in rows:
+        each |= {"host": host, "timestamp": f"2027-01-{day:02}T03:00:00Z", "preset": "health"}
+        each |= {"findings": each.get("findings", "")} | cells
+        if each["on"] in names:
+            each["uuid"] = uuid(host, int(each["on"][3:]))
+    return rows
+
+
+def own(verdict, notes, findings="", **cells):
+    """The cells of a part row that is not ok."""
+    status = "slow" if verdict == "faulty" else "skipped"
+    return {"verdict": verdict, "status": status, "notes": notes, "findings": findings} | cells
+
+
+def sick_cluster():
+    """64 nodes of 8 GPUs, of which every fourth from n04 to n56 has one fault."""
+    hot = "is held to 900 of 1980 MHz by a hardware slowdown, at 91 C"
+    faults = [
+        {"speeds": {"gpu3": 0.82}},
+        {"verdicts": {"gpu6": own("faulty", "has 2 uncorrected ECC errors", "ecc-errors")}},
+        {"speeds": {"host:gpu1": 0.5}},
+        {"speeds": {"gpu7": 0.6}, "verdicts": {"gpu7": own("faulty", hot, "slowdown")}},
+        {"speeds": {"nvlink:gpu4": 0.88}},
+        {"speeds": {"numa1": 0.7}},
+        {"gpus": 7},
+    ]
+    sick = {4 * n: faults[n % 7] for n in range(1, 15)}
+    return [row for n in range(64) for row in check(f"n{n:02}", **{"gpus": 8} | sick.get(n, {}))]
 
 
 def machine(host, dimms=24):

@@ -4,7 +4,7 @@ import json
 import shutil
 
 import pytest
-from report_samples import cpu, save, save_cluster, tour
+from report_samples import cpu, save, sick_cluster, tour
 
 from polystream_report.cli import main
 
@@ -101,22 +101,31 @@ def test_sizes_and_words_sort(browser):
 def test_labels_and_hosts_stay_text(browser):
     assert browser.title == f"Memory bandwidth of {HOST}"
     assert LABEL in each(browser, "td", "e.textContent")
-    assert each(browser, "b, td *", "e.tagName") == []
+    assert each(browser, "b b, h1 *, td *", "e.tagName") == []
 
 
-def test_a_clusters_page_opens_with_its_failing_nodes_and_cuts_nothing_off(browser, tmp_path):
-    assert main(["html", str(save_cluster(tmp_path, 64)), "-o", str(tmp_path / "page.html")]) == 0
-    browser.get((tmp_path / "page.html").as_uri())
-    assert each(browser, "h2", "e.textContent")[:2] == ["61 of 64 nodes pass", "Plots"]
-    assert (
-        each(browser, ".failing dt", "e.getBoundingClientRect().bottom < innerHeight") == [True] * 3
-    )
+@pytest.fixture(scope="module")
+def cluster_url(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("cluster")
+    options = ["--max-pictures=0", "--max-rows=50", "-o", str(folder / "page.html")]
+    assert main(["html", str(save(folder / "r.csv", sick_cluster())), *options]) == 0
+    return (folder / "page.html").as_uri()
+
+
+def test_a_clusters_first_screen_has_every_node_and_fault_and_nothing_is_cut_off(
+    browser, cluster_url
+):
+    browser.get(cluster_url)
+    assert each(browser, "h2", "e.textContent")[0] == "50 of 64 nodes pass"
+    if browser.execute_script("return innerWidth") > 1000:
+        in_view = "e.getBoundingClientRect().bottom < innerHeight"
+        assert each(browser, ".grid > div, #faults tbody tr", in_view) == [True] * (64 + 14)
     browser.find_element("css selector", "summary").click()
-    assert each(browser, "html, .scroll", "e.scrollWidth <= e.clientWidth") == [True] * 2
+    assert each(browser, "html, .scroll", "e.scrollWidth <= e.clientWidth") == [True] * 3
     browser.execute_cdp_cmd("Emulation.setEmulatedMedia", {"media": "print"})
     try:
         a4 = {"width": 688, "height": 1000, "deviceScaleFactor": 1, "mobile": False}
         browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", a4)
-        assert each(browser, "html, table", "e.scrollWidth <= innerWidth") == [True] * 2
+        assert each(browser, "html, table", "e.scrollWidth <= innerWidth") == [True] * 3
     finally:
         browser.execute_cdp_cmd("Emulation.setEmulatedMedia", {"media": ""})

@@ -1,5 +1,16 @@
 import pytest
-from report_samples import burn_in, cpu, default_run, fleet, gpu, parsed, save, tour
+from report_samples import (
+    burn_in,
+    cpu,
+    default_run,
+    fleet,
+    gpu,
+    json_text,
+    machine,
+    parsed,
+    save,
+    tour,
+)
 
 
 @pytest.fixture
@@ -77,9 +88,9 @@ def test_rows_on_one_side_only_are_listed(compare):
 
 
 def test_no_match_is_an_error_that_names_the_difference(compare):
-    outcome = compare([cpu()], [cpu(threads=64)])
+    outcome = compare([cpu()], [cpu(stride=64)])
     assert (outcome.status, outcome.out) == (3, "")
-    assert "threads (8 against 64)" in outcome.err
+    assert "stride (8 against 64)" in outcome.err
 
 
 def test_matches_that_were_never_measured_are_an_error(compare):
@@ -165,6 +176,39 @@ def test_a_size_that_shrank_into_the_cache_is_not_held_against_memory(compare):
     assert (verdicts(outcome), outcome.status) == (["same", "not comparable"], 0)
 
 
-def test_windows_are_not_compared(compare):
-    assert verdicts(compare(burn_in([3000, 3000]), burn_in([3000, 1000, 3000]))) == ["same"]
+def test_a_burn_in_is_compared_by_its_worst_window(compare):
+    [row] = parsed(compare(burn_in([3000, 3000]), burn_in([3000, 900, 3000])).out)
+    assert (row["new"], row["verdict"]) == ("900.0", "slower")
     assert compare(burn_in([3000]), burn_in([3000])[:-1]).status == 3
+
+
+@pytest.mark.parametrize(("samples", "verdict"), [(9000, "slower"), (20, "same")])
+def test_a_long_case_that_drifted_is_compared_by_its_slow_quarter(compare, samples, verdict):
+    fell = gpu(gbps=3000, gbps_q1=900, spread_percent=230, findings="drift", passes=1)
+    assert verdicts(compare([gpu(gbps=3000)], [fell | {"samples": samples}])) == [verdict]
+
+
+def test_two_machines_meet_with_all_their_cores_and_what_differs_is_said(tmp_path, report):
+    def save_machine(name, threads, gbps, **record):
+        cells = {"host": name, "device": f"{name} CPU"}
+        rows = [
+            cpu(gbps=gbps / threads, threads=1, **cells),
+            cpu(gbps=gbps, threads=threads, **cells),
+        ]
+        rows += [cpu("latency", 1, latency_ns=90, threads=1, **cells), gpu(host=name, driver=name)]
+        (tmp_path / f"{name}.json").write_text(json_text(rows, machine=machine(name) | record))
+        return tmp_path / f"{name}.json"
+
+    files = save_machine("a", 8, 80), save_machine("b", 64, 400, bios="3.0", governor="powersave")
+    changes = parsed(report("compare", *files, "--format", "csv").out)
+    assert [row["change"] for row in changes] == ["-37.5", "400.0", "0.0", "0.0"]
+    assert "all cores" in changes[1]["case"]
+    differs = report("compare", *files).out.partition("What differs:\n")[2].splitlines()
+    assert [line.split(":")[0].strip() for line in differs] == [
+        "CPU",
+        "threads",
+        "BIOS",
+        "governor",
+        "driver",
+    ]
+    assert differs[1] == "  threads: 8 → 64"

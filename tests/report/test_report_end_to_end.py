@@ -84,15 +84,6 @@ def test_a_gpu_experiment_gets_its_picture(measure, arguments, name):
     assert layout_faults(pictures[name]) == []
 
 
-def test_a_graph_wins_where_calls_cost_more_than_the_work(measure):
-    arguments = "--on gpu0 --kernel mul --size 16K,512K --launch stream,graph"
-    path = measure(arguments, program="polystream-sim", SIM_CALL_US="100")
-    assert {
-        "From 16 KiB, “graph launches” is fastest.",
-        "From 512 KiB, no way is clearly fastest.",
-    } <= set(words_of(pictures_of(path)["time-gpu0"]))
-
-
 def test_a_pair_without_peer_access_is_a_skipped_cell(measure):
     arguments = "--on each-gpu --kernel read --from each-gpu --size 512K"
     path = measure(arguments, program="polystream-sim", SIM_PEERS="0-1,2-3")

@@ -1,8 +1,12 @@
 """Pictures of cache levels and random access, from the published measurements."""
 
+from dataclasses import replace
+
 import pytest
 from report_pictures import layout_faults, lines_of, pictures_of, words_of
 from report_samples import cpu, gpu, parsed, save
+
+from polystream_report.plots.chart import Look
 
 
 @pytest.fixture
@@ -44,6 +48,18 @@ def test_each_level_has_its_bars(h200):
     assert layout_faults(pictures["levels-gpu0"]) == []
 
 
+def test_several_presets_are_one_machine_and_its_link_can_be_seen(h200):
+    pictures = pictures_of(*map(h200, ("default", "levels", "loaded")))
+    assert set(pictures["kernels-gpu0"].points["label"]) == {""}
+    with pictures["levels-gpu0"].painted() as chart:
+        chart.figure.canvas.draw()
+        left = chart.axes.get_window_extent().x0
+        ends = [
+            chart.axes.transData.transform((bar.get_width(), 0))[0] for bar in chart.axes.patches
+        ]
+    assert min(ends) - left > 20
+
+
 def test_a_level_that_took_fewer_threads_says_so(tmp_path):
     rows = [cpu(size="L2"), cpu(size="L3", threads=4), cpu()]
     words = words_of(pictures_of(save(tmp_path / "r.csv", rows))["levels-cpu"])
@@ -58,6 +74,15 @@ def test_random_access_has_rates_and_accesses_against_the_granule(h200):
         wanted = [(int(row["random"]), pytest.approx(float(row[column]) / unit)) for row in rows]
         assert lines_of(picture, panel)[2] == wanted
     assert layout_faults(picture) == []
+
+
+@pytest.mark.parametrize("captions", [False, True])
+def test_pictures_of_two_panels_are_readable_in_one_column(h200, captions):
+    look = Look(captions=captions, width=3.4, height=2.4)
+    pictures = pictures_of(h200("random"), h200("small")).values()
+    two_panels = [replace(p, look=look) for p in pictures if p.kind in ("random", "scattered")]
+    assert len(two_panels) == 2
+    assert [fault for picture in two_panels for fault in layout_faults(picture)] == []
 
 
 def test_a_random_rate_is_not_the_pages_headline(tmp_path, report):

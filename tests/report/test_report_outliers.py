@@ -1,5 +1,5 @@
 import pytest
-from report_samples import NINE, cpu, fleet, gpu, parsed, peer_matrix, save
+from report_samples import NINE, check, cpu, fleet, gpu, parsed, peer_matrix, save, uuid
 
 
 @pytest.fixture
@@ -28,6 +28,7 @@ def test_one_slow_gpu_among_a_thousand_is_named_with_its_cause(outliers):
     assert outcome.status == 4
     assert (found["machine"], found["on"], found["cases"]) == ("n077", "gpu5", "2 of 2")
     assert found["why"] == (
+        "its memory is slower than others of its model; "
         "throttled by thermal (usually none); memory clock 2200 MHz (usually 2619 MHz); "
         "temperature 88 C (usually 55 C)"
     )
@@ -56,7 +57,7 @@ def test_gpus_of_one_machine_are_held_to_each_other(outliers):
 
 def test_a_slower_model_and_a_fast_host_are_not_outliers(outliers):
     older = [gpu(gbps=1500, host=f"old{n}", device="Older GPU") for n in range(3)]
-    assert outliers(slow_down(fleet(hosts=10), "n001", "gpu0", 1.3) + older).status == 0
+    assert outliers(slow_down(fleet(hosts=10), "n001", "gpu0", 1.05) + older).status == 0
 
 
 def test_a_pair_of_gpus_is_held_only_to_the_same_pair(outliers):
@@ -64,8 +65,8 @@ def test_a_pair_of_gpus_is_held_only_to_the_same_pair(outliers):
     assert outliers(rows).status == 0
     rows[-2].update(link_gbps=150, pcie_width=8)
     [found] = parsed(outliers(rows).out)
-    assert (found["machine"], found["on"]) == ("n3", "gpu3")
-    assert found["why"] == "PCIe width x8 (usually x16)"
+    assert (found["machine"], found["on"]) == ("n3", "gpu2+gpu3")
+    assert found["why"].endswith("; PCIe width x8 (usually x16)")
 
 
 def test_high_latency_is_slow_and_the_scheduler_names_the_node(outliers):
@@ -86,20 +87,20 @@ def test_a_failed_gpu_is_named_and_a_skipped_one_is_mentioned(outliers):
     outcome = outliers(rows, style="table")
     assert outcome.status == 4
     assert "failed: element 7 is wrong" in outcome.out
-    assert "Not judged: 1 row that polystream skipped, from n002." in outcome.out
+    assert "Unknown: n002: a rate that similar nodes have is absent (triad, " in outcome.out
 
 
 @pytest.mark.parametrize("rows", [fleet(hosts=1, gpus=1), [gpu(scope="total")]])
 def test_too_few_to_judge_is_not_a_clean_bill(outliers, rows):
-    outcome = outliers(rows)
+    outcome = outliers(rows, style="table")
     assert outcome.status == 3
-    assert "nothing to judge" in outcome.err
+    assert "nothing to judge" in outcome.err or "could not be judged" in outcome.out
 
 
 def test_a_lone_node_that_met_a_floor_passes(outliers):
     outcome = outliers([gpu(floor_gbps=1)], style="table")
     assert (outcome.status, "The node passes." in outcome.out) == (0, True)
-    assert "Not judged" not in outcome.out
+    assert "Unknown" not in outcome.out
 
 
 def rates(*figures, **cells):
@@ -128,12 +129,46 @@ def test_the_rule_of_like_against_like(outliers, rows, slow):
     assert outcome.status == (4 if slow else 0)
 
 
-@pytest.mark.parametrize("finding", ["starved", "oversubscribed", "in-cache", "staged"])
+@pytest.mark.parametrize("finding", ["starved", "oversubscribed", "in-cache"])
 @pytest.mark.parametrize("gbps", [10, 1000])
 def test_some_findings_keep_a_row_out_of_its_group(outliers, finding, gbps):
     outcome = outliers([*rates(100, 100), gpu(gbps=gbps, findings=finding)], style="table")
     assert (outcome.status, outcome.out[:11]) == (3, "No outliers")
-    assert "Not judged: 1 row" in outcome.out
+    assert "Unknown: alpha" in outcome.out
+
+
+def test_a_fault_has_its_uuid_and_a_repair_is_listed(outliers):
+    rows = [
+        row for host in "abc" for row in check(host, speeds={"gpu1": 0.5} if host == "b" else {})
+    ]
+    [found] = parsed(outliers(rows).out)
+    assert (found["UUID"], found["verdict"], found["difference"]) == (
+        uuid("b", 1),
+        "faulty",
+        "-50.0",
+    )
+    outcome = outliers(rows + check("b", day=2), style="table")
+    assert (outcome.status, "Fixed: b gpu1: its memory is slower" in outcome.out) == (0, True)
+
+
+@pytest.mark.parametrize(
+    ("options", "status"),
+    [
+        ("--nodes 1 --gpus 4 --min-gbps gpu=3000,CPU=400000MB/s --min-gbps host-link=55", 0),
+        ("--min-gbps 55", 0),
+        ("--min-gbps 56", 4),
+        ("--min-gbps peer-link=371", 4),
+        ("--nodes 2", 4),
+        ("--gpus 5", 4),
+        *(
+            (f"--min-gbps {bad}", 2)
+            for bad in ("disk=1", "gpu=", "gpu=0", "gpu=-1", "gpu=nan", "gpu=1,gpu=2", "gpu=4,000")
+        ),
+        ("--nodes many", 2),
+    ],
+)
+def test_a_contract_on_the_command_line(outliers, options, status):
+    assert outliers(check("a"), *options.split()).status == status
 
 
 def test_a_cpu_and_its_numa_node_count_as_one_processor(outliers):

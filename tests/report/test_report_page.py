@@ -3,7 +3,19 @@
 import re
 
 import pytest
-from report_samples import cpu, default_run, fleet, gpu, json_text, node, save, save_cluster
+from report_samples import (
+    burn_in,
+    check,
+    cpu,
+    default_run,
+    fleet,
+    gpu,
+    json_text,
+    own,
+    save,
+    save_cluster,
+    uuid,
+)
 
 from polystream_report.words import host_list
 
@@ -24,6 +36,11 @@ def verdict(text):
     return re.search(r'id="verdict" class="(\w+)"><h2>(.*?)</h2>', text).groups()
 
 
+def table(text, name):
+    body = re.search(f'aria-label="{name}".*?<tbody>(.*?)</tbody>', text, re.DOTALL)[1]
+    return [re.findall("<td.*?>(.*?)</td>", line) for line in body.strip().splitlines()]
+
+
 def test_a_sound_run_has_no_faults_and_its_headline_figures(page):
     text = page(default_run())
     assert verdict(text) == ("good", "No faults: 18 rows measured and verified")
@@ -32,7 +49,7 @@ def test_a_sound_run_has_no_faults_and_its_headline_figures(page):
 
 def test_a_rate_from_cache_is_no_headline(page):
     text = page([cpu(), cpu(gbps=900, size=4096, notes="in-cache; noisy")])
-    assert "41.25 GB/s</strong><span>triad on Made-up CPU, beyond the cache" in text
+    assert "41.25 GB/s</strong><span>triad on Made-up CPU<" in text
 
 
 def test_the_headline_is_the_best_figure_of_the_whole_cpu(page):
@@ -50,7 +67,7 @@ def test_a_starved_row_is_shown_as_such(page):
 def test_one_failing_node_leads_its_page(page):
     text = page([cpu(), cpu("dot", None, status="failed", notes="the sum is wrong")])
     assert verdict(text) == ("bad", "The node fails")
-    assert "cpu: failed: the sum is wrong (dot, " in text
+    assert table(text, "Faulty parts") == [["alpha", "cpu", "failed: the sum is wrong"]]
 
 
 def test_a_sick_gpu_that_no_floor_judged_is_a_warning(page):
@@ -59,20 +76,78 @@ def test_a_sick_gpu_that_no_floor_judged_is_a_warning(page):
     assert "1 row marked ecc-errors" in text
 
 
+def test_of_many_runs_the_median_is_the_headline(page):
+    assert "<strong>50.00 GB/s</strong>" in page([cpu(gbps=40 + n) for n in range(21)])
+
+
+def test_the_grid_has_each_part_and_each_fault_a_line(page):
+    text = page([*check("a", 2), *check("b", 2, speeds={"gpu1": 0.8}), *check("c", 2)[:3]])
+    cells = re.findall(r'<i class="(\w+)" title="b .*?">(.*?)</i>', text)
+    assert cells == [("ok", "n0"), ("ok", "n1"), ("ok", "0"), ("faulty", "1")]
+    assert verdict(text) == ("bad", "1 of 3 nodes pass; 1 could not be judged")
+    [[node, part, identity, cause, figure]] = table(text, "Faulty parts")
+    assert (node, part, identity) == ("b", "gpu1", uuid("b", 1))
+    assert cause == "its memory is slower than others of its model"
+    assert figure == "read 2400 GB/s, 20% under 3000"
+
+
+def test_a_large_fleets_grid_has_only_the_nodes_that_do_not_pass(page):
+    text = page([gpu(gbps=3000 if n else 2000, host=f"n{n}") for n in range(129)])
+    assert re.findall('<div class="(pass|fail)"><b>(.*?)</b>', text) == [("fail", "n0")]
+
+
+def test_each_clause_has_what_was_required_what_was_found_and_who_failed(page):
+    rows = [*check("a", 3), *check("b", 3, speeds={"nvlink:gpu1": 0.5}), *check("c", 1)]
+    text = page(rows, "--nodes", "4", "--gpus", "3", "--min-gbps", "cpu=390,peer-link=335")
+    assert table(text, "Contract") == [
+        ["nodes", "4", "3", "", "1 gave no file"],
+        ["GPUs on each node", "3", "1", "3", "c"],
+        ["GB/s of the CPU in its own memory", "390.0", "400.0", "400.0", "none"],
+        ["GB/s of a link between GPUs", "335.0", "185.0", "370.0", "b gpu1, c"],
+    ]
+
+
+def test_the_numa_node_that_holds_the_cpu_under_its_floor_is_who_failed(page):
+    text = page([*check("a", 0), *check("b", 0, speeds={"numa1": 0.7})], "--min-gbps", "cpu=390")
+    assert table(text, "Contract")[0][2:] == ["340.0", "370.0", "b numa1"]
+
+
+def test_floors_that_were_given_when_measuring_are_clauses_too(page):
+    under = {"status": "slow", "findings": "under-floor"}
+    rows = [gpu(gbps=3000, floor_gbps=2500), gpu(gbps=2000, on="gpu1", floor_gbps=2500, **under)]
+    assert table(page(rows), "Contract") == [
+        ["GB/s of a GPU in its own memory", "2500", "2000", "2500", "alpha gpu1"]
+    ]
+
+
+def test_a_health_checks_own_limit_is_no_floor(page):
+    rows = [
+        gpu(findings=""),
+        gpu(gbps=1500, on="gpu1", floor_gbps=2711, status="slow", findings="under-like"),
+    ]
+    text = page(rows)
+    assert "No floor was set" in text and 'id="contract"' not in text
+
+
+def test_after_repairs_it_says_what_is_fixed_still_failing_and_new(page):
+    ecc = {"verdicts": {"gpu0": own("faulty", "has ECC errors")}}
+    before = [*check("a", 1, **ecc), *check("b", 1, **ecc), *check("c", 1)]
+    text = page([*before, *check("a", 1, 2), *check("b", 1, 2, **ecc), *check("c", 1, 2, **ecc)])
+    assert "1 fixed, 1 still failing, 1 new" in text
+    states = [(node, state) for node, _, state, *_ in table(text, "Faulty parts")]
+    assert states == [("b", "still failing"), ("c", "new"), ("a", "fixed")]
+
+
 @pytest.mark.parametrize(
-    ("rows", "threshold"),
-    [
-        ([cpu()], "Speed was not judged"),
-        ([cpu(floor_gbps=30), cpu("read", floor_gbps=35)], "floor of 30.00 to 35.00 GB/s for Made"),
-        (node("a"), "a floor of 80% of peak for Made-up GPU; and within 5% of other processors"),
-        (fleet(hosts=2), "No floor was set"),
-    ],
+    ("rows", "status"),
+    [([cpu()], 0), ([cpu(status="slow")], 4), (burn_in([3000, 2900])[:-1], 3)],
 )
-def test_the_threshold_is_stated(page, rows, threshold):
-    assert threshold in page(rows)
+def test_only_check_gives_the_verdict_as_the_status(tmp_path, report, rows, status):
+    command = "html", save(tmp_path / "r.csv", rows), "-o", tmp_path / "p.html", "--max-pictures=0"
+    assert (report(*command).status, report(*command, "--check").status) == (0, status)
 
 
-def test_like_machines_share_a_line_and_odd_ones_stand_out(tmp_path, report):
+def test_identical_machines_share_a_line_and_odd_ones_stand_out(tmp_path, report):
     report("html", save_cluster(tmp_path, 64), "-o", tmp_path / "p.html", "--max-pictures", "0")
     text = (tmp_path / "p.html").read_text()
     assert verdict(text) == ("bad", "61 of 64 nodes pass")
@@ -83,7 +158,7 @@ def test_like_machines_share_a_line_and_odd_ones_stand_out(tmp_path, report):
     assert "2 × DRAM NUMA node, peak 883.2 GB/s, 1 of 24 channels is empty" in memory
     assert dimms == "DIMMs: 23 × 32 GiB DDR5 at 4800 MT/s (rated 5600)"
     assert gpus == "GPUs: 3 × Made-up GPU, 80 GiB, peak 3352 GB/s, PCIe 5 x16, ECC on"
-    for fact in ("Made-up BIOS 2.1", "6.8.0-45-generic", "governor performance, huge pages madv"):
+    for fact in ("Made-up BIOS 2.1", "6.8.0-45-generic", "governor: performance"):
         assert fact in machines
     assert text.count("polystream --preset health --output FILE") == 1
 
@@ -113,7 +188,7 @@ def test_host_lists(names, listed):
 def test_a_killed_run_is_incomplete(page):
     text = page([cpu()], exit_status=143)
     assert verdict(text)[0] == "caution"
-    assert "stopped early, on signal 15 (r.json)" in text
+    assert "Unknown: alpha: its run did not finish." in text
 
 
 def test_a_table_that_is_cut_short_says_so_and_keeps_its_faults(page):
@@ -134,6 +209,6 @@ def test_only_an_earlier_page_is_replaced_without_force(tmp_path, report):
 
 
 def test_a_threshold_that_scatter_widened_is_stated(page):
-    assert "widened" not in page(fleet(hosts=4, scatter=0.001))
+    assert "scatter" not in page(fleet(hosts=4, scatter=0.001))
     rows = [{**row, "spread_percent": 12.5} for row in fleet(hosts=4, scatter=0.001)]
-    assert "widened to as much as 12.5% in " in page(rows)
+    assert "or up to 12.5% where their figures scatter" in page(rows)

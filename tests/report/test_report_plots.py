@@ -2,10 +2,11 @@ import math
 from xml.etree import ElementTree
 
 import pytest
-from report_pictures import layout_faults, pictures_of, words_of
+from report_pictures import layout_faults, lines_of, pictures_of, words_of
 from report_samples import (
     burn_in,
     cache_sweep,
+    check,
     cpu,
     default_run,
     fleet,
@@ -52,9 +53,12 @@ def test_every_row_is_in_some_picture(pictures):
     assert len(shown) == len(tour())
 
 
-def test_a_few_machines_get_their_own_pictures_and_a_fleet_its_median(pictures):
-    two = pictures(default_run(host="a") + default_run(host="../b"))
-    assert {"a-kernels-cpu", "b-kernels-cpu", "hosts-made-up-gpu"} <= set(two)
+def test_a_few_machines_stand_side_by_side_and_a_fleet_is_its_median(pictures):
+    small = [row | {"host": "../b"} for row in default_run(threads=2)[:9] + peer_matrix()]
+    two = pictures(default_run(host="a") + small)
+    assert set(two) == {"kernels-cpu", "a-kernels-gpu0", "b-matrix-peer-read", "hosts-made-up-gpu"}
+    assert {"a, 8 threads", "../b, 2 threads"} <= set(words_of(two["kernels-cpu"]))
+    assert layout_faults(two["kernels-cpu"]) == []
     many = pictures(fleet(gpus=1))
     assert set(many) == {"hosts-made-up-gpu", "kernels-gpu0"}
     assert "median of 125 hosts · Made-up GPU" in words_of(many["kernels-gpu0"])
@@ -68,7 +72,7 @@ LAYOUTS = {
     "sixteen GPUs": peer_matrix(16),
     "long names": [r for n in "abc" for r in default_run(label=f"{n} word " * 20, **LONG)],
     "long case names": [
-        cpu(label=f"{n} word " * 20, size=n << 20, isa=f"v{n}") for n in range(1, 9)
+        cpu(label=f"{n} word " * 20, size=n << 20, asked_variant=f"v{n}") for n in range(1, 9)
     ],
     "even steps": [cpu("read", size=n << 20) for n in range(1, 200, 20)],
     "set-ups that read alike": default_run()[:9] + default_run(advise="none")[:9],
@@ -121,6 +125,14 @@ def test_ranks_that_each_call_their_gpu_gpu0_are_a_matrix_of_ranks(pictures):
 
 def test_the_spread_across_hosts_names_the_worst(pictures):
     assert {"n000 gpu0", "3 more"} <= set(words_of(pictures(sick_fleet())["hosts-made-up-gpu"]))
+
+
+def test_the_spread_across_hosts_names_no_healthy_peer(pictures):
+    rows = [*check("a"), *check("b", speeds={"nvlink:gpu2": 0.8})]
+    words = {
+        word for each in pictures(rows).values() if each.kind == "hosts" for word in words_of(each)
+    }
+    assert {word for word in words if word.startswith("b ")} == {"b gpu2"}
 
 
 @pytest.mark.parametrize("rows", [default_run()[:9], cache_sweep(), peer_matrix()])
@@ -192,11 +204,6 @@ TWO_SPEEDS = {"gbps": 1.0, "gbps_best": 1.0, "gbps_worst": 0.5, "spread_percent"
 def test_a_whisker_runs_between_the_quartiles(pictures, rows, ends):
     [picture] = pictures(rows).values()
     assert whisker(picture) == pytest.approx(ends)
-
-
-def test_an_older_json_file_gives_its_quartiles_from_its_samples(tmp_path):
-    row = cpu(gbps=4, bytes=1e9, sample_seconds=[1, 0.5, 0.25, 0.2, 0.1])
-    assert whisker(pictures_of(save(tmp_path / "r.json", [row]))["cases"]) == [2, 5]
 
 
 def test_a_band_runs_between_the_quartiles(pictures):
@@ -272,10 +279,73 @@ def test_a_fleets_burn_in_names_the_processor_that_drooped(pictures):
 
 def test_presets_that_share_a_case_are_not_drawn_as_rival_runs(tmp_path):
     for name in ("", "quick"):
-        save(tmp_path / f"run-{name}.csv", [cpu(preset=name, findings="")])
-    assert pictures_of(tmp_path)["cases"].points["repeats"].tolist() == [2]
+        save(
+            tmp_path / f"run-{name}.csv", default_run(preset=name, findings="")[: 9 if name else 4]
+        )
+    assert pictures_of(tmp_path)["kernels-cpu"].points["repeats"].tolist() == [2] * 4 + [1] * 5
 
 
 def test_a_curve_says_when_other_work_spoiled_it(pictures):
     picture = pictures([row | {"findings": "starved"} for row in cache_sweep()[:3]])["size-cpu"]
     assert "3 figures marked starved" in " ".join(words_of(picture))
+
+
+def test_two_machines_with_one_host_name_get_a_curve_each(tmp_path):
+    for model, counts in (("EPYC", (1, 2, 4)), ("Xeon", (1, 8, 16))):
+        save(tmp_path / f"{model}.csv", [cpu(gbps=9 * n, threads=n, device=model) for n in counts])
+    picture = pictures_of(tmp_path)["threads-cpu"]
+    assert [[x for x, _ in line] for line in lines_of(picture)] == [[1, 2, 4], [1, 8, 16]]
+    assert {"alpha (EPYC)", "alpha (Xeon)"} <= set(words_of(picture))
+
+
+def test_runs_over_several_days_are_a_trend(pictures):
+    def days(count):
+        return [
+            gpu(
+                gbps=3000 - 100 * day * n, on=f"gpu{n}", timestamp=f"2027-03-{day + 1:02}T03:00:00Z"
+            )
+            for day in range(count)
+            for n in range(2)
+        ]
+
+    assert "trend-triad-gpu" not in pictures(days(2))
+    picture = pictures(days(4))["trend-triad-gpu"]
+    assert lines_of(picture)[1:] == [[(d, 3000 - 100 * d * n) for d in range(4)] for n in range(2)]
+    assert "Time (days since 2027-03-01 03:00 UTC)" in words_of(picture)
+    assert layout_faults(picture) == []
+
+
+SPLITS = {
+    "numa0": 100,
+    "numa0:3+numa1:1": 125,
+    "numa0+numa1": 80,
+    "numa1:9+numa0:1": 45,
+    "numa1": 40,
+}
+
+
+def split(kernel, memory, gbps, **cells):
+    return cpu(kernel, gbps, "numa0", **{"source": memory, "target": memory} | cells)
+
+
+def test_weighted_splits_are_a_curve_from_one_memory_to_the_other(pictures):
+    rows = [
+        split(kernel, *point) for kernel in ("read", "write", "triad") for point in SPLITS.items()
+    ]
+    picture = pictures(rows)["split-numa0-numa0-numa1"]
+    assert lines_of(picture) == [list(zip((0, 25, 50, 90, 100), SPLITS.values()))] * 3
+    assert "Share of each array on numa1; the rest is on numa0" in words_of(picture)
+    assert layout_faults(picture) == []
+
+
+def test_one_side_may_be_split_and_one_memory_be_in_two_curves(pictures):
+    rows = [split("copy", *point, target="numa0") for point in SPLITS.items()]
+    drawn = pictures([*rows, split("copy", "numa0:4+numa2:1", 110, target="numa0")])
+    assert [x for x, _ in lines_of(drawn["split-numa0-numa0-numa1"])[0]] == [0, 25, 50, 90, 100]
+    assert lines_of(drawn["split-numa0-numa0-numa2"]) == [[(0, 100), (20, 110)]]
+
+
+def test_a_split_over_a_link_is_drawn_at_its_whole_rate(pictures):
+    linked = gpu("read", 500, source="gpu0:9+cpu:1", link_gbps=50, backend="managed")
+    drawn = pictures([gpu("read", 3000), linked])
+    assert lines_of(drawn["split-gpu0-gpu0-cpu"]) == [[(0, 3000), (10, 500)]]

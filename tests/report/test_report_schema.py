@@ -53,7 +53,7 @@ def test_findings_come_from_the_notes_only_where_the_column_is_absent(tmp_path):
     notes = "noisy; other work kept the threads off their cores, so the figure is too low"
     save(tmp_path / "a.csv", [cpu(notes=notes), cpu(notes="cannot be staged")])
     save(tmp_path / "b.json", [cpu(notes=notes, findings=None)])
-    findings = [set(cell.split()) for cell in load([tmp_path]).rows["findings"]]
+    findings = load([tmp_path]).rows["findings"].tolist()
     assert findings == [{"noisy", "starved"}, set(), set()]
 
 
@@ -64,7 +64,7 @@ def test_a_new_key_column_needs_only_the_schema(tmp_path, repository):
     launcher = shutil.copy(repository / "scripts/polystream-report", tmp_path)
     schema = json.loads((package / "schema.json").read_text())
     trial = {"name": "trial", "type": "setting", "key": True, "older": "1", "unsaid": "1"}
-    schema["columns"].append(trial | {"phrase": "%s lanes"})
+    schema["columns"].append(trial | {"phrase": "%s lanes", "choices": None})
     (package / "schema.json").write_text(json.dumps(schema))
     old = save(tmp_path / "old.csv", [cpu()])
     new = save(tmp_path / "new.csv", [cpu(trial=1), cpu(trial=4)])

@@ -1,4 +1,4 @@
-"""Ways to do the same work: their times against size, and from which size each wins."""
+"""Ways to do the same work: their times against size."""
 
 import pytest
 from report_pictures import layout_faults, lines_of, pictures_of, words_of
@@ -16,70 +16,45 @@ def way(kernel, launch, microseconds, **cells):
     ]
 
 
-def winners(picture):
-    with picture.painted() as chart:
-        return [note for note in chart.notes if note.startswith("From")]
-
-
-def test_time_is_drawn_against_size_and_fused_launches_cannot_win(tmp_path):
+def test_time_is_drawn_against_size(tmp_path):
     times = {"fused": [1, 1, 2, 9], "stream": [4, 4, 4, 10], "graph": [2, 2, 5, 10.2]}
     rows = [row for launch, each in times.items() for row in way("mul", launch, each)]
     [picture] = pictures_of(save(tmp_path / "r.csv", rows)).values()
     assert picture.name == "time-gpu0"
     assert lines_of(picture) == [list(zip(SIZES, map(pytest.approx, t))) for t in times.values()]
     assert "fused launches" in words_of(picture)
-    assert winners(picture) == [
-        "From 4 KiB, “graph launches” is fastest.",
-        "From 1 MiB, “stream launches” is fastest.",
-        "From 16 MiB, no way is clearly fastest.",
-    ]
     assert layout_faults(picture) == []
 
 
-def test_copy_and_memcpy_compete_on_time_though_copy_counts_twice_the_bytes(tmp_path):
+def test_copy_and_memcpy_share_a_picture_for_each_direction(tmp_path):
     rows = way("copy", "stream", [2, 3, 30, 400], **UP) + way(
         "memcpy", "stream", [5, 6, 22, 300], **UP
     )
     rows += way("memcpy", "stream", [1, 1, 1, 1], target="cpu", backend="pinned")
     pictures = pictures_of(save(tmp_path / "r.csv", rows))
-    assert winners(pictures["time-gpu0-pinned-cpu-gpu0"]) == [
-        "From 4 KiB, “copy” is fastest.",
-        "From 1 MiB, “memcpy” is fastest.",
-    ]
-    assert winners(pictures["time-gpu0-pinned-gpu0-cpu"]) == []
+    assert [len(lines_of(picture)) for picture in pictures.values()] == [2, 1]
+    assert list(pictures) == ["time-gpu0-pinned-cpu-gpu0", "time-gpu0-pinned-gpu0-cpu"]
 
 
-def test_a_lead_within_the_noise_is_no_win(tmp_path):
-    rows = way("mul", "stream", [10] * 4, spread_percent=30) + way("mul", "graph", [9] * 4)
-    picture = pictures_of(save(tmp_path / "r.csv", rows))["time-gpu0"]
-    assert winners(picture) == ["From 4 KiB, no way is clearly fastest."]
-
-
-def test_a_skipped_size_leaves_the_axis_and_the_winner_alone(tmp_path):
+def test_a_skipped_size_leaves_the_axis_alone(tmp_path):
     pageable = {"source": "cpu", "backend": "host"}
     rows = way("memcpy", "stream", [200, 400, 9000, 1], **pageable)
     rows[-1] |= {"gbps": None, "seconds": None, "status": "skipped"}
     rows += way("memcpy", "stream", [300, 600, 3000], asked_variant="bounce", **pageable)
     [picture] = pictures_of(save(tmp_path / "r.csv", rows)).values()
-    assert winners(picture) == [
-        "From 4 KiB, “runtime” is fastest.",
-        "From 1 MiB, “bounce” is fastest.",
-    ]
+    assert {"runtime", "bounce"} <= set(words_of(picture))
     with picture.painted() as chart:
         assert 100 < chart.axes.get_ylim()[0] < 200
 
 
-def test_scattered_pieces_name_their_fastest_way(tmp_path):
+def test_scattered_pieces_have_a_line_for_each_way(tmp_path):
     rows = [
         gpu(kernel, gbps, random=granule, launch="stream", accesses_per_second=1e6, **UP)
         for kernel, rates in (("copy", (40, 45)), ("memcpy", (2, 55)))
         for granule, gbps in zip((1 << 10, 1 << 20), rates)
     ]
     [picture] = pictures_of(save(tmp_path / "r.csv", rows)).values()
-    assert winners(picture) == [
-        "From 1 KiB, “copy” is fastest.",
-        "From 1 MiB, “memcpy” is fastest.",
-    ]
+    assert lines_of(picture)[:2] == [[(1 << 10, 40), (1 << 20, 45)], [(1 << 10, 2), (1 << 20, 55)]]
 
 
 def test_a_bounce_copys_threads_do_not_cost_a_gpu_its_memory_level(tmp_path):

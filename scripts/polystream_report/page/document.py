@@ -10,12 +10,11 @@ import pandas as pd
 
 from ..cases import with_aspects
 from ..errors import ReportError
-from ..labels import with_file_labels
-from ..plots.choose import choose_pictures
+from ..judge.fleet import Verdict
+from ..plots.choose import choose_pictures, with_file_labels
 from ..plots.picture import LINK_NOTE, Picture
 from ..reading.files import Results
-from ..verdict import Verdict
-from ..words import abridged, counted, shortened
+from ..words import abridged, counted, date, shortened
 from .machines import machines
 from .markup import bullets, element, table, text
 from .opening import opening
@@ -49,9 +48,9 @@ def page(
     title = f"Memory bandwidth of {shortened(subject, 80)}"
     sections = [
         f"<header>{element('h1', title)}{element('p', _dates(rows), 'quiet')}</header>",
-        opening(results, verdict, tolerance),
-        _pictures(*choose_pictures(rows, verdict.standings, most_pictures)),
-        machines(verdict.nodes.values(), most_rows),
+        opening(results, verdict, tolerance, most_rows),
+        _pictures(*choose_pictures(rows, verdict, most_pictures)),
+        machines([node.hardware for node in verdict.nodes.values()], most_rows),
         _results("Bandwidth", rows, listed[rows.loc[listed, "unit"] == "GB/s"], most_rows, several),
         _results("Latency", rows, listed[rows.loc[listed, "unit"] == "ns"], most_rows, several),
         _sources(results),
@@ -77,11 +76,8 @@ def _digest(source: str) -> str:
 
 
 def _dates(rows: pd.DataFrame) -> str:
-    stamps = sorted(filter(None, rows["timestamp"].unique()))
-    ends = dict.fromkeys(
-        stamp.replace("T", " ").replace("Z", " UTC") for stamp in stamps[:1] + stamps[-1:]
-    )
-    return " to ".join(ends)
+    times = rows["timestamp"].dropna()
+    return " to ".join(dict.fromkeys(map(date, [times.min(), times.max()] if len(times) else [])))
 
 
 def _results(name: str, rows: pd.DataFrame, listed: pd.Index, most: int, folded: bool) -> str:
@@ -116,7 +112,7 @@ def _pictures(pictures: list[Picture], left_out: int) -> str:
 
 def _sources(results: Results) -> str:
     """Files whose commands differ only in the file's name share a line."""
-    commands = {run.path: shlex.join(run.command) for run in results.runs}
+    commands = {each.path: shlex.join(each.command) for each in results.documents}
     files = defaultdict(list)
     for file in results.files:
         files[commands.get(file, "").replace(file.name, "FILE")].append(file)

@@ -1,14 +1,19 @@
 """The columns of the page's tables of results."""
 
+from __future__ import annotations
+
 import pandas as pd
 
 from ..cases import describe, others
 from ..rows import CACHED, has_finding, is_load
 from ..tables import Column
-from ..verdict import is_marked
 from ..words import byte_size, figure, percent, short_place
 
-OWN_COLUMNS = ("kernel", "on", "size", "label")
+OWN_COLUMNS = ("kernel", "on", "size", "label", "machine")
+
+
+def is_marked(rows: pd.DataFrame) -> pd.Series[bool]:
+    return rows["status"].isin(["failed", "slow"]) | (rows["verdict"] == "missing")
 
 
 def faults_first(rows: pd.DataFrame) -> pd.Index:
@@ -16,13 +21,14 @@ def faults_first(rows: pd.DataFrame) -> pd.Index:
     marked = is_marked(rows)
     failed = rows["status"] == "failed"
     urgency = (failed.astype(int) + marked)[marked | (rows["scope"] != "window")]
+    urgency = urgency[rows["scope"] != "part"]
     return urgency.sort_values(ascending=False, kind="stable").index
 
 
 def result_columns(rows: pd.DataFrame) -> list[Column]:
     of_peak = 100 * rows["value"] / rows["peak_gbps"]
     of_peak = of_peak.where((rows["unit"] != "ns") & ~has_finding(rows, *CACHED) & ~is_load(rows))
-    sizes = rows["array_bytes"].fillna(pd.to_numeric(rows["size"], errors="coerce"))
+    sizes = rows["array_bytes"].fillna(rows["size_number"])
     several = rows["machine"].nunique() > 1
     return [
         Column("machine", rows["machine"].tolist() if several else []),

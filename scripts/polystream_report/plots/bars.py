@@ -11,19 +11,21 @@ from matplotlib.ticker import MaxNLocator
 
 from ..cases import ASPECTS, is_plain_stream, natural_order, others, varying
 from ..rows import CACHED, Row, as_dicts, group_ids
-from ..schema import findings_that
+from ..schema import FINDINGS, findings_that
 from ..words import figure, short_place
 from .chart import ALARM, COLOURS, INK, MUTED, Chart, axis_name, make_logarithmic
-from .picture import QUANTITIES, Picture, groups, identity_less, local_at_full_width, names_of, slug
+from .picture import QUANTITIES, Picture, groups, local_at_full_width, names_of, side_by_side, slug
 
 MOST_SERIES = 3
 MOST_BARS = 20
+# Beside a bar that is so many times longer, as an L1 is beside a link, a bar could not be seen.
+LOG_RATIO = 50
 
 
 def find_bars(points: pd.DataFrame, shown: pd.Series[bool]) -> Iterator[Picture]:
     """`shown` marks the points that other pictures hold."""
     # A kernel that only reads has no `stores`, yet belongs with those that do.
-    setups = group_ids(points, identity_less("kernel", "stores", "beside"))
+    setups = group_ids(points, others("kernel", "stores", "beside"))
     remote = points["memory"] != ""
     # A few kernels over a link belong with the other transfers, not in a picture of their own.
     fewest = remote.map({False: 2, True: 4})
@@ -31,17 +33,19 @@ def find_bars(points: pd.DataFrame, shown: pd.Series[bool]) -> Iterator[Picture]
     in_family &= points["unit"] != "ns"
     wanted = ~shown | _at_defaults(points)
     families = in_family & wanted.groupby(setups).transform("any")
-    for group in groups(points[families], ["machine", "on", "backend", "memory"]):
+    for group in groups(points[families], ["on", "backend", "memory"]):
         first = group.iloc[0]
         place = short_place(first["on"])
         usual = first["backend"] in ("host", "device") and not first["memory"]
         name = slug("kernels", place, "" if usual else f"{first['backend']} {first['memory']}")
-        for batch in groups(group, others("kernel"), MOST_SERIES):
+        for batch in side_by_side(group, others("kernel"), MOST_SERIES):
             yield Picture("kernels", name, f"Bandwidth by kernel on {place}", batch, _paint_kernels)
     # Links between GPUs are many times the host's, so they get a scale of their own.
     linked = remote & (points["unit"] != "ns")
     rest = points.assign(remote=linked, peers=linked & (points["backend"] == "device"))
-    for group in groups(rest[~in_family & ~shown], ["machine", "unit", "remote", "peers"]):
+    for group in groups(rest[~in_family & ~shown], ["unit", "remote", "peers"]):
+        same_case = group_ids(group, others("machine", "threads"))
+        group = group.iloc[same_case.argsort(kind="stable")]
         name, title = "cases", "Bandwidth by case"
         if group["unit"].iloc[0] == "ns":
             name, title = "latency", "Latency by case"
@@ -105,10 +109,11 @@ def paint_bars(
     axes.set_xlabel(QUANTITIES[points["unit"].iloc[0]])
     if points["value"].isna().all():
         axes.set_xticks([])
-    elif chart.look.is_log("x", by_default=False):
+    elif chart.look.is_log("x", points["value"].max() > LOG_RATIO * points["value"].min()):
         axes.set_xlim(10 ** math.floor(math.log10(points["value"].min() / 1.5)), extent * 1.1)
         axes.set_xscale("log")
         make_logarithmic(axes.xaxis)
+        axes.set_xlabel(axes.get_xlabel() + ", log scale" * (not chart.look.x_scale))
     else:
         axes.xaxis.set_major_locator(MaxNLocator("auto", steps=[1, 2, 5, 10]))
     axes.tick_params(axis="y", length=0)
@@ -141,7 +146,7 @@ def _paint_bar(chart: Chart, point: Row, y: float, thickness: float, colour: str
 def _figures(point: Row) -> str:
     # The name of a level already says that the arrays are in a cache.
     unsaid = ["unchecked", "in-cache" if "level" in point else ""]
-    flags = [code for code in point["findings"].split() if code not in unsaid]
+    flags = [code for code in FINDINGS if code in point["findings"] and code not in unsaid]
     flags.sort(key=lambda code: code not in findings_that("spoils"))  # only the first is shown
     words = [figure(point["value"])]
     if point["peak_gbps"] > 0 and point["unit"] != "ns" and not set(CACHED) & set(flags):

@@ -6,6 +6,7 @@ import textwrap
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
+import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
@@ -60,7 +61,9 @@ LEAST_SCALE = 0.7
 WIDTH = 7.0
 MARGIN = 0.14
 LINE = 0.2
-LEAST_AXES_HEIGHT = 1.0
+X_AXIS_HEIGHT = 0.5
+NAME_HEIGHT = 1.2
+LEAST_PANEL_HEIGHT = 0.75
 # Each format, and the metadata that leaves its date out, so that the same rows give the same file.
 FORMATS: dict[str, Any] = {"png": None, "svg": {"Date": None}, "pdf": {"CreationDate": None}}
 
@@ -107,24 +110,39 @@ class Chart:
     def scaled(self, size: float) -> float:
         return size * self.look.scale
 
-    def lay_out(self) -> None:
+    def lay_out(self, grey_lines: int = 2) -> None:
+        """A picture that is too low for its grey lines loses its notes, then its caption."""
+        grey_lines *= self.look.captions
         title = self._wrapped([self.title], 56)
-        caption = self._wrapped(self.caption, 80) if self.look.captions else []
-        notes = self._wrapped(self.notes, 92) if self.look.captions else []
+        caption = self._wrapped(self.caption, 80) if grey_lines else []
+        notes = self._wrapped(self.notes, 92) if grey_lines > 1 else []
         across = int(82 * self.room)
         names = [shortened(name, across - 4) for name in self.legend]
-        columns = max(1, across // (max(map(len, names), default=0) + 7))
+        lengths = [len(name) + 7 for name in names]
+        fitting = (
+            n
+            for n in range(len(names), 1, -1)
+            if sum(map(max, np.array_split(lengths, n))) <= across
+        )
+        columns = next(fitting, 1)
         margin, line = self.scaled(MARGIN), self.scaled(LINE)
         caption_top = margin + line * 1.4 * len(title)
         legend_top = caption_top + line * (len(caption) + 0.3 * bool(title or caption))
         above = legend_top + line * (1.1 * -(-len(names) // columns) - 0.2)
         below = margin / 2 + line * 0.9 * len(notes)
         height = self.look.height or self.figure.get_figheight() + above + below
-        if height - above - below < self.scaled(LEAST_AXES_HEIGHT):
+        room = height - above - below - self.scaled(X_AXIS_HEIGHT) if self.look.height else np.inf
+        if room < len(self.panels) * self.scaled(LEAST_PANEL_HEIGHT):
+            if grey_lines:
+                self.lay_out(grey_lines - 1)
+                return
             raise BadRequest(
                 f"a height of {height:g} inches leaves no room for the axes; "
-                "give --size a greater height, or add --no-captions"
+                "give --size a greater height"
             )
+        # A panel's name is written upwards, and would run into the next one's.
+        for axes in self.panels if room < len(self.panels) * self.scaled(NAME_HEIGHT) else []:
+            axes.set_ylabel(axes.get_ylabel().replace(" (", "\n("), fontsize=self.scaled(9))
         self.figure.set_figheight(height)
         left = margin / self.look.width
 
@@ -145,6 +163,18 @@ class Chart:
                 text.set_text(name)
             legend.set_in_layout(False)
         self.figure.tight_layout(rect=(0, below / height, 1, 1 - above / height), pad=0.9)
+        for axes in (axes for axes in self.panels if axes.get_yscale() == "log"):
+            self._thin_ticks(axes)
+
+    def _thin_ticks(self, axes: Axes) -> None:
+        """Leaves out the numbers that would touch their neighbours, and powers of ten last."""
+        low, high = axes.get_ylim()
+        kept: dict[float, float] = {}
+        for tick in sorted(axes.get_yticks(), key=lambda tick: np.log10(tick) % 1):
+            inches = axes.transData.transform((1, tick))[1] / self.figure.dpi
+            if low <= tick <= high and all(abs(inches - y) > self.scaled(0.8 * LINE) for y in kept):
+                kept[inches] = tick
+        axes.set_yticks(sorted(kept.values()))
 
     def _wrapped(self, paragraphs: Sequence[str], usual_width: int) -> list[str]:
         width = int(usual_width * self.room)

@@ -2,43 +2,41 @@
 
 from __future__ import annotations
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
-from ..cases import with_aspects
-from ..labels import with_file_labels
+from ..cases import ASPECTS, with_aspects
+from ..judge.fleet import Verdict
 from ..rows import group_ids, summarise, with_quartiles
-from ..schema import KEYS
+from ..words import file_tags
 from .bars import find_bars
-from .burn_in import find_burn_ins
 from .hosts import find_hosts
 from .levels import find_levels
 from .loaded import with_loads
 from .matrix import find_matrices
-from .picture import IDENTITY, Picture, local_at_full_width, slug
+from .picture import Picture, local_at_full_width, slug
+from .splits import find_splits
 from .sweeps import find_sweeps
+from .timelines import find_timelines
 
 # More machines than this are a fleet: each model is drawn once, as the median of its hosts.
 MOST_MACHINES = 3
-# Rows are copied several times on their way to a picture, so the other columns stay behind.
-DRAWN = [*KEYS, "machine", "label", "device", "status", "notes", "findings", "unit", "over_link"]
-DRAWN += ["value", "gbps", "gbps_best", "gbps_worst", "gbps_q1", "gbps_q3", "spread_percent"]
-DRAWN += ["peak_gbps", "array_bytes", "cache_bytes", "cache_levels", "memory_bytes"]
-DRAWN += ["seconds", "accesses_per_second", "file", "rank", "case_number"]
+# More files than this with one machine's cases are repeats, such as daily checks.
+MOST_RIVALS = 6
+# Rows are copied several times on their way to a point, so the other columns join them after.
+SUMMARISED = ["machine", "label", "case", "run", "rank", "case_number", "scope", "on", "kernel"]
+SUMMARISED += ["load", "load_percent", "device", "status", "notes", "unit", "over_link", "value"]
+SUMMARISED += ["gbps", "gbps_q1", "gbps_q3", "spread_percent", "peak_gbps", "seconds"]
+SUMMARISED += ["accesses_per_second"]
 
 
-def choose_pictures(
-    rows: pd.DataFrame, standings: pd.DataFrame, most: int
-) -> tuple[list[Picture], int]:
+def choose_pictures(rows: pd.DataFrame, verdict: Verdict, most: int) -> tuple[list[Picture], int]:
     """Up to `most` pictures with distinct names, and how many were left out."""
-    rows = with_file_labels(rows)
-    # A lost GPU's row ran no kernel, so no picture has a place for it.
-    cases = rows.loc[(rows["scope"] != "window") & (rows["kernel"] != ""), DRAWN]
-    pictures = [*find_hosts(standings), *find_burn_ins(rows), *_of_cases(cases)]
+    pictures = [*find_hosts(rows, verdict), *find_timelines(rows), *_of_cases(rows)]
     # The first of every kind is kept before the second of any.
     by_turn = np.argsort(list(_turns(picture.kind for picture in pictures)), kind="stable")
     kept = [pictures[position] for position in sorted(by_turn[:most])]
@@ -49,34 +47,70 @@ def choose_pictures(
     return kept, len(pictures) - len(kept)
 
 
+def with_file_labels(rows: pd.DataFrame) -> pd.DataFrame:
+    """Unlabelled files that are rival runs of one machine, such as before.csv and after.csv, get
+    their names as labels. Files that are mostly of other cases, as presets are, are no rivals."""
+    bare = rows.loc[(rows["label"] == "") & (rows["kernel"] != ""), ["machine", "file", "case"]]
+    bare = bare[bare.groupby("machine")["file"].transform("nunique") > 1].drop_duplicates()
+    presets = rows.groupby("file")["preset"].first().to_dict()
+    cases: dict[str, dict[str, set[int]]] = defaultdict(lambda: defaultdict(set))
+    for machine, file, case in bare.to_numpy():
+        cases[machine][file].add(case)
+    labels: dict[str, str] = {}
+    for files in cases.values():
+        for file, own in files.items():
+            rivals = [
+                other
+                for other, its in files.items()
+                if 2 * len(own & its)
+                > (min if presets[other] == presets[file] else max)(len(own), len(its))
+            ]
+            if 1 < len(rivals) <= MOST_RIVALS:
+                labels.setdefault(file, file_tags(rivals)[rivals.index(file)])
+    if not labels:
+        return rows
+    named = rows["file"].map(labels).fillna("")
+    return rows.assign(label=rows["label"].mask(rows["label"] == "", named))
+
+
 def _of_cases(rows: pd.DataFrame) -> list[Picture]:
-    if rows.empty:
+    # A part's row ran no kernel, so no picture has a place for it.
+    drawn = (rows["scope"] != "window") & (rows["kernel"] != "")
+    if not drawn.any():
         return []
-    points = _points(with_loads(rows))
+    points = _points(with_loads(rows.loc[drawn, SUMMARISED].rename_axis("row").reset_index()))
+    points = points.join(rows.loc[points["row"]].drop(columns=SUMMARISED).reset_index(drop=True))
+    points = with_aspects(_with_threads_filled(points))
+    # A case that ran on one machine of a fleet and not on another is one point.
+    points = points.sort_values("repeats").drop_duplicates(ASPECTS, keep="last").sort_index()
     curves, on_curve = find_sweeps(points)
+    splits = list(find_splits(points))
+    on_curve |= points.index.isin([index for each in splits for index in each.points["point"]])
     # A point on a curve may also be a matrix's diagonal.
     matrices, in_matrix = find_matrices(points[~on_curve | local_at_full_width(points)])
     levels = list(find_levels(points))
     in_levels = [index for picture in levels for index in picture.points.index]
     bars = find_bars(points, on_curve | points.index.isin([*in_matrix, *in_levels]))
-    pictures = [*levels, *curves, *matrices, *bars]
+    pictures = [*levels, *curves, *splits, *matrices, *bars]
     pictures.sort(key=lambda picture: picture.kind != "kernels")
     if points["machine"].nunique() > 1:
-        pictures = [replace(each, name=slug(each.machine, each.name)) for each in pictures]
+        for position, each in enumerate(pictures):
+            if len(machines := each.points["machine"].unique()) == 1:
+                pictures[position] = replace(each, name=slug(machines[0], each.name))
     return pictures
 
 
 def _points(rows: pd.DataFrame) -> pd.DataFrame:
-    rows = with_aspects(with_quartiles(rows))
+    rows = with_quartiles(rows)
     if rows.loc[rows["machine"] != "", "machine"].nunique() > MOST_MACHINES:
-        # Labels part a fleet's runs, as before and after do, but never its machines.
+        # Labels separate a fleet's runs, as before and after do, but never its machines.
         pairs = rows[["machine", "label"]].drop_duplicates()
         shared = pairs["label"][
             pairs["label"].duplicated() & pairs["machine"].duplicated(keep=False)
         ]
         labels = rows["label"].where(rows["label"].isin(shared), "")
         rows = rows.assign(machine=_fleet_names(rows), label=labels)
-    return summarise(_with_threads_filled(rows), IDENTITY)
+    return summarise(rows, ["machine", "label", "case"])
 
 
 def _fleet_names(rows: pd.DataFrame) -> pd.Series[str]:
@@ -96,11 +130,11 @@ def _fleet_names(rows: pd.DataFrame) -> pd.Series[str]:
 
 def _with_threads_filled(rows: pd.DataFrame) -> pd.DataFrame:
     """A row that never ran may lack its thread count, yet belongs beside those that did."""
-    lacking = rows["value"].isna() & (rows["threads"] == "") & ~rows["on"].str.startswith("gpu")
+    lacking = rows["value"].isna() & (rows["threads"] == "") & (rows["runner_kind"] != "gpu")
     if not lacking.any():
         return rows
-    alike = group_ids(rows, ["machine", "on", "joined", "unit", "both_ways"])
-    known = rows["threads"].where(~lacking).groupby(alike).transform("last")
+    same = group_ids(rows, ["machine", "on", "joined", "unit", "both_ways"])
+    known = rows["threads"].where(~lacking).groupby(same).transform("last")
     return rows.assign(threads=rows["threads"].where(~lacking, known).fillna(""))
 
 

@@ -1,39 +1,52 @@
 """The spread across hosts: a dot for each processor, against its group's median."""
 
+from collections import Counter
 from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
 
 from ..cases import CASE_ASPECTS, shared, with_aspects
-from ..fleet import PROCESSOR
+from ..judge.fleet import Verdict
 from ..rows import group_ids
 from ..words import counted, figure, plain, shortened
 from .chart import ALARM, COLOURS, MARKERS, MUTED, Chart, axis_name
 from .picture import Picture, groups, names_of, slug
 
+PROCESSOR = ["machine", "nth_rank", "part"]
 MOST_CASES = 13
 MOST_NAMED = len(MARKERS) - 1
 GOLDEN_RATIO = 0.6180339887
 
 
-def find_hosts(standings: pd.DataFrame) -> Iterator[Picture]:
-    by_group = standings.groupby("case")
-    spread = standings[(by_group["machine"].transform("nunique") > 1) & (standings["members"] > 0)]
+def find_hosts(rows: pd.DataFrame, verdict: Verdict) -> Iterator[Picture]:
+    standings = verdict.standings
+    spread = standings[standings["current"] & standings["standard"].notna()]
+    spread = spread[spread.groupby("group")["machine"].transform("nunique") > 1]
     if spread.empty:
         return
+    # A slow link is named after the part that is blamed, which need not be its runner.
+    names = [plain(f"{shortened(part.machine, 30)} {part.name}") for part in verdict.faults]
+    repeats = Counter(names)  # ranks may each call their own GPU gpu0
+    blamed = {
+        row["row"]: name + f" {plain(part.pci_address)}" * (repeats[name] > 1)
+        for part, name in zip(verdict.faults, names)
+        for row in part.evidence
+    }
+    spread = spread.assign(blamed=spread["row"].map(blamed))
+    spread["behind"] &= spread["blamed"].notna()
     # Cases with an outlier come first, so that a limit on pictures never hides one.
-    troubled = (spread["behind"] | (spread["failures"] > 0)).groupby(spread["case"])
+    troubled = (spread["behind"] | (spread["status"] == "failed")).groupby(spread["group"])
     spread = spread.iloc[np.argsort(~troubled.transform("any").to_numpy(), kind="stable")]
     for model in groups(spread, ["device"]):
         name = slug("hosts", model["device"].iloc[0])
-        for batch in groups(model, ["case"], MOST_CASES):
-            yield Picture("hosts", name, "Spread across hosts", batch, _paint)
+        for batch in groups(model, ["group"], MOST_CASES):
+            yield Picture("hosts", name, "Spread across hosts", batch, _paint, rows)
 
 
 def _paint(picture: Picture) -> Chart:
-    points = picture.points.assign(row=pd.factorize(picture.points["case"])[0])
-    cases = _cases(points)
+    cases = _cases(picture.points, picture.context)
+    points = picture.points.assign(row=group_ids(picture.points, ["group"]))
     processors = counted(len(points.drop_duplicates(PROCESSOR)), "processor")
     hosts = counted(points["machine"].nunique(), "host")
     hardware = plain(f"{points['device'].iloc[0]} · {processors} on {hosts}")
@@ -59,25 +72,22 @@ def _paint(picture: Picture) -> Chart:
     return chart
 
 
-def _cases(points: pd.DataFrame) -> pd.DataFrame:
+def _cases(points: pd.DataFrame, rows: pd.DataFrame) -> pd.DataFrame:
     """One row for each group, with its places as general as the group's."""
-    cases = points.drop_duplicates("case")
-    places = cases["placement"].str.split(" ", n=3, expand=True)
-    places.columns = pd.Index(["on", "joined", "from", "to"])
-    count = places["joined"].str.count(r"\+") + 1
-    places["joined"] = places["joined"].where(count == 1, count.astype(str))
-    return with_aspects(cases.assign(**{name: places[name] for name in places.columns}))
+    firsts = points.drop_duplicates("group")
+    cases = rows.loc[firsts["row"]].assign(standard=firsts["standard"].to_numpy())
+    general, kinds = cases["interchangeable"], cases["runner_kind"]
+    for name in ("from", "to", "joined", "on"):
+        cases[name] = cases[name].mask(general & (cases[name] == cases["on"]), kinds)
+    return with_aspects(cases)
 
 
 def _case_names(cases: pd.DataFrame, points: pd.DataFrame) -> list[str]:
-    absent = {
-        "failed": (points["failures"] > 0).groupby(points["row"]).sum(),
-        "skipped": (points["status"] == "skipped").groupby(points["row"]).sum(),
-    }
+    absent = pd.crosstab(points["row"], points["status"]).filter(["failed", "skipped"])
     names = []
     for row, name in enumerate(names_of(cases, CASE_ASPECTS)):
         facts = [f"{figure(cases['standard'].iloc[row])} {cases['unit'].iloc[row]}"]
-        facts += [f"{counts[row]} {status}" for status, counts in absent.items() if counts[row]]
+        facts += [f"{count} {status}" for status, count in absent.loc[row].items() if count]
         names.append(f"{axis_name(name)}\n{', '.join(facts)}".strip())
     return names
 
@@ -87,12 +97,9 @@ def _mark_outliers(chart: Chart, behind: pd.DataFrame) -> None:
     if behind.empty:
         return
     behind = behind.sort_values("x", kind="stable")
-    places = group_ids(behind, PROCESSOR)
+    places = group_ids(behind, ["blamed"])
     for number, marker in enumerate([*MARKERS[1:], MARKERS[0]][: places.max() + 1]):
         rows = behind[places.clip(upper=MOST_NAMED) == number]
-        name = f"{places.max() + 1 - MOST_NAMED:,} more"
-        if number < MOST_NAMED:
-            name = f"{shortened(plain(rows['machine'].iloc[0]), 30)} {plain(rows['on'].iloc[0])}"
-        if name in chart.legend:  # ranks that each call their own GPU gpu0
-            name += f" {plain(rows['pci_address'].iloc[0])}"
+        more = f"{places.max() + 1 - MOST_NAMED:,} more"
+        name = rows["blamed"].iloc[0] if number < MOST_NAMED else more
         chart.legend[name] = chart.axes.scatter(rows["x"], rows["y"], color=ALARM, marker=marker)

@@ -11,8 +11,8 @@ from .chart import Chart
 from .curves import mark_peak, paint_curves
 from .picture import Picture
 
-# What a chase and its load have in common. Appended runs number their cases alike.
-PAIR = ["file", "machine", "rank", "case_number", "on", "load", "load_percent"]
+# What a chase and its load have in common. Appended runs number their cases the same.
+PAIR = ["run", "rank", "case_number", "on", "load", "load_percent"]
 
 
 def with_loads(rows: pd.DataFrame) -> pd.DataFrame:
@@ -30,7 +30,7 @@ def with_loads(rows: pd.DataFrame) -> pd.DataFrame:
 
 
 def load_percent(points: pd.DataFrame) -> pd.Series[float]:
-    return pd.to_numeric(points["load_percent"], errors="coerce").mask(is_load(points))
+    return points["load_percent_number"].mask(is_load(points))
 
 
 def paint_loads(picture: Picture) -> Chart:

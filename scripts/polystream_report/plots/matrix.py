@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import re
 from collections.abc import Iterator
 from functools import partial
 
@@ -11,15 +10,16 @@ import numpy as np
 import pandas as pd
 from matplotlib.colors import Normalize
 
-from ..cases import natural_order
+from ..cases import natural_order, others
+from ..reading.places import places
 from ..rows import Row, as_dicts, group_ids
 from ..words import figure, plain, short_place, shortened
 from .chart import ALARM, FAINT, INK, MUTED, Chart
-from .picture import QUANTITIES, Picture, groups, identity_less, slug
+from .picture import QUANTITIES, Picture, groups, slug
 
 # Beyond this many rows or columns a figure no longer fits its cell.
 MOST_FIGURES = 16
-TITLES = {"gpu": "Peer", "numa": "NUMA", "rank": "Rank"}
+TITLES = {"gpu": "Peer", "numa": "NUMA", "rank": "Rank", "core": "Core"}
 PLACE_ASPECTS = ["on", "memory", "company", "beside", "local_rank"]
 PLACE_ASPECTS += ["threads"]  # they follow the NUMA node
 
@@ -74,15 +74,15 @@ def _matrices(cells: pd.DataFrame) -> Iterator[pd.DataFrame]:
     """Grids of at least 2 by 2 that are more than each processor with its own memory."""
     if cells.empty:
         return
-    keys = [*identity_less(*PLACE_ASPECTS), "runner", "crowd", "scope", "both_ways"]
+    keys = [*others(*PLACE_ASPECTS), "runner", "crowd", "scope", "both_ways"]
     cells = cells.assign(grid=group_ids(cells, keys))
     # A processor seen only in its own memory, which no other reached, is no part of the grid.
     in_row, in_column = (cells.duplicated(["grid", axis], keep=False) for axis in ("row", "column"))
     cells = cells[(cells["row"] != cells["column"]) | in_row | in_column]
     by_grid = cells.groupby("grid")
     rows, columns = by_grid["row"].transform("nunique"), by_grid["column"].transform("nunique")
-    alike = cells["row"].map(_kind) == cells["column"].map(_kind)
-    crossing = alike & (cells["row"] != cells["column"])
+    same_kind = cells["row"].map(_kind) == cells["column"].map(_kind)
+    crossing = same_kind & (cells["row"] != cells["column"])
     crosses = crossing.groupby(cells["grid"]).transform("any")
     full = by_grid["row"].transform("size") == rows * columns
     for grid in groups(cells[(rows > 1) & (columns > 1) & (crosses | full)], ["grid"]):
@@ -91,7 +91,7 @@ def _matrices(cells: pd.DataFrame) -> Iterator[pd.DataFrame]:
 
 
 def _kind(place: str) -> str:
-    return re.sub(r"\d+", "", place)
+    return "+".join(each.kind for each in places(place))
 
 
 def _all_are(kind: str, cells: pd.DataFrame) -> bool:
@@ -104,14 +104,14 @@ def _paint(row_axis: str, column_axis: str, picture: Picture) -> Chart:
     chart = picture.chart(picture.caption(["kernel"]), min(6.0, 1.5 + 0.55 * len(rows)))
     axes = chart.axes
     values = np.full((len(rows), len(columns)), np.nan)
-    places = cells["row"].map(rows.index).to_numpy(), cells["column"].map(columns.index).to_numpy()
-    values[places] = cells["value"]
+    at = cells["row"].map(rows.index).to_numpy(), cells["column"].map(columns.index).to_numpy()
+    values[at] = cells["value"]
     scale = _scale(cells)
     axes.set_facecolor(FAINT)
     edges = np.arange(len(columns) + 1) - 0.5, np.arange(len(rows) + 1) - 0.5
     mesh = axes.pcolormesh(*edges, values, cmap="viridis", norm=scale, edgecolor="white")
     side = max(len(rows), len(columns))
-    for cell, row, column in zip(as_dicts(cells), *places):
+    for cell, row, column in zip(as_dicts(cells), *at):
         if side <= MOST_FIGURES or math.isnan(cell["value"]):
             _label_cell(chart, cell, (column, row), scale, side)
     if cells["value"].notna().any():
@@ -131,8 +131,8 @@ def _paint(row_axis: str, column_axis: str, picture: Picture) -> Chart:
     return chart
 
 
-def _names(places: list[str]) -> list[str]:
-    return [shortened(plain(short_place(place)), 16) for place in places]
+def _names(names: list[str]) -> list[str]:
+    return [shortened(plain(short_place(place)), 16) for place in names]
 
 
 def _scale(cells: pd.DataFrame) -> Normalize:

@@ -12,14 +12,12 @@ from dataclasses import dataclass, field
 import matplotlib.style
 import pandas as pd
 
-from ..cases import ASPECTS, describe, others, shared, varying
+from ..cases import describe, others, shared, varying
 from ..rows import as_dicts, group_ids, has_finding
 from ..schema import FINDINGS, MEASURED, findings_that
 from ..words import counted, plain, shortened
-from .chart import FORMATS, Chart, Look
+from .chart import COLOURS, FORMATS, Chart, Look
 
-# Points are rows with their repeats summarised; these columns tell them apart.
-IDENTITY = ["machine", *ASPECTS]
 QUANTITIES = {"ns": "Latency (ns)", "GB/s": "Bandwidth (GB/s)"}
 LINK_NOTE = "Where data crosses a link, the rate is that of the link's busier direction."
 TOTAL_NOTE = (
@@ -38,18 +36,17 @@ class Picture:
     context: pd.DataFrame = field(default_factory=pd.DataFrame)
     look: Look = field(default_factory=Look)
 
-    @property
-    def machine(self) -> str:
-        return str(self.points["machine"].iloc[0])
-
     def chart(self, caption: Sequence[str], axes_height: float, panels: int = 1) -> Chart:
         return Chart(self.look, self.title, caption, axes_height, panels)
 
     def caption(self, without: Sequence[str] = ()) -> list[str]:
         """The hardware, then what the points share."""
-        devices = [device for device in self.points["device"].unique() if device]
-        hardware = " · ".join(filter(None, [self.machine, ", ".join(devices[:3])]))
-        return [shortened(plain(hardware), 200), shared(self.points, others(*without))]
+        hardware = []
+        for machine in groups(self.points, ["machine"]):
+            devices = ", ".join([device for device in machine["device"].unique() if device][:3])
+            words = " · ".join(filter(None, [machine["machine"].iloc[0], devices]))
+            hardware.append(shortened(plain(words), 200))
+        return [*hardware, shared(self.points, others("machine", *without))]
 
     def spread_note(self, mark: str) -> str:
         repeats = self.points["repeats"].max()
@@ -77,8 +74,15 @@ class Picture:
             return data.getvalue()
 
 
-def identity_less(*aspects: str) -> list[str]:
-    return ["machine", *others(*aspects)]
+def side_by_side(points: pd.DataFrame, series: list[str], most: int) -> Iterator[pd.DataFrame]:
+    """The points, `most` series at a time, with the same series of several machines together."""
+    if points["machine"].nunique() == 1:
+        return groups(points, series, most)
+    # Machines differ in their cores, and so in their threads.
+    same = group_ids(points, [aspect for aspect in series if aspect not in ("machine", "threads")])
+    machines = points["machine"].nunique()
+    ordered = points.iloc[same.argsort(kind="stable")]
+    return groups(ordered, series, len(COLOURS) // machines * machines or len(COLOURS))
 
 
 def groups(points: pd.DataFrame, keys: Sequence[str], most: int = 1) -> Iterator[pd.DataFrame]:
@@ -90,8 +94,7 @@ def groups(points: pd.DataFrame, keys: Sequence[str], most: int = 1) -> Iterator
 
 def local_at_full_width(points: pd.DataFrame) -> pd.Series[bool]:
     """Points in their processor's own memory, on the most threads that it was seen to use."""
-    threads = pd.to_numeric(points["threads"], errors="coerce").fillna(0)
-    threads = threads.where(points["memory"] == "")
+    threads = points["threads_number"].fillna(0).where(points["memory"] == "")
     return threads == threads.groupby(group_ids(points, ["machine", "on"])).transform("max")
 
 

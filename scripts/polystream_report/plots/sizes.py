@@ -7,7 +7,7 @@ import pandas as pd
 from matplotlib.transforms import offset_copy
 
 from ..cases import others
-from ..rows import as_dicts, cache_sizes, is_level
+from ..rows import as_dicts, is_level
 from ..schema import KERNELS
 from ..words import byte_size, figure
 from .chart import COLOURS, MARKERS, MUTED, Chart
@@ -24,7 +24,7 @@ def is_transfer(points: pd.DataFrame) -> pd.Series[bool]:
 
 def array_size(points: pd.DataFrame) -> pd.Series[float]:
     """`--size L2` may run other code than the same size in bytes, so it is no part of a curve."""
-    size = pd.to_numeric(points["size"], errors="coerce").fillna(points["array_bytes"])
+    size = points["size_number"].fillna(points["array_bytes"])
     return size.where((points["size"] != "auto") & ~is_level(points) & (size > 0))
 
 
@@ -39,9 +39,11 @@ def paint_sizes(picture: Picture) -> Chart:
         return paint_curves(picture, "size", "Bytes copied", byte_size)
     chart = paint_curves(picture, "size", "Working set (all arrays)", byte_size)
     first = points.iloc[0]
-    same = (picture.context[["machine", "on"]] == first[["machine", "on"]]).all(axis=1)
+    same = picture.context["machine"].isin(points["machine"]) & (
+        picture.context["on"] == first["on"]
+    )
     own = picture.context[same & (picture.context["memory"] == "")]
-    on_gpu = first["on"].startswith("gpu")
+    on_gpu = first["runner_kind"] == "gpu"
     caches = _caches(points)
     if on_gpu and first["unit"] != "ns":
         l2_points = _mark_l2_rates(chart, points, own[own["size"] == "l2"])
@@ -52,7 +54,7 @@ def paint_sizes(picture: Picture) -> Chart:
         if (reads_own & (points["x"] < points["cache_bytes"])).any():
             chart.notes.append(L1_NOTE)
     capacities = dict(caches)
-    if on_gpu and (points["backend"] == "managed").any():
+    if on_gpu and (points["backend"] == "managed").any() and points["machine"].nunique() == 1:
         capacities["GPU memory"] = own["memory_bytes"].max()
     if caches.keys() & _mark_capacities(chart, capacities):
         chart.notes.append(
@@ -63,7 +65,7 @@ def paint_sizes(picture: Picture) -> Chart:
 
 def _caches(points: pd.DataFrame) -> dict[str, float]:
     """The levels whose size is the same in every row that gives one."""
-    given = {cache for levels in points["cache_levels"].unique() for cache in cache_sizes(levels)}
+    given = {cache for levels in points["cache_levels"].unique() for cache in levels}
     if not given and points["cache_bytes"].nunique() == 1:
         return {"cache": points["cache_bytes"].max()}
     names = [name for name, _ in given]

@@ -8,14 +8,15 @@ from typing import NamedTuple
 
 import pandas as pd
 
+from ..cases import others
 from ..rows import group_ids, rescaled
 from ..words import byte_size, short_place
 from .chart import COLOURS, Chart
 from .curves import paint_curves
 from .loaded import load_percent, paint_loads
-from .picture import QUANTITIES, Picture, groups, identity_less, slug
+from .picture import QUANTITIES, Picture, groups, side_by_side, slug
 from .sizes import array_size, is_transfer, paint_sizes, working_set
-from .ways import if_launched, paint_times, winners, work_ids
+from .ways import if_launched, paint_times, work_ids
 
 
 class Sweep(NamedTuple):
@@ -30,7 +31,7 @@ class Sweep(NamedTuple):
 
 
 def _number_in(column: str, points: pd.DataFrame) -> pd.Series[float]:
-    return pd.to_numeric(points[column], errors="coerce")
+    return points[f"{column}_number"]
 
 
 def _plain(
@@ -46,7 +47,6 @@ def _paint_granules(picture: Picture) -> Chart:
     panels = {QUANTITIES["GB/s"]: points, "Accesses (millions/s)": accesses}
     chart = paint_curves(picture, "random", "Granule size", byte_size, panels)
     chart.notes.append("An access is one visit to a granule. Granules are visited in random order.")
-    chart.notes += winners(points, "random") if picture.kind == "scattered" else []
     return chart
 
 
@@ -89,7 +89,7 @@ SWEEPS = [
 def find_sweeps(points: pd.DataFrame) -> tuple[list[Picture], pd.Series[bool]]:
     """The pictures, and which points they show."""
     positions = [sweep.position(points) for sweep in SWEEPS]
-    lines = [group_ids(points, identity_less(sweep.aspect)) for sweep in SWEEPS]
+    lines = [group_ids(points, others(sweep.aspect)) for sweep in SWEEPS]
     lengths = pd.DataFrame(index=points.index)
     for sweep, x, line in zip(SWEEPS, positions, lines):
         length = x.groupby(line).transform("count").where(x.notna(), 0)
@@ -109,7 +109,7 @@ def find_sweeps(points: pd.DataFrame) -> tuple[list[Picture], pd.Series[bool]]:
 def _pictures(sweep: Sweep, swept: pd.DataFrame, points: pd.DataFrame) -> Iterator[Picture]:
     swept = swept.assign(remote=swept["memory"] != "", transfer=is_transfer(swept))
     apart = work_ids(swept, sweep.aspect) if sweep.by_work else swept["transfer"]
-    for group in groups(swept.assign(apart=apart), ["machine", "on", "unit", "remote", "apart"]):
+    for group in groups(swept.assign(apart=apart), ["on", "unit", "remote", "apart"]):
         first = group.iloc[0]
         place = short_place(first["on"])
         quantity = "latency" if first["unit"] == "ns" else ""
@@ -120,5 +120,5 @@ def _pictures(sweep: Sweep, swept: pd.DataFrame, points: pd.DataFrame) -> Iterat
         title = sweep.title.format(
             quantity=quantity.title() or "Bandwidth", name=sweep.name, place=place
         )
-        for batch in groups(group, ["line"], len(COLOURS)):
+        for batch in side_by_side(group, others(sweep.aspect), len(COLOURS)):
             yield Picture(kind, slug(kind, place, reach), title, batch, sweep.paint, points)

@@ -1,4 +1,4 @@
-"""Ways to do the same work, such as by stream or by graph: their times, and which is fastest."""
+"""Ways to do the same work, such as by stream or by graph, and their times."""
 
 from __future__ import annotations
 
@@ -7,12 +7,11 @@ from dataclasses import replace
 import pandas as pd
 
 from ..cases import others
-from ..rows import group_ids, rescaled
-from ..schema import LIKE
+from ..rows import group_ids
 from ..words import byte_size
 from .chart import Chart
 from .curves import paint_curves
-from .picture import Picture, groups, identity_less, names_of
+from .picture import Picture
 from .sizes import is_transfer
 
 # What differs between two ways to do one piece of work, besides the kernels copy and memcpy.
@@ -21,7 +20,7 @@ WAY_ASPECTS = ["launch", "asked_variant", "threads", "blocks", "block_size"]
 
 def work_ids(points: pd.DataFrame, swept: str) -> pd.Series[int]:
     same_work = points.assign(kernel=points["kernel"].replace("memcpy", "copy"))
-    return group_ids(same_work, identity_less(swept, *WAY_ASPECTS))
+    return group_ids(same_work, others("machine", swept, *WAY_ASPECTS))
 
 
 def if_launched(points: pd.DataFrame, x: pd.Series[float], swept: str) -> pd.Series[float]:
@@ -43,31 +42,5 @@ def paint_times(picture: Picture) -> Chart:
     x_name = "Bytes copied" if is_transfer(points).any() else "Size of each array"
     chart = paint_curves(replace(picture, points=points), "size", x_name, byte_size, times)
     if (points["launch"] == "fused").any():
-        chart.notes.append("Fused launches leave out the cost of launching, so they cannot win.")
-    chart.notes += winners(points, "size")
+        chart.notes.append("Fused launches leave out the cost of launching.")
     return chart
-
-
-def winners(points: pd.DataFrame, swept: str) -> list[str]:
-    """A sentence for each `x` at which other lines become the fastest.
-
-    A line ties with the best if it is within the usual tolerance, or their quartiles overlap.
-    """
-    # Kernels count different bytes for the same work, so their own rates cannot be compared.
-    points = rescaled(points, points["array_bytes"] / points["seconds"])
-    points = points.assign(way=names_of(points, others(swept)))
-    points = points[points["value"].notna() & ~points["launch"].isin(["", "fused"])]
-    said: list[str] = []
-    last = ""
-    for rivals in groups(points.sort_values("x", kind="stable"), ["x"]):
-        best = rivals.nlargest(1, "value").iloc[0]
-        close = rivals["value"] >= (1 - LIKE["least_shortfall"]) * best["value"]
-        tied = rivals.loc[close | (rivals["high"] >= best["low"]), "way"].tolist()
-        names = " and ".join(f"“{way}”" for way in tied)
-        outcome = f"{names} {'are' if tied[1:] else 'is'} fastest"
-        if len(tied) == len(rivals):
-            outcome = "no way is clearly fastest"
-        if len(rivals) > 1 and outcome != last:
-            said.append(f"From {byte_size(best['x'])}, {outcome}.")
-            last = outcome
-    return said

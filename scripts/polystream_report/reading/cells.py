@@ -5,8 +5,10 @@ from __future__ import annotations
 import math
 import re
 import sys
+from datetime import datetime, timezone
 
-from ..schema import ANY, COLUMNS, STATUSES
+from ..schema import ANY, COLUMNS
+from .places import PLACES, places
 
 PLAIN = re.compile(r"-?\d+(\.\d+)?([eE][-+]?\d{1,2})?")
 # 1.234 and 1,234 are a fraction in one country and a thousand in the next.
@@ -20,7 +22,10 @@ GENERAL = re.compile(
 ROUNDED = re.compile(r"\d[.,](\d*[1-9])0*[eE]\+?(\d{1,2})")
 GUARD = re.compile(r"^'(?=[-=+@'\t\r])")
 SMALLEST_ELEMENT = 4
-YES_OR_NO = {"yes": "yes", "true": "yes", "no": "no", "false": "no", "": ""}
+TRUTH_VALUES = {"true": "yes", "false": "no"}
+# What a setting may hold besides a number.
+SETTING_WORDS = {"size": ["auto", "l1", "l2", "l3"], "blocks": ["auto"], "block_size": ["auto"]}
+NEVER_EMPTY = ("scope", "status")
 
 
 def is_number(column: str) -> bool:
@@ -28,24 +33,36 @@ def is_number(column: str) -> bool:
     return COLUMNS[column]["type"] == "number" and not COLUMNS[column]["key"]
 
 
-def convert(column: str, cell: str, decimal_mark: str) -> str | float:
+def convert(column: str, cell: str, decimal_mark: str) -> object:
     text, kind = cell.strip(), COLUMNS[column]["type"]
+    text = text.removesuffix("%").strip() if column.endswith("_percent") else text
     if is_number(column):
-        if decimal_mark == "." and PLAIN.fullmatch(text):  # nearly every cell of a large file
-            return float(text)
-        text = text.removesuffix("%").strip() if column.endswith("_percent") else text
         # Nothing checks a latency as bytes / seconds checks a rate, so it gets no benefit of doubt.
         doubtful = column == "latency_ns" and decimal_mark not in text
         return _number(text, "" if doubtful else decimal_mark) if text else math.nan
+    if column == "timestamp":
+        return _seconds(text)
+    if column == "findings":  # a later release may have codes that this one does not know
+        return frozenset(text.lower().split())
+    if column == "cache_levels":
+        return tuple((name, float(size)) for name, size in re.findall(r"(L\d)=(\d+)", text))
     if kind == "text":
         # The apostrophe only keeps a spreadsheet from taking the text for a formula.
         return sys.intern(GUARD.sub("", text).replace("\r\n", "\n"))
-    # A default that older files imply is read as empty, as it is where the option does not apply.
-    if text.lower() == COLUMNS[column]["older"] == COLUMNS[column]["unsaid"]:
-        return ""
-    if kind == "name":
-        return _name(column, text.lower())
-    return _setting(column, text.lower(), decimal_mark)
+    text = text.lower()
+    text = _name(column, text) if kind == "name" else _setting(column, text, decimal_mark)
+    # An option at its default is the same case as one that does not apply.
+    is_option = COLUMNS[column]["key"] and COLUMNS[column]["phrase"]
+    return "" if is_option and text in ("auto", COLUMNS[column]["unsaid"]) else text
+
+
+def _seconds(text: str) -> float:
+    """Unknown if a spreadsheet rewrote it as a local date, whose day and month could be swapped."""
+    try:
+        time = datetime.fromisoformat(text.upper().replace("Z", "+00:00"))
+    except ValueError:
+        return math.nan
+    return time.replace(tzinfo=time.tzinfo or timezone.utc).timestamp()
 
 
 def _number(text: str, decimal_mark: str) -> float:
@@ -64,9 +81,9 @@ def _number(text: str, decimal_mark: str) -> float:
 
 
 def _setting(column: str, text: str, decimal_mark: str) -> str:
-    if text in ("", ANY) or text[0].isalpha():
+    if text in ("", *SETTING_WORDS.get(column, [])):
         return text
-    if text.endswith("%"):
+    if column == "size" and text.endswith("%"):
         return f"{_number(text[:-1].strip(), decimal_mark):g}%"
     rounded = ROUNDED.fullmatch(text)
     if rounded and 1 < len(rounded[1]) < int(rounded[2]):
@@ -83,10 +100,10 @@ def _setting(column: str, text: str, decimal_mark: str) -> str:
 
 
 def _name(column: str, text: str) -> str:
-    if column == "status" and text not in STATUSES:
-        raise ValueError(f"is not one of {', '.join(STATUSES)}")
-    if column == "scope" and not text:
-        raise ValueError("is empty")
-    if column == "both_ways" and text not in YES_OR_NO:
-        raise ValueError("is not yes or no")
-    return YES_OR_NO[text] if column == "both_ways" else text
+    text, choices = TRUTH_VALUES.get(text, text), COLUMNS[column]["choices"]
+    may_be_empty = column not in NEVER_EMPTY
+    if column in PLACES:
+        places(text)
+    elif choices and text not in choices and not (may_be_empty and text in ("", ANY)):
+        raise ValueError(f"is not one of {', '.join(filter(None, choices))}")
+    return text

@@ -11,12 +11,13 @@ from typing import NamedTuple
 import pandas as pd
 
 from ..errors import EmptyFile, NothingToJudge, ReportError
-from ..rows import with_figures
 from ..words import abridged
 from .csv_file import read_csv
 from .json_file import read_json
-from .records import FIELDS, Record, Run
-from .table import typed_table
+from .places import with_routes
+from .records import FIELDS, Document, Record
+from .runs import with_runs
+from .table import typed_table, with_figures
 
 JSON_OPENING = re.compile(r"\s*(\{|\[\s*[]{[])")
 # Text takes many times the memory of typed columns, and each table costs milliseconds. So records
@@ -26,7 +27,7 @@ BATCH = 10_000
 
 class Results(NamedTuple):
     rows: pd.DataFrame
-    runs: list[Run]
+    documents: list[Document]
     files: list[Path]
     left_out: dict[Path, ReportError]
 
@@ -35,14 +36,15 @@ def load(paths: Sequence[Path]) -> Results:
     """A bad file that was named is an error. One that was found in a folder is left out, since
     one dead node must not cost a whole fleet its report."""
     files = list({file.resolve(): file for path in paths for file in _files_at(path)}.values())
-    runs: list[Run] = []
+    documents: list[Document] = []
     faults: dict[str, ReportError] = {}
-    records = chain.from_iterable(_read(file, runs, faults) for file in files)
+    records = chain.from_iterable(_read(file, documents, faults) for file in files)
     tables = []
     for _, alike in groupby(records, itemgetter(FIELDS.index("decimal_mark"))):
         while batch := list(islice(alike, BATCH)):
             tables.append(typed_table(batch, faults))
     rows = pd.concat(tables or [pd.DataFrame({"file": []})], ignore_index=True)
+    tables.clear()
     if faults:
         rows = rows[~rows["file"].isin(faults)].reset_index(drop=True)
     if faults and (rows.empty or any(str(path) in faults for path in paths)):
@@ -55,7 +57,8 @@ def load(paths: Sequence[Path]) -> Results:
         for file in files
         if str(file) not in read
     }
-    return Results(with_figures(rows), runs, [f for f in files if f not in left_out], left_out)
+    rows = with_runs(with_figures(with_routes(rows)), documents)
+    return Results(rows, documents, [f for f in files if f not in left_out], left_out)
 
 
 def _files_at(path: Path) -> list[Path]:
@@ -78,7 +81,9 @@ def _results_under(folder: Path) -> Iterator[Path]:
             yield path
 
 
-def _read(path: Path, runs: list[Run], faults: dict[str, ReportError]) -> Iterator[Record]:
+def _read(
+    path: Path, documents: list[Document], faults: dict[str, ReportError]
+) -> Iterator[Record]:
     try:
         with path.open(encoding="utf-8-sig", errors="replace", newline="") as file:
             start = file.read(4096)
@@ -87,7 +92,7 @@ def _read(path: Path, runs: list[Run], faults: dict[str, ReportError]) -> Iterat
             if "\0" in start:
                 raise ReportError(f"{path}: not UTF-8 text; save it as CSV in UTF-8")
             if JSON_OPENING.match(start):
-                yield from read_json(path, start + file.read(), runs)
+                yield from read_json(path, start + file.read(), documents)
             else:
                 # Pipes cannot seek, so the opening is put back, made up to a whole line.
                 opening = io.StringIO(start + file.readline(), newline="")

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 import re
-import statistics
 import sys
 from collections.abc import Iterator
 from pathlib import Path
@@ -13,13 +12,13 @@ from typing import Any
 from ..errors import NotAResult, ReportError
 from . import records
 from .cells import PLAIN
-from .records import ABSENT, Dimm, Machine, Record, Run
+from .records import ABSENT, Dimm, Document, Machine, Record
 
 NEXT_DOCUMENT = re.compile(r"[^\s\ufeff]")
 REQUIRED = set(records.REQUIRED)
 
 
-def read_json(path: Path, text: str, runs: list[Run]) -> Iterator[Record]:
+def read_json(path: Path, text: str, documents: list[Document]) -> Iterator[Record]:
     decoder = json.JSONDecoder(object_hook=_cells_if_a_row, parse_float=str, parse_int=str)
     position = 0
     while start := NEXT_DOCUMENT.search(text, position):
@@ -35,7 +34,7 @@ def read_json(path: Path, text: str, runs: list[Run]) -> Iterator[Record]:
         command, status = document.get("command"), str(document.get("exit_status"))
         words = [str(word) for word in command] if isinstance(command, list) else []
         ending = int(status) if re.fullmatch(r"\d{1,3}", status) else 0
-        runs.append(Run(path, words, ending, _machine(document.get("machine"))))
+        documents.append(Document(path, words, ending, _machine(document.get("machine"))))
 
 
 def _machine(record: Any) -> Machine:
@@ -83,21 +82,8 @@ def _cells_if_a_row(item: dict[str, Any]) -> dict[str, Any] | Record:
     """Most cells repeat, so a tuple of interned ones takes a tenth of the dictionary's memory."""
     if not item.keys() >= REQUIRED:
         return item
-    if "gbps_q1" not in item:
-        item["gbps_q1"], item["gbps_q3"] = _quartiles(item)
     cells = (item.get(name, absent) for name, absent in ABSENT.items())
     return tuple("" if cell is None else sys.intern(str(cell)) for cell in cells)
-
-
-def _quartiles(row: dict[str, Any]) -> tuple[float | None, float | None]:
-    """An older file has no quartiles, but its samples give them."""
-    try:
-        gigabytes = float(row["bytes"]) / 1e9
-        rates = [gigabytes / float(seconds) for seconds in row["sample_seconds"]]
-        first, _, third = statistics.quantiles(rates, method="inclusive")
-    except (KeyError, TypeError, ValueError, ZeroDivisionError):
-        return None, None
-    return first, third
 
 
 def _records(file: str, document: Any) -> Iterator[Record]:

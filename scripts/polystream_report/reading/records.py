@@ -5,21 +5,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..errors import ReportError
-from ..schema import ANY, COLUMNS, FORMAT_VERSION, KEYS, RELEASED_KEYS
+from ..schema import ANY, COLUMNS, FORMAT_VERSION, RELEASED_KEYS
 
 REQUIRED = [*RELEASED_KEYS, "gbps", "link_gbps", "status"]
-USED = [
-    *KEYS,
-    *("status", "notes", "findings", "timestamp", "label", "host", "node", "rank", "version"),
-    *("gbps", "link_gbps", "latency_ns", "spread_percent", "peak_gbps", "bytes", "seconds"),
-    *("gbps_best", "gbps_worst", "gbps_q1", "gbps_q3", "floor_gbps", "memory_bytes"),
-    *("device", "pci_address", "variant", "array_bytes", "page_bytes"),
-    *("case", "preset", "accesses_per_second"),
-    *("cache_bytes", "cache_levels", "driver", "sm_mhz", "memory_mhz", "temperature_c", "power_w"),
-    *("throttle_reasons", "ecc", "ecc_errors", "pcie_gen", "pcie_width"),
-]
-# Each cell's text in a file that lacks its column. Findings are then taken from the notes.
-ABSENT = {name: COLUMNS[name]["older"] or "" for name in USED} | {"findings": ANY}
+USED = [name for name in COLUMNS if name not in ("format_version", "job_id", "memory_nodes")]
+# Each cell's text in a file that lacks its column.
+ABSENT = {name: COLUMNS[name]["older"] or "" for name in USED} | {"findings": ANY, "verdict": ANY}
 
 # A record holds these, as text. `place` is "line 7" or "row 7". The decimal mark is empty where
 # the file does not show which it uses.
@@ -50,13 +41,18 @@ class Machine(NamedTuple):
     dimms: Sequence[Dimm] = ()
 
 
-class Run(NamedTuple):
+class Document(NamedTuple):
     """What only JSON records about one start of polystream."""
 
     path: Path
     command: list[str]
     exit_status: int
     machine: Machine
+
+    @property
+    def was_stopped(self) -> bool:
+        """A signal gives a status of 128 plus its number."""
+        return self.exit_status > 128
 
 
 def check_version(version: float, where: str) -> None:

@@ -1,12 +1,14 @@
 """Says how a slow processor's telemetry differs from its group's."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from typing import NamedTuple
 
 import pandas as pd
 
-from .rows import Row, as_dicts
-from .words import byte_size
+from ..rows import Row, as_dicts
+from ..words import byte_size
 
 
 class Gauge(NamedTuple):
@@ -38,12 +40,14 @@ SETTINGS = {
 }
 
 
-def usual_telemetry(table: pd.DataFrame) -> dict[int, Row]:
+def usual_telemetry(rows: pd.DataFrame, groups: pd.Series[int]) -> dict[int, Row]:
     """For each group, the median of each gauge and the commonest of each setting."""
-    usual = table.groupby("case")[[gauge.column for gauge in GAUGES]].median()
+    gauges = [gauge.column for gauge in GAUGES]
+    table = rows.loc[groups.index, [*gauges, *SETTINGS]].assign(group=groups)
+    usual = table.groupby("group")[gauges].median()
     for column in SETTINGS:
-        counts = table.groupby(["case", column]).size().sort_values(kind="stable")
-        commonest = counts.index.to_frame(index=False).groupby("case").last()
+        counts = table.groupby(["group", column]).size().sort_values(kind="stable")
+        commonest = counts.index.to_frame(index=False).groupby("group").last()
         usual[column] = commonest[column]
     return dict(zip(usual.index.tolist(), as_dicts(usual)))
 

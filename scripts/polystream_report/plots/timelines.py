@@ -1,4 +1,4 @@
-"""A burn-in: each window's rate, temperature and clocks against time."""
+"""Rate, temperature and clocks against time: a burn-in's windows, or the runs of several days."""
 
 from __future__ import annotations
 
@@ -8,33 +8,43 @@ import pandas as pd
 from matplotlib.lines import Line2D
 
 from ..cases import others, shared, with_aspects
-from ..fleet import PROCESSOR
-from ..rows import group_ids, is_total
-from ..words import counted, plain, shortened
+from ..rows import JOB, group_ids, is_load
+from ..words import counted, date, plain, shortened
 from .chart import ALARM, COLOURS, MUTED, Chart
 from .picture import QUANTITIES, Picture, groups, names_of, slug
 
 # What differs between the lines of one picture.
-LINE_ASPECTS = ["label", "on", "memory", "company", "beside", "elapsed_s"]
+LINE_ASPECTS = ["machine", "label", "on", "memory", "company", "beside", "elapsed_s"]
 TELEMETRY = {
     "Temperature (°C)": {"temperature_c": "solid"},
     "Clocks (MHz)": {"sm_mhz": "solid", "memory_mhz": "dashed"},
 }
-TIME_UNITS = [("hours", 3600), ("minutes", 60), ("seconds", 1)]
+TIME_UNITS = [("days", 86400), ("hours", 3600), ("minutes", 60), ("seconds", 1)]
 # Of more lines than there are colours, one is named only if it loses this share of its best window.
 NOTABLE_FALL = 0.05
+# Two days are a before and an after.
+FEWEST_DAYS = 3
 
 
-def find_burn_ins(rows: pd.DataFrame) -> Iterator[Picture]:
-    windows = rows[(rows["scope"] == "window") & ~is_total(rows)]
-    if windows.empty:
-        return
-    windows = with_aspects(windows).assign(elapsed=pd.to_numeric(windows["elapsed_s"], "coerce"))
-    windows["remote"] = windows["memory"] != ""
-    for case in groups(windows, ["device", "remote", *others(*LINE_ASPECTS)]):
-        kernel = case["kernel"].iloc[0]
-        name = slug("burn-in", kernel, case["on"].iloc[0].rstrip("0123456789"))
-        yield Picture("burn-in", name, f"Burn-in: {kernel} against time", case, _paint)
+def find_timelines(rows: pd.DataFrame) -> Iterator[Picture]:
+    windows = rows[(rows["scope"] == "window") & ~rows["is_total"]]
+    windows = windows.assign(elapsed=windows["elapsed_s_number"], series=windows["run"])
+    yield from _pictures("burn-in", "Burn-in: {} against time", windows)
+    days = rows["timestamp"] // 86400
+    if days.nunique() >= FEWEST_DAYS:
+        daily = days.groupby(group_ids(rows, JOB)).transform("nunique") >= FEWEST_DAYS
+        runs = rows[daily & (rows["scope"] == "job") & ~is_load(rows) & (rows["kernel"] != "")]
+        runs = runs.assign(elapsed=runs["timestamp"] - runs["timestamp"].min(), series=0, label="")
+        yield from _pictures("trend", "Trend: {} from day to day", runs.dropna(subset="elapsed"))
+
+
+def _pictures(kind: str, title: str, rows: pd.DataFrame) -> Iterator[Picture]:
+    rows = with_aspects(rows).sort_values("elapsed", kind="stable")
+    for case in groups(rows, ["device", "reach", *others(*LINE_ASPECTS)]):
+        first = case.iloc[0]
+        reach = first["reach"] * (first["reach"] != "own")
+        name = slug(kind, first["kernel"], first["runner_kind"], reach * (kind == "trend"))
+        yield Picture(kind, name, title.format(f"{first['kernel']} {reach}".strip()), case, _paint)
 
 
 def _paint(picture: Picture) -> Chart:
@@ -44,12 +54,12 @@ def _paint(picture: Picture) -> Chart:
         name: drawn for name, drawn in TELEMETRY.items() if points[list(drawn)].count().any()
     }
     hosts = points["machine"].nunique()
-    subject = counted(hosts, "host") if hosts > 1 else picture.machine
+    subject = counted(hosts, "host") if hosts > 1 else points["machine"].iloc[0]
     hardware = shortened(plain(f"{subject} · {points['device'].iloc[0]}"), 200)
-    caption = [hardware, shared(points, others("kernel", "elapsed_s"))]
+    caption = [hardware, shared(points, others("machine", "kernel", "elapsed_s"))]
     chart = picture.chart(caption, 1.3 + 1.4 * len(panels), len(panels))
     unit, seconds = next(
-        (u for u in TIME_UNITS if points["elapsed"].max() >= 3 * u[1]), TIME_UNITS[-1]
+        (u for u in TIME_UNITS if points["elapsed"].max() >= 2 * u[1]), TIME_UNITS[-1]
     )
     points = points.assign(x=points["elapsed"] / seconds)
     colours = _colours(points)
@@ -71,7 +81,10 @@ def _paint(picture: Picture) -> Chart:
         axes.set_ylabel(quantity)
         axes.set_ylim(0, 1.08 * points[list(drawn)].fillna(0).to_numpy().max() or 1)
         axes.grid(axis="y")
-    chart.panels[-1].set(xlabel=f"Time ({unit})", xlim=(0, None))
+    is_trend = picture.kind == "trend"
+    start = points["timestamp"].iloc[0] - points["elapsed"].iloc[0]
+    since = f" since {date(start, '%Y-%m-%d %H:%M UTC')}" if is_trend else ""
+    chart.panels[-1].set(xlabel=f"Time ({unit}{since})", xlim=(0, None))
     for number, colour in colours.items():
         if name := points.loc[points["line"] == number, "name"].iloc[0]:
             chart.legend[name + "′" * (name in chart.legend)] = Line2D([], [], color=colour)
@@ -79,23 +92,24 @@ def _paint(picture: Picture) -> Chart:
         others_name = counted(len(gaps), "other processor" if colours else "processor")
         chart.legend[others_name] = Line2D([], [], color=MUTED, lw=0.6)
     _mark_faults(chart, points)
-    chart.notes = ["Each point is one window, at the time when it ended."]
+    chart.notes = [
+        f"Each point is one {'run' if is_trend else 'window'}, at the time when it ended."
+    ]
     if "Clocks (MHz)" in panels:
         chart.notes.append("The SM clock is solid, and the memory clock dashed.")
     return chart
 
 
 def _with_lines(points: pd.DataFrame) -> pd.DataFrame:
-    """Numbers and names the lines. Where a processor's time starts again, so does its line."""
-    aspects = [aspect for aspect in LINE_ASPECTS if aspect != "elapsed_s"]
-    job = group_ids(points, ["file", *dict.fromkeys([*PROCESSOR, *aspects])])
-    restarts = (points["elapsed"].groupby(job).diff() <= 0).groupby(job).cumsum()
-    points = points.assign(line=group_ids(points.assign(job=job, nth=restarts), ["job", "nth"]))
+    """Numbers and names the lines: one for each job in a `series`."""
+    points = points.assign(line=group_ids(points, ["series", *JOB]))
     firsts = points.drop_duplicates("line")
     hosts = firsts["machine"] if firsts["machine"].nunique() > 1 else [""] * len(firsts)
     names = {
         line: f"{shortened(plain(host), 30)} {name.removeprefix('on ')}".strip()
-        for line, host, name in zip(firsts["line"], hosts, names_of(firsts, aspects[:3]))
+        for line, host, name in zip(
+            firsts["line"], hosts, names_of(firsts, ["label", "on", "memory"])
+        )
     }
     return points.assign(name=points["line"].map(names))
 
