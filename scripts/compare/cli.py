@@ -23,6 +23,7 @@ SUITES = {
     "cpu-likwid": Suite("likwid-bench", cpu_suites.against_likwid),
     "cpu-stream": Suite("stream", cpu_suites.against_stream),
     "cpu-cache": Suite("likwid-bench", cpu_suites.in_cache),
+    "cpu-repeat": Suite(None, cpu_suites.against_itself),
     "cpu-latency": Suite("multichase", cpu_suites.against_multichase),
     "cpu-random": Suite("multichase", cpu_suites.at_random),
     "cpu-loaded": Suite("multiload", loaded_suite.against_multiload),
@@ -59,7 +60,7 @@ def build_parser() -> argparse.ArgumentParser:
         "--likwid-iterations",
         type=options.positive,
         metavar="N",
-        help="shortens cpu-likwid; its wall times are then not compared",
+        help="shortens cpu-likwid and cpu-cache; wall times are then not compared",
     )
     add("--peers", type=Path, metavar="FOLDER", help="the first place to look for peers")
     for peer, name in FILE_NAMES.items():

@@ -4,16 +4,19 @@ import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from statistics import median
 
 from compare.process import RunError
 
 WALL_TIME = "wall time"
+LEAST_ROUNDS_FOR_A_MEDIAN = 3
 
 
 @dataclass(frozen=True)
 class Figure:
     value: float
     detail: str = ""
+    quartiles: tuple[float, float] | None = None  # of the samples behind the value
 
 
 @dataclass(frozen=True)
@@ -88,6 +91,18 @@ class Record:
 
         ours, peer = by_round(pairing.ours), by_round(pairing.peer)
         return [(ours[number], peer[number]) for number in ours if number in peer]
+
+    def quartiles_held(self, contestant: Contestant, item: str) -> list[bool]:
+        """For each round that gave quartiles: do they hold the median of all the rounds?"""
+        figures = [
+            result.figures[item]
+            for (name, _), result in self.results.items()
+            if name == contestant.name and item in result.figures
+        ]
+        if len(figures) < LEAST_ROUNDS_FOR_A_MEDIAN:
+            return []
+        middle = median(figure.value for figure in figures)
+        return [f.quartiles[0] <= middle <= f.quartiles[1] for f in figures if f.quartiles]
 
     def remaining(self) -> list[Contestant]:
         """Those with an opponent left. One that failed is not run again."""

@@ -3,19 +3,25 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cache
+from itertools import count
 from pathlib import Path
 
 from compare import product
 from compare.contest import Contest, Contestant, Pairing, Result, confined
 from compare.cpu_sizes import Room
 from compare.peers import likwid, multichase, stream
-from compare.process import Row, RunError
+from compare.process import Row
 from compare.settings import Settings
 
 CHASE_BYTES = 1 << 30
 CHASE_STRIDE = 64
 RANDOM_BYTES = 2 << 30
 LINE_BYTES = 64
+CACHE_KERNELS = ("read", "write", "copy", "triad")
+# Of each thread, in all its arrays. They fit no cache exactly, so neither side is tuned to them.
+WORKING_SETS_KB = (13, 30, 150, 900, 7000)
+# Pairs of kernels that move the same bytes, so that any difference between them is error.
+TWINS = {"add": "triad", "copy": "mul"}
 
 
 def on_cpu(settings: Settings, kernels: Sequence[str], size: int | str) -> list[object]:
@@ -80,23 +86,43 @@ def against_stream(settings: Settings, program: Path) -> Iterator[Contest]:
 
 
 def in_cache(settings: Settings, program: Path) -> Iterator[Contest]:
-    if "read" not in settings.kernels:
-        return
-    threads = len(settings.cpus)
-    levels = probe(settings, 1 << 20)["cache_levels"]
-    capacities = dict(level.split("=") for level in levels.split())
-    for level in ("L1", "L2"):
-        if level not in capacities:
-            raise RunError(f"the size of {level} is not known on this machine")
-        # Half the cache, in shares that both programs' unrolled loops divide.
-        granule = threads * 1024
-        size = int(capacities[level]) // 2 // granule * granule
-        ours = product.contestant(settings.polystream, on_cpu(settings, ["read"], size))
-        peer = likwid.contestant(
-            program, "read", f"sum{likwid.widest_suffix()}", size, threads, None
-        )
-        pairing = Pairing(ours, peer, ["read"])
-        yield Contest(level, [pairing], size, "median/mean", cpus=settings.cpus)
+    for threads in sorted({1, len(settings.cpus)}):
+        team = replace(settings, cpus=settings.cpus[:threads])
+        for kilobytes in WORKING_SETS_KB:
+            for kernel in team.kernels_among(CACHE_KERNELS):
+                # In shares that both programs' unrolled loops divide.
+                share = kilobytes * 1000 // likwid.FAMILIES[kernel].arrays // 512 * 512
+                size = share * threads
+                ours = product.contestant(team.polystream, on_cpu(team, [kernel], size))
+                peer = best_of_likwid(team, program, kernel, size)
+                pairing = Pairing(ours, peer, [kernel], same_work=False)
+                name = f"{threads} x {kilobytes} kB"
+                yield Contest(name, [pairing], size, "median/mean", cpus=team.cpus)
+
+
+def against_itself(settings: Settings, program: Path) -> Iterator[Contest]:
+    """Both sides of a round are rows of one default run."""
+    default_run = product.contestant(program, ["--on", "cpu", "--threads", len(settings.cpus)])
+    runs: list[Result] = []
+
+    def side(name: str, kernels: Sequence[str]) -> Contestant:
+        rounds = count()
+
+        def measure() -> Result:
+            number = next(rounds)
+            if number == len(runs):
+                runs.append(default_run.measure())
+            figures = runs[number].figures
+            named = {
+                item: figures[k] for item, k in zip(items, kernels, strict=True) if k in figures
+            }
+            return replace(runs[number], figures=named)
+
+        return Contestant(name, measure)
+
+    items = [f"{one}/{other}" for one, other in TWINS.items()]
+    sides = side("polystream", list(TWINS)), side("its twin row", list(TWINS.values()))
+    yield Contest("", [Pairing(*sides, items, same_work=False)], 0, cpus=settings.cpus)
 
 
 def page_kinds() -> list[str]:

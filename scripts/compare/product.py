@@ -47,6 +47,7 @@ def contestant(
             item(row): Figure(
                 scale * float(row[column]),
                 "; ".join(filter(None, (row["variant"], row["notes"]))),
+                (float(row["gbps_q1"]), float(row["gbps_q3"])) if column == "gbps" else None,
             )
             for row in jobs
             if row[column]

@@ -1,11 +1,13 @@
 """Writes every round's figures and the ratios, and prints them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-from statistics import median
+from statistics import geometric_mean, median
 
 from compare import results
 from compare.contest import WALL_TIME, Record
+
+LEAST_RATIOS_TO_SUMMARIZE = 5
 
 
 def spread_percent(values: Sequence[float]) -> float | None:
@@ -19,6 +21,8 @@ class Report:
         self.ratios_file = Path(f"{stem}-ratios.csv")
         self.table: list[str] = []
         self.problems: list[str] = []
+        self.ratios: dict[tuple[str, int], list[float]] = {}  # by suite and threads
+        self.quartiles_held: dict[str, list[bool]] = {}  # by suite
 
     def problem(self, text: str) -> None:
         self.problems.append(text)
@@ -51,16 +55,35 @@ class Report:
                     in_cache = "yes" if record.in_cache() else "no"
                     results.append(self.ratios_file, {**row, **summary, "in_cache": in_cache})
                     lines.append(table_line(item, record.contest.unit_of(item), summary))
+                if pairs and item != WALL_TIME:
+                    ratios = self.ratios.setdefault((suite, len(record.contest.cpus)), [])
+                    ratios.append(median(mine / theirs for mine, theirs in pairs))
+                    held = self.quartiles_held.setdefault(suite, [])
+                    held += record.quartiles_held(pairing.ours, item)
             if lines:
                 heading = f"{title}: {pairing.ours.name} / {pairing.peer.name}"
                 self.table += [f"{heading}, {record.device()}", *lines]
                 if record.in_cache():
                     self.table.append("  in-cache: these are not the memory's figures")
 
+    def summary_lines(self) -> Iterator[str]:
+        for (suite, threads), ratios in self.ratios.items():
+            if threads and len(ratios) >= LEAST_RATIOS_TO_SUMMARIZE:
+                yield (
+                    f"{suite}, threads {threads}: lowest ratio {min(ratios):.3f}, "
+                    f"geometric mean {geometric_mean(ratios):.3f}"
+                )
+        for suite, held in self.quartiles_held.items():
+            if held:
+                yield (
+                    f"{suite}: the quartiles of {sum(held)} of our {len(held)} rows "
+                    "held the median of their rounds"
+                )
+
     def finish(self) -> None:
         if self.table:
             print(f"\n{'':20}{'ours':>9}{'spread':>8}{'peer':>9}{'spread':>8}{'ratio':>8}  range")
-            print(*self.table, f"\nWrote {self.ratios_file}", sep="\n")
+            print(*self.table, "", *self.summary_lines(), f"Wrote {self.ratios_file}", sep="\n")
         for text in self.problems:
             print(f"FAILED {text}")
 
@@ -72,7 +95,7 @@ def describe(suite: str, record: Record, item: str) -> dict[str, object]:
         "suite": suite,
         "contest": contest.name,
         "threads": len(contest.cpus) or None,
-        "array_bytes": contest.array_bytes,
+        "array_bytes": contest.array_bytes or None,
         "item": item,
         "unit": contest.unit_of(item),
         "statistic": None if item == WALL_TIME else contest.statistic,

@@ -43,6 +43,13 @@ def job_row(kernel, size, source, granule):
     array_bytes = SIZES.get(size.lower()) or int(size)
     stores = kernel not in ("read", "dot", "latency")
     drift = [0, 20, -10][earlier_calls() % 3] if "drift" in FAULTS else 0
+    gbps = (
+        99
+        if option("--type") == "float"
+        else 80
+        if "--kernel" not in ARGS and kernel == "triad"
+        else 100
+    ) + drift
     failed = f"fail-{kernel}" in FAULTS
     flagged = size == "1m" or "flag-in-cache" in FAULTS
     searched = "loop" if kernel == "write" else "tile"
@@ -66,7 +73,9 @@ def job_row(kernel, size, source, granule):
         "accesses_per_second": 2e7,
         "samples": option("--samples", 9),
         "passes": 4,
-        "gbps": "" if failed else (99 if option("--type") == "float" else 100) + drift,
+        "gbps": "" if failed else gbps,
+        "gbps_q1": gbps - 12,
+        "gbps_q3": gbps + 12,
         "gbps_best": 120,
         "seconds": 4e-6 if option("--launch") == "stream" else 1e-6,
         "link_gbps": (30 if source == "gpu0" else 50) * share_of_link(kernel, granule),
@@ -85,7 +94,7 @@ def polystream():
         return write_rows(loaded_rows())
     sources = [option("--from")] + ["gpu0"] * ("--both-ways" in ARGS)
     cases = product(
-        option("--kernel").split(","),
+        option("--kernel", "copy,mul,add,triad").split(","),
         option("--size", "auto").split(","),
         sources,
         option("--random").split(","),

@@ -60,6 +60,7 @@ def test_suites_that_cannot_run_are_skipped_unless_named(arena):
     assert {row["suite"] for row in arena.rows("*-ratios.csv")} - {"cpu-loaded"} == {
         "cpu-stream",
         "cpu-latency",
+        "cpu-repeat",
         "cpu-random",
     }
     named = arena.run("compare", "--suite cpu")

@@ -41,9 +41,20 @@ def test_stream_is_best_against_best(arena):
     assert ratios(arena, "--suite cpu-stream") == {"copy": 2, "mul": 3, "add": 4, "triad": 5}
 
 
-def test_cache_reads_fill_half_of_each_level_and_race_sum(arena):
-    assert ratios(arena, "--suite cpu-cache", "array_bytes") == {"24576": 2.5, "524288": 2.5}
-    assert all(call["line"].startswith("-t sum") for call in arena.calls("likwid-bench"))
+def test_the_caches_are_raced_at_each_working_set_and_summed_up(arena):
+    done = arena.run("compare", "--rounds 1 --threads 1 --suite cpu-cache --kernel triad")
+    rows = arena.rows("*-ratios.csv")
+    assert [int(row["array_bytes"]) for row in rows] == [4096, 9728, 49664, 299520, 2333184]
+    assert arena.calls("likwid-bench")[-1]["line"].endswith(f"-W N:{3 * 2333184}B:1")
+    assert "cpu-cache, threads 1: lowest ratio 1.250, geometric mean 1.250" in done.stdout
+
+
+def test_rows_that_move_the_same_bytes_are_compared_within_each_default_run(arena):
+    done = arena.run("compare", "--rounds 3 --threads 1 --suite cpu-repeat", "drift")
+    assert len(arena.calls("polystream")) == 3
+    found = [(r["item"], r["ratio_min"], r["ratio_max"]) for r in arena.rows("*-ratios.csv")]
+    assert found == [("add/triad", "1.2", "1.28571"), ("copy/mul", "1", "1")]
+    assert "the quartiles of 4 of our 6 rows held the median" in done.stdout
 
 
 @pytest.mark.skipif(len(cpus.allowed_cores()) < 2, reason="needs two cores")

@@ -7,7 +7,9 @@ from typing import NamedTuple
 from compare.contest import Contestant, Figure, Result
 from compare.process import RunError, run
 
+# A trial has at least so many iterations, and each thread goes through so many bytes of each array.
 SEARCH_ITERATIONS = 10
+SEARCH_BYTES = 10**9
 
 
 class Family(NamedTuple):
@@ -64,8 +66,9 @@ def best_test(program: Path, kernel: str, array_bytes: int, threads: int) -> str
     if len(tests) == 1:
         return tests[0]
     rates = {}
+    iterations = max(SEARCH_ITERATIONS, SEARCH_BYTES * threads // array_bytes)
     for test in tests:
-        trial = contestant(program, kernel, test, array_bytes, threads, SEARCH_ITERATIONS)
+        trial = contestant(program, kernel, test, array_bytes, threads, iterations)
         try:
             rates[test] = trial.measure().figures[kernel].value
             print(f"  trying {test}: {rates[test]:.1f} GB/s", flush=True)
