@@ -164,7 +164,8 @@ struct sample_result {
     bool ungated;    /* the launches could not be queued ahead of the clock */
     bool left_early; /* part of a load had stopped when its chase ended */
     uint64_t passes;
-    double progress; /* of a load in this sample, in passes */
+    uint32_t untimed_passes; /* that `complete` added */
+    double progress;         /* of a load in this sample, in passes */
     double sum;
     const void *end;
     int chaser; /* the hardware thread or SM that followed the pointers */
@@ -257,6 +258,8 @@ struct executor {
     bool (*prepare)(const struct batch *batch, struct error *error);
     bool (*start)(const struct batch *batch, struct error *error);
     bool (*finish)(const struct batch *batch, double *interval, struct error *error);
+    /* Optional, and outside any timing: brings a sample to a state that can be checked. */
+    bool (*complete)(struct sample *sample, struct error *error);
     /* Optional; called between `start` and `finish`. */
     void (*observe)(const struct task *task, struct telemetry *telemetry);
 };

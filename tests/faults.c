@@ -1,9 +1,9 @@
 /* Faults for polystream-faulty, put between the product's own objects by the linker's --wrap.
  * Most strike only in timed samples, so the search and the warm-up have already written the right
- * answer. FAULT names one, FAULT_KERNEL limits it to a kernel, and FAULT_INDEX is its element. */
+ * answer. FAULT names one, FAULT_KERNEL and FAULT_THREAD limit it, and FAULT_INDEX is its element. */
 #include "run/signals.h"
-#include "cpu/load.h"
 #include "cpu/loops.h"
+#include "cpu/pacer.h"
 #include "kernels/verify.h"
 #include "measure/measure.h"
 
@@ -111,6 +111,15 @@ static void signal_in_fourth_run(int run) {
 
 static struct loop_tally run_with_fault(loop_function *loop, const struct loop_work *work) {
     const int run = timed_runs++;
+    if (*setting("FAULT_THREAD") != '\0' &&
+        omp_get_thread_num() != strtol(setting("FAULT_THREAD"), NULL, 10)) {
+        return loop(work);
+    }
+    if (fault_is("claim-pass")) {
+        struct loop_tally tally = loop(work);
+        tally.passes++;
+        return tally;
+    }
     if (strstr(setting("FAULT"), "-granule") != NULL && run == 0) {
         return run_with_bad_granule(loop, work);
     }

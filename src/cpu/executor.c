@@ -1,6 +1,6 @@
 /* The OpenMP executor. All CPU jobs of a case run and are timed inside one parallel region. */
 #include "cpu/host_memory.h"
-#include "cpu/load.h"
+#include "cpu/pacer.h"
 #include "cpu/team.h"
 #include "cpu/workload.h"
 #include "job/job.h"
@@ -98,8 +98,10 @@ static bool describe(struct job *job, struct error *error) {
 }
 
 static bool open_task(struct task *task, struct error *error) {
-    struct cpu_state *state = task->state = calloc(1, sizeof *state);
-    return (state != NULL && workload_open(&state->workload, task->job) &&
+    struct cpu_state *state = task->state =
+        aligned_alloc(_Alignof(struct cpu_state), sizeof *state);
+    return (state != NULL && memset(state, 0, sizeof *state) &&
+            workload_open(&state->workload, task->job) &&
             (!task->job->is_load || (state->load = load_open(task->job)) != NULL)) ||
            OUT_OF_MEMORY(error);
 }
@@ -185,6 +187,11 @@ static bool finish(const struct batch *batch, double *interval, struct error *er
     return true;
 }
 
+static bool complete(struct sample *sample, struct error *error) {
+    struct workload *workload = &((struct cpu_state *)sample->task->state)->workload;
+    return !workload->equal_time || workload_complete(workload, sample, error);
+}
+
 static const struct executor cpu_executor = {
     .knows_variant = cpu_knows_variant,
     .describe = describe,
@@ -195,6 +202,7 @@ static const struct executor cpu_executor = {
     .prepare = prepare,
     .start = start,
     .finish = finish,
+    .complete = complete,
 };
 
 void cpu_register(struct platform *platform) {

@@ -247,7 +247,7 @@ bool team_run(const struct job *const *jobs, int count,
 
 int steal_domain(const struct member *member) {
     const struct job *job = member->job;
-    if (member->count == 1 || footprint_bytes(job) <= job->processor.last_cache_bytes) {
+    if (member->count == 1 || fits_in_caches(job)) {
         return NO_STEALING;
     }
     if (job->asked[AXIS_BIND] == BIND_NONE) {

@@ -31,6 +31,10 @@ bool team_run(const struct job *const *jobs, int count,
               void (*work)(const struct member *member, void *context), void *context,
               struct error *error);
 
+static inline bool fits_in_caches(const struct job *job) {
+    return footprint_bytes(job) <= job->processor.last_cache_bytes;
+}
+
 /* The thread's NUMA node, where others reach its share as fast as their own; or NO_STEALING if the
  * arrays fit in the caches, where they would not. */
 int steal_domain(const struct member *member);

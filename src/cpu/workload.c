@@ -14,13 +14,17 @@ static const uint64_t largest_split_chunk = 256 * KIB;
 struct worker {
     const struct workload *workload;
     const struct member *member;
-    uint32_t passes; /* over each chunk */
-    int owner;       /* of the share that `work` describes; -1 at first */
+    int owner; /* of the share that `work` describes; -1 at first */
     struct loop_work work[MAX_SEGMENTS];
     uint64_t granules[MAX_SEGMENTS], longest; /* of that share */
     double sum;
     uint64_t granules_done;
 };
+
+/* libc's memcpy picks its method by the length. */
+static bool needs_whole_shares(const struct job *job) {
+    return !is_tuned(job->kernel);
+}
 
 /* The fewest granules that are whole lines. */
 static uint64_t granules_to_align(const struct job *job) {
@@ -60,7 +64,7 @@ static uint64_t longest_share(const struct job *job, int owner) {
     return longest;
 }
 
-static void turn_to_share(struct worker *worker, int owner) {
+static void describe_share(struct worker *worker, int owner) {
     const struct job *job = worker->member->job;
     worker->owner = owner;
     worker->longest = longest_share(job, owner);
@@ -75,7 +79,6 @@ static void turn_to_share(struct worker *worker, int owner) {
         *work = (struct loop_work){
             .count = MIN(share.count * granule, touched - first),
             .step = job->step,
-            .passes = worker->passes,
             .streams = worker->workload->variant.streams,
             .prefetch_bytes = worker->workload->variant.prefetch_bytes,
             .scalar = job->kernel->scalar,
@@ -95,15 +98,15 @@ static void turn_to_share(struct worker *worker, int owner) {
     }
 }
 
-static void run_chunk(int owner, struct span chunk, void *context) {
-    struct worker *worker = context;
+static void run_turn(struct worker *worker, int owner, struct turn turn) {
     const struct job *job = worker->member->job;
     if (owner != worker->owner) {
-        turn_to_share(worker, owner);
+        describe_share(worker, owner);
     }
     for (struct loop_work *work = worker->work; work < worker->work + job->segments; work++) {
+        work->passes = turn.passes;
         work->chunk =
-            chunk_in_share(job, chunk, worker->longest, worker->granules[work - worker->work]);
+            chunk_in_share(job, turn.chunk, worker->longest, worker->granules[work - worker->work]);
         if (work->chunk.count > 0) {
             const struct loop_tally tally = worker->workload->loop(work);
             worker->sum += tally.sum;
@@ -112,15 +115,24 @@ static void run_chunk(int owner, struct span chunk, void *context) {
     }
 }
 
+static void run_chunk(int owner, struct span chunk, void *context) {
+    run_turn(context, owner, (struct turn){chunk, 1});
+}
+
 double workload_run(struct workload *workload, const struct member *member) {
     const struct job *job = member->job;
     const uint32_t passes = workload->sample->request.passes;
     const bool alone = workload->division.domains[member->index] == NO_STEALING;
-    struct worker worker = {.workload = workload, .member = member, .passes = 1, .owner = -1};
-    /* libc picks its method by the length, so `memcpy` gets a whole share where it can. */
-    if (job->segments == 1 && (alone || !is_tuned(job->kernel))) {
-        worker.passes = passes;
-        run_chunk(member->index, workload->division.shares[member->index].span, &worker);
+    struct worker worker = {.workload = workload, .member = member, .owner = -1};
+    struct share *share = &workload->division.shares[member->index];
+    if (workload->equal_time) {
+        for (struct turn turn;
+             take_turn(&workload->pool, &workload->division, member->index, &turn);) {
+            run_turn(&worker, member->index, turn);
+        }
+        share->finished = worker.granules_done;
+    } else if (job->segments == 1 && (alone || needs_whole_shares(job))) {
+        run_turn(&worker, member->index, (struct turn){share->span, passes});
     } else {
         for (uint32_t pass = 0; pass < passes; pass++) {
             take_chunks(&workload->division, member->index, pass, run_chunk, &worker);
@@ -132,7 +144,7 @@ double workload_run(struct workload *workload, const struct member *member) {
 
 double workload_run_chunks(struct workload *workload, const struct member *member,
                            bool (*next)(struct span *chunk, void *context), void *context) {
-    struct worker worker = {.workload = workload, .member = member, .passes = 1, .owner = -1};
+    struct worker worker = {.workload = workload, .member = member, .owner = -1};
     for (struct span chunk; next(&chunk, context);) {
         run_chunk(member->index, chunk, &worker);
     }
@@ -187,6 +199,69 @@ void workload_divide(struct workload *workload, const struct sample *sample) {
                                              .count;
         }
     }
+    /* Threads that take turns on a core would each find their small share in its private cache. */
+    workload->equal_time = sample->request.mode == RUN_PASSES && job->segments == 1 &&
+                           job->processor.threads > 1 && !job->processor.oversubscribed &&
+                           fits_in_caches(job);
+    if (workload->equal_time) {
+        fill_pool(&workload->pool, &workload->division, sample->request.passes,
+                  job->kernel->shape == SHAPE_UPDATE ? MAX_UPDATE_PASSES : INT32_MAX,
+                  needs_whole_shares(job));
+    }
+}
+
+struct levelling {
+    struct workload *workload;
+    uint32_t passes;
+    double sum;
+};
+
+static void level_thread(const struct member *member, void *context) {
+    struct levelling *levelling = context;
+    const struct division *division = &levelling->workload->division;
+    struct worker worker = {.workload = levelling->workload, .member = member, .owner = -1};
+    for (struct turn turn; catch_up(division, member->index, levelling->passes, &turn);) {
+        run_turn(&worker, member->index, turn);
+    }
+    division->shares[member->index].finished += worker.granules_done;
+#pragma omp atomic
+    levelling->sum += worker.sum;
+}
+
+/* A sum, and an array that is changed in place, show how many passes each element has had. They can
+ * be checked exactly once all threads have made as many as the fastest. */
+static bool level_passes(struct workload *workload, struct sample *sample, struct error *error) {
+    const struct job *job = sample->task->job;
+    struct levelling levelling = {workload, sample->request.passes, 0};
+    for (int i = 0; i < workload->division.count; i++) {
+        const struct share *share = &workload->division.shares[i];
+        levelling.passes =
+            MAX(levelling.passes, divide_up(share->taken, MAX(share->span.count, 1)));
+    }
+    levelling.passes |= job->kernel->shape == SHAPE_UPDATE; /* see expected_value */
+    sample->result.untimed_passes = levelling.passes - sample->request.passes;
+    const bool ok =
+        sample->result.untimed_passes == 0 || team_run(&job, 1, level_thread, &levelling, error);
+    sample->result.sum += levelling.sum;
+    return ok;
+}
+
+bool workload_complete(struct workload *workload, struct sample *sample, struct error *error) {
+    const struct job *job = sample->task->job;
+    const bool data_counts_passes = job->kernel->shape != SHAPE_STORE || is_random(job);
+    if (data_counts_passes && !level_passes(workload, sample, error)) {
+        return false;
+    }
+    for (int i = 0; i < workload->division.count; i++) {
+        const struct share *share = &workload->division.shares[i];
+        if (share->finished != share->taken) {
+            return FAULT(error, "thread %d on %s ran %.9g of its %.9g passes", i,
+                         place_text(job->on).text,
+                         (double)share->finished / (double)share->span.count,
+                         (double)share->taken / (double)share->span.count);
+        }
+    }
+    return true;
 }
 
 uint64_t workload_passes_done(const struct workload *workload) {

@@ -1,11 +1,13 @@
 /* A job's passes as calls of its loop, on the chunks that each thread takes. */
 #pragma once
 
-#include "cpu/chunks.h"
 #include "cpu/team.h"
+#include "cpu/turns.h"
 #include "cpu/variants.h"
 
 struct workload {
+    struct pool pool;
+    bool equal_time; /* in this sample, which then uses the pool */
     struct cpu_variant variant;
     loop_function *loop;
     struct division division;
@@ -26,3 +28,6 @@ double workload_run(struct workload *workload, const struct member *member);
 double workload_run_chunks(struct workload *workload, const struct member *member,
                            bool (*next)(struct span *chunk, void *context), void *context);
 uint64_t workload_passes_done(const struct workload *workload);
+/* After a sample of equal time: levels its threads' passes where the check needs that, and proves
+ * that each thread's loops did what it took. */
+bool workload_complete(struct workload *workload, struct sample *sample, struct error *error);

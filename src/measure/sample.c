@@ -28,7 +28,7 @@ static bool reset(struct sample *sample, struct error *error) {
     return true;
 }
 
-static bool check(const struct sample *sample, struct error *error) {
+static bool check(struct sample *sample, struct error *error) {
     const struct job *job = sample->task->job;
     const enum sample_mode mode = sample->request.mode;
     const uint32_t passes = mode == RUN_PASSES ? sample->request.passes : sample->result.passes;
@@ -44,9 +44,12 @@ static bool check(const struct sample *sample, struct error *error) {
         return FAULT(error, "%s ran %" PRIu64 " of %" PRIu32 " passes", place_text(job->on).text,
                      sample->result.passes, passes);
     }
-    sample->task->evidence.passes += passes;
+    if (job->executor->complete != NULL && !job->executor->complete(sample, error)) {
+        return false;
+    }
+    sample->task->evidence.passes += passes + sample->result.untimed_passes;
     sample->task->evidence.progress += sample->result.progress;
-    sample->task->evidence.last_passes = passes;
+    sample->task->evidence.last_passes = passes + sample->result.untimed_passes;
     return job->kernel->kind->check_sample == NULL ||
            job->kernel->kind->check_sample(sample, error);
 }

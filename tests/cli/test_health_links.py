@@ -9,7 +9,9 @@ HEALTH = ("--preset", "health", "--on", "each-gpu", "--size", "64K", "--samples"
 
 
 def copies(rows):
-    return column([r for r in rows if (r["kernel"], r["scope"]) == ("memcpy", "job")], "joined", "from", "to")
+    return column(
+        [r for r in rows if (r["kernel"], r["scope"]) == ("memcpy", "job")], "joined", "from", "to"
+    )
 
 
 def test_host_links_are_loaded_together_each_way_if_there_are_several(sim):

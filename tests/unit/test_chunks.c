@@ -100,7 +100,8 @@ static const char *domains_of(struct job job, uint64_t array_bytes) {
 TEST(beyond_the_cache_the_threads_of_a_node_steal_from_each_other) {
     static struct machine machine;
     struct error error;
-    (void)setenv("HWLOC_SYNTHETIC", "numa:2 l3:2(size=32MiB) l2:2(size=1MiB) core:1 pu:1", 1);
+    /* Old versions of hwloc do not know MiB. */
+    (void)setenv("HWLOC_SYNTHETIC", "numa:2 l3:2(size=33554432) l2:2(size=1048576) core:1 pu:1", 1);
     assert_true(cpu_discover(&machine, &error));
     struct job job = {.machine = &machine,
                       .kernel = &kernels[KERNEL_copy],

@@ -1,4 +1,4 @@
-#include "cpu/load.h"
+#include "cpu/pacer.h"
 
 #include <sched.h>
 #include <stdlib.h>
