@@ -103,10 +103,15 @@ static void join_label(struct label *label, const struct point *point) {
     }
 }
 
+/* Else it has the places of its case, and those that vary have columns. */
+static bool has_own_route(const struct point *point) {
+    return point->of_any_rank || (point->job->both_ways && !is_total(point->row));
+}
+
 /* Empty for the processor's own memory. */
 static struct label side_label(const struct point *point, int side) {
     const struct row *job = point->job;
-    const bool by_itself = point->of_any_rank || (job->both_ways && !is_total(point->row));
+    const bool by_itself = has_own_route(point);
     const struct row_places *of_job = side == SIDE_FROM ? &job->from : &job->to;
     const struct row_places *field = by_itself ? of_job : &job->context.case_side[side];
     /* A place that all the jobs of a join share is named, though it may be one job's own. */
@@ -134,7 +139,7 @@ static void route_label(struct label *label, const struct point *point) {
     struct label sides[SIDE_COUNT];
     for (int side = 0; side < SIDE_COUNT; side++) {
         const bool has_column =
-            !point->of_any_rank && (varies(job, AXIS_MEMORY) || varies(job, AXIS_FROM + side));
+            !has_own_route(point) && (varies(job, AXIS_MEMORY) || varies(job, AXIS_FROM + side));
         sides[side] = has_column ? (struct label){.order = 0} : side_label(point, side);
     }
     if (job->both_ways && is_total(point->row)) {
@@ -160,7 +165,7 @@ static void route_label(struct label *label, const struct point *point) {
 static void place_label(struct label *label, const struct point *point, enum axis_id axis) {
     const int side =
         axis == AXIS_TO || (axis == AXIS_MEMORY && !has_side(kernel_of(point->job), SIDE_FROM));
-    if (varies(point->job, axis)) {
+    if (varies(point->job, axis) && !has_own_route(point)) {
         name_places(label, &point->job->context.case_side[side]);
     }
 }
@@ -263,36 +268,49 @@ static void level_label(struct label *label, const struct point *point) {
     label->order = level > 0 ? level : CACHE_LEVELS + 1 + !is_own;
 }
 
-/* All the cores read one NUMA node to check that node. */
-static bool reads_one_node(const struct row *job) {
-    return !is_part(job) && runner_of(job).kind == PLACE_CPU && job->from.places.count == 1;
+/* All the cores read a NUMA node to check it, or the nearest ones if it has none of its own. */
+static bool checks_other_node(const struct row *job) {
+    const struct places *from = side_places(job, SIDE_FROM);
+    return !is_gpu(runner_of(job)) && from->count == 1 && from->at[0].kind == PLACE_NUMA &&
+           !same_place(from->at[0], runner_of(job));
 }
 
 static void part_label(struct label *label, const struct point *point) {
-    name_places(label, reads_one_node(point->job) ? &point->job->from : &point->job->on);
+    const struct row *job = point->job;
+    name_places(label, checks_other_node(job) ? &job->from : &job->on);
+    /* Lost GPUs all have one name, and need a line each. */
+    if (*job->on.word != '\0') {
+        label->order = INT32_MAX - (int)(hash_text(FIRST_HASH, job->pci_address) >> 40);
+    }
 }
 
-static void check_label(struct label *label, const struct point *point) {
-    const struct row *job = point->job;
-    if (is_part(job)) {
-        label->order = INT32_MAX;
-        return;
-    }
-    const enum reach reach = reach_of(job);
+static const char *link_of_check(const struct row *job) {
     const bool inward =
         job->from.places.count > 0 && !same_place(job->from.places.at[0], runner_of(job));
-    const char *link = in_join(job)               ? "together"
-                       : reach == REACH_HOST_LINK ? (inward ? "from host" : "to host")
-                       : reach == REACH_PEER_LINK ? (inward ? "from peers" : "to peers")
-                                                  : NULL;
-    SET_TEXT(label->text, "%s", reads_one_node(job) ? "CPU" : "");
-    if (link == NULL || kernel_of(job)->kind->gpu_method != GPU_COPY_ENGINE) {
-        JOIN(label->text, " ", "%s", kernel_of(job)->name);
+    switch (reach_of(job)) {
+    case REACH_HOST_LINK:
+        return in_join(job) ? "together" : inward ? "from host" : "to host";
+    case REACH_PEER_LINK:
+        return inward ? "from peers" : "to peers";
+    default:
+        return reach_of(job) == REACH_OWN || checks_other_node(job) ? "" : "remote";
     }
-    if (link != NULL) {
-        JOIN(label->text, " ", "%s", link);
+}
+
+/* A link's check goes by the link alone, if it is made with memcpy. The verdict comes last. */
+static void check_label(struct label *label, const struct point *point) {
+    const struct row *job = point->job;
+    label->order = INT32_MAX;
+    if (!is_part(job)) {
+        const char *link = link_of_check(job);
+        if (*link == '\0' || kernel_of(job)->kind->gpu_method != GPU_COPY_ENGINE) {
+            SET_TEXT(label->text, checks_other_node(job) ? "CPU %s" : "%s", kernel_of(job)->name);
+        }
+        JOIN(label->text, *link != '\0' ? " " : "", "%s", link);
+        label->order = in_ns(job)      ? KERNEL_COUNT + 1
+                       : *link != '\0' ? KERNEL_COUNT
+                                       : kernel_of(job)->id;
     }
-    label->order = in_ns(job) ? KERNEL_COUNT + 1 : link != NULL ? KERNEL_COUNT : kernel_of(job)->id;
 }
 
 /* An axis has its option's name for a header, unless it is given a clearer one here. */

@@ -202,7 +202,7 @@ static bool find_columns(struct table *table) {
          label = label->next) {
         ok = ok && add_columns(table, view->columns & ~AFTER_ANY, label);
     }
-    for (int c = 0; c < table->column_count; c++) {
+    for (int c = 0; c < table->column_count && table->across != BY_CHECK; c++) {
         const char *header = table->columns[c].header;
         table->unit =
             c == 0 || (table->unit != NULL && strcmp(header, table->unit) == 0) ? header : NULL;

@@ -15,6 +15,8 @@ struct tables {
     struct pivot current, last; /* the second is for views that wait until the end */
     double started;             /* when the oldest line of the first came */
     bool has_windows;
+    int set; /* of the last point, with its lists */
+    unsigned varying;
 };
 
 /* Takes out the clause that quotes a remark which the title has made. */
@@ -52,7 +54,7 @@ static struct cell notes_of(const struct machine *machine, const struct point *p
     if (point->of_any_rank) {
         SET_TEXT(whose.text, "%s (rank %.0f): ", machine_name(row), row->rank);
     } else if (is_part(row)) {
-        const bool is_lost = row->on.places.count == 0 && *row->pci_address != '\0';
+        const bool is_lost = *row->on.word != '\0' && *row->pci_address != '\0';
         SET_TEXT(whose.text, "%s ", is_lost ? row->pci_address : "it");
     }
     APPEND(whose.text, "%s", notes.text);
@@ -63,12 +65,19 @@ static bool add_point(const struct writer *writer, struct table_view view,
                       const struct point *point) {
     struct tables *tables = writer->state;
     struct pivot *pivot = view.timing == AT_THE_END ? &tables->last : &tables->current;
+    const struct row_context *context = &point->job->context;
+    const bool in_same_set = context->set == tables->set || context->varying == tables->varying;
     const bool goes_on = view.labels == pivot->view.labels && view.across == pivot->view.across &&
-                         view.set == pivot->view.set;
+                         view.runner_kind == pivot->view.runner_kind &&
+                         (in_same_set || view.timing > AFTER_ITS_SET);
     if (!goes_on && !pivot_write(pivot, &tables->sheet)) {
         return false;
     }
+    /* A kernel's row has only the lists that apply to it. */
+    view.kept |= goes_on ? pivot->view.kept : 0;
     pivot->view = view;
+    tables->set = context->set;
+    tables->varying = context->varying;
     /* A total that stands alone must give the reason of a job that is slow or failed. */
     const struct row *row = point->row;
     for (int j = 0; j < point->job_count && point->stands_alone; j++) {

@@ -87,7 +87,7 @@ static bool may_wait(const struct output_options *options, const struct row *job
 
 bool shows_only_total(const struct output_options *options, const struct row *job) {
     return may_wait(options, job) && (job->context.varying & PLACE_AXES) != 0 &&
-           (varies(job, AXIS_ON) || !in_join(job));
+           (varies(job, AXIS_ON) || job->both_ways);
 }
 
 static enum dimension last_of(unsigned axis_set) {
@@ -103,7 +103,7 @@ struct table_view view_of(const struct output_options *options, const struct mac
                                (kind != PLACE_GPU || machine->most_own_gpus > 1);
     struct table_view view = point->of_any_rank ? ranks : plain;
     if (point->of_any_rank && options->view == VIEW_HEALTH && may_wait(options, job)) {
-        view.timing = AFTER_ITS_SET; /* all its sets are one: each has only a case or two */
+        view.timing = AFTER_ALL_SETS; /* each has only a case or two */
         return view;
     }
     if (!point->of_any_rank && has_presets_view(options, job)) {
@@ -112,10 +112,10 @@ struct table_view view_of(const struct output_options *options, const struct mac
     if (!point->of_any_rank && __builtin_popcount(lists & PLACE_AXES) > 1) {
         view = matrix;
         view.across = last_of(lists & PLACE_AXES);
-        view.set = lists;
+
         return view;
     }
-    view.set = (uint64_t)job->context.varying << 8 | kind;
+    view.runner_kind = kind;
     view.timing = others_follow ? AFTER_ITS_SET : LINE_BY_LINE;
     /* A table that is written a few lines at a time needs its columns from the first line on. */
     view.kept = BY(WINDOW) | BY(CODE);

@@ -6,9 +6,10 @@
 
 /* When a view's tables can be written. */
 enum view_timing {
-    LINE_BY_LINE, /* no later case adds a cell to a line */
-    AFTER_ITS_SET,
-    AT_THE_END,
+    LINE_BY_LINE,  /* no later case adds a cell to a line */
+    AFTER_ITS_SET, /* of options, and any that follow with the same lists */
+    AFTER_ALL_SETS,
+    AT_THE_END, /* and after all other tables */
 };
 
 /* Of the labels that are neither `apart` nor `across`, those that all of a table's points share
@@ -21,7 +22,7 @@ struct table_view {
     unsigned columns;      /* the places of its columns of figures */
     enum view_timing timing;
     bool keeps_repeats; /* points with the same labels get a line each */
-    uint64_t set;       /* differs between points that are not to share a table */
+    int runner_kind;    /* the CPU, NUMA nodes and GPUs share a table only in a matrix */
 };
 
 /* Does the row belong in the table of --preset levels or health? */

@@ -11,15 +11,18 @@ GPUS = {
 }  # fmt: skip
 
 
-def steady_machine(folder, sockets=1, gpus=1, topology=None, **settings):
+def steady_machine(folder, sockets=1, gpus=1, topology=None, files=None, env=None, **settings):
     """The environment of a machine. `settings` are the simulator's, without SIM_."""
-    (folder / "proc").mkdir(parents=True, exist_ok=True)
-    (folder / "proc/meminfo").write_text("MemTotal: 65536 kB\nMemAvailable: 57344 kB\n")
+    meminfo = "MemTotal: 65536 kB\nMemAvailable: 57344 kB"
+    for name, text in {"proc/meminfo": meminfo, **(files or {})}.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(f"{text}\n")
     return {
         "POLYSTREAM_SYSROOT": folder,
         "HWLOC_SYNTHETIC": topology or f"pack:{sockets} [numa(memory=1GB)] {CORES}",
         "OMP_WAIT_POLICY": "passive",
         **{f"SIM_{name}": value for name, value in {**GPUS, "GPUS": gpus, **settings}.items()},
+        **(env or {}),
     }
 
 

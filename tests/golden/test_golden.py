@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 from mpi_jobs import Job
-from steady import fits_the_screen, steady_machine
+from steady import CORES, fits_the_screen, steady_machine
 
 EXPECTED = Path(__file__).parent / "expected"
 UPDATE = "POLYSTREAM_UPDATE_GOLDEN" in os.environ
@@ -33,7 +33,26 @@ PRESETS = {
 GPU = "--on gpu0 --samples 3"
 LISTS = "--type float,double --random 64,128 --block-size 32,64"
 EACH_GPU = "--on each-gpu --samples 3"
+CURVE = "--kernel latency --load read --load-percent 0,50,100 --samples 3"
 HEALTH = "--preset health --samples 3"
+MODULE = "SIZE=1073741824 TYPE=DDR5 FORM_FACTOR=DIMM DATA_WIDTH=64 CONFIGURED_SPEED_MTS=5600"
+SLOTS = {"A": ["PRESENT=0"], "B": MODULE.split()}
+ONE_CHANNEL_EMPTY = {
+    "run/udev/data/+dmi:id": "\n".join(
+        f"E:MEMORY_DEVICE_{slot}_{field}"
+        for slot, (channel, fields) in enumerate(SLOTS.items())
+        for field in ("LOCATOR=DIMM 0", f"BANK_LOCATOR=P0 CHANNEL {channel}", *fields)
+    )
+}
+REMARKABLE = {"gpus": 2, "files": ONE_CHANNEL_EMPTY, "NVLINK": "direct", "NVLINKS_DOWN": 18}
+THREE_CARDS = {
+    **{
+        f"proc/driver/nvidia/gpus/0000:e{n + 1}:00.0/information": f"Device Minor: {n}"
+        for n in range(3)
+    },
+    **{f"dev/nvidia{n}": "" for n in range(3)},
+}
+NODES_WITHOUT_CORES = f"pack:2 [numa(memory=1GB)] [numa(memory=1GB)] {CORES}"
 # Runs of which only the screen is kept: their arguments, and their machine.
 SCREENS = {
     "default": ("", {"gpus": 2}),
@@ -50,6 +69,18 @@ SCREENS = {
     "health-unusable-gpu": (HEALTH, {"gpus": 3, "BUSY_GPU": 1}),
     "health-other-process": (HEALTH, {"SLOW_GPU": 0, "NVML": "other-process"}),
     "health-narrowed": (f"{HEALTH} --on gpu0 --kernel read", {"gpus": 2}),
+    "health-no-gpu": (HEALTH, {"gpus": 0}),
+    "health-slow-node": (
+        HEALTH,
+        {"gpus": 0, "sockets": 4, "env": {"STEADY_NODE_FACTORS": "1,1,0.5,1"}},
+    ),
+    "health-nodes-without-cores": (HEALTH, {"gpus": 0, "topology": NODES_WITHOUT_CORES}),
+    "health-lost-gpu": (HEALTH, {"gpus": 3, "LOST_GPU": 1, "files": THREE_CARDS}),
+    "health-slow-pair": (HEALTH, {"gpus": 2, "PEER_GBPS": 40}),
+    "health-remarks": (HEALTH, {**REMARKABLE, "NVML": "power-capped@1"}),
+    "health-verbose": (f"{HEALTH} --verbose", {}),
+    "remarks": ("--kernel read,triad --samples 3", REMARKABLE),
+    "floor-missed-twice": (f"{EACH_GPU} --kernel read --min-gbps gpu=4500", {"gpus": 2}),
     "floor-met": (f"{GPU} --kernel read,triad --min-peak 75", {}),
     "floor-missed": ("--on each-gpu --kernel read --min-gbps 3000", {"gpus": 2, "SLOW_GPU": 1}),
     "wrong-data": (f"{GPU} --kernel read,copy", {"FAULT": "nan"}),
@@ -72,6 +103,8 @@ RANK_SCREENS = {
     "ranks-slow-gpu": (f"{EACH_GPU} --kernel read,latency", {"gpus": 4, "SLOW_GPU": 2}),
     "ranks-sizes": (f"{EACH_GPU} --kernel memcpy --from cpu --size 64K,1M", {"gpus": 4}),
     "ranks-pairs": (f"{EACH_GPU} --kernel memcpy --from each-rank", {"gpus": 4, "MEMORY": "8M"}),
+    "ranks-burn-in": ("--on each-gpu --kernel triad --time 0.02 --interval 0.01", {"gpus": 4}),
+    "ranks-loaded": (f"--on cpu {CURVE}", {"gpus": 0, "sockets": 2}),
     "ranks-health": (HEALTH, {"gpus": 4, "MEMORY": "8M"}),
     "ranks-health-slow-gpu": (HEALTH, {"gpus": 4, "MEMORY": "8M", "SLOW_GPU": 2}),
 }
