@@ -8,7 +8,7 @@ enum { HEADER_LINES = 2, MOST_DISPENSABLE = 3 };
 struct grid_cell {
     const char *label; /* if NULL, the cell holds `figure` */
     char figure[24];
-    char marks[24]; /* "[1,3]" */
+    char marks[40]; /* "[1,3]" */
 };
 
 struct grid_column {
