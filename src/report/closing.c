@@ -176,7 +176,8 @@ bool needs_closing_line(const struct ending *ending) {
         return verdict->is_health_check;
     }
     return ending->status == STATUS_OK
-               ? verdict->recalled_rows > 0 || verdict->without_floor.rows > 0
+               ? verdict->recalled_rows > 0 || verdict->without_floor.rows > 0 ||
+                     verdict->withheld_gpus > 0
                : ending->status < STATUS_SIGNAL &&
                      (verdict->has_floors || verdict->recalled_failures > 0);
 }
@@ -185,6 +186,14 @@ void write_closing_line(struct page page, const struct ending *ending) {
     struct sentence line = {""};
     char lead[16];
     SET_TEXT(lead, "%s: ", describe(&line, ending));
+    const int withheld = ending->verdict->withheld_gpus;
+    if (withheld > 0) {
+        APPEND(line.text,
+               "; %s of this machine %s hidden from this process and went unmeasured (ask the "
+               "scheduler for %s)",
+               count_text(withheld, "GPU").text, withheld == 1 ? "is" : "are",
+               withheld == 1 ? "it" : "them");
+    }
     /* Scripts take the last line of a verdict, so that is never wrapped. */
     if (has_verdict(ending->verdict) && !page.markdown) {
         fputs(lead, page.out);

@@ -17,6 +17,14 @@ static double link_share(const struct row *job) {
     const struct places *from = side_places(job, SIDE_FROM);
     const struct places *to = side_places(job, SIDE_TO);
     const bool near_gpu = is_gpu(runner_of(job)) || is_gpu(from->at[0]) || is_gpu(to->at[0]);
+    /* A row has no link_gbps if a cache may serve it. It is still read beside rows that have. */
+    const enum reach reach = reach_of(job);
+    if (isnan(job->link_gbps) && has_finding(job, FOUND(IN_CACHE)) &&
+        (reach == REACH_HOST_LINK || reach == REACH_PEER_LINK) &&
+        kernel_of(job)->shape == SHAPE_STORE) {
+        const bool reads_over_it = from->count > 0 && are_apart(from->at[0], runner_of(job));
+        return (reads_over_it ? kernel_of(job)->inputs : 1.0) / array_count(kernel_of(job));
+    }
     return near_gpu && from->count <= 1 && to->count <= 1 ? job->link_gbps / job->gbps : NAN;
 }
 
@@ -34,7 +42,7 @@ static void add_rates(struct figures *figures, const struct point *point) {
     const struct row *row = point->row;
     const double share = link_share_of_point(point);
     double *value = figures->value;
-    figures->leads_with_link = !isnan(share);
+    figures->leads_with_link = !isnan(share) && !isnan(point->job->link_gbps);
     value[is_total_of_ranks(row) ? RANKS_TOTAL : LEAD] = row->gbps * (isnan(share) ? 1 : share);
     value[BEST] = row->gbps_best * (isnan(share) ? 1 : share);
     value[KERNEL_RATE] = row->gbps;

@@ -266,7 +266,7 @@ static struct phrase heading_of(const struct table *table) {
         JOIN(heading.text, ", ", "in %s", table->unit);
     }
     if (table->some_links && !table->all_links) {
-        JOIN(heading.text, "; ", "over a link, the link's rate");
+        JOIN(heading.text, "; ", "over a link, only its bytes count");
     }
     return heading;
 }
@@ -363,13 +363,15 @@ static void fill_headers(struct grid_column *to, const struct table *table, bool
         const char *above = column->under != NULL ? column->under->is.text
                             : is_of_several       ? shows->rule_name
                                                   : NULL;
+        const int is_summary = table->across != DIMENSIONS && column->under == NULL;
         const bool has_unit = table->unit == NULL || column->under == NULL;
         /* A join's total is headed by its processors, and says what it is above them. */
         const char *top = has_unit                     ? above
                           : table->across == BY_RUNNER ? column->under->is.phrase
                                                        : NULL;
         *to = (struct grid_column){{top, has_unit ? column->header : above},
-                                   .dispensable = is_verbose ? 0 : shows->dispensable};
+                                   .dispensable =
+                                       is_verbose ? 0 : MAX(shows->dispensable, is_summary)};
     }
 }
 

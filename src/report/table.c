@@ -13,7 +13,7 @@ static const double longest_wait_seconds = 3;
 struct tables {
     struct sheet sheet;
     struct pivot current, last; /* the second is for views that wait until the end */
-    double started;             /* when the oldest line of the first came */
+    double started;             /* when the oldest line of this set of options came */
     bool has_windows;
     int set; /* of the last point, with its lists */
     unsigned varying;
@@ -76,6 +76,8 @@ static bool add_point(const struct writer *writer, struct table_view view,
     /* A kernel's row has only the lists that apply to it. */
     view.kept |= goes_on ? pivot->view.kept : 0;
     pivot->view = view;
+    tables->started =
+        pivot->count == 0 || context->set != tables->set ? now_seconds() : tables->started;
     tables->set = context->set;
     tables->varying = context->varying;
     /* A total that stands alone must give the reason of a job that is slow or failed. */
@@ -158,7 +160,7 @@ static bool add_rows(const struct writer *writer, const struct rows *rows) {
 static bool write_rows(const struct writer *writer, const struct rows *rows) {
     struct tables *tables = writer->state;
     tables->sheet.page.out = writer->out;
-    tables->started = tables->current.count == 0 ? now_seconds() : tables->started;
+
     bool ok = add_rows(writer, rows);
     const bool is_timed = rows->bytes > 0 && rows_next(rows, NULL)->time_s > 0;
     if (tables->current.view.timing == LINE_BY_LINE && !tables->sheet.page.markdown &&

@@ -45,13 +45,11 @@ ONE_CHANNEL_EMPTY = {
     )
 }
 REMARKABLE = {"gpus": 2, "files": ONE_CHANNEL_EMPTY, "NVLINK": "direct", "NVLINKS_DOWN": 18}
-THREE_CARDS = {
-    **{
-        f"proc/driver/nvidia/gpus/0000:e{n + 1}:00.0/information": f"Device Minor: {n}"
-        for n in range(3)
-    },
-    **{f"dev/nvidia{n}": "" for n in range(3)},
+DRIVER_FILES = {
+    f"proc/driver/nvidia/gpus/0000:e{n + 1}:00.0/information": f"Device Minor: {n}"
+    for n in range(3)
 }
+THREE_CARDS = {**DRIVER_FILES, **{f"dev/nvidia{n}": "" for n in range(3)}}
 NODES_WITHOUT_CORES = f"pack:2 [numa(memory=1GB)] [numa(memory=1GB)] {CORES}"
 # Runs of which only the screen is kept: their arguments, and their machine.
 SCREENS = {
@@ -81,6 +79,7 @@ SCREENS = {
     "health-verbose": (f"{HEALTH} --verbose", {}),
     "remarks": ("--kernel read,triad --samples 3", REMARKABLE),
     "floor-missed-twice": (f"{EACH_GPU} --kernel read --min-gbps gpu=4500", {"gpus": 2}),
+    "withheld-gpus": ("--kernel read", {"gpus": 0, "files": DRIVER_FILES}),
     "floor-met": (f"{GPU} --kernel read,triad --min-peak 75", {}),
     "floor-missed": ("--on each-gpu --kernel read --min-gbps 3000", {"gpus": 2, "SLOW_GPU": 1}),
     "wrong-data": (f"{GPU} --kernel read,copy", {"FAULT": "nan"}),
