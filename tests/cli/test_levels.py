@@ -90,7 +90,7 @@ def test_expect_reads_a_level_back(sim, tmp_path, spelling):
     case = ("--on", "gpu0", "--kernel", "read", "--size", "L2", *BRIEFLY)
     saved = tmp_path / "good.csv"
     saved.write_text(machine(sim)(*case, "--csv").stdout.replace(",L2,", f",{spelling},"))
-    (row,) = machine(sim).rows(*case, "--expect", saved)
+    row, _part = machine(sim).rows(*case, "--expect", saved)
     assert float(row["floor_gbps"]) == pytest.approx(0.9 * float(row["gbps"]), rel=1e-3)
 
 
