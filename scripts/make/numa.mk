@@ -10,7 +10,7 @@ test-numa:
 	@scripts/setup.sh numa
 	@$(MAKE) $(SUBMAKE_FLAGS) check-numa
 
-check-numa: PYTHON_FOR := test
+check-numa: PYTHON_FOR := numa
 check-numa: $(GUEST_PROGRAMS)
 	test -e $(GUEST_FILES)/vmlinuz || \
 	    tests/numa/unpack.sh $(GUEST_KERNEL) './boot/vmlinuz-*' $(GUEST_FILES)/vmlinuz

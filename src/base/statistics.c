@@ -26,15 +26,33 @@ static int ascending(const void *left, const void *right) {
     return (one > other) - (one < other);
 }
 
-static double quantile(const double *sorted, int count, double share) {
-    const double position = share * (count - 1);
+static double quantile(const double *sorted, int count, double fraction) {
+    const double position = fraction * (count - 1);
     const int below = (int)position;
     return below + 1 < count
                ? sorted[below] + (sorted[below + 1] - sorted[below]) * (position - below)
                : sorted[below];
 }
 
-struct summary summarise(const double *values, int count) {
+/* The time per work over a slice of the whole duration, with the fastest values first. */
+static double mean_between(const double *sorted, int count, double from, double to) {
+    double total = 0;
+    for (int i = 0; i < count; i++) {
+        total += sorted[i];
+    }
+    double start = 0;
+    double work = 0;
+    for (int i = 0; i < count && start < to * total; start += sorted[i++]) {
+        const double inside = fmin(start + sorted[i], to * total) - fmax(start, from * total);
+        if (start <= from * total && start + sorted[i] >= to * total) {
+            return sorted[i];
+        }
+        work += inside > 0 ? inside / sorted[i] : 0;
+    }
+    return (to - from) * total / work;
+}
+
+static struct summary summarise_values(const double *values, int count, bool by_duration) {
     double *sorted = count > 0 ? malloc(count * sizeof *sorted) : NULL;
     if (sorted == NULL) {
         return (struct summary){NAN, NAN, NAN, NAN, NAN, NAN};
@@ -47,9 +65,21 @@ struct summary summarise(const double *values, int count) {
                               quantile(sorted, count, 0.75),
                               sorted[count - 1],
                               0};
+    if (by_duration) {
+        summary.lower_quartile = mean_between(sorted, count, 0.25, 0.25);
+        summary.upper_quartile = mean_between(sorted, count, 0.75, 0.75);
+        /* A run that is slow for about half its time has no middle value: a hair would decide
+         * between its two speeds. So the median is taken over the middle fifth. */
+        summary.median = fmin(fmax(mean_between(sorted, count, 0.4, 0.6), summary.lower_quartile),
+                              summary.upper_quartile);
+    }
     summary.spread = (summary.upper_quartile - summary.lower_quartile) / summary.median;
     free(sorted);
     return summary;
+}
+
+struct summary summarise(const double *values, int count) {
+    return summarise_values(values, count, false);
 }
 
 bool log_add(struct sample_log *log, double value, int most_kept) {
@@ -71,7 +101,7 @@ void log_free(struct sample_log *log) {
 }
 
 struct summary summarise_log(const struct sample_log *log) {
-    struct summary summary = summarise(log->kept.values, log->kept.count);
+    struct summary summary = summarise_values(log->kept.values, log->kept.count, log->by_duration);
     summary.least = log->least;
     summary.most = log->most;
     return summary;

@@ -27,6 +27,9 @@ struct sample_log {
     int64_t count;
     int halvings;
     double least, most;
+    /* The values are the times of equal work, taken for a fixed time. A slow period yields fewer of
+     * them than a fast one as long, so each must count for as long as it lasted. */
+    bool by_duration;
 };
 
 bool log_add(struct sample_log *log, double value, int most_kept);

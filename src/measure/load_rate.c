@@ -26,9 +26,9 @@ static bool continues(const struct curve *curve, const struct job *load, int job
     static int jobs_before[MAX_JOINED];
     struct job last = curve->load;
     last.asked[AXIS_LOAD_PERCENT] = load->asked[AXIS_LOAD_PERCENT];
-    const bool same_company = jobs_before[curve - curves] == jobs_in_case;
+    const bool same_jobs = jobs_before[curve - curves] == jobs_in_case;
     jobs_before[curve - curves] = jobs_in_case;
-    return same_company && same_place(last.on, load->on) && last.elements == load->elements &&
+    return same_jobs && same_place(last.on, load->on) && last.elements == load->elements &&
            last.asked_variant == load->asked_variant &&
            memcmp(last.asked, load->asked, sizeof last.asked) == 0 &&
            strcmp(places_text(last.side).text, places_text(load->side).text) == 0;

@@ -9,7 +9,8 @@
 
 struct timings {
     struct sample_log pass_seconds; /* per sample */
-    int64_t starved;                /* samples */
+    int64_t starved; /* samples; under --time, their number is scaled to their duration */
+    double weight, starved_weight;
 };
 
 struct job_samples {

@@ -138,7 +138,7 @@ static void balance_passes(struct measurement *m) {
     }
 }
 
-static bool has_company(const struct measurement *m) {
+static bool runs_with_others(const struct measurement *m) {
     return m->ranks->count > 1 || m->bench->job_count > 1;
 }
 
@@ -155,14 +155,16 @@ static void warm_up(struct measurement *m, int rounds) {
             const double seen = fmax(group.at[j].result.seconds, 1e-9) / group.at[j].request.passes;
             /* One interrupted sample must not make all the others short. */
             m->pass_estimate[j] =
-                has_company(m) && round == 0 ? seen : fmin(seen, m->pass_estimate[j]);
+                runs_with_others(m) && round == 0 ? seen : fmin(seen, m->pass_estimate[j]);
         }
         balance_passes(m);
     }
 }
 
-/* The first samples show the loads' unthrottled rate. A hop can take many times longer then, above
- * all over a link, so as few hops beside a light load would end before it had begun. */
+/* The first samples run the loads unthrottled, to learn their full rate. That makes each hop of the
+ * chase many times slower, above all over a link, so those samples settle on few hops. Beside a
+ * light load the hops are fast again, and so few would be over before the load had begun. So the
+ * chase then starts again from its time without a load. */
 static void warm_up_under_load(struct measurement *m, int64_t percent) {
     double idle[MAX_JOBS];
     memcpy(idle, m->pass_estimate, sizeof idle);
@@ -187,23 +189,36 @@ void measure_open(struct measurement *m, const struct bench_case *bench, const s
     if (percent != NULL) {
         warm_up_under_load(m, percent->number);
     } else {
-        /* Jobs slow each other, so in company it takes two rounds. */
-        warm_up(m, has_company(m) ? 2 : !m->warm);
+        /* Jobs slow each other, so together it takes two rounds. */
+        warm_up(m, runs_with_others(m) ? 2 : !m->warm);
     }
 }
 
-/* The standard error of a median is about the interquartile range over the root of the count. */
-static bool is_steady(const struct job *job, const struct series *series, double elapsed) {
+/* How long a median that is not steady is waited for. */
+static double patience_seconds(const struct job *job) {
+    /* A curve has many points, and each is read together with its neighbours. */
+    if (is_loaded(job)) {
+        return 0.06;
+    }
+    /* The host's cost of a launch drifts by more between runs than samples could take off. */
+    if (launches_each_pass(job)) {
+        return 0.1;
+    }
     /* A CPU shares its memory with whatever else runs, and takes longer to show its median. Waiting
      * longer still gains little, since what is left changes over seconds. */
-    double patience = is_gpu(job->on) ? 0.2 : 0.3;
-    /* A curve has many points, and each is read together with its neighbours. The host's cost of a
-     * launch drifts by more between runs than further samples could take off its error. */
-    patience = is_loaded(job) ? 0.06 : launches_each_pass(job) ? 0.1 : patience;
+    return is_gpu(job->on) ? 0.2 : 0.3;
+}
+
+static bool has_enough(const struct job *job, const struct series *series, double elapsed) {
     const int count = series->count;
+    /* The standard error of a median is about the interquartile range over the root of the count. */
     const double error = summarise(series->values, count).spread / sqrt(count);
-    return (count >= 9 && error < 0.0005) || (count >= 25 && error < 0.002) || count >= 200 ||
-           (count >= 5 && elapsed > patience) || (count >= 3 && elapsed > 0.75);
+    const bool exact = count >= 9 && error < 0.0005;
+    const bool steady = count >= 25 && error < 0.002;
+    const bool plenty = count >= 200;
+    const bool out_of_patience = count >= 5 && elapsed > patience_seconds(job);
+    const bool long_passes = count >= 3 && elapsed > 0.75;
+    return exact || steady || plenty || out_of_patience || long_passes;
 }
 
 static bool wants_more(const struct measurement *m, double elapsed) {
@@ -219,7 +234,7 @@ static bool wants_more(const struct measurement *m, double elapsed) {
         if (sampling->seconds > 0) {
             return elapsed < sampling->seconds;
         }
-        if (!is_steady(&m->bench->jobs[j], series, elapsed)) {
+        if (!has_enough(&m->bench->jobs[j], series, elapsed)) {
             return true;
         }
     }
@@ -227,14 +242,21 @@ static bool wants_more(const struct measurement *m, double elapsed) {
 }
 
 static void record(struct measurement *m, struct sample_log *log, double value) {
-    const int most_kept = m->bench->sampling.seconds > 0 ? MOST_TIMED_SAMPLES_KEPT : MAX_SAMPLES;
+    log->by_duration = m->bench->sampling.seconds > 0;
+    const int most_kept = log->by_duration ? MOST_TIMED_SAMPLES_KEPT : MAX_SAMPLES;
     go_on_if(m, log_add(log, value, most_kept) || OUT_OF_MEMORY(&m->samples.error));
 }
 
 static void record_job(struct measurement *m, struct timings *timings,
                        const struct sample *sample) {
-    record(m, &timings->pass_seconds, pass_seconds_of(sample));
-    timings->starved += sample->result.starved;
+    struct sample_log *log = &timings->pass_seconds;
+    record(m, log, pass_seconds_of(sample));
+    /* A load's sample lasts as long as its chase's, however little it gets done. */
+    log->by_duration &= !sample->task->job->is_load;
+    const double weight = log->by_duration ? pass_seconds_of(sample) : 1;
+    timings->weight += weight;
+    timings->starved_weight += sample->result.starved ? weight : 0;
+    timings->starved = llround((double)log->count * timings->starved_weight / timings->weight);
 }
 
 /* Windows end at whole intervals from the start, whichever sample happens to cross that time. */
@@ -319,7 +341,7 @@ static bool read_telemetry_under_load(struct measurement *m, struct error *error
 
 static void forget_timings(struct timings *timings) {
     log_free(&timings->pass_seconds);
-    timings->starved = 0;
+    *timings = (struct timings){.starved = 0};
 }
 
 static void forget_window(struct measurement *m) {
