@@ -247,6 +247,8 @@ struct executor {
     bool (*knows_variant)(const char *name);
     bool (*describe)(struct job *job, struct error *error);
     int (*list_variants)(const struct job *job, struct variant *variants);
+    /* Optional: do that variant's stores go past the caches? */
+    bool (*streams_stores)(const struct variant *variant);
     /* `close` follows also a failed `open`. The task has no arrays yet in `open`. */
     bool (*open)(struct task *task, struct error *error);
     void (*close)(struct task *task);

@@ -1,31 +1,63 @@
 /* A knockout: every candidate gets a short trial, and those near the lead get more and longer ones.
- * Candidates take turns, so that a drift in the machine's speed favours none. */
+ * In each turn all that are left have one trial. Turns go forwards and backwards through the list,
+ * so that a drift in the machine's speed favours none.
+ *
+ * Most variants differ by a few percent, and a wrong choice costs no more. But the wrong kind of
+ * store costs a fifth, and one burst of noise can cover all the trials of a kind. So neither kind
+ * is knocked out by its times, only by losing several more turns than it has won. */
 #include "job/job.h"
 #include "measure/measure.h"
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
-enum { MOST_TRIALS = 1 + 2 + 3 };
+enum { USUAL_TURNS = 6, MOST_TURNS = 14, DECISIVE_LEAD = 4 };
 
 static const struct round {
-    double length; /* of a trial, as a share of a sample's */
-    int trials;
+    int last_turn;
+    double length; /* of a trial, as a fraction of a sample's */
     int survivors;
     double margin; /* behind the leader, to survive */
-} rounds[] = {{0.25, 1, 7, 0.25}, {0.5, 2, 4, 0.08}, {1, 3, 1, 0}};
+} rounds[] = {{1, 0.25, 7, 0.25}, {3, 0.5, 4, 0.08}, {USUAL_TURNS, 1, 1, 0}, {MOST_TURNS, 1, 1, 0}};
 
-/* A slow case stops searching after this long, once the survivors have had two trials. */
+/* A slow case stops searching after this long, or twice this while the kinds of store are level. */
 static const double most_seconds = 0.3;
+/* Kinds of store that are this close are not worth telling apart. */
+static const double tie = 0.03;
 static const double slice_seconds = 4e-3;
 /* Each trial needs a graph of its own, and a node takes far longer to build than to run. */
 static const double most_launches_in_a_trial = 256;
 
 struct candidate {
     struct variant variant;
-    double times[MOST_TRIALS];
+    int position; /* in the executor's list, where those with one kind of store are together */
+    bool streams;
+    double times[MOST_TURNS];
     double pass_seconds;
 };
+
+struct search {
+    struct group *group;
+    struct sample_request request;
+    struct candidate at[MAX_VARIANTS];
+    int count, turns;
+    double start;
+    int streaming_lead;    /* turns in which streaming stores were the fastest, less the others */
+    bool last_streamed;    /* the trial that ran last */
+    const char *favourite; /* the name of a similar job's winner; may be empty */
+    bool may_win_early;
+};
+
+/* The last winners of similar jobs: by kernel, and at the end of any kernel. */
+static struct variant *winners_like(const struct job *job) {
+    static struct variant winners[2][2][2][KERNEL_COUNT + 1];
+    return winners[is_gpu(job->on)][job->in_cache][has_remote_array(job)];
+}
+
+static int by_position(const void *left, const void *right) {
+    return ((const struct candidate *)left)->position - ((const struct candidate *)right)->position;
+}
 
 static int by_time(const void *left, const void *right) {
     const double one = ((const struct candidate *)left)->pass_seconds;
@@ -82,50 +114,152 @@ static bool time_one_pass(struct group *group, double *seconds, struct error *er
     return false;
 }
 
-static bool try_candidate(struct group *group, const struct candidate *candidate, double length,
-                          struct sample_request *request, double *pass_seconds,
+static bool try_candidate(struct search *search, struct candidate *candidate, double length,
                           struct error *error) {
-    if (!select_variant(group, candidate->variant, error)) {
+    if (!select_variant(search->group, candidate->variant, error)) {
         return false;
     }
-    const struct task *task = group->at[0].task;
+    const struct task *task = search->group->at[0].task;
     const double trial_seconds = length * sample_seconds(task->job, candidate->pass_seconds);
     const double most = launches_each_pass(task->job) ? most_launches_in_a_trial : INFINITY;
     const double passes = fmin(trial_seconds / candidate->pass_seconds, most);
+    struct sample_request *request = &search->request;
     request->passes = request->slices > 1 ? 1 : allowed_passes(task, passes);
     request->slice = (request->slice + 1) % request->slices;
-    return time_passes(group, *request, pass_seconds, error);
+    search->last_streamed = candidate->streams;
+    return time_passes(search->group, *request, &candidate->times[search->turns], error);
 }
 
-static bool knock_out(struct group *group, struct candidate *candidates, int count,
-                      struct error *error) {
-    const double deadline = now_seconds() + most_seconds;
-    struct sample_request request = {
-        .slices = count_slices(group->at[0].task->job, candidates[0].pass_seconds)};
-    int trials = 0;
-    for (const struct round *round = rounds; count > 1; round++) {
-        for (int i = 0; i < round->trials && (trials < 2 || now_seconds() < deadline);
-             i++, trials++) {
-            /* The order shifts, or a candidate could meet the same slice every time. */
-            for (int turn = 0; turn < count; turn++) {
-                struct candidate *candidate = &candidates[(turn + trials) % count];
-                if (!try_candidate(group, candidate, round->length, &request,
-                                   &candidate->times[trials], error)) {
-                    return false;
-                }
-            }
+static bool take_turn(struct search *search, double length, struct error *error) {
+    qsort(search->at, search->count, sizeof *search->at, by_position);
+    double best[2] = {INFINITY, INFINITY};
+    for (int i = 0; i < search->count; i++) {
+        struct candidate *candidate = &search->at[search->turns % 2 ? search->count - 1 - i : i];
+        /* Normal stores leave a cache full of lines that the next trial has to write back. After
+         * streaming stores they would look too fast, and make the next streaming ones look slow. So
+         * the first trial after a change is done again. */
+        const bool changes = candidate->streams != search->last_streamed;
+        if ((changes && !try_candidate(search, candidate, length, error)) ||
+            !try_candidate(search, candidate, length, error)) {
+            return false;
         }
-        for (int i = 0; i < count; i++) {
-            candidates[i].pass_seconds = summarise(candidates[i].times, trials).median;
-        }
-        qsort(candidates, count, sizeof *candidates, by_time);
-        count = MIN(count, round->survivors);
-        while (candidates[count - 1].pass_seconds >
-               candidates[0].pass_seconds * (1 + round->margin)) {
-            count--;
+        best[candidate->streams] = fmin(best[candidate->streams], candidate->times[search->turns]);
+    }
+    search->streaming_lead += best[true] < best[false] ? 1 : -1;
+    search->turns++;
+    for (int i = 0; i < search->count; i++) {
+        search->at[i].pass_seconds = summarise(search->at[i].times, search->turns).median;
+    }
+    qsort(search->at, search->count, sizeof *search->at, by_time);
+    return true;
+}
+
+/* The fastest with another kind of store than the leader's; NULL if none is left. */
+static const struct candidate *rival_of(const struct search *search) {
+    for (int i = 1; i < search->count; i++) {
+        if (search->at[i].streams != search->at[0].streams) {
+            return &search->at[i];
         }
     }
+    return NULL;
+}
+
+static bool is_favourite(const struct search *search, const struct candidate *candidate) {
+    return strcmp(candidate->variant.name, search->favourite) == 0;
+}
+
+static void drop_beaten_stores(struct search *search, int decisive_lead) {
+    if (rival_of(search) == NULL || abs(search->streaming_lead) < decisive_lead) {
+        return;
+    }
+    int kept = 0;
+    for (int i = 0; i < search->count; i++) {
+        if (search->at[i].streams == (search->streaming_lead > 0)) {
+            search->at[kept++] = search->at[i];
+        }
+    }
+    search->count = kept;
+}
+
+/* A single trial does not knock out the favourite either. */
+static void drop_slow(struct search *search, const struct round *round) {
+    const struct candidate *rival = rival_of(search);
+    const double limit = search->at[0].pass_seconds * (1 + round->margin);
+    int kept = 0;
+    for (int i = 0; i < search->count; i++) {
+        const struct candidate *candidate = &search->at[i];
+        if ((i < round->survivors && candidate->pass_seconds <= limit) || candidate == rival ||
+            (search->turns == 1 && is_favourite(search, candidate))) {
+            search->at[kept++] = *candidate;
+        }
+    }
+    search->count = kept;
+}
+
+static bool is_late(const struct search *search, double seconds) {
+    return search->turns >= 2 && now_seconds() > search->start + seconds;
+}
+
+static bool is_decided(const struct search *search) {
+    const struct candidate *leader = search->at;
+    const struct candidate *rival = rival_of(search);
+    const bool out_of_turns = search->turns >= (rival != NULL ? MOST_TURNS : USUAL_TURNS);
+    const bool out_of_time = is_late(search, most_seconds * (rival != NULL ? 2 : 1));
+    const bool tied = rival != NULL && search->turns >= USUAL_TURNS &&
+                      rival->pass_seconds < (1 + tie) * leader->pass_seconds;
+    const bool won_again = rival == NULL && search->turns >= 3 && search->may_win_early &&
+                           is_favourite(search, leader);
+    return search->count == 1 || out_of_turns || out_of_time || tied || won_again;
+}
+
+static bool knock_out(struct search *search, struct error *error) {
+    for (const struct round *round = rounds; !is_decided(search);) {
+        if (!take_turn(search, round->length, error)) {
+            return false;
+        }
+        drop_beaten_stores(search, DECISIVE_LEAD);
+        if (is_late(search, most_seconds)) {
+            round = &rounds[COUNT_OF(rounds) - 1];
+            drop_slow(search, round);
+        } else if (search->turns == round->last_turn) {
+            /* If one turn took all the time, the favourite is the safeguard against its noise. */
+            const bool hurry = search->turns == 1 && search->favourite[0] != '\0' &&
+                               now_seconds() > search->start + most_seconds;
+            drop_slow(search, hurry ? round + 1 : round);
+            round++;
+        }
+    }
+    drop_beaten_stores(search, 1);
     return true;
+}
+
+/* Every variant is tried in every job, so what ran before cannot hide the best one. But a similar
+ * job's winner counts as one turn won for its kind of store, and may end the search early. */
+static bool search_among(struct group *group, const struct variant *variants, int count,
+                         struct estimate *estimate, struct error *error) {
+    const struct job *job = group->at[0].task->job;
+    struct variant *winners = winners_like(job);
+    const bool same_kernel = winners[job->kernel->id].name[0] != '\0';
+    struct search search = {.group = group,
+                            .request.slices = count_slices(job, estimate->pass_seconds),
+                            .count = count,
+                            .start = now_seconds(),
+                            .favourite = winners[same_kernel ? job->kernel->id : KERNEL_COUNT].name,
+                            /* A GPU's trials repeat so well that the last turns still find 0.1%. */
+                            .may_win_early = same_kernel || !is_gpu(job->on)};
+    for (int i = 0; i < count; i++) {
+        const bool streams =
+            job->executor->streams_stores != NULL && job->executor->streams_stores(&variants[i]);
+        search.at[i] = (struct candidate){variants[i], i, streams, {0}, estimate->pass_seconds};
+        search.streaming_lead += is_favourite(&search, &search.at[i]) ? (streams ? 1 : -1) : 0;
+    }
+    search.last_streamed = search.at[0].streams;
+    if (!knock_out(&search, error)) {
+        return false;
+    }
+    winners[job->kernel->id] = winners[KERNEL_COUNT] = search.at[0].variant;
+    *estimate = (struct estimate){.pass_seconds = search.at[0].pass_seconds, .from_trials = true};
+    return select_variant(group, search.at[0].variant, error);
 }
 
 bool choose_variant(struct group *group, struct estimate *estimate, struct error *error) {
@@ -148,17 +282,5 @@ bool choose_variant(struct group *group, struct estimate *estimate, struct error
         return false;
     }
     /* Migration takes the time whatever the kernel does, and each trial would have to undo it. */
-    if (count == 1 || moves_pages(job)) {
-        return true;
-    }
-    struct candidate candidates[MAX_VARIANTS];
-    for (int i = 0; i < count; i++) {
-        candidates[i] =
-            (struct candidate){.variant = variants[i], .pass_seconds = estimate->pass_seconds};
-    }
-    if (!knock_out(group, candidates, count, error)) {
-        return false;
-    }
-    *estimate = (struct estimate){.pass_seconds = candidates[0].pass_seconds, .from_trials = true};
-    return select_variant(group, candidates[0].variant, error);
+    return count == 1 || moves_pages(job) || search_among(group, variants, count, estimate, error);
 }

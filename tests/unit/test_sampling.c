@@ -34,6 +34,11 @@ static int list_variants(const struct job *job, struct variant *variants) {
     return variant_count;
 }
 
+/* As on a CPU, the first half of the list. */
+static bool streams_stores(const struct variant *variant) {
+    return strtol(variant->name, NULL, 10) < variant_count / 2;
+}
+
 static bool open_task(struct task *task, struct error *error) {
     return task != NULL && error != NULL;
 }
@@ -146,6 +151,73 @@ TEST(a_slow_search_ends_after_two_trials) {
     assert_int_equal(taken[0][3], 2);
 }
 
+TEST(a_winner_that_wins_again_ends_the_search_early_and_one_that_does_not_is_replaced) {
+    plan(1, (struct sampling){.samples = 1});
+    for (int again = 0; again < 2; again++) {
+        assert_string_equal(measure(variant_7_leads, VARIANTS)->variant.name, "7");
+        measure_close(&measurement);
+    }
+    assert_int_equal(taken[0][3], 3);
+    assert_string_equal(measure(variant_2_is_lucky_once, VARIANTS)->variant.name, "1");
+}
+
+static double normal_cost;
+
+/* A host that other guests share. About six times a second it halves its speed for some 40 ms, and
+ * one trial in ten is interrupted. Normal stores leave half their extra cost to the next trial. */
+static double noisy_stores(int job, int variant, int sample) {
+    (void)job, (void)sample;
+    static unsigned short seed[3] = {1, 2, 3};
+    static double calm_until, slow_until, owed;
+    while (clock_seconds > slow_until) {
+        calm_until = slow_until + 0.25 * erand48(seed);
+        slow_until = calm_until + 0.08 * erand48(seed);
+    }
+    const double extra = variant < VARIANTS / 2 ? 0 : normal_cost - 1;
+    const double cost = 1 + 0.01 * (variant % (VARIANTS / 2)) + extra - fmax(extra, 0) / 2 + owed;
+    owed = fmax(extra, 0) / 2;
+    const double interruption = erand48(seed) < 0.1 ? 1.5 : 1;
+    return 6e-3 * cost * (clock_seconds > calm_until ? 2 : 1) * interruption *
+           (1 + 0.06 * erand48(seed));
+}
+
+TEST(noise_does_not_choose_the_kind_of_store) {
+    static struct executor with_stores;
+    with_stores = scripted;
+    with_stores.streams_stores = streams_stores;
+    int wrong = 0;
+    for (int row = 0; row < 3000; row++) {
+        /* The better kind changes now and then, so that the last winner misleads. */
+        normal_cost = row / 10 % 2 == 0 ? 1.27 : 0.8;
+        plan(1, (struct sampling){.samples = 1});
+        bench.jobs[0].executor = &with_stores;
+        wrong += streams_stores(&measure(noisy_stores, VARIANTS)->variant) != (normal_cost > 1);
+        measure_close(&measurement);
+    }
+    assert_in_range(wrong, 0, 10);
+}
+
+static double slow_from, slow_starts;
+
+static double falls_to_30_percent(int job, int variant, int sample) {
+    (void)job, (void)variant, (void)sample;
+    return clock_seconds - slow_starts < slow_from ? 0.03 : 0.1;
+}
+
+TEST(under_a_fixed_time_samples_count_by_their_duration) {
+    static const double cases[][2] = {{10, 0.3}, {50, 0.65}, {55, 0.825}, {70, 1}};
+    for (int i = 0; i < COUNT_OF(cases); i++) {
+        plan(1, (struct sampling){.seconds = 100});
+        slow_starts = clock_seconds;
+        slow_from = cases[i][0];
+        const struct summary summary =
+            summarise_log(&measure(falls_to_30_percent, 1)->whole.pass_seconds);
+        assert_float_equal(0.03 / summary.median, cases[i][1], 0.02);
+        assert_float_equal(summary.upper_quartile, 0.1, 1e-6);
+        measure_close(&measurement);
+    }
+}
+
 static double scatter, mean_seconds;
 
 static double scattered(int job, int variant, int sample) {
@@ -204,7 +276,7 @@ static double two_speeds(int job, int variant, int sample) {
     return 0.02 * (job == 0 ? 1 : second_job_factor);
 }
 
-TEST(like_jobs_take_one_long_pass_each) {
+TEST(equal_jobs_take_one_long_pass_each) {
     second_job_factor = 0.99;
     plan(2, (struct sampling){.samples = 1});
     const struct job_samples *jobs = measure(two_speeds, 1);
@@ -227,7 +299,7 @@ static double searched_beside_fixed(int job, int variant, int sample) {
 TEST(jobs_of_unlike_kinds_share_a_processor_and_an_interval) {
     plan(2, (struct sampling){.samples = 1});
     bench.jobs[1].kernel = &empty_kernels[1];
-    bench.jobs[1].slot = 1;
+    bench.jobs[1].index_on_processor = 1;
     const struct job_samples *jobs = measure(searched_beside_fixed, VARIANTS);
     assert_string_equal(jobs[0].variant.name, "7");
     assert_string_equal(jobs[1].variant.name, "0");
@@ -243,10 +315,13 @@ int main(void) {
         SCRIPTED(the_search_takes_the_fastest_and_drops_the_slow_early),
         SCRIPTED(one_lucky_trial_does_not_win),
         SCRIPTED(a_slow_search_ends_after_two_trials),
+        SCRIPTED(a_winner_that_wins_again_ends_the_search_early_and_one_that_does_not_is_replaced),
+        SCRIPTED(noise_does_not_choose_the_kind_of_store),
+        SCRIPTED(under_a_fixed_time_samples_count_by_their_duration),
         SCRIPTED(sampling_stops_when_the_median_is_steady_or_time_is_up),
         SCRIPTED(a_fixed_time_is_kept),
         SCRIPTED(a_fixed_time_is_kept_past_a_million_samples),
-        SCRIPTED(like_jobs_take_one_long_pass_each),
+        SCRIPTED(equal_jobs_take_one_long_pass_each),
         SCRIPTED(unequal_jobs_get_the_passes_that_end_together),
         SCRIPTED(jobs_of_unlike_kinds_share_a_processor_and_an_interval),
     };
