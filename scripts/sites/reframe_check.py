@@ -19,7 +19,9 @@ RESULTS = "polystream.json"
 def figure_name(row: dict[str, Any]) -> str:
     """Such as memcpy_on_gpu0_from_cpu_to_gpu0. A reference refers to a figure by this name."""
     keys = [key for key in ("on", "from", "to", "size") if row[key] not in (None, "auto")]
-    return "_".join([row["kernel"], *(f"{key}_{row[key]}" for key in keys)])
+    # A host link is measured alone, and again while all the others are loaded.
+    beside_others = ["together"] if row["joined"] != row["on"] else []
+    return "_".join([row["kernel"], *(f"{key}_{row[key]}" for key in keys), *beside_others])
 
 
 def figure_of(row: dict[str, Any]) -> tuple[float | None, str]:

@@ -10,6 +10,7 @@ from steady import GPUS, steady_machine
 pytestmark = pytest.mark.skipif(not shutil.which("reframe"), reason="needs reframe")
 
 CHECK = Path(__file__).resolve().parents[2] / "scripts/sites/reframe_check.py"
+UPLOAD = "memcpy_on_gpu1_from_cpu_to_gpu1"
 
 
 @pytest.fixture
@@ -32,11 +33,12 @@ def check(program, tmp_path):
 
 
 def test_a_healthy_node_passes_and_leaves_its_figures(check, tmp_path):
-    status, case = check()
+    status, case = check(UPLINK_GBPS=60)
     assert (status, case["result"]) == (0, "pass")
     figures = {name.split(":")[-1]: (v[0], v[4]) for name, v in case["perfvalues"].items()}
-    upload = figures["memcpy_on_gpu1_from_cpu_to_gpu1"]
+    upload = figures[UPLOAD]
     assert upload == (pytest.approx(GPUS["HOST_GBPS"], rel=0.01), "GB/s")
+    assert figures[f"{UPLOAD}_together"] == (pytest.approx(30, rel=0.01), "GB/s")
     assert figures["latency_on_gpu0_from_gpu0"] == (pytest.approx(500, rel=0.01), "ns")
     assert list(tmp_path.glob("output/**/polystream.json"))
 
