@@ -52,8 +52,8 @@ def test_a_part_that_no_standard_applies_to_is_said_to_be_unchecked(node):
 @pytest.mark.parametrize(
     ("options", "words"),
     [
-        ("--on gpu0", "everything but --on gpu0"),
-        ("--on gpu0,gpu2 --size 64K", "everything but --on gpu0,gpu2 --size 64K"),
+        ("--on gpu0", "narrowed to --on gpu0"),
+        ("--on gpu0,gpu2 --size 64K", "narrowed to --on gpu0,gpu2 --size 64K"),
         ("--on gpu0 --size 4K", "the cache, not the memory"),
         ("--on gpu0 --backend pinned", "the memory of gpu0"),
         ("--on gpu0 --blocks 1", "--blocks 1"),
@@ -117,7 +117,7 @@ def test_a_gpu_that_was_slow_only_once_passes(node):
     slow_once = {"FAULT": "slow-samples", "FAULT_GPU": 2, "FAULT_COUNT": 3, "SLOW_FACTOR": 0.85}
     rows = node(**slow_once).rows(*HEALTH)
     tries = [row for row in rows if (row["on"], row["kernel"]) == ("gpu2", "triad")]
-    assert column(tries, "status", "gbps") == [("ok", "3400"), ("ok", "4000")]
+    assert [(r["status"], round(float(r["gbps"]))) for r in tries] == [("ok", 3400), ("ok", 4000)]
 
 
 @pytest.mark.parametrize(
@@ -131,7 +131,7 @@ def test_a_gpu_that_was_slow_only_once_passes(node):
     ],
 )
 def test_each_clause_of_a_contract(node, contract, status, blamed):
-    weak = {"MEMORY_FACTORS": "1,0.99", "HOST_FACTORS": "1,1,0.99", "PEER_FACTORS": "1,1,1,0.99"}
+    weak = {"MEMORY_FACTORS": "1,.99,1,1", "HOST_FACTORS": "1,1,.99,1", "PEER_FACTORS": "1,1,1,.99"}
     rows = node(sockets=2, **weak).rows(*HEALTH, "--min-gbps", contract, status=status)
     assert verdicts(rows) == blamed
 
