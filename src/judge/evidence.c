@@ -88,6 +88,7 @@ static void note_part(struct ledger *ledger, const struct row *row) {
     part->memory_bytes = fmax(part->memory_bytes, row->memory_bytes);
     if (has_finding(row, FOUND(MISSING)) && part->trouble != UNMEASURED) {
         part->trouble = UNMEASURED;
+        part->cause_is_symptom = row->context.is_in_reference;
         SET_TEXT(part->cause, "%s", row->notes);
     } else if (!has_finding(row, FOUND(MISSING)) && has_finding(row, ~part->findings)) {
         JOIN(part->remarks, "; ", "%s", row->notes);
@@ -218,6 +219,11 @@ static void find_trouble(const struct row *row, struct observation *evidence) {
                     "has no reference for %s: %s; record the --expect file again, with these "
                     "options on a good, idle machine",
                     work, context->miss);
+    } else if (context->is_slice && context->shortfall > 0 && reach_of(row) != REACH_OWN) {
+        set_trouble(
+            evidence, SPOILT, FOUND(OTHER_PROCESS),
+            "could not be judged, as other slices of its card share its link: it is slow in %s: %s",
+            work, context->miss);
     } else if (row->status == ROW_SLOW && has_finding(row, MISSES & ~FOUND(NVLINKS_DOWN))) {
         set_trouble(
             evidence, SLOW, row->findings & MISSES & ~FOUND(NVLINKS_DOWN), "is slow in %s: %s",

@@ -40,6 +40,8 @@ static bool add_lost_gpu(struct rows *rows, const struct judge *judge, const cha
 void enter_parts(struct judge *judge) {
     const struct machine *machine = judge->facts->machine;
     const bool judged = has_verdict(&judge->verdict);
+    const bool is_whole_check =
+        judge->verdict.is_health_check && judge->verdict.narrowed_to[0] == '\0';
     struct rows rows = {0};
     struct row row;
     bool ok = true;
@@ -51,7 +53,10 @@ void enter_parts(struct judge *judge) {
         describe_part(&row, judge->facts,
                       node != NULL ? (struct place){PLACE_NUMA, node->index}
                                    : (struct place){PLACE_GPU, i - machine->node_count});
-        row.context.is_optional = true;
+        /* These are sure to be reached, unless the run is stopped. */
+        row.context.is_optional =
+            node != NULL ? !is_whole_check || (node->cores == 0 && !has_host_memory(node))
+                         : !judge->plan->runs_on_gpu[runner_of(&row).index];
         if (judged && node != NULL && has_lost_memory(judge, node)) {
             row.findings = FOUND(MISSING);
             SET_TEXT(row.notes, "has cores but no memory");
@@ -70,9 +75,10 @@ void enter_parts(struct judge *judge) {
 }
 
 static bool is_absent(const struct machine *machine, struct place place) {
-    return place.kind == PLACE_GPU    ? place.index >= machine->gpu_count
-           : place.kind == PLACE_NUMA ? find_node(machine, place.index) == NULL
-                                      : false;
+    const struct numa_node *node = find_node(machine, place.index);
+    return place.kind == PLACE_GPU
+               ? place.index >= machine->gpu_count
+               : place.kind == PLACE_NUMA && (node == NULL || node->total_bytes == 0);
 }
 
 /* A row that names a GPU or a node that has gone is missing because of that one. */
@@ -86,7 +92,9 @@ static struct place part_that_lacks(const struct machine *machine, const struct 
             }
         }
     }
-    return runner_of(row);
+    return runner_of(row).kind == PLACE_CPU && machine->node_count == 1
+               ? (struct place){PLACE_NUMA, machine->nodes[0].index}
+               : runner_of(row);
 }
 
 static bool add_missing_row(struct rows *rows, const struct judge *judge,
@@ -95,16 +103,13 @@ static bool add_missing_row(struct rows *rows, const struct judge *judge,
     struct row saved;
     struct row row;
     unpack_row(expected->row, &saved);
-    struct place place = part_that_lacks(machine, &saved);
     /* A file from several good nodes has each row several times. */
     if (*last == expected->id.key) {
         return true;
     }
     *last = expected->id.key;
-    if (place.kind == PLACE_CPU && machine->node_count == 1) {
-        place = (struct place){PLACE_NUMA, machine->nodes[0].index};
-    }
-    describe_part(&row, judge->facts, place);
+    describe_part(&row, judge->facts, part_that_lacks(machine, &saved));
+    row.context.is_in_reference = true;
     row.findings = FOUND(MISSING);
     SET_TEXT(row.notes, "did not measure a row that the --expect file has: %s",
              row_description(&saved).text);

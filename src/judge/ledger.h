@@ -48,6 +48,7 @@ struct part {
     finding_set findings;
     char cause[400], remarks[400]; /* the latter are the driver's or the firmware's */
     double shortfall;
+    bool cause_is_symptom; /* a row of the reference is lacking, and this run's rows may say why */
     bool speed_checked, memory_checked;
 };
 

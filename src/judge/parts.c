@@ -18,7 +18,8 @@ static const finding_set slowing_faults =
 
 static void charge(struct part *part, enum trouble trouble, finding_set found, double shortfall,
                    const char *words) {
-    if (trouble < part->trouble) {
+    if (trouble < part->trouble || (trouble == part->trouble && part->cause_is_symptom)) {
+        part->cause_is_symptom = false;
         part->trouble = trouble;
         part->shortfall = shortfall;
         SET_TEXT(part->cause, "%s", words != NULL ? words : first_meaning(found));
@@ -199,15 +200,17 @@ static void blame_for(const struct machine_evidence *evidence, enum trouble trou
 }
 
 /* A part passes only on evidence: some rate of it must be undisturbed, or have met a floor. */
-static void weigh_rates(const struct machine_evidence *evidence, int index) {
+static void weigh_rates(const struct machine_evidence *evidence, int index, bool is_complete) {
     struct part *part = &evidence->machine->parts[index];
     const bool peak_is_false = evidence->machine->peak_disproved && !is_gpu(part->place);
     finding_set spoilt_by = 0;
     bool has_evidence = false;
+    bool was_measured = part->is_joint;
     for (const struct observation *at = evidence->first; at < evidence->end; at++) {
         if (!has_part(&at->parts, index)) {
             continue;
         }
+        was_measured |= at->speed > 0;
         const unsigned met = at->met & ~(peak_is_false ? MET_MIN_PEAK : 0U);
         const finding_set spoiling = at->interference & FINDINGS_THAT(spoils);
         part->speed_checked |= met != 0;
@@ -219,6 +222,8 @@ static void weigh_rates(const struct machine_evidence *evidence, int index) {
         struct phrase words;
         SET_TEXT(words.text, "could not be judged, as %s", first_meaning(spoilt_by));
         charge(part, SPOILT, spoilt_by, 0, words.text);
+    } else if (is_complete && part->is_asked && !was_measured && part->trouble == NO_TROUBLE) {
+        charge(part, UNMEASURED, FOUND(MISSING), 0, "is unusable, as all its rows were skipped");
     }
 }
 
@@ -291,7 +296,7 @@ static void judge_machine(const struct machine_evidence *evidence, bool is_compl
     }
     for (int i = 0; i < evidence->machine->count && has_verdict; i++) {
         struct part *part = &evidence->machine->parts[i];
-        weigh_rates(evidence, i);
+        weigh_rates(evidence, i, is_complete);
         if (part->is_asked && !is_complete) {
             charge(part, SPOILT, FOUND(CUT_SHORT), 0,
                    "could not be judged, as the run was stopped");

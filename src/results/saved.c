@@ -23,10 +23,9 @@ static bool is_needed(const struct column *column) {
            IS_COLUMN(column, link_gbps) || IS_COLUMN(column, status);
 }
 
-/* In any other column, a cell that a spreadsheet has spoilt counts as unknown. */
+/* Nothing depends on the others, so there a cell that a spreadsheet has spoilt is passed over. */
 static bool must_be_sound(const struct column *column) {
-    return is_needed(column) || (column->uses & KEY) != 0 || IS_COLUMN(column, bytes) ||
-           IS_COLUMN(column, seconds) || IS_COLUMN(column, verdict);
+    return column->stored != AS_NODES && column->stored != AS_CACHES;
 }
 
 /* People retype a heading with capitals, spaces or hyphens. */
@@ -123,13 +122,16 @@ static bool read_setting(struct row *row, const struct column *column, char *cel
 
 static bool read_cell(struct row *row, const struct column *column, char *cell, char decimal) {
     if (column->type == MEASURE) {
+        /* A spreadsheet may show a percentage with its sign. */
+        if (strstr(column->name, "percent") != NULL) {
+            cell[strcspn(cell, "% ")] = '\0';
+        }
         double *field = (double *)((char *)row + column->offset);
-        const bool is_number = csv_number(cell, decimal, field);
-        *field = is_number ? *field : NAN;
-        return is_number;
+        return csv_number(cell, decimal, field) ||
+               (!is_needed(column) && csv_number(cell, '.', field));
     }
-    if (column->type == SETTING && isdigit((unsigned char)*cell)) {
-        return read_setting(row, column, cell, decimal);
+    if (column->type == SETTING && (isdigit((unsigned char)*cell) || column->stored == AS_NUMBER)) {
+        return isdigit((unsigned char)*cell) && read_setting(row, column, cell, decimal);
     }
     for (char *letter = cell; *letter != '\0' && column->type != FREE_TEXT; letter++) {
         *letter = (char)tolower((unsigned char)*letter);
@@ -207,7 +209,8 @@ static bool read_row(const struct reader *reader, struct row *row, struct error 
             return refuse_cell(line, column, cell, decimal, error);
         }
         /* The version comes first: it is the reason if a later format has other values. */
-        if (IS_COLUMN(column, format_version) && !(row->format_version <= FORMAT_VERSION)) {
+        if (IS_COLUMN(column, format_version) &&
+            !(row->format_version >= 1 && row->format_version <= FORMAT_VERSION)) {
             return INVALID(error,
                            "line %d has format_version %g, and this polystream reads up to %d",
                            line, row->format_version, FORMAT_VERSION);

@@ -103,7 +103,9 @@ def save_reference(path, rows):
 def closing(result):
     """The last of the lines that give a verdict, unwrapped."""
     *_, last = re.findall(
-        r"^(?:\w*HEALTHY|VERIFIED|PASSED|FAILED|UNKNOWN): .*(?:\n +.*)*", result.stdout, re.MULTILINE
+        r"^(?:\w*HEALTHY|VERIFIED|PASSED|FAILED|UNKNOWN): .*(?:\n +.*)*",
+        result.stdout,
+        re.MULTILINE,
     )
     return " ".join(last.split())
 

@@ -7,7 +7,7 @@ import time
 import pytest
 from cpu_runs import column, read_csv
 from mpi_jobs import Job
-from nodes import closing, metrics, report
+from nodes import closing, jobs, metrics, report, verdicts
 from simulated import MEMORY_GBPS, machine
 
 # The simulator counts slow samples from the poisoning of an output.
@@ -85,10 +85,10 @@ def test_a_floor_applies_to_every_window_and_the_case_says_so(sim, tmp_path):
     run = (*GPU0, "--time", 1, "--interval", "1ms", *FLOOR)
     outputs = ("--output", tmp_path / "burn.csv", "--output", tmp_path / "burn.prom")
     result = gpus(sim, **FIRST_SAMPLE_SLOW)(*run, *outputs)
-    first, *others, whole = read_csv(tmp_path / "burn.csv")
+    first, *others, whole = jobs(read_csv(tmp_path / "burn.csv"))
     assert (first["status"], set(column(others, "status"))) == ("slow", {"ok"})
     assert (whole["status"], float(whole["gbps"])) == ("slow", pytest.approx(MEMORY_GBPS))
-    words = f"slow in 1 window, first at {first['elapsed_s']} s; a floor was missed"
+    words = f"slow in 1 window, first at {first['elapsed_s']} s"
     assert "under-floor" in whole["findings"] and words in whole["notes"]
     assert (result.status, words in closing(result)) == (4, True)
     assert metrics(tmp_path / "burn.prom") == (4, {"gpu0"})
@@ -128,19 +128,19 @@ def test_drift_in_a_join_marks_the_gpu_and_the_total(sim):
     assert ["drift" in row["findings"] for row in rows] == [False, True, True]
 
 
-def test_drift_on_one_rank_shows_in_the_rows_and_the_table(program, tmp_path):
+def test_drift_on_one_rank_shows_in_its_row_and_the_total(program, tmp_path):
     job = Job(machine(program("polystream-sim-mpi"), GPUS=2, FAULT_GPU=1, **DROOP), tmp_path)
-    result = job(2, "--on", "each-gpu", *WRITE, *SAMPLES, "--output", tmp_path / "drift.csv")
+    job(2, "--on", "each-gpu", *WRITE, *SAMPLES, "--output", tmp_path / "drift.csv")
     rows = read_csv(tmp_path / "drift.csv")
     assert ["drift" in row["findings"] for row in rows] == [False, True, True]
-    assert "drift: the last quarter" in result.stdout
 
 
 def test_ranks_have_the_same_windows_and_one_slow_rank_fails_all(program, tmp_path):
     job = Job(gpus(program("polystream-sim-mpi"), GPUS=2, SLOW_GPU=1), tmp_path)
     results = tmp_path / "burn.csv"
     job(2, "--on", "each-gpu", *WRITE, *BURN_IN, *FLOOR, "--output", results, status=4)
-    rows = read_csv(results)
+    assert verdicts(read_csv(results)) == {"gpu1": "faulty"}
+    rows = jobs(read_csv(results))
     sound, slow = ([row for row in windows(rows) if row["rank"] == rank] for rank in "01")
     assert_in_order(sound)
     assert column(sound, "elapsed_s") == column(slow, "elapsed_s")
@@ -159,6 +159,17 @@ def test_windows_are_written_as_they_end_and_a_signal_keeps_them(sim, tmp_path):
     *parts, whole = read_csv(results)
     assert len(parts) >= 3 and set(column(parts, "scope", "status")) == {("window", "ok")}
     assert (whole["scope"], "cut-short" in whole["findings"]) == ("job", True)
+
+
+def test_no_part_passes_a_burn_in_that_a_signal_ended(sim, tmp_path):
+    results, program = tmp_path / "burn.csv", gpus(sim)
+    process = program.start("--on", "gpu0,gpu1", *WRITE, *ENDLESS, *FLOOR, "--output", results)
+    try:
+        wait_for(results, lambda rows: len(rows) >= 3)
+    finally:
+        process.send_signal(signal.SIGTERM)
+    program.finish(process)
+    assert verdicts(read_csv(results)) == {"gpu0": "unknown", "gpu1": "unknown"}
 
 
 def test_a_signal_to_one_rank_cuts_the_case_short_on_all(program, tmp_path):

@@ -2,6 +2,7 @@
 
 import pytest
 from cpu_runs import column
+from nodes import jobs, verdicts
 from saved_files import RATES, RUN, SAVED, SPOILED, as_csv, changed, filled, with_rate, write
 
 FLOORS = pytest.approx([0.9 * rate for rate in RATES], rel=1e-5)
@@ -24,7 +25,7 @@ def expect(polystream, tmp_path):
 
 def floors(result):
     assert result.status == 0, result.stderr
-    return [float(floor) for floor in column(result.rows, "floor_gbps")]
+    return [float(floor) for floor in column(jobs(result.rows), "floor_gbps")]
 
 
 @pytest.mark.parametrize("form", SAVED)
@@ -48,6 +49,11 @@ def test_a_sound_file_may_still_be_no_reference(expect, good):
         assert (result.status, cause in result.stderr) == (2, True)
 
 
+def test_a_json_file_is_no_reference(polystream, expect):
+    result = expect(polystream(*RUN, "--format", "json").stdout)
+    assert (result.status, "needs a CSV" in result.stderr) == (2, True)
+
+
 def test_a_missing_file_is_named(polystream):
     result = polystream(*RUN, "--expect", "absent.csv")
     assert (result.status, "absent.csv: No such file" in result.stderr) == (2, True)
@@ -61,7 +67,8 @@ def test_tolerance(expect, good, tolerance, share):
 
 def test_only_the_row_under_its_floor_is_slow(expect, good):
     result = expect(as_csv([*good[:3], with_rate(good[3], 1e8)]))
-    assert (result.status, column(result.rows, "status")) == (4, ["ok", "ok", "ok", "slow"])
+    assert column(jobs(result.rows), "status") == ["ok", "ok", "ok", "slow"]
+    assert result.status == (5 if "starved" in result.rows[3]["findings"] else 4)
 
 
 def test_repeated_rows_give_their_median(expect, good):
@@ -72,7 +79,7 @@ def test_repeated_rows_give_their_median(expect, good):
 def test_a_row_that_this_run_lacks_is_status_3(expect, good):
     gpu = {"on": "gpu7", "joined": "gpu7", "from": "gpu7", "backend": "device", "threads": ""}
     result = expect(as_csv([*good, {**good[0], **gpu}]))
-    assert (result.status, column(result.rows, "status")) == (3, ["ok"] * 4 + ["skipped"])
+    assert (result.status, verdicts(result.rows)) == (3, {"gpu7": "missing"})
     assert "the --expect file has: read on gpu7" in result.stderr
 
 

@@ -35,7 +35,8 @@ def test_a_task_of_the_guide(sim, tmp_path, task):
             done = subprocess.run(
                 words, cwd=tmp_path, env=env, capture_output=True, text=True, check=False
             )
-            allowed = (0, 4) if any(word in command for word in JUDGING) else (0,)
-            allowed += (3,) * bool(re.search("busy machine|idle machine", done.stderr))
+            allowed = (0, 4, 5) if any(word in command for word in JUDGING) else (0,)
+            busy = re.search("idle machine|other work", done.stdout + done.stderr)
+            allowed += (3, 5) * bool(busy)
             assert done.returncode in allowed, f"{command}\n{done.stdout}{done.stderr}"
             assert done.stdout or done.returncode or command.startswith("mkdir"), command

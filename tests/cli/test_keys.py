@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 from cpu_runs import ONE_ROW, column, read_csv
+from nodes import jobs
 from saved_files import as_csv, with_rate
 from simulated import LARGE, machine
 
@@ -57,12 +58,12 @@ def test_each_variant_has_a_floor_of_its_own(polystream, tmp_path):
     older = [dict(list(row.items())[:64]) for row in rows]
     for saved in rows, older:
         (tmp_path / "good.csv").write_text(as_csv(saved))
-        judged = polystream.rows(*run, "--expect", tmp_path / "good.csv")
+        judged = jobs(polystream.rows(*run, "--expect", tmp_path / "good.csv"))
         assert column(judged, "floor_gbps") == ["0.0009", "9e-06"]
 
 
 def test_an_older_file_is_a_whole_reference(sim):
-    rows = machine(sim, GPUS=2).rows(*JOIN, "--expect", OLDER)
+    rows = jobs(machine(sim, GPUS=2).rows(*JOIN, "--expect", OLDER))
     assert len(rows) == len(read_csv(OLDER)) == 8
     assert all(row["floor_gbps"] and not row["findings"] for row in rows)
     ran = read_csv(OLDER)[0]["variant"]
@@ -80,6 +81,6 @@ def test_an_older_file_is_continued_in_its_own_columns(polystream, tmp_path):
 
 
 def test_rows_name_their_preset_and_findings(polystream):
-    (row,) = polystream.rows("--preset", "quick", *ONE_ROW, "--min-gbps", "1e8", status=4)
+    (row,) = jobs(polystream("--preset", "quick", *ONE_ROW, "--min-gbps", "1e8", "--csv").rows)
     assert row["preset"] == "quick"
     assert {"in-cache", "under-floor"} <= set(row["findings"].split())

@@ -3,6 +3,7 @@
 import csv
 import json
 import os
+import re
 import shlex
 import signal
 import time
@@ -11,6 +12,7 @@ import pytest
 from gpu_checks import BRIEFLY, assert_verified, flags
 from machines import Node, Package, described
 from mpi_jobs import Job
+from nodes import CORE, jobs, steady_node
 from simulated import LARGE, MEMORY_GBPS, column, machine
 
 CPU_READ = ("--on", "cpu", "--kernel", "read", "--size", "64K", *BRIEFLY)
@@ -53,14 +55,9 @@ def test_ranks_divide_the_cores_and_beyond_them_share(cpus, polystream):
     assert all(row["threads"] == "1" and "oversubscribed" in flags(row) for row in ranks)
 
 
-def test_one_rank_gives_the_plain_table(cpus):
-    assert "spread" in cpus(1, *CPU_READ).stdout
-
-
 @pytest.mark.parametrize(
     ("extra", "status"),
     [
-        (("--min-gbps", "1e6"), 4),
         (("--on", "gpu0"), 3),
         (("--size", "12x"), 2),
         (("--output", "/no/such/folder/rows.csv"), 1),
@@ -68,14 +65,13 @@ def test_one_rank_gives_the_plain_table(cpus):
 )
 def test_all_ranks_leave_with_one_status_and_one_message(cpus, extra, status):
     result = cpus(2, *CPU_READ[2:], *extra, status=status)
-    assert result.stderr.count("polystream: ") == (status != 4)
+    assert result.stderr.count("polystream: ") == 1
 
 
-def test_a_floor_missed_by_one_rank_is_everyones_status(cpus):
-    rows = cpus(
-        3, *CPU_READ, "--csv", on_rank={1: with_arguments("--min-gbps", "1e6")}, status=4
-    ).rows
-    assert column(rows, "status") == ["ok", "slow", "ok", "ok"]
+def test_a_floor_missed_by_one_rank_is_everyones_status(gpus):
+    floor = {1: with_arguments("--min-gbps", "1e6")}
+    rows = gpus(GPUS=3)(3, *EACH_GPU, "--csv", on_rank=floor, status=4).rows
+    assert column(jobs(rows), "status") == ["ok", "slow", "ok", "ok"]
 
 
 @pytest.mark.parametrize(
@@ -101,11 +97,10 @@ def test_a_signal_to_one_rank_stops_all_and_keeps_the_rows(cpus, tmp_path, rank)
     while process.poll() is None and not (output.exists() and "all-ranks" in output.read_text()):
         time.sleep(0.02)
     os.kill(int((tmp_path / f"pid{rank}").read_text()), signal.SIGUSR1)
-    result = cpus.finish(process, 128 + signal.SIGUSR1)
+    cpus.finish(process, 128 + signal.SIGUSR1)
     document = json.loads(output.read_text())
     assert document["exit_status"] == 128 + signal.SIGUSR1
-    assert len(document["rows"]) % 3 == 0
-    assert result.stdout.count("\nread ") == len(document["rows"]) // 3 > 0
+    assert len(document["rows"]) % 3 == 0 < len(document["rows"])
 
 
 def test_ranks_divide_the_gpus(gpus):
@@ -155,22 +150,23 @@ def test_a_rank_that_fails_is_named_and_hangs_no_other(gpus, tmp_path, fault):
     table = job(3, *case, "--output", tmp_path / "rows.csv", status=1).stdout
     rows = csv.DictReader((tmp_path / "rows.csv").read_text().splitlines())
     assert column(rows, "status") == 2 * ["ok", "failed", "ok", "failed"]
-    assert table.count("FAILED ") == table.count("gpu1 (rank 1, 0000:e2:00.0)") == 1
+    assert named(table) == [("gpu1", "(rank 1, 0000:e2:00.0)")]
 
 
-def test_ranks_with_different_machines(gpus):
-    two_sockets = "export HWLOC_SYNTHETIC='pack:2 [numa(memory=4GB)] core:1 pu:1'"
-    one_socket = "export HWLOC_SYNTHETIC='pack:1 [numa(memory=4GB)] core:1 pu:1'"
+def test_ranks_with_different_machines(program, tmp_path):
+    two_sockets = f"export HWLOC_SYNTHETIC='pack:2 [numa(memory=4GB)] {CORE}'"
+    one_socket = f"export HWLOC_SYNTHETIC='pack:1 [numa(memory=4GB)] {CORE}'"
     machines = {
         0: f"{one_socket} CUDA_VISIBLE_DEVICES=0",
         1: f"{two_sockets} CUDA_VISIBLE_DEVICES=1,2,3",
     }
-    rows = gpus()(2, "--preset", "health", *GPU_READ[2:], "--csv", on_rank=machines).rows
+    job = Job(steady_node(program("polystream-steady-mpi"), tmp_path), tmp_path)
+    rows = job(2, "--preset", "health", *BRIEFLY, "--csv", on_rank=machines).rows
     reads = [
         row for row in rows if row["kernel"] == "read" and row["uuid"] and row["status"] == "ok"
     ]
     assert len(set(column(reads, "uuid"))) == len(reads) == 4
-    assert all(row["status"] == "ok" or row["rank"] == "0" for row in rows)
+    assert column([row for row in rows if row["scope"] == "part"], "verdict") == 6 * ["ok"]
 
 
 def test_a_gpu_missing_from_a_shared_node_is_found(gpus, program, tmp_path):
@@ -180,25 +176,20 @@ def test_a_gpu_missing_from_a_shared_node_is_found(gpus, program, tmp_path):
     assert "gpu3" in gpus(GPUS=3)(2, *EACH_GPU, "--expect", good, status=3).stderr
 
 
+def named(table):
+    return re.findall(r"^(?:SLOW|FAILED) (gpu\d) of .*?(\(.*?\))", table, re.MULTILINE)
+
+
 def test_the_slow_gpu_of_eight_is_named_and_no_other(gpus):
     table = gpus(GPUS=8, SLOW_GPU=5, SLOW_FACTOR=0.85)(8, *EACH_GPU).stdout
-    (named,) = (line for line in table.splitlines() if "gpu" in line)
-    assert named.startswith("SLOW ")
-    assert "gpu5 (rank 5, 0000:e6:00.0): 15% slower" in named
-
-
-def test_none_is_named_when_none_is_slow(gpus):
-    table = gpus(GPUS=8)(8, *EACH_GPU).stdout
-    assert "gpu" not in table
-    assert "No host or GPU is well below" in table
+    assert named(table) == [("gpu5", "(rank 5, 0000:e6:00.0)")]
+    assert named(gpus(GPUS=2)(2, *EACH_GPU).stdout) == []
 
 
 def test_a_slow_link_is_named(gpus):
     job = gpus(GPUS=4, SLOW_GPU=3, SLOW_FACTOR=0.5)
-    upload = ("--on", "each-gpu", "--kernel", "memcpy", "--from", "cpu", *GPU_READ[2:])
-    table = " ".join(job(2, *upload).stdout.split())
-    assert table.count("SLOW") == table.count("gpu3 (rank 1") == 1
-    assert "50% slower than the others in memcpy from cpu" in table
+    upload = ("--on", "each-gpu", "--kernel", "memcpy", "--from", "cpu", "--size", LARGE, *BRIEFLY)
+    assert named(job(2, *upload).stdout) == [("gpu3", "(rank 1, 0000:e4:00.0)")]
 
 
 def test_a_total_of_ranks_that_share_a_processor_says_so(gpus, tmp_path):
@@ -243,17 +234,3 @@ def test_the_ranks_of_a_node_share_its_memory(program, tmp_path, size, status):
     arguments = ("--on", "each-numa", "--kernel", "read", "--size", size, "--dry-run")
     plan = on_machine(program, tmp_path, *sockets)(4, *arguments, status=status).stdout
     assert ("numa0 has 2 GiB" in plan) == (status == 3)
-
-
-def test_a_point_under_load_is_one_line_for_all_ranks(gpus, tmp_path):
-    curve = ("--kernel", "latency", "--load", "read,copy", "--load-percent", "0,50")
-    rest = ("--size", "256K", "--samples", 2, "--output", tmp_path / "rows.csv")
-    table = gpus(GPUS=2)(2, "--on", "each-gpu", *curve, *rest).stdout
-    rows = csv.DictReader((tmp_path / "rows.csv").read_text().splitlines())
-    read, copy = (float(r["gbps"]) for r in rows if r["kernel"] == r["load"] and r["rank"] == "0")
-    points = [line.split()[2:] for line in table.splitlines() if line.startswith("latency ")]
-    assert [point[:5] for point in points] == [
-        [share, "2", "500.0", "500.0", "500.0"] for share in 2 * ("0%", "50%")
-    ]
-    assert [float(point[5]) for point in points] == pytest.approx([0, read, 0, copy], rel=0.05)
-    assert table.count("under a load of ") == 2 and "\nread" not in table

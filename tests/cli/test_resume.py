@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 from cpu_runs import BRIEF, column, read_csv, synthetic
 from mpi_jobs import Job
-from nodes import closing, driver_files, metrics, simulated_node
+from nodes import closing, driver_files, jobs, metrics, steady_node, verdicts
 from saved_files import as_csv
 from simulated import MEMORY_GBPS, machine
 
@@ -159,15 +159,15 @@ def test_the_slow_windows_of_an_interrupted_burn_in_still_count(sim, results, re
     interrupt(machine(sim, SLOW_GPU=0), results, resume, signal.SIGKILL, *floor)
     for _ in range(2):
         assert machine(sim)(*ENDLESS, "--samples", 2, *floor, *resume).status == 4
-    assert "slow in a window of an interrupted run" in read_csv(results)[-1]["notes"]
+    assert "slow in a window of an interrupted run" in jobs(read_csv(results))[-1]["notes"]
 
 
 @pytest.mark.parametrize(
     ("settings", "floor", "status", "words"),
     [
-        ({}, (), 0, "VERIFIED: the data was correct in both measurements (1 by an earlier run)"),
-        ({"FAULT": "corrupt"}, (), 1, "FAILED: 1 of 2 rows failed; the first is read on gpu0"),
-        ({"SLOW_GPU": 0}, ("--min-peak", 70), 4, "in an earlier run; a floor was missed"),
+        ({}, (), 0, "1 by an earlier run"),
+        ({"FAULT": "corrupt"}, (), 1, "read on gpu0"),
+        ({"SLOW_GPU": 0}, ("--min-peak", 70), 4, "FAILED: gpu0 is slow in read"),
         ({"NVML": "ecc-errors"}, ("--min-peak", 70), 4, "uncorrected errors"),
     ],
 )
@@ -179,9 +179,52 @@ def test_earlier_rows_count_in_the_status(sim, tmp_path, resume, settings, floor
     assert words in closing(result)
 
 
-def test_earlier_rows_are_held_to_a_new_floor(sim, resume):
+def test_earlier_rows_are_held_to_a_new_floor_and_the_file_gets_the_verdict(sim, results, resume):
     assert machine(sim)("--on", "gpu0", *CASE, *resume).status == 0
-    assert machine(sim)("--on", "gpu0", *CASE, "--min-peak", 90, *resume).status == 4
+    for floor, status in (90, 4), (90, 4), (70, 0):
+        assert machine(sim)("--on", "gpu0", *CASE, "--min-peak", floor, *resume).status == status
+    assert column(read_csv(results), "verdict") == ["", "faulty", "ok"]
+
+
+def test_a_verdict_is_resumed_only_on_its_own_node(sim, results, resume):
+    def run(node, *floor, **settings):
+        program = machine(sim, **settings)
+        return program("--on", "gpu0", *CASE, *floor, *resume, env={"SLURMD_NODENAME": node})
+
+    assert run("n1", FAULT="corrupt").status == 1
+    elsewhere = run("n2")
+    assert (elsewhere.status, "of n1" in closing(elsewhere)) == (1, True)
+    assert run("n2", "--min-peak", 70).status == 0
+    assert run("n3", "--min-peak", 70, SLOW_GPU=0).status == 4
+    assert column(jobs(read_csv(results)), "node") == ["n1", "n2", "n3"]
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "runs_again"),
+    [
+        ("--samples 1", "--time 0.05", True),
+        ("--samples 1", "--samples 2", True),
+        ("--samples 1", "", True),
+        ("--time 0.02", "--time 0.05", True),
+        ("--time 0.05", "--time 0.05 --interval 0.02", True),
+        ("--time 0.05 --interval 0.02", "--time 0.05 --interval 0.02", False),
+        ("--time 0.05", "--time 0.02", False),
+        ("--samples 3", "--samples 2", False),
+        ("", "", False),
+    ],
+)
+def test_a_row_counts_only_if_it_was_sampled_as_asked(
+    sim, results, resume, first, second, runs_again
+):
+    for sampling in first, second:
+        assert machine(sim)(*ENDLESS, *sampling.split(), *resume).status == 0
+    assert column(read_csv(results), "scope").count("job") == 1 + runs_again
+
+
+def test_a_row_that_was_skipped_for_want_of_memory_is_tried_again(sim, results, resume):
+    for used, status in ("64M", 3), ("64M", 3), (0, 0), (0, 0):
+        assert machine(sim, USED_MEMORY=used)("--on", "gpu0", *CASE, *resume).status == status
+    assert column(read_csv(results), "status") == ["skipped", "ok"]
 
 
 @pytest.mark.parametrize(
@@ -189,25 +232,31 @@ def test_earlier_rows_are_held_to_a_new_floor(sim, resume):
     [
         ({}, 0),
         ({"SLOW_GPU": 2, "SLOW_FACTOR": 0.85}, 4),
-        ({"SLOW_GPU": 2, "SLOW_FACTOR": 0.85, "NVML": "power-capped"}, 0),
+        ({"SLOW_GPU": 2, "SLOW_FACTOR": 0.85, "NVML": "other-process"}, 5),
+        ({"PEER_FACTORS": "1,0.4,1,1"}, 4),
         ({"LOST_GPU": 3}, 3),
         ({"BUSY_GPU": 3}, 3),
         ({"USED_MEMORY": "2M"}, 3),
         ({"L2": "512K"}, 3),
     ],
 )
-def test_a_finished_health_check_gains_nothing(sim, tmp_path, results, resume, settings, status):
-    node = simulated_node(sim, tmp_path, driver_files(4, range(4)), **settings)
+def test_a_finished_health_check_gains_nothing(
+    program, tmp_path, results, resume, settings, status
+):
+    node = steady_node(
+        program("polystream-steady"), tmp_path, driver_files(4, range(4)), **settings
+    )
     assert node(*HEALTH, *resume).status == status
     finished = results.read_bytes()
     assert (node(*HEALTH, *resume).status, results.read_bytes()) == (status, finished)
 
 
-def test_a_part_that_has_gone_since_gets_its_row(sim, tmp_path, results, resume):
+def test_a_part_that_has_gone_since_gets_its_row(program, tmp_path, results, resume):
     for gpus in 5, 6:
-        node = simulated_node(sim, tmp_path, driver_files(gpus, range(gpus)))
-        assert node("--on", "each-gpu", *CASE, "--min-peak", 70, *resume).status == 3
-    assert column(read_csv(results), "findings").count("missing") == 2
+        node = steady_node(program("polystream-steady"), tmp_path, driver_files(gpus, range(gpus)))
+        assert node("--on", "each-gpu", *READ[:2], "--min-peak", 70, *resume).status == 3
+    assert column(read_csv(results), "on").count("lost-gpu") == 1 + 2
+    assert verdicts(read_csv(results)) == {"lost-gpu": "missing"}
 
 
 def test_a_dry_run_lists_only_what_is_left(sim, results, resume):

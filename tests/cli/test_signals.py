@@ -41,7 +41,7 @@ def test_in_mid_sweep(polystream, tmp_path, number, times):
     assert result.status == document["exit_status"] == 128 + number
     rows = document["rows"]
     assert column(rows, "elements", "status") == [(n + 1, "ok") for n in range(len(rows))]
-    assert result.stdout.count("\ntriad") == len(rows) >= 3
+    assert len(rows) >= 3
 
 
 @pytest.mark.parametrize("times", [1, 2])

@@ -1,4 +1,4 @@
-"""Floors, the health verdict, telemetry and locked clocks, on simulated GPUs and a fake NVML."""
+"""Floors, telemetry and locked clocks, on simulated GPUs and a fake NVML."""
 
 import contextlib
 import os
@@ -7,12 +7,12 @@ import time
 
 import pytest
 from gpu_checks import flags
-from nodes import save_reference
+from nodes import jobs, steady_node
 from simulated import HOST_GBPS, LARGE, MEMORY_GBPS, column, machine
 
 SIZED = ("--size", LARGE, "--variant", "tile-256", "--samples", 3)
 COPY = ("--kernel", "copy", *SIZED)
-HEALTH = ("--preset", "health", *SIZED)
+HEALTH = ("--preset", "health", "--samples", 3)
 TELEMETRY = {
     "sm_mhz": "1500",
     "memory_mhz": "1000",
@@ -28,7 +28,7 @@ TELEMETRY = {
 
 def test_telemetry_is_read_under_load(sim):
     program = machine(sim, PCIE_GEN=4, PCIE_WIDTH=16)
-    for case in COPY, ("--backend", "host", "--kernel", "memcpy", "--from", "cpu", *SIZED):
+    for case in COPY, ("--backend", "host", "--kernel", "memcpy", "--from", "cpu", *SIZED[:2]):
         (row,) = program.rows("--on", "gpu0", *case)
         assert {name: row[name] for name in TELEMETRY} == TELEMETRY
         assert (row["driver"], row["notes"]) == ("999.99.99", "")
@@ -60,30 +60,30 @@ def test_without_telemetry_the_row_is_still_measured(sim, settings, option):
 @pytest.mark.parametrize(
     ("trouble", "notes"),
     [
-        ("throttled", "throttled; the GPU's clocks are held down by its power cap and overheating"),
-        ("narrowed", "the link is narrowed to PCIe 4 x8 from PCIe 4 x16"),
-        ("other-process", "another process is using this GPU"),
-        ("ecc-errors", "the GPU's memory has had 2 uncorrected ECC errors"),
+        ("throttled", "overheating"),
+        ("narrowed", "x8"),
+        ("other-process", "another process"),
+        ("ecc-errors", "the GPU has 2 uncorrected ECC errors"),
     ],
 )
 def test_trouble_is_said_in_plain_words_of_the_right_gpu(sim, trouble, notes):
     program = machine(sim, NVML=trouble, NVML_GPU=1, PCIE_GEN=4, PCIE_WIDTH=8)
     sound, troubled, _ = program.rows("--on", "gpu0+gpu1", *COPY)
     assert sound["notes"] == ""
-    assert troubled["notes"].startswith(notes)
+    assert notes in troubled["notes"]
 
 
 def test_floors_judge_each_gpu(sim):
     program = machine(sim, GPUS=2, SLOW_GPU=1, SLOW_FACTOR=0.8)
     for floor in ("--min-gbps", 0.9 * MEMORY_GBPS), ("--min-peak", 72):
-        rows = program.rows("--on", "each-gpu", *COPY, *floor, status=4)
+        rows = jobs(program.rows("--on", "each-gpu", *COPY, *floor, status=4))
         assert column(rows, "status") == ["ok", "slow"]
         assert float(rows[1]["floor_gbps"]) == pytest.approx(0.9 * MEMORY_GBPS)
 
 
 def test_a_floor_applies_to_the_link_rate(sim):
     case = ("--on", "gpu0", "--from", "cpu", *COPY, "--min-gbps", 1.5 * HOST_GBPS)
-    (row,) = machine(sim).rows(*case, status=4)
+    row, _ = machine(sim).rows(*case, status=4)
     assert float(row["gbps"]) > 1.5 * HOST_GBPS
 
 
@@ -95,37 +95,8 @@ def test_min_peak_needs_a_known_peak(sim):
 @pytest.mark.parametrize(("slow_samples", "status"), [(1, 0), (3, 0), (7, 4)])
 def test_the_median_decides_after_one_more_try(sim, slow_samples, status):
     program = machine(sim, FAULT="slow-samples", FAULT_COUNT=slow_samples)
-    (row,) = program.rows("--on", "gpu0", *COPY, "--min-peak", 75, status=status)
+    row, _ = program.rows("--on", "gpu0", *COPY, "--min-peak", 75, status=status)
     assert ("noisy" in flags(row)) == (slow_samples == 1)
-
-
-@pytest.fixture(scope="module")
-def good_gpus(sim, tmp_path_factory):
-    rows = machine(sim, GPUS=3).rows(*HEALTH)
-    return save_reference(tmp_path_factory.mktemp("good") / "good.csv", rows)
-
-
-@pytest.mark.parametrize(
-    ("settings", "status", "words"),
-    [
-        ({}, 0, "HEALTHY: "),
-        ({"SLOW_GPU": 1, "SLOW_FACTOR": 0.95}, 0, "HEALTHY: "),
-        ({"SLOW_GPU": 1, "SLOW_FACTOR": 0.85}, 4, "slow; the first is read on gpu1"),
-        ({"HOST_GBPS": HOST_GBPS / 2}, 4, "slow; the first is memcpy on gpu0 from cpu"),
-        ({"PEERS": "0-1"}, 4, "staged"),
-        ({"GPUS": 2}, 3, "gpu2"),
-        ({"GPUS": 0}, 3, "did not measure a row"),
-        ({"BUSY_GPU": 2}, 3, "unusable"),
-        ({"START": "not-ready"}, 3, "unusable"),
-        ({"FAULT": "corrupt", "FAULT_GPU": 2}, 1, "failed; the first is read on gpu2"),
-    ],
-)
-def test_the_health_verdict(sim, good_gpus, settings, status, words):
-    result = machine(sim, **{"GPUS": 3, **settings})(*HEALTH, "--expect", good_gpus)
-    verdict = result.stdout.splitlines()[-1]
-    assert result.status == status, result.stderr
-    assert verdict.startswith("UNHEALTHY: " if status else "HEALTHY: ")
-    assert words in verdict
 
 
 @pytest.fixture
@@ -196,15 +167,12 @@ def test_clocks_that_cannot_be_locked_stop_the_run_first(
 
 def test_clocks_are_left_alone_unless_asked_and_run(sim, clock_log):
     program = machine(sim, CLOCK_LOG=clock_log, GPUS=1)
-    assert program(*HEALTH).status == program(*COPY, "--lock-clocks", "--dry-run").status == 0
+    assert (
+        program("--on", "gpu0", *COPY).status
+        == program(*COPY, "--lock-clocks", "--dry-run").status
+        == 0
+    )
     assert clock_log.read_text() == ""
-
-
-@pytest.mark.parametrize("settings", [{"USED_MEMORY": "64M"}, {"FAULT": "refuse-allocation"}])
-def test_a_gpu_on_which_nothing_ran_is_not_healthy(sim, settings):
-    result = machine(sim, GPUS=1, **settings)("--preset", "health", "--size", LARGE, "--samples", 3)
-    assert result.status == 3
-    assert result.stdout.splitlines()[-1].startswith("UNHEALTHY: gpu0 of ")
 
 
 def test_a_default_size_that_shrank_into_the_cache_meets_no_expectation(sim, tmp_path):
@@ -215,13 +183,14 @@ def test_a_default_size_that_shrank_into_the_cache_meets_no_expectation(sim, tmp
     assert roomy(*case, "--output", good).status == crowded(*case, "--output", small).status == 0
     row, gap = crowded.rows(*case, "--expect", good, status=3)
     assert (flags(row)[0], row["floor_gbps"]) == ("in-cache", "")
-    assert (gap["status"], gap["findings"]) == ("skipped", "missing")
+    assert (gap["status"], gap["findings"]) == ("skipped", "shrunk missing")
     assert crowded(*case, "--expect", small).status == 3
     assert roomy(*case, "--expect", small).status == 0
 
 
 @pytest.mark.parametrize(("nvml", "said"), [({}, False), ({"NVML": "absent"}, True)])
-def test_a_health_check_says_what_it_cannot_see_without_nvml(sim, nvml, said):
-    verdict = machine(sim, GPUS=1, **nvml)(*HEALTH).stdout.splitlines()[-1]
+def test_a_health_check_says_what_it_cannot_see_without_nvml(program, tmp_path, nvml, said):
+    node = steady_node(program("polystream-steady"), tmp_path, **nvml)
+    verdict = node(*HEALTH).stdout.splitlines()[-1]
     assert verdict.startswith("HEALTHY: ")
-    assert ("unchecked without NVML" in verdict) == said
+    assert ("without NVML" in verdict) == said

@@ -117,6 +117,10 @@ SICK = {
     "beside-another-process": Case(
         gpu1("other-process", **slow(1, 0.6)), 5, {"gpu1": "unknown"}, "gpu1 .*another process"
     ),
+    "the-link-of-a-slice": Case(
+        Node({"gpus": 1, "FEATURES": "mig", "HOST_FACTORS": 0.3}), 5, {"gpu0": "unknown"},
+        "other slices", ("health",),
+    ),
     "one-host-link": Case(Node({"HOST_FACTORS": "1,0.05,1,1"}), 4, GPU1, "link|floor", HEALTH_WAYS),
     "all-host-links": Case(
         Node({"gpus": 2, "HOST_GBPS": 2.5}), 4, GPU1 | {"gpu0": "faulty"}, "link|floor", HEALTH_WAYS, TWO
