@@ -194,5 +194,5 @@ def test_the_report_draws_a_real_burn_in(sim, tmp_path):
     status, drawn = report("plot", results, "-o", tmp_path, "--format", "svg")
     assert (status, "burn-in-write-gpu.svg" in drawn) == (0, True)
     assert report("html", "--check", results, "-o", page)[0] == 4
-    for words in "The node fails", "Burn-in: write against time", "99% of peak":
+    for words in "The node fails", "Burn-in: write against time", "gpu1":
         assert words in page.read_text()
