@@ -1,4 +1,4 @@
-"""Files that release 0.1.0 wrote. Every later release must open them: never regenerate them."""
+"""Files that earlier releases wrote. Every later release must open them: never regenerate them."""
 
 from pathlib import Path
 
@@ -28,7 +28,22 @@ def test_every_row_of_the_csv_matches_one_of_the_json(report):
 
 
 def test_they_make_a_page(report, tmp_path):
-    assert report("html", FIXTURES, "-o", tmp_path / "page.html").status == 0
+    assert (
+        report("html", *sorted(FIXTURES.glob("version-1.*")), "-o", tmp_path / "page.html").status
+        == 0
+    )
     text = (tmp_path / "page.html").read_text()
     assert "24 rows measured and verified" in text
     assert 'alt="Latency against size on cpu"' in text
+
+
+@pytest.mark.parametrize(
+    ("name", "rows", "faulty"),
+    [("simulated-ecc-errors.csv", 14, ["gpu1"]), ("simulated-burn-in.csv", 5, [])],
+)
+def test_every_command_opens_the_second_releases_files(report, tmp_path, name, rows, faulty):
+    path = FIXTURES / "0.2.0" / name
+    assert len(load([path]).rows) == rows
+    assert [row["on"] for row in parsed(report("outliers", path, "--format", "csv").out)] == faulty
+    assert report("compare", path, path).status == 0
+    assert report("html", path, "-o", tmp_path / "p.html", "--check").status == (4 if faulty else 0)

@@ -236,6 +236,17 @@ def test_slow_parts_are_named_up_to_half_of_their_group(verdict, slower, of, sha
     assert [node.outcome for node in verdict(*nodes).nodes.values()] == outcomes
 
 
+def test_a_core_is_held_only_to_cores_of_its_kind(verdict):
+    def cores(*rates):
+        return [
+            cpu(gbps=rate, on=f"core{n}", cache_levels=f"L2={n // 2 + 1}")
+            for n, rate in enumerate(rates)
+        ]
+
+    assert_said(verdict(cores(30, 30, 15, 15)))
+    assert_said(verdict(cores(30, 20, 15, 15)), "alpha cpu faulty")
+
+
 def test_a_floor_settles_a_split_group(verdict):
     rows = [gpu(gbps=rate, host=f"n{n}") for n, rate in enumerate([100, 70, 70, 50])]
     assert_said(verdict(rows, floors={"gpu": 60}), "n3 gpu0 faulty: is under the 60.00 GB/s")

@@ -1,9 +1,5 @@
 """Fleets of simulated nodes, as polystream really writes them, each with one thing wrong."""
 
-import csv
-import signal
-import time
-
 import pytest
 from report_samples import cells_of, csv_text, parsed
 from steady import steady_machine
@@ -21,7 +17,9 @@ BURN_IN = "--on all-gpus --kernel triad --time 60 --interval 0.000002"
 def steady(program, tmp_path_factory):
     """The program on a node of four GPUs, with the simulator's `settings`."""
     root = tmp_path_factory.mktemp("root")
-    return lambda **settings: program("polystream-steady", steady_machine(root, **{"gpus": 4} | settings))
+    return lambda **settings: program(
+        "polystream-steady", steady_machine(root, **{"gpus": 4} | settings)
+    )
 
 
 @pytest.fixture(scope="module")
@@ -43,9 +41,15 @@ def fleet(tmp_path, measured):
     def save(arguments, odd_rows=None, folder="", day=1, **settings):
         (tmp_path / folder).mkdir(exist_ok=True)
         for name in ("a", "b", "c", "odd"):
-            rows = measured(arguments) if name != "odd" else odd_rows or measured(arguments, **settings)
+            rows = (
+                measured(arguments)
+                if name != "odd"
+                else odd_rows or measured(arguments, **settings)
+            )
             stamp = {"node": name, "timestamp": f"2027-01-0{day}T00:00:00Z"}
-            (tmp_path / folder / f"{name}.csv").write_text(csv_text(cells_of([r | stamp for r in rows])))
+            (tmp_path / folder / f"{name}.csv").write_text(
+                csv_text(cells_of([r | stamp for r in rows]))
+            )
         return tmp_path / folder
 
     return save
@@ -86,14 +90,22 @@ def test_a_fault_is_one_line_that_names_its_part(report, fleet, arguments, setti
 
 def test_a_busy_gpu_leaves_its_node_unjudged_and_its_peers_alone(fleet):
     verdict = judge(load([fleet(HEALTH, **SLOW, NVML="other-process", NVML_GPU=2)]))
-    not_ok = [(part.machine, part.name, part.verdict) for part in verdict.parts if part.verdict != "ok"]
+    not_ok = [
+        (part.machine, part.name, part.verdict) for part in verdict.parts if part.verdict != "ok"
+    ]
     assert (verdict.status, not_ok) == (3, [("odd", "gpu2", "unknown")])
 
 
 @pytest.mark.parametrize("settings", [SLOW, NVLINKS, {"BUSY_GPU": 2}])
 def test_a_repaired_node_passes_and_is_listed_as_fixed(report, fleet, settings):
-    outcome = report("outliers", fleet(HEALTH, None, "before", **settings), fleet(HEALTH, None, "after", 2))
-    assert (outcome.status, outcome.out.count("Fixed: "), "Fixed: odd gpu2" in outcome.out) == (0, 1, True)
+    outcome = report(
+        "outliers", fleet(HEALTH, None, "before", **settings), fleet(HEALTH, None, "after", 2)
+    )
+    assert (outcome.status, outcome.out.count("Fixed: "), "Fixed: odd gpu2" in outcome.out) == (
+        0,
+        1,
+        True,
+    )
 
 
 def test_the_report_applies_floors_as_the_program_does(report, fleet, measured):

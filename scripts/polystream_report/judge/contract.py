@@ -42,8 +42,8 @@ def with_floors(table: pd.DataFrame, rows: pd.DataFrame, contract: Contract) -> 
     # A rate from a cache shows nothing of the memory that the floor is for.
     kind = kind.mask(has_finding(table, "in-cache"), ANY_KIND)
     floors = {name: floor for name, floor in contract.floors.items() if name != "cpu"}
-    required = kind.map(floors).astype(float).fillna(floors.get(ANY_KIND, np.nan))
-    table = table.assign(kind=kind, required=required.where(is_rate))
+    required = kind.map(floors).astype(float).fillna(0).clip(lower=floors.get(ANY_KIND, 0))
+    table = table.assign(kind=kind, required=required.where(is_rate & (required > 0)))
     # A health check holds the sum of its NUMA nodes to this floor, so only their parts carry it.
     of_cpu = (rows["scope"] == "part") & rows["runner_kind"].isin(["cpu", "numa"])
     asked = rows.loc[of_cpu, "floor_gbps"].groupby(rows["run"]).max().dropna()

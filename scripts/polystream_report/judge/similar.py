@@ -35,8 +35,8 @@ def standings(rows: pd.DataFrame, tolerance: float) -> pd.DataFrame:
     """
     # A total would only repeat its slowest job.
     is_job = ~rows["is_total"] & ~is_load(rows) & (rows["kernel"] != "")
-    described = ["placement", "interchangeable", "last_gpu", "cpu_model", "peak_gbps"]
-    table = at_their_worst(rows.loc[is_job, [*JUDGED, *described]])
+    described = ["placement", "interchangeable", "last_gpu", "cpu_model", "cache_levels"]
+    table = at_their_worst(rows.loc[is_job, [*JUDGED, *described, "peak_gbps"]])
     # A second try is there to forgive the first.
     best = table.sort_values("gbps", ascending=False).drop_duplicates(["run", *JOB]).index
     table = table[table.index.isin(best)].sort_values("run", kind="stable")
@@ -61,7 +61,7 @@ def standings(rows: pd.DataFrame, tolerance: float) -> pd.DataFrame:
     # A health check has compared its own machine's processors, with a second try.
     left_to_it = (table["preset"] == "health") & (_machines_in_group(table) == 1)
     table.loc[left_to_it, ["behind", "split"]] = False
-    return table.drop(columns=described[:-1])
+    return table.drop(columns=described)
 
 
 def _add_groups(table: pd.DataFrame) -> None:
@@ -70,6 +70,8 @@ def _add_groups(table: pd.DataFrame) -> None:
         "rate": table["rate"],
         "threads": table["threads_number"].fillna(0),
         "board": table["cpu_model"].where(table["reach"] != "own", ""),
+        # A hybrid CPU's two kinds of core have caches of different sizes.
+        "core": table["cache_levels"].where(table["runner_kind"] == "core", ""),
         # A rank's number stands for where its cores are.
         "rank": table["nth_rank"].mask(table["interchangeable"], 0),
         # A lost GPU renumbers the others, so that gpu1 and gpu2 are another pair.

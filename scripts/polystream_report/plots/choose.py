@@ -11,7 +11,7 @@ import pandas as pd
 
 from ..cases import ASPECTS, with_aspects
 from ..judge.fleet import Verdict
-from ..rows import group_ids, summarise, with_quartiles
+from ..rows import group_ids, mapped, summarise, with_quartiles
 from ..words import file_tags
 from .bars import find_bars
 from .hosts import find_hosts
@@ -69,7 +69,7 @@ def with_file_labels(rows: pd.DataFrame) -> pd.DataFrame:
                 labels.setdefault(file, file_tags(rivals)[rivals.index(file)])
     if not labels:
         return rows
-    named = rows["file"].map(labels).fillna("")
+    named = mapped(rows["file"], lambda file: labels.get(file, ""))
     return rows.assign(label=rows["label"].mask(rows["label"] == "", named))
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from ..rows import case_ids, group_ids, has_finding
+from ..rows import case_ids, group_ids, has_finding, mapped
 from ..words import file_tags
 from .records import Document
 
@@ -51,7 +51,7 @@ def with_runs(rows: pd.DataFrame, documents: list[Document]) -> pd.DataFrame:
     cpus = rows.loc[on_host, "device"].groupby(rows["run"]).first()
     rows["machine"] = rows["run"].map(_machines(rows, cpus))
     cpus = rows.loc[on_host, "device"].groupby(rows["machine"]).first()
-    rows["cpu_model"] = rows["machine"].map(cpus).fillna("")
+    rows["cpu_model"] = mapped(rows["machine"], lambda machine: cpus.get(machine, ""))
     # A GPU's number depends on which others a process sees, and its UUID changes with a repair.
     # Only MIG slices share an address.
     by_address = (rows["pci_address"] != "") & rows["runner_kind"].isin(["gpu", "lost-gpu"])
