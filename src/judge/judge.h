@@ -27,7 +27,6 @@ void weigh_row(struct judge *judge, const struct row *row);
  * row of each part if the run has a verdict. */
 void judge_end(struct judge *judge, int stopped, void (*take)(struct row *, void *), void *context);
 void judge_free(struct judge *judge);
-PRINTF_LIKE(2) void complain(struct complaints *complaints, const char *format, ...);
 
 /* inventory.c. Each tells rank 0's ledger of this rank's parts: all that it has, and those for
  * which the reference has a row that no rank of the machine measured. */
@@ -36,6 +35,7 @@ void enter_missing_rows(struct judge *judge);
 
 /* unmeasured.c. On every rank, for each of its cases; `error` is what kept it from running. */
 void note_case(struct judge *judge, const struct bench_case *bench, const struct error *error);
-/* Complains of each value on the command line that led to no measurement. */
-void find_unmeasured_values(const struct judge *judge, struct complaints *complaints);
+/* Gives rank 0 a complaint for each value on the command line that led to no measurement. */
+void gather_complaints(struct judge *judge);
+PRINTF_LIKE(2) void complain(struct complaints *complaints, const char *format, ...);
 void free_listed_values(struct judge *judge);

@@ -1,13 +1,24 @@
 /* What the rows of all ranks say about each part: a NUMA node, or a GPU with its links. Rank 0
- * keeps it. evidence.c takes the rows in, compare.c holds them against each other, and parts.c
- * gives each part its verdict. */
+ * keeps it. ledger.c finds the parts, evidence.c makes an observation of each row, compare.c holds
+ * those against each other, and parts.c gives each part its verdict. */
 #pragma once
 
 #include "judge/blame.h"
 #include "judge/standards.h"
 
 /* The gravest first. */
-enum trouble { WRONG, UNMEASURED, SLOW, SPOILT, BEHIND, NO_TROUBLE };
+enum trouble {
+    WRONG,      /* data, or a call that failed */
+    UNMEASURED, /* or measured with nothing to hold it to */
+    SLOW,       /* it missed a standard */
+    SPOILT,     /* something else explains the miss, so the verdict is unknown */
+    BEHIND,     /* slower than others by too little to fail */
+    NO_TROUBLE,
+};
+
+/* The faults that a driver reports which also slow the GPU's peers. */
+#define SLOWING_FAULTS \
+    (FOUND(SLOWDOWN) | FOUND(LOW_CLOCK) | FOUND(NARROW_LINK) | FOUND(NVLINKS_DOWN))
 
 /* What is kept of a job's row or a total. */
 struct observation {
@@ -69,8 +80,8 @@ struct retry {
 struct ledger {
     const struct standards *standards;
     struct machine_parts *machines; /* by their lowest rank */
-    int16_t (
-        *gpu_parts)[MAX_GPUS]; /* by rank and its number for a GPU: the part's position plus 1 */
+    /* By rank and its number for a GPU: the part's position plus 1. */
+    int16_t (*gpu_parts)[MAX_GPUS];
     int ranks;
     struct observation *evidence;
     int evidence_count;
@@ -81,16 +92,21 @@ struct ledger {
     bool overflowed; /* there was no room for something, so no part can pass */
 };
 
-/* evidence.c. A row of a part adds that part, and what is wrong with it; with `is_optional` it gets
- * a verdict only if some job's row touches it. */
+/* ledger.c */
 void open_ledger(struct ledger *ledger, const struct standards *standards, int ranks,
                  bool has_verdict);
-void add_to_ledger(struct ledger *ledger, const struct row *row);
+/* Takes what a row says of its own processor, whatever its figure. */
+void note_parts(struct ledger *ledger, const struct row *row);
 void free_ledger(struct ledger *ledger);
-/* NULL if there is no room. */
+/* Both are NULL if there is no room. The place is as the row's rank numbers it. */
+struct part *part_at(struct ledger *ledger, const struct row *row, struct place place);
 struct part *new_part(struct ledger *ledger, struct machine_parts *machine, struct place place);
+
+/* evidence.c. A row of a part adds that part, and what is wrong with it; with `is_optional` it gets
+ * a verdict only if some job's row touches it. */
+void add_to_ledger(struct ledger *ledger, const struct row *row);
 PRINTF_LIKE(4)
-void set_trouble(struct observation *evidence, enum trouble trouble, finding_set found,
+void set_trouble(struct observation *seen, enum trouble trouble, finding_set found,
                  const char *format, ...);
 /* Sorts the evidence by a member, and then by rank, route and order. */
 #define SORT_EVIDENCE(ledger, member)                                        \
@@ -111,5 +127,5 @@ void compare_evidence(struct ledger *ledger, bool is_final);
 void judge_parts(struct ledger *ledger, bool is_complete);
 /* The exit status that a part gives a run with a verdict. */
 int status_of(const struct part *part);
-/* Completes a row that says which run it is from. */
+/* part_row.c. Completes a row that says which run it is from. */
 void fill_part_row(struct row *row, const struct machine_parts *machine, const struct part *part);

@@ -2,6 +2,25 @@
 #include "base/array.h"
 #include "judge/judge.h"
 
+#include <stdarg.h>
+#include <stdio.h>
+
+/* The last one is overwritten once they are full. */
+void complain(struct complaints *complaints, const char *format, ...) {
+    char text[sizeof complaints->text[0] + 4];
+    va_list arguments;
+    va_start(arguments, format);
+    (void)vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    for (int i = 0; i < MIN(complaints->count, MOST_COMPLAINTS); i++) {
+        if (strcmp(complaints->text[i], text) == 0) {
+            return;
+        }
+    }
+    complaints->count++;
+    SET_TEXT(complaints->text[MIN(complaints->count, MOST_COMPLAINTS) - 1], "%s", text);
+}
+
 struct listed_value {
     const struct value *value; /* NULL until a case uses it */
     bool ran;
@@ -35,7 +54,7 @@ void note_case(struct judge *judge, const struct bench_case *bench, const struct
 }
 
 /* Values that were skipped for the same reason share a complaint. */
-void find_unmeasured_values(const struct judge *judge, struct complaints *complaints) {
+static void find_unmeasured_values(const struct judge *judge, struct complaints *complaints) {
     const char *last_reason = NULL;
     char names[200] = "";
     for (enum axis_id axis = 0; axis < AXIS_COUNT; axis++) {
@@ -56,6 +75,27 @@ void find_unmeasured_values(const struct judge *judge, struct complaints *compla
             complain(complaints, "nothing was measured for %s: %s", names, reason);
         }
     }
+}
+
+static void collect(const void *data, size_t bytes, void *context) {
+    (void)bytes;
+    const struct complaints *theirs = data;
+    struct complaints *all = context;
+    for (int i = 0; i < MIN(theirs->count, MOST_COMPLAINTS); i++) {
+        complain(all, "%s", theirs->text[i]);
+    }
+    all->count += MAX(theirs->count - MOST_COMPLAINTS, 0);
+}
+
+void gather_complaints(struct judge *judge) {
+    static struct complaints mine;
+    const struct error *no_gpu = &judge->facts->machine->no_gpu;
+    find_unmeasured_values(judge, &mine);
+    if (most_on_any_rank(judge->ranks, judge->any_ran) == 0 && mine.count == 0) {
+        complain(&mine, "nothing could run%s%s; --list shows what this machine has",
+                 no_gpu->cause != CAUSE_NONE ? ": " : "", no_gpu->text);
+    }
+    judge->ranks->gather(&mine, sizeof mine, collect, &judge->verdict.complaints);
 }
 
 void free_listed_values(struct judge *judge) {

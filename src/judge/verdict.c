@@ -4,24 +4,6 @@
 #include "results/text.h"
 
 #include <math.h>
-#include <stdarg.h>
-#include <stdio.h>
-
-/* The last one is overwritten once they are full. */
-void complain(struct complaints *complaints, const char *format, ...) {
-    char text[sizeof complaints->text[0] + 4];
-    va_list arguments;
-    va_start(arguments, format);
-    (void)vsnprintf(text, sizeof text, format, arguments);
-    va_end(arguments);
-    for (int i = 0; i < MIN(complaints->count, MOST_COMPLAINTS); i++) {
-        if (strcmp(complaints->text[i], text) == 0) {
-            return;
-        }
-    }
-    complaints->count++;
-    SET_TEXT(complaints->text[MIN(complaints->count, MOST_COMPLAINTS) - 1], "%s", text);
-}
 
 static void note_narrowing(struct verdict *verdict, const struct option_set *typed) {
     for (enum axis_id axis = 0; axis < AXIS_COUNT; axis++) {
@@ -224,27 +206,6 @@ static int close_ledger(struct judge *judge, bool is_complete, void (*take)(stru
         complain(&verdict->complaints, "there was too little memory to judge every part");
     }
     return status;
-}
-
-static void collect(const void *data, size_t bytes, void *context) {
-    (void)bytes;
-    const struct complaints *theirs = data;
-    struct complaints *all = context;
-    for (int i = 0; i < MIN(theirs->count, MOST_COMPLAINTS); i++) {
-        complain(all, "%s", theirs->text[i]);
-    }
-    all->count += MAX(theirs->count - MOST_COMPLAINTS, 0);
-}
-
-static void gather_complaints(struct judge *judge) {
-    static struct complaints mine;
-    const struct error *no_gpu = &judge->facts->machine->no_gpu;
-    find_unmeasured_values(judge, &mine);
-    if (most_on_any_rank(judge->ranks, judge->any_ran) == 0 && mine.count == 0) {
-        complain(&mine, "nothing could run%s%s; --list shows what this machine has",
-                 no_gpu->cause != CAUSE_NONE ? ": " : "", no_gpu->text);
-    }
-    judge->ranks->gather(&mine, sizeof mine, collect, &judge->verdict.complaints);
 }
 
 void judge_end(struct judge *judge, int stopped, void (*take)(struct row *, void *),
