@@ -16,7 +16,7 @@ OWN_VARIABLES := BUILD TOOLS WERROR SANITIZE ARGS TESTS PYTEST_ARGS EMULATOR MAN
     $(if $(filter sm_% compute_% all all-major native,$(CUDA_ARCH)),,CUDA_ARCH)
 $(foreach name,$(OWN_VARIABLES),$(if $(filter environment,$(origin $(name))),$(eval undefine $(name))))
 
-VERSION := 0.1.0
+VERSION := 0.3.0
 BUILD ?= build
 CUDA_ARCH ?= all-major
 CFLAGS ?= -O2 -g

@@ -11,11 +11,11 @@ class Polystream(MakefilePackage, CudaPackage):
     """A STREAM-style memory bandwidth benchmark for CPUs and NVIDIA GPUs."""
 
     # The archive comes from `make dist`: keep it in the current folder, or in a mirror.
-    url = f"file://{os.getcwd()}/polystream-0.1.0.tar.gz"
+    url = f"file://{os.getcwd()}/polystream-0.3.0.tar.gz"
     manual_download = True
 
     # An archive cannot hold its own checksum. Add sha256="..." here, or give --no-checksum.
-    version("0.1.0")
+    version("0.3.0")
 
     variant("mpi", default=False, description="Also build polystream-mpi")
     variant("report", default=True, description="Install what polystream-report needs")
