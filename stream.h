@@ -42,16 +42,14 @@ struct places {
     bool too_many; /* the rest were left out */
 };
 
-/* The part of a processor that a job has to itself. */
+/* What a job has of its processor. */
 struct processor {
     int first_thread, threads; /* in the order of --bind; both 0 on a GPU, unless it bounces */
     int small_threads;         /* on small cores */
     bool oversubscribed;
-    union {
-        bool through_host, staged; /* its copy between two GPUs, which have no peer access */
-    };
-    uint64_t cache_bytes[CACHE_LEVELS];    /* in use, per level */
-    uint64_t last_cache_bytes, line_bytes; /* less other ranks' part of that cache */
+    bool through_host;                  /* its copy between two GPUs, which have no peer access */
+    uint64_t cache_bytes[CACHE_LEVELS]; /* in use, per level */
+    uint64_t last_cache_bytes, line_bytes; /* less what other ranks take of that cache */
     int times_cache;             /* a pass that touches fewer times that cache gains from it */
     uint64_t memory_cache_bytes; /* in front of its threads' own nodes */
     double near_bytes; /* what those nodes can hold while each share lies on its thread's; 0 on a
@@ -75,9 +73,7 @@ struct job {
     bool lock_memory;
     struct place on;
     struct places side[SIDE_COUNT];
-    union {
-        int segments, parts; /* of each array; more than one if a side is split */
-    };
+    int segments; /* of each array; more than one if a side is split */
     uint64_t element_bytes;
 
     /* The other jobs of its case. */
@@ -85,14 +81,12 @@ struct job {
     const struct job *partner; /* a chase's load, or a load's chase */
     bool is_load;
     union {
-        int index_on_processor, slot; /* among the case's jobs there; loads do not count */
-    };
+        int index_on_processor, slot;
+    }; /* among the case's jobs there; loads do not count */
+    int jobs_on_processor;
     union {
-        int jobs_on_processor, slots;
-    };
-    union {
-        int threaded_gpu_jobs, bouncing_jobs; /* in this case; they share the cores */
-    };
+        int threaded_gpu_jobs, bouncing_jobs;
+    };               /* in this case; they share the cores */
     int cpu_runners; /* in this case; they share the CPU quota */
     int gpu_sharers; /* ranks on this job's GPU */
 
@@ -162,7 +156,7 @@ struct sample_result {
     double seconds;
     bool starved;    /* the threads lacked their cores for much of that time */
     bool ungated;    /* the launches could not be queued ahead of the clock */
-    bool left_early; /* part of a load had stopped when its chase ended */
+    bool left_early; /* some of a load had stopped when its chase ended */
     uint64_t passes;
     uint32_t untimed_passes; /* that `complete` added */
     double progress;         /* of a load in this sample, in passes */
@@ -280,6 +274,3 @@ struct platform {
 void cpu_register(struct platform *platform);
 void gpu_register(struct platform *platform);
 bool cpu_discover(struct machine *machine, struct error *error);
-
-/* Until all users include it themselves. */
-#include "job/job.h"

@@ -6,6 +6,7 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 enum { MOST_PRESET_WORDS = 32 };
 
@@ -96,13 +97,14 @@ static bool apply(const struct option *option, const char *text, struct command 
 static const struct option *find_option(const char *word) {
     char name[64];
     SET_TEXT(name, "%.*s", (int)strcspn(word, "="), word);
-    for (int i = 0; option_at(i) != NULL; i++) {
-        const char *form = short_form(option_at(i));
-        if (form != NULL && strcmp(name, form) == 0) {
-            return option_at(i);
+    const struct option *option = NULL;
+    for (int i = 0; (option = option_at(i)) != NULL; i++) {
+        if ((strncmp(name, "--", 2) == 0 && strcasecmp(name + 2, option->name) == 0) ||
+            (option->short_form != NULL && strcmp(name, option->short_form) == 0)) {
+            break;
         }
     }
-    return strncmp(name, "--", 2) == 0 ? option_named(name + 2) : NULL;
+    return option;
 }
 
 /* A label may be -h or -o. */

@@ -1,8 +1,5 @@
 #include "cli/options.h"
 
-#include <string.h>
-#include <strings.h>
-
 enum { WEEK_SECONDS = 7 * 86400 };
 
 #define FIELD(member) .target = offsetof(struct command, member)
@@ -47,7 +44,7 @@ static const struct option others[] = {
      "save the results in FILE (.csv, .json, .prom, .md or .txt), and still show the table; repeat "
      "it "
      "for several files",
-     .argument = "FILE", FIELD(output.at)},
+     .argument = "FILE", .short_form = "-o", FIELD(output.at)},
     {"append", A_FLAG, OUTPUT,
      "add to the CSV file given as --output; several runs may do so at once", FIELD(output.append)},
     {"resume", A_FLAG, OUTPUT,
@@ -81,7 +78,8 @@ static const struct option others[] = {
      FIELD(list)},
     {"dry-run", A_FLAG, NO_MEASURING,
      "list the cases that would run, and the memory that each needs", FIELD(request.dry_run)},
-    {"help", A_FLAG, NO_MEASURING, "show this help; -h shows a short one", FIELD(help)},
+    {"help", A_FLAG, NO_MEASURING, "show this help; -h shows a short one", .short_form = "-h",
+     FIELD(help)},
     {"version", A_FLAG, NO_MEASURING, "show the version, commit and CUDA Toolkit", FIELD(version)},
     {"man", A_FLAG, NO_MEASURING, "print the man page's source", FIELD(man)},
     {"completion", A_FLAG, NO_MEASURING, "print the bash completion script", FIELD(completion)},
@@ -92,20 +90,6 @@ const struct option *option_at(int index) {
         return &axes[index].option;
     }
     return index < AXIS_COUNT + COUNT_OF(others) ? &others[index - AXIS_COUNT] : NULL;
-}
-
-const struct option *option_named(const char *name) {
-    int index = 0;
-    while (option_at(index) != NULL && strcasecmp(name, option_at(index)->name) != 0) {
-        index++;
-    }
-    return option_at(index);
-}
-
-const char *short_form(const struct option *option) {
-    return strcmp(option->name, "output") == 0 ? "-o"
-           : strcmp(option->name, "help") == 0 ? "-h"
-                                               : NULL;
 }
 
 struct phrase usage_of(const struct option *option) {

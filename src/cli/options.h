@@ -2,7 +2,8 @@
 #pragma once
 
 #include "plan/floor_options.h"
-#include "report/output.h"
+#include "plan/output_options.h"
+#include "plan/request.h"
 
 struct command {
     struct option_set typed;
@@ -19,10 +20,6 @@ struct command {
 
 /* The axes' options and then the others; NULL after the last. */
 const struct option *option_at(int index);
-/* In any letter case, and without the dashes; NULL if there is none. */
-const struct option *option_named(const char *name);
-/* "-o", or NULL. */
-const char *short_form(const struct option *option);
 /* "--time DURATION". */
 struct phrase usage_of(const struct option *option);
 /* "huge, normal, auto"; empty unless the option's values are names. */
@@ -70,7 +67,3 @@ extern const struct preset presets[];
 /* Gives each output its format, and refuses combinations that would lose results. */
 extern const char *const format_names[];
 bool settle_outputs(struct output_options *options, const char *expect, struct error *error);
-
-/* Prints the help, version, man page or completion if the command asks for one, and says whether.
- */
-bool print_document(const struct command *command, FILE *out);

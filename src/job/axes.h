@@ -81,8 +81,9 @@ struct option {
     const char *const *names; /* of its values, by number and ending in NULL */
     double most;
     bool may_be_auto, may_be_zero;
-    const char *argument; /* what the help calls a single value */
-    size_t target;        /* the axis, or the offset of the command's field */
+    const char *argument;   /* what the help calls a single value */
+    const char *short_form; /* "-o", or NULL */
+    size_t target;          /* the axis, or the offset of the command's field */
 };
 
 static inline bool counts_bytes(const struct option *option) {

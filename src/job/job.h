@@ -5,9 +5,6 @@
 
 #include <string.h>
 
-#define touched_in_part touched_in_segment
-#define granules_in_part granules_in_segment
-
 struct phrase place_text(struct place place);
 /* "numa0+numa1", or "numa0:3+numa1:1" if the weights differ. */
 struct phrase places_text(const struct places *places);

@@ -51,7 +51,6 @@ enum array_id { ARRAY_A, ARRAY_B, ARRAY_C, ARRAY_D, ARRAY_E, ARRAY_Z, ARRAY_COUN
 
 enum {
     MAX_SEGMENTS = 16, /* places that one array can be split over */
-    MAX_PARTS = MAX_SEGMENTS,
     MAX_WEIGHT = 1000, /* times the most elements, it fits in 64 bits */
     /* Arrays hold whole numbers from 1 to 64, so float is exact within these limits. */
     MAX_FLOAT_ADDS = (1 << 24) / (64 * 64),

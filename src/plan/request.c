@@ -1,6 +1,10 @@
 #include "plan/request.h"
 
+#include "plan/floor_options.h"
+
 #include <inttypes.h>
+
+const char *const floor_kind_names[] = {"gpu", "cpu", "host-link", "peer-link", NULL};
 
 #define FOR_EACH_SET(request, set)                       \
     for (const struct option_set *set = (request)->sets; \

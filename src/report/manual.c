@@ -124,8 +124,8 @@ static void write_entries(FILE *out, const struct style *style, const struct ent
 
 static void write_option(FILE *out, const struct style *style, const struct option *option) {
     struct phrase term = usage_of(option);
-    if (short_form(option) != NULL) {
-        JOIN(term.text, ", ", "%s", short_form(option));
+    if (option->short_form != NULL) {
+        JOIN(term.text, ", ", "%s", option->short_form);
     }
     struct phrase text;
     SET_TEXT(text.text, "%s", option->help);
@@ -212,7 +212,8 @@ static void write_short_help(FILE *out) {
     for (int i = 0; i < COUNT_OF(common_options); i++) {
         terminal_entry(out, common_options[i].term, common_options[i].text);
     }
-    terminal_entry(out, "--preset NAME", names_of(option_named("preset")).text);
+    terminal_entry(out, "--preset NAME",
+                   names_of(&(struct option){.kind = A_NAME, .names = preset_names}).text);
     fputs("\npolystream --help describes every option.\n", out);
 }
 
@@ -279,7 +280,7 @@ static void write_completion(FILE *out) {
         const struct option *option = option_at(i);
         JOIN(all, " ", "--%s", option->name);
         if (option->kind == A_FILE) {
-            const char *form = short_form(option);
+            const char *form = option->short_form;
             fprintf(out, "    --%s%s%s) compopt -o default; return ;;\n", option->name,
                     form != NULL ? " | " : "", form != NULL ? form : "");
         } else if (option->kind != A_FLAG && option->kind != A_COUNT_IF_GIVEN) {

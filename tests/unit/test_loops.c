@@ -1,5 +1,6 @@
 /* Every loop of every instruction set against plain arithmetic, on values of this file's own. */
 #include "cpu/loops.h"
+#include "job/job.h"
 #include "reference.h"
 #include "unit.h"
 

@@ -1,6 +1,6 @@
 /* The values that the checker expects, and the order of the chase. */
+#include "job/job.h"
 #include "reference.h"
-#include "stream.h"
 #include "unit.h"
 
 #include <stdlib.h>
