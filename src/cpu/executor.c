@@ -198,6 +198,7 @@ static const struct executor cpu_executor = {
     .open = open_task,
     .close = close_task,
     .list_variants = cpu_list_variants,
+    .streams_stores = cpu_streams_stores,
     .select = select_variant,
     .prepare = prepare,
     .start = start,

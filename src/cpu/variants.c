@@ -74,6 +74,11 @@ bool cpu_knows_variant(const char *name) {
            strcmp(name, "chase") == 0;
 }
 
+bool cpu_streams_stores(const struct variant *named) {
+    struct cpu_variant variant;
+    return parse(named->name, &variant) && variant.stores == STORES_STREAMING;
+}
+
 static bool fits_half_of(const struct job *job, int cache_level) {
     return array_bytes(job) * array_count(job->kernel) <=
            job->processor.cache_bytes[cache_level - 1] / 2;

@@ -11,6 +11,7 @@ struct cpu_variant {
 };
 
 bool cpu_knows_variant(const char *name);
+bool cpu_streams_stores(const struct variant *named);
 int cpu_list_variants(const struct job *job, struct variant *variants);
 /* The loop that task->variant names, for a TUNED kernel. */
 bool cpu_find_loop(const struct task *task, struct cpu_variant *variant, loop_function **loop,
