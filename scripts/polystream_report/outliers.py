@@ -51,7 +51,9 @@ def lines(parts: Sequence[Part], rows: pd.DataFrame, table: pd.DataFrame) -> lis
     usual = usual_telemetry(rows, groups.set_index("row")["group"])
     for (number, row), cells, case in zip(worst.items(), as_dicts(whole), cases):
         part, standard = parts[number], row["standard"] if row["behind"] else math.nan
-        more = explanation(cells, usual[row["group"]], part.cause) if row["behind"] else []
+        # polystream's own words give the cause already.
+        is_ours = row["behind"] and row["status"] == "ok" and row["cause"] == part.cause
+        more = explanation(cells, usual[row["group"]]) if is_ours else []
         # A link is named from its runner's side, which need not be the part that is blamed.
         case += f", on {row['on']}" if row["on"] != part.name else ""
         why = "; ".join([part.cause, *more])

@@ -118,6 +118,23 @@ ODD = {
         "odd gpu1 unknown: its memory is slower than others of its model, but another process",
     ),
     "a lost GPU": (check("odd", 3, verdicts=LOST), "odd lost-gpu missing: has no driver"),
+    "a lost GPU, and a bad pair among the renumbered rest": (
+        [
+            row | {"pci_address": f"0000:0{int(row['on'][3]) + 1}:00.0"}
+            if row["on"][:3] == "gpu"
+            else row
+            for row in check("odd", 3, speeds={"gpu0+gpu1": 0.5})
+        ],
+        "odd  missing: 3 GPUs measured",
+        "odd gpu0+gpu1 faulty",
+    ),
+    "killed after one GPU's wrong data failed a joint case": (
+        edited(
+            check("odd")[:-6], lambda row: row["on"] == "gpu2" or "+" in row["joined"], **FAILED
+        ),
+        "odd  unknown: its run did not finish",
+        "odd gpu2 faulty: failed",
+    ),
     "a GPU fewer": (check("odd", 3), "odd  missing: 3 GPUs measured, where similar nodes have 4"),
     "no GPU": (check("odd", 0), "odd  missing: 0 GPUs measured"),
     "no peer access": (
@@ -184,7 +201,7 @@ def test_one_odd_node_among_three(verdict, name):
         assert found.nodes["odd"].parts[""].cause == "measured nothing: too little memory"
     else:
         assert_said(found, *lines)
-    outcome = "pass" if not lines else "unknown" if "unknown" in lines[0] else "fail"
+    outcome = "pass" if not lines else "unknown" if "unknown" in lines[-1] else "fail"
     assert [node.outcome for node in found.nodes.values()] == ["pass"] * 3 + [outcome]
     assert found.status == {"pass": 0, "unknown": 3, "fail": 4}[outcome]
 
@@ -234,6 +251,11 @@ def test_slow_parts_are_named_up_to_half_of_their_group(verdict, slower, of, sha
     links = dict.fromkeys(["host:gpu0", "host:gpu1"], share)
     nodes = [check(f"n{n}", 2, speeds=links if n < slower else {}) for n in range(of)]
     assert [node.outcome for node in verdict(*nodes).nodes.values()] == outcomes
+
+
+def test_a_busy_neighbour_costs_no_node_its_verdict(verdict):
+    found = verdict(sound(1), check("odd", speeds={"gpu1": 0.5}, verdicts={"gpu1": BUSY}))
+    assert [node.outcome for node in found.nodes.values()] == ["pass", "unknown"]
 
 
 def test_a_core_is_held_only_to_cores_of_its_kind(verdict):

@@ -154,7 +154,9 @@ def _require_usual_rates(
         held=table["compared"] | table["has_floor"]
     )
     is_rate = (table["unit"] != "ns") & table["value"].notna() & (table["rate"] >= 0)
-    rates = rates[table["current"] & is_rate]
+    # One busy GPU spoils all the links that were loaded together with its own.
+    passing = [name for name, node in nodes.items() if node.outcome == "pass"]
+    rates = rates[table["current"] & is_rate & (~table["crowded"] | table["machine"].isin(passing))]
     parts = rates.groupby(["machine", "rate", "part"])["held"].any().groupby(["machine", "rate"])
     counts: dict[str, dict[int, tuple[int, int]]] = defaultdict(dict)
     for row in as_dicts(parts.agg(["size", "sum"]).reset_index()):

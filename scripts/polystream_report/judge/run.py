@@ -147,7 +147,12 @@ class Run:
                 members[self._accuse_all(WHOLE_CPU, verdict)] = WHOLE_CPU
             # Links that are slow only when loaded together share a switch.
             crowd = {key for row in charged if row["crowded"] for key in row["members"]}
-            if together := frozenset(crowd - self._known(verdict)):
+            # When one job of a case fails, all of them do.
+            failed = {
+                row["part"] for row in charged if row["crowded"] and row["status"] == "failed"
+            }
+            known = self._known(verdict)
+            if together := frozenset(crowd - known - (failed if failed & known else set())):
                 members[self._accuse_all(together, verdict)] = together
         for key, blamed in members.items():
             self._add_evidence(self.problems[key], blamed, jobs)
@@ -195,8 +200,12 @@ class Run:
         rows = [row for row in suspects if not row["members"].isdisjoint(whose)]
         problem.evidence = sorted(rows, key=_gravity)
         rows = [row for row in rows if row["members"].isdisjoint(others)] or rows
-        causes = (row["cause"] for row in problem.evidence if row["charge"] == problem.verdict)
-        problem.cause = problem.cause or next(causes, "")
+        # What polystream said of a row says more than that it is behind.
+        charged = [row for row in problem.evidence if row["charge"] == problem.verdict]
+        problem.cause = (
+            problem.cause
+            or min(charged, key=lambda row: row["status"] == "ok", default={"cause": ""})["cause"]
+        )
         ran = [row for row in self.rows if row["kernel"] and not row["members"].isdisjoint(blamed)]
         problem.cases = len({row["case"] for row in [*ran, *problem.evidence]})
         if not rows and problem.verdict == "faulty":
@@ -235,6 +244,7 @@ def _charge(row: Row, statuses_stand_in: bool, busy: set[str]) -> tuple[str, str
         cause = f"is under the {figure(row['required'])} GB/s required of {what}"
     elif row["behind"] or (statuses_stand_in and "slower-than-like" in row["findings"]):
         cause = f"{LINKS.get(row['reach'], 'its memory')} is slower than others of its model"
+        cause += " when all are loaded together" * row["crowded"]
     elif row["split"] and row["unit"] != "ns" and not row["has_floor"]:
         return "unknown", "is well under the fastest of its model, as most are; a floor can decide"
     else:
@@ -248,7 +258,7 @@ def _gravity(row: Row) -> tuple[object, ...]:
     """A row that touches one part says most about it."""
     shortfall = row["shortfall"] if row["behind"] else 0
     breadth = len(row["touches"]) + (row["members"] == WHOLE_CPU)
-    return row["status"] != "failed", breadth, row["status"] == "ok", -shortfall
+    return row["status"] != "failed", breadth, row["reach"] != "own", -shortfall
 
 
 def _cause(row: Row) -> str:

@@ -35,7 +35,7 @@ def standings(rows: pd.DataFrame, tolerance: float) -> pd.DataFrame:
     """
     # A total would only repeat its slowest job.
     is_job = ~rows["is_total"] & ~is_load(rows) & (rows["kernel"] != "")
-    described = ["placement", "interchangeable", "last_gpu", "cpu_model", "cache_levels"]
+    described = ["placement", "interchangeable", "last_gpu", "cpu_model", "cache_levels", "from"]
     table = at_their_worst(rows.loc[is_job, [*JUDGED, *described, "peak_gbps"]])
     # A second try is there to forgive the first.
     best = table.sort_values("gbps", ascending=False).drop_duplicates(["run", *JOB]).index
@@ -78,6 +78,8 @@ def _add_groups(table: pd.DataFrame) -> None:
         "gpus": table["last_gpu"].groupby(table["run"]).transform("max").where(between_gpus, 0),
     }
     table["group"] = group_ids(pd.DataFrame(wiring), list(wiring))
+    renumbered = _groups_by_address(table[between_gpus], wiring["gpus"][between_gpus])
+    table.loc[renumbered.index, "group"] = renumbered
     peak = table["peak_gbps"].mask(between_gpus & table["peak_gbps"].isna(), UNKNOWN_PEAK)
     peak = peak.mask(has_finding(table, "staged"), 0).where(table["value"].notna())
     by_group = peak.where(table["current"]).groupby(table["group"])
@@ -88,6 +90,17 @@ def _add_groups(table: pd.DataFrame) -> None:
     table["lacks"] = usual.where(poorer & ~np.array(built_so) & (machines > 1))
     kinds = table[["group", "apart"]].assign(built_so=poorer & built_so)
     table["group"] = group_ids(kinds, list(kinds.columns))
+
+
+def _groups_by_address(pairs: pd.DataFrame, gpus: pd.Series[int]) -> pd.Series[int]:
+    """For the pairs of a node that lacks a GPU, the groups of those addresses on a whole node."""
+    addresses = dict(zip(zip(pairs["run"], pairs["on"]), pairs["pci_address"]))
+    peers = [addresses.get((run, ends[1]), "") for run, ends in zip(pairs["run"], pairs["touches"])]
+    pairs = pairs.assign(peer=peers, writes=pairs["from"] == pairs["on"])
+    wires = group_ids(pairs, ["device", "cpu_model", "options", "pci_address", "peer", "writes"])
+    is_whole = gpus == gpus.groupby(wires).transform("max")
+    groups = pairs["group"].where(is_whole).groupby(wires).transform("first")
+    return groups[~is_whole & (pairs["peer"] != "") & (pairs["joined"] == pairs["on"])].astype(int)
 
 
 def _machines_in_group(table: pd.DataFrame, among: pd.Series[bool] | None = None) -> pd.Series[int]:

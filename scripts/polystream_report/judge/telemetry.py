@@ -52,7 +52,7 @@ def usual_telemetry(rows: pd.DataFrame, groups: pd.Series[int]) -> dict[int, Row
     return dict(zip(usual.index.tolist(), as_dicts(usual)))
 
 
-def explanation(row: Row, usual: Row, said: str) -> list[str]:
+def explanation(row: Row, usual: Row) -> list[str]:
     causes = [
         f"{name} {row[column]} (usually {usual[column] or 'none'})"
         for column, name in SETTINGS.items()
@@ -62,4 +62,4 @@ def explanation(row: Row, usual: Row, said: str) -> list[str]:
         value, typical = row[gauge.column], usual[gauge.column]
         if gauge.telling(value, typical):
             causes.append(f"{gauge.name} {gauge.show(value)} (usually {gauge.show(typical)})")
-    return causes + [note for note in row["notes"].split("; ") if note not in said]
+    return [*causes, row["notes"]] if row["notes"] else causes

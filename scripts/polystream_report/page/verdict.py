@@ -24,7 +24,7 @@ MOST_IN_GRID = 128
 
 def grid(verdict: Verdict, most: int) -> str:
     nodes = list(verdict.nodes.values())
-    note = "Numbers are GPUs, and n0 is numa0."
+    note = "Numbers are GPUs, n0 is numa0, c is the CPU, and • is several parts or the node."
     if len(nodes) > MOST_IN_GRID:
         nodes = [node for node in nodes if node.outcome != "pass"][:most]
         note += f" Only {counted(len(nodes), 'node')} that did not pass are shown."
@@ -40,18 +40,20 @@ def grid(verdict: Verdict, most: int) -> str:
 
 def _node(node: Node) -> str:
     def order(part: Part) -> tuple[object, ...]:
-        return not part.name, bool(part.pci_address), natural_order(part.name), part.pci_address
+        label = _label(part)
+        return label == "•", bool(part.pci_address), natural_order(part.name), part.pci_address
 
     cells = []
     for part in sorted(node.parts.values(), key=order):
-        label = part.name.removeprefix("gpu").replace("numa", "n").replace("cpu", "c")
         about = f"{full_name(part)}: {part.verdict}" + f", {part.cause}" * (part.verdict != "ok")
-        cells.append(
-            f'<i class="{part.verdict}" title="{text(about)}">'
-            f"{text(label if 0 < len(label) <= 3 else '•')}</i>"
-        )
+        cells.append(f'<i class="{part.verdict}" title="{text(about)}">{text(_label(part))}</i>')
     name = element("b", shortened(node.hardware.name, 24))
     return f'<div class="{node.outcome}">{name}<span>{"".join(cells)}</span></div>'
+
+
+def _label(part: Part) -> str:
+    short = part.name.removeprefix("gpu").replace("numa", "n").replace("cpu", "c")
+    return short if 0 < len(short) <= 3 else "•"
 
 
 def faulty_parts(verdict: Verdict, rows: pd.DataFrame, most: int) -> str:
