@@ -108,6 +108,9 @@ def is_plain(fleet, node, fault):
     """Whether anyone could find the fault: a loss with nothing to compare it with is none."""
     if fault.what in BETWEEN_GPUS and not fault.joint and not node.sound_peers(fault.parts[0]):
         return False
+    # Slow host memory is enough to explain why all the GPUs together copy slowly from it.
+    if fault.what == "uplink" and node.sound("numa") != node.model.parts("numa"):
+        return False
     healthy = [n for n in fleet if n == Node(node.model, n.unit)]
     # Without a clear majority, a node without peer access may have been built that way.
     return node_shows(node, fault) or len(healthy) >= (3 if fault.what == "no-peers" else 1)
