@@ -56,6 +56,7 @@ def lines(parts: Sequence[Part], rows: pd.DataFrame, table: pd.DataFrame) -> lis
         more = explanation(cells, usual[row["group"]]) if is_ours else []
         # A link is named from its runner's side, which need not be the part that is blamed.
         case += f", on {row['on']}" if row["on"] != part.name else ""
+        case += f", rank {cells['rank']}" if cells["rank_number"] > 0 else ""
         why = "; ".join([part.cause, *more])
         found[number] = Line(part, why, case, row["value"], standard, row["unit"], row["kernel"])
     return found

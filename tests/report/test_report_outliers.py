@@ -171,6 +171,11 @@ def test_a_contract_on_the_command_line(outliers, options, status):
     assert outliers(check("a"), *options.split()).status == status
 
 
+def test_half_of_a_machines_ranks_at_half_speed_are_named(outliers):
+    [found] = parsed(outliers([cpu(gbps=100 if n < 2 else 50 - n, rank=n) for n in range(4)]).out)
+    assert (found["on"], found["worst case"].endswith(", rank 3")) == ("cpu", True)
+
+
 def test_a_cpu_and_its_numa_node_count_as_one_processor(outliers):
     rows = [cpu(host=host, on=on) for host in "ab" for on in ("cpu", "numa0")]
     assert outliers(rows, style="table").out.startswith("No outliers among 2 processors on 2 ")

@@ -43,13 +43,13 @@ class Verdict(NamedTuple):
         outcomes = {node.outcome for node in self.nodes.values()}
         if "fail" in outcomes or len(self.nodes) < self.contract.nodes:
             return Status.SLOW
-        return Status.NOTHING_TO_JUDGE if "unknown" in outcomes else Status.OK
+        return Status.OK if outcomes == {"pass"} else Status.NOTHING_TO_JUDGE
 
     @property
     def tally(self) -> str:
         count = Counter(node.outcome for node in self.nodes.values())
         expected = max(len(self.nodes), self.contract.nodes)
-        if expected == 1:
+        if expected == len(self.nodes) == 1:
             said = {"pass": "passes", "fail": "fails", "unknown": "could not be judged"}
             return f"The node {said[next(iter(count))]}"
         rest = {"could not be judged": count["unknown"], "gave no file": expected - len(self.nodes)}

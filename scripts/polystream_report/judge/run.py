@@ -202,10 +202,8 @@ class Run:
         rows = [row for row in rows if row["members"].isdisjoint(others)] or rows
         # What polystream said of a row says more than that it is behind.
         charged = [row for row in problem.evidence if row["charge"] == problem.verdict]
-        problem.cause = (
-            problem.cause
-            or min(charged, key=lambda row: row["status"] == "ok", default={"cause": ""})["cause"]
-        )
+        if charged and not problem.cause:
+            problem.cause = min(charged, key=lambda row: row["status"] == "ok")["cause"]
         ran = [row for row in self.rows if row["kernel"] and not row["members"].isdisjoint(blamed)]
         problem.cases = len({row["case"] for row in [*ran, *problem.evidence]})
         if not rows and problem.verdict == "faulty":

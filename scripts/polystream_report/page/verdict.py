@@ -114,7 +114,7 @@ def _counts(verdict: Verdict) -> Iterator[Clause]:
     if contract.nodes:
         absent = [f"{contract.nodes - count:,} gave no file"] * (count < contract.nodes)
         yield Clause("nodes", f"{contract.nodes:,}", f"{count:,}", "", absent)
-    if contract.gpus:
+    if contract.gpus and count:
         gpus = {name: len(node.hardware.gpus) for name, node in verdict.nodes.items()}
         short = [name for name in gpus if gpus[name] < contract.gpus]
         found = str(min(gpus.values())), f"{median(gpus.values()):g}"
