@@ -258,6 +258,15 @@ def test_a_busy_neighbour_costs_no_node_its_verdict(verdict):
     assert [node.outcome for node in found.nodes.values()] == ["pass", "unknown"]
 
 
+@pytest.mark.parametrize(
+    ("speeds", "line"), [({"host:gpu0": 0.5}, "unknown"), ({"gpu0": 0.5}, "faulty")]
+)
+def test_a_mig_slice_answers_for_its_memory_but_not_for_its_link(verdict, speeds, line):
+    rows = [*sound(gpus=1), *check("odd", 1, speeds=speeds)]
+    sliced = edited(rows, lambda row: row["on"] == "gpu0", device="Made-up GPU MIG 1g.10gb")
+    assert_said(verdict(sliced), f"odd gpu0 {line}")
+
+
 def test_a_core_is_held_only_to_cores_of_its_kind(verdict):
     def cores(*rates):
         return [

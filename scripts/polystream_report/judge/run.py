@@ -249,6 +249,8 @@ def _charge(row: Row, statuses_stand_in: bool, busy: set[str]) -> tuple[str, str
         return "", ""
     if is_busy:
         return "unknown", f"{cause}, but {FINDINGS['other-process']['meaning']}"
+    if "slice" in row["findings"] and row["reach"] != "own":
+        return "unknown", f"{cause}, but other slices of its card share that link"
     return "faulty", cause
 
 
@@ -256,7 +258,13 @@ def _gravity(row: Row) -> tuple[object, ...]:
     """A row that touches one part says most about it."""
     shortfall = row["shortfall"] if row["behind"] else 0
     breadth = len(row["touches"]) + (row["members"] == WHOLE_CPU)
-    return row["status"] != "failed", breadth, row["reach"] != "own", -shortfall
+    return (
+        row["status"] != "failed",
+        breadth,
+        row["reach"] != "own",
+        row["unit"] == "ns",
+        -shortfall,
+    )
 
 
 def _cause(row: Row) -> str:

@@ -15,7 +15,9 @@ def upgrade(rows: pd.DataFrame) -> None:
     first = has_finding(rows, ANY)
     rows["findings"] = rows["findings"].mask(first, mapped(rows.loc[first, "notes"], _findings))
     shrunk = first & has_finding(rows, "in-cache") & (rows["size"] == "auto")
-    rows["findings"] = rows["findings"].mask(shrunk, mapped(rows.loc[shrunk, "findings"], _shrunk))
+    _add_finding(rows, shrunk, "shrunk")
+    # Only its model's name shows that a GPU is a MIG slice.
+    _add_finding(rows, mapped(rows["device"], lambda name: " MIG " in name).astype(bool), "slice")
     sick = first & has_finding(rows, *findings_of_status(4))
     # 0.2.0 let a power cap excuse a slow GPU.
     sick |= has_finding(rows, "slower-than-like") & ~has_finding(rows, "other-process")
@@ -65,5 +67,6 @@ def _findings(notes: str) -> frozenset[str]:
     )
 
 
-def _shrunk(findings: frozenset[str]) -> frozenset[str]:
-    return findings | {"shrunk"}
+def _add_finding(rows: pd.DataFrame, where: pd.Series[bool], code: str) -> None:
+    added = mapped(rows.loc[where, "findings"], lambda found: found | {code})
+    rows["findings"] = rows["findings"].mask(where, added)
