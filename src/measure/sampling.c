@@ -331,12 +331,21 @@ static bool read_telemetry_under_load(struct measurement *m, struct error *error
         const double least = is_loaded(job) ? group.at[j].request.passes : 0;
         group.at[j].request.passes = allowed_passes(&m->tasks[j], fmax(passes, least));
         m->samples.job[j].telemetry =
-            (struct telemetry){NAN, NAN, NAN, NAN, NAN, NAN, NAN, "", "", 0, ""};
+            UNKNOWN_TELEMETRY;
         wanted |= job->executor->observe != NULL && job->machine->driver[0] != '\0';
     }
     group.observers = m->samples.job;
     struct timing timing;
-    return !wanted || m->bench->sampling.no_telemetry || take_sample(&group, &timing, error);
+    while (wanted && !m->bench->sampling.no_telemetry) {
+        if (!take_sample(&group, &timing, error)) {
+            return false;
+        }
+        wanted = false;
+        for (int j = 0; j < m->running; j++) {
+            wanted |= m->samples.job[j].telemetry.again;
+        }
+    }
+    return true;
 }
 
 static void forget_timings(struct timings *timings) {

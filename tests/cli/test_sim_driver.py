@@ -25,6 +25,8 @@ def findings(row):
         ("low-clock", "low-clock", "345 of 1500 MHz"),
         ("low-clock clocks-locked", "", ""),
         ("low-clock power-capped", "throttled power-cap", "(250 W; the default is 700 W)"),
+        ("low-clock low-limit", "throttled power-cap", "(250 W; the default is 700 W)"),
+        ("low-limit", "", ""),
         ("low-clock thermal", "low-clock throttled thermal", "345 of 1500 MHz"),
         ("thermal", "throttled thermal", "temperature"),
         ("throttled", "throttled power-cap slowdown", "(the default, 700 W) and overheating"),
@@ -60,8 +62,9 @@ def test_power_is_the_instant_value(sim):
 
 
 @pytest.mark.parametrize(("nvml", "codes"), [("", set()), ("other-process", {"other-process"})])
-def test_under_mps_only_another_client_is_another_process(sim, nvml, codes):
-    (row,) = machine(sim, FEATURES="mps", NVML=nvml).rows("--on", "gpu0", *TINY)
+@pytest.mark.parametrize("kind", ["mps", "mig"])
+def test_a_slice_is_shared_only_with_another_client(sim, kind, nvml, codes):
+    (row,) = machine(sim, FEATURES=kind, NVML=nvml).rows("--on", "gpu0", *TINY)
     assert findings(row) == codes
 
 

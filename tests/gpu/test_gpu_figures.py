@@ -106,3 +106,12 @@ def test_telemetry_agrees_with_nvidia_smi(gpu, survey):
     assert row["driver"] == loaded["driver_version"]
     assert loaded["pci.bus_id"].lower().endswith(row["pci_address"])
     assert row["ecc"] == {"Enabled": "on", "Disabled": "off", "": ""}[loaded["ecc.mode.current"]]
+
+
+def test_a_short_case_has_the_power_of_a_long_one(gpu):
+    case = ("--on", "gpu0", "--kernel", "triad", "--variant", "tile-256")
+    (short,) = gpu.rows(*case, "--samples", 1)
+    (long,) = gpu.rows(*case, "--time", 2)
+    if not long["power_w"] or "throttled" in long["findings"]:
+        pytest.skip("needs a GPU that reports its power and is not held down")
+    assert float(short["power_w"]) == pytest.approx(float(long["power_w"]), rel=0.1)

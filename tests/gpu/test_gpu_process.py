@@ -54,3 +54,29 @@ def test_sigterm_stops_a_very_long_kernel(gpu, tmp_path):
     assert result.status == 128 + signal.SIGTERM, result.stderr
     with output.open(newline="") as file:
         assert [(row["size"], row["status"]) for row in csv.DictReader(file)] == [("65536", "ok")]
+
+
+def findings(row):
+    return set(row["findings"].split())
+
+
+def test_a_healthy_gpu_has_no_fault(gpu):
+    rows = gpu.rows("--on", "gpu0", "--kernel", "read,memcpy", "--from", "gpu0,cpu", "--samples", 3)
+    remarks = {"noisy", "throttled", "power-cap", "thermal", "no-nvlinks", "unlocated"}
+    assert [findings(row) - remarks for row in rows] == 4 * [set()]
+
+
+def test_a_second_polystream_is_another_process(gpu, survey, tmp_path):
+    if survey[0]["uuid"].startswith("MIG"):
+        pytest.skip("NVML describes the whole card")
+    output = tmp_path / "rows.csv"
+    case = ("--on", "gpu0", "--kernel", "read", "--size", "1G", "--variant", "tile-256")
+    other = gpu.start(*case, "--time", 60, "--interval", 0.1, "--output", output)
+    while other.poll() is None and not (output.exists() and output.read_text().count("\n") > 1):
+        time.sleep(0.05)
+    try:
+        (row,) = gpu.rows(*case, "--samples", 3)
+    finally:
+        other.terminate()
+        gpu.finish(other)
+    assert "other-process" in findings(row)

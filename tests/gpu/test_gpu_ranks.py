@@ -31,6 +31,12 @@ def test_every_kernel_verifies_beyond_the_cache(one_gpu, cache_bytes):
     assert not any({"in-cache", "above-peak"} & set(row["findings"].split()) for row in rows)
 
 
+def test_ranks_on_one_gpu_are_not_other_processes(one_gpu):
+    rows = one_gpu(2, "--on", "gpu0", "--kernel", "read", "--size", "4M", "--samples", 2, "--csv").rows
+    assert rows
+    assert not any("other-process" in row["findings"] for row in rows)
+
+
 def test_mixed_places_verify(one_gpu):
     checks.check_mixed_places(one_gpu, 4 << 20)
 

@@ -55,6 +55,7 @@ enum telemetry {
     TELEMETRY_CONFIDENTIAL = 1 << 26,
     TELEMETRY_OTHER_CONTAINER = 1 << 27,
     TELEMETRY_FOREIGN_PIDS = 1 << 28,
+    TELEMETRY_LOW_LIMIT = 1 << 29,
 };
 
 enum fault {

@@ -39,6 +39,7 @@ typedef struct {
     F(const char *, nvmlErrorString, unsigned)                                                     \
     F(unsigned, nvmlSystemGetDriverVersion, char *, unsigned)                                      \
     F(unsigned, nvmlDeviceGetHandleByPciBusId_v2, const char *, nvml_device *)                     \
+    F(unsigned, nvmlDeviceGetHandleByUUID, const char *, nvml_device *)                            \
     F(unsigned, nvmlDeviceGetCount_v2, unsigned *)                                                 \
     F(unsigned, nvmlDeviceGetHandleByIndex_v2, unsigned, nvml_device *)                            \
     F(unsigned, nvmlDeviceGetName, nvml_device, char *, unsigned)                                  \

@@ -48,7 +48,11 @@ static bool has_unlisted_memory(nvml_device device, const struct processes *comp
 
 bool has_other_process(const struct machine *machine, const struct gpu *gpu,
                        bool in_device_memory) {
-    nvml_device device = nvml_find(gpu->pci_address);
+    /* The PCI address of a MIG slice would give the whole card, which only root may ask. */
+    nvml_device device = NULL;
+    if (NVML_CALL(nvmlDeviceGetHandleByUUID, gpu->uuid, &device) != NVML_OK) {
+        return false;
+    }
     struct processes list;
     if (gpu->under_mps) {
         LIST(nvmlDeviceGetMPSComputeRunningProcesses_v3, device, &list);

@@ -1,5 +1,9 @@
 /* What NVML says of a GPU under load. */
+#include "base/numbers.h"
 #include "machine/gpu/queries.h"
+
+/* An H200 renews its instant power every 0.1 s, as the mean of a few hundredths of a second. */
+static const double power_window_seconds = 0.04, power_period_seconds = 0.1;
 
 static const struct {
     unsigned long long bit;
@@ -16,20 +20,22 @@ static const struct {
     {NVML_POWER_BRAKE, "power-brake", FOUND(SLOWDOWN), "the power supply's brake"},
 };
 
-/* The bit for a power cap is set at any limit. The enforced one also allows for the BMC's. */
-static struct phrase power_limits(nvml_device device) {
-    const double enforced = NVML_NUMBER(nvmlDeviceGetEnforcedPowerLimit, device) / 1000;
-    const double usual = NVML_NUMBER(nvmlDeviceGetPowerManagementDefaultLimit, device) / 1000;
+/* The enforced limit also allows for the BMC's. */
+struct power_limits {
+    double enforced, usual;
+};
+
+static struct phrase limits_text(struct power_limits watts) {
     struct phrase limits = {""};
-    if (enforced == usual) {
-        SET_TEXT(limits.text, " (the default, %.0f W)", usual);
-    } else if (!isnan(enforced + usual)) {
-        SET_TEXT(limits.text, " (%.0f W; the default is %.0f W)", enforced, usual);
+    if (watts.enforced == watts.usual) {
+        SET_TEXT(limits.text, " (the default, %.0f W)", watts.usual);
+    } else if (!isnan(watts.enforced + watts.usual)) {
+        SET_TEXT(limits.text, " (%.0f W; the default is %.0f W)", watts.enforced, watts.usual);
     }
     return limits;
 }
 
-static void report_throttling(nvml_device device, unsigned long long active,
+static void report_throttling(unsigned long long active, struct power_limits watts,
                               struct telemetry *telemetry) {
     finding_set found = 0;
     char causes[200] = "";
@@ -41,7 +47,7 @@ static void report_throttling(nvml_device device, unsigned long long active,
         found |= reasons[i].finding;
         if (reasons[i].finding != 0) {
             JOIN(causes, " and ", "%s%s", reasons[i].words,
-                 reasons[i].bit == NVML_POWER_CAP ? power_limits(device).text : "");
+                 reasons[i].bit == NVML_POWER_CAP ? limits_text(watts).text : "");
         }
     }
     if (telemetry->throttle_reasons[0] == '\0') {
@@ -52,15 +58,40 @@ static void report_throttling(nvml_device device, unsigned long long active,
     }
 }
 
-/* The reasons were read after the clock, so they say "idle" if the load had ended by then. */
-static void report_low_clock(nvml_device device, unsigned long long active,
-                             struct telemetry *telemetry) {
+/* The reasons were read after the clock, so they say "idle" if the load had ended by then. Copies
+ * need no cores, and a GPU can doze off while the host checks arrays of its own. */
+static void report_clocks(nvml_device device, unsigned long long active, bool in_device_memory,
+                          struct telemetry *telemetry) {
+    const struct power_limits watts = {
+        NVML_NUMBER(nvmlDeviceGetEnforcedPowerLimit, device) / 1000,
+        NVML_NUMBER(nvmlDeviceGetPowerManagementDefaultLimit, device) / 1000};
     const double highest = NVML_NUMBER(nvmlDeviceGetMaxClockInfo, device, NVML_SM_CLOCK);
-    if (telemetry->sm_mhz < highest / 3 && !we_lock_clocks() &&
-        (active & (NVML_IDLE | NVML_CLOCK_SETTING | NVML_POWER_CAP)) == 0) {
+    const bool unexplained = telemetry->sm_mhz < highest / 3 && in_device_memory &&
+                             !we_lock_clocks() &&
+                             (active & (NVML_IDLE | NVML_CLOCK_SETTING | NVML_POWER_CAP)) == 0;
+    /* The bit for a cap is set later than the clock falls: an H200 that was capped at 200 W ran at
+     * 345 MHz with no reason given. */
+    if (unexplained && watts.enforced < watts.usual) {
+        active |= NVML_POWER_CAP;
+    } else if (unexplained) {
         REPORT(telemetry, FOUND(LOW_CLOCK), "runs at %.0f of %.0f MHz under load",
                telemetry->sm_mhz, highest);
     }
+    report_throttling(active, watts, telemetry);
+}
+
+/* From Ampere on, GetPowerUsage is the last second's average, and most cases are shorter. */
+static double instant_watts(nvml_device device) {
+    return nvml_field(device, NVML_INSTANT_POWER, 0) / 1000;
+}
+
+bool gpu_power_is_current(const struct gpu *gpu, struct telemetry *telemetry) {
+    const double before = telemetry->power_w;
+    telemetry->power_w = instant_watts(nvml_find(gpu->pci_address));
+    telemetry->since = telemetry->since > 0 ? telemetry->since : now_seconds();
+    const double waited = now_seconds() - telemetry->since;
+    return isnan(telemetry->power_w) ||
+           waited > power_window_seconds + (telemetry->power_w == before) * power_period_seconds;
 }
 
 static void report_ecc(nvml_device device, struct telemetry *telemetry) {
@@ -89,27 +120,24 @@ static void read_device(const struct machine *machine, const struct gpu *gpu, nv
         NVML_CALL(nvmlDeviceGetCurrentClocksEventReasons, device, &active) == NVML_OK ||
         NVML_CALL(nvmlDeviceGetCurrentClocksThrottleReasons, device, &active) == NVML_OK;
     report_host_link(gpu, device, telemetry);
-    /* From Ampere on, GetPowerUsage is the last second's average, and most cases are shorter. */
-    telemetry->power_w = nvml_field(device, NVML_INSTANT_POWER, 0) / 1000;
+    telemetry->power_w = instant_watts(device);
     telemetry->temperature_c = NVML_NUMBER(nvmlDeviceGetTemperature, device, NVML_DIE_SENSOR);
     report_ecc(device, telemetry);
-    /* Copies need no cores, and a GPU can doze off while the host checks arrays of its own. */
-    if (has_reasons && in_device_memory) {
-        report_low_clock(device, active, telemetry);
-    }
     if (has_reasons) {
-        report_throttling(device, active, telemetry);
+        report_clocks(device, active, in_device_memory, telemetry);
+    }
+    if (has_other_process(machine, gpu, in_device_memory)) {
+        REPORT(telemetry, FOUND(OTHER_PROCESS), "is shared with another process");
     }
     if (is_mig_slice(gpu)) {
         REPORT(telemetry, 0, "is a MIG slice, so its telemetry is that of the whole card");
-    } else if (has_other_process(machine, gpu, in_device_memory)) {
-        REPORT(telemetry, FOUND(OTHER_PROCESS), "is shared with another process");
     }
 }
 
 void gpu_read_telemetry(const struct machine *machine, int gpu, bool in_device_memory,
                         struct telemetry *telemetry) {
     nvml_device device = nvml_find(machine->gpus[gpu].pci_address);
+    telemetry->since = now_seconds();
     if (device != NULL) {
         read_device(machine, &machine->gpus[gpu], device, in_device_memory, telemetry);
     }

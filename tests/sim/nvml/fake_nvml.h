@@ -72,6 +72,7 @@ const char *nvmlErrorString(int status);
 int nvmlSystemGetDriverVersion(char *version, unsigned length);
 int nvmlDeviceGetCount_v2(unsigned *count);
 int nvmlDeviceGetHandleByIndex_v2(unsigned index, nvml_handle *device);
+int nvmlDeviceGetHandleByUUID(const char *uuid, nvml_handle *device);
 int nvmlDeviceGetName(nvml_handle device, char *name, unsigned length);
 int nvmlDeviceGetHandleByPciBusId_v2(const char *address, nvml_handle *device);
 

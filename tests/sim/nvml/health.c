@@ -99,7 +99,9 @@ int nvmlDeviceGetPowerUsage(nvml_handle device, unsigned *milliwatts) {
 }
 
 int nvmlDeviceGetEnforcedPowerLimit(nvml_handle device, unsigned *milliwatts) {
-    return ANSWER(device, milliwatts, device_is(device, TELEMETRY_POWER_CAPPED) ? 250000 : 700000);
+    return ANSWER(device, milliwatts,
+                  device_is(device, TELEMETRY_POWER_CAPPED | TELEMETRY_LOW_LIMIT) ? 250000
+                                                                                  : 700000);
 }
 
 int nvmlDeviceGetPowerManagementDefaultLimit(nvml_handle device, unsigned *milliwatts) {

@@ -3,6 +3,7 @@
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 static struct nvml_device devices[MAX_GPUS];
 static atomic_int sessions;
@@ -104,6 +105,11 @@ int nvmlDeviceGetHandleByIndex_v2(unsigned index, nvml_handle *device) {
     devices[index].gpu = (int)index;
     *device = &devices[index];
     return NVML_SUCCESS;
+}
+
+/* Each byte of a UUID is 0xe0 plus the GPU's number. A MIG slice gets its card's handle. */
+int nvmlDeviceGetHandleByUUID(const char *uuid, nvml_handle *device) {
+    return nvmlDeviceGetHandleByIndex_v2(strtoul(uuid + strlen("GPU-"), NULL, 16) & 0xf, device);
 }
 
 int nvmlDeviceGetName(nvml_handle device, char *name, unsigned length) {
