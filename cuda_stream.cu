@@ -40,10 +40,24 @@ template <class Policy> struct position {
     Policy policy;
 };
 
+// A random visit that counts only those elements of its vectors that lie in its granule.
+struct ragged_position : position<bypass_l1> {
+    uint64_t first;
+    uint32_t elements, mark;
+};
+
 // A choice between two addresses, rather than indices, would read the arguments as global memory.
 DEVICE position<cache_policy> locate(const gpu_work &work, bool keep) {
-    const uint32_t block = work.segments == 1 ? blockIdx.x : blockIdx.x / work.segments;
-    return {work.segment[blockIdx.x - block * work.segments], block, load_policy(keep)};
+    const uint32_t segments = work.split.segments;
+    const uint32_t block = segments == 1 ? blockIdx.x : blockIdx.x / segments;
+    return {work.segment[blockIdx.x - block * segments], block, load_policy(keep)};
+}
+
+// The same for a block or a tile that is dealt by weight. Its divisions cost registers, so kernels
+// do without it where they can.
+DEVICE position<cache_policy> locate_by_weight(const gpu_work &work, uint64_t item, bool keep) {
+    const uint32_t segment = deal_item(&work.split, &item);
+    return {work.segment[segment], static_cast<uint32_t>(item), load_policy(keep)};
 }
 
 DEVICE position<bypass_l1> locate_in_l2(const gpu_work &work) {
@@ -51,19 +65,59 @@ DEVICE position<bypass_l1> locate_in_l2(const gpu_work &work) {
     return {at.segment, at.block, {}};
 }
 
-// Stores the result of one pack at `index`, or returns its contribution to the sum.
-template <class Op, class T, class V, class At>
-DEVICE T compute(const gpu_work &work, const At &at, uint64_t index, const V (&in)[ARRAY_COUNT]) {
+// How many of `wanted` items from `first` on are among `count`.
+DEVICE uint32_t at_most(uint32_t wanted, uint64_t count, uint64_t first) {
+    const uint64_t left = first < count ? count - first : 0;
+    return left < wanted ? left : wanted;
+}
+
+template <class Op, class T, class V>
+DEVICE V apply(const gpu_work &work, const V (&in)[ARRAY_COUNT]) {
     V out;
-    T sum = nothing<T>;
     UNROLL
     for (int l = 0; l < V::lanes; l++) {
         out.lane[l] = Op::apply(in[0].lane[l], in[1].lane[l], in[2].lane[l], in[3].lane[l],
                                 in[4].lane[l], in[ARRAY_Z].lane[l], static_cast<T>(work.scalar));
+    }
+    return out;
+}
+
+// Stores the result of one pack at `index`, or returns its contribution to the sum.
+template <class Op, class T, class V, class At>
+DEVICE T compute(const gpu_work &work, const At &at, uint64_t index, const V (&in)[ARRAY_COUNT]) {
+    const V out = apply<Op, T>(work, in);
+    T sum = nothing<T>;
+    UNROLL
+    for (int l = 0; l < V::lanes; l++) {
         sum += out.lane[l];
     }
     if constexpr (Op::kind != SHAPE_SUM) {
         store(static_cast<V *>(at.segment.array[ARRAY_Z]) + index, out);
+    }
+    return sum;
+}
+
+// The rest of a vector belongs to another granule. Loading it is free, since it lies in the same
+// sector, but it must not be stored. Returns the terms and the marks of the granule's elements.
+template <class Op, class T, class V>
+DEVICE T compute(const gpu_work &work, const ragged_position &at, uint64_t index,
+                 const V (&in)[ARRAY_COUNT]) {
+    const V out = apply<Op, T>(work, in);
+    const uint32_t offset = index * V::lanes - at.first; // wraps before the granule's start
+    const bool whole = offset < at.elements && at.elements - offset >= V::lanes;
+    V *const z = static_cast<V *>(at.segment.array[ARRAY_Z]) + index;
+    T sum = 0;
+    UNROLL
+    for (int l = 0; l < V::lanes; l++) {
+        if (offset + l < at.elements) {
+            sum += (Op::kind == SHAPE_SUM ? out.lane[l] : nothing<T>)+static_cast<T>(at.mark);
+            if (Op::kind != SHAPE_SUM && !whole) {
+                store(&z->lane[l], out.lane[l]);
+            }
+        }
+    }
+    if (Op::kind != SHAPE_SUM && whole) {
+        store(z, out);
     }
     return sum;
 }
@@ -105,7 +159,7 @@ DEVICE T process_some(const gpu_work &work, const At &at, uint64_t index, uint64
 
 // The elements after the last whole vector go to the grid's last threads, which are often idle.
 template <class V, class At> DEVICE bool has_tail(const gpu_work &work, const At &at) {
-    return blockIdx.x + work.segments >= gridDim.x &&
+    return blockIdx.x + work.split.segments >= gridDim.x &&
            blockDim.x - threadIdx.x <= at.segment.count % V::lanes;
 }
 
@@ -120,25 +174,38 @@ DEVICE T process_tail(const gpu_work &work, const At &at) {
     return sum;
 }
 
+DEVICE void add_sum(const gpu_work &work, double sum) {
+    block_add(&work.tally->sums[blockIdx.x % SUM_SLOTS * size_t{SUM_SLOT_PITCH}], sum);
+}
+
 template <class Op, bool Sums = Op::kind == SHAPE_SUM>
 DEVICE void record(const gpu_work &work, double sum, uint32_t passes) {
     if constexpr (Sums) {
-        block_add(&work.tally->sums[blockIdx.x % SUM_SLOTS * size_t{SUM_SLOT_PITCH}], sum);
+        add_sum(work, sum);
     }
     if (blockIdx.x == gridDim.x - 1 && threadIdx.x == 0) {
         atomic_add(&work.tally->passes, passes);
     }
 }
 
-template <class Op, class T, class V, int Count, bool Dependent = false>
+// A short launch lasts as long as its last block's chain of loads. Looking up a segment adds a load
+// to that chain, and counting the pass there an atomic, each worth 5% of the launch. So a lean
+// kernel has one segment, and its first block counts the pass before anything else.
+template <class Op, class T, class V, int Count, gpu_start Start>
 KERNEL tile_kernel(KERNEL_ARGS args) {
     const gpu_work &work = args.work;
-    const auto at = locate(work, work.keep != 0);
+    if (Start == START_LEAN && blockIdx.x == 0 && threadIdx.x == 0) {
+        atomic_add(&work.tally->passes, 1);
+    }
+    const auto at = Start == START_LEAN
+                        ? position<cache_policy>{work.segment[0], blockIdx.x, load_policy(false)}
+                    : Start == START_WEIGHTED ? locate_by_weight(work, blockIdx.x, work.keep != 0)
+                                              : locate(work, work.keep != 0);
     const uint64_t step = V::lanes == 1 ? work.step : 1;
     const uint64_t packs = at.segment.count / V::lanes;
     uint64_t index = uint64_t{at.block} * blockDim.x * Count + threadIdx.x;
     T sum = 0;
-    if constexpr (Dependent) {
+    if constexpr (Start == START_DEPENDENT) {
         follow_predecessor();
     }
     if (index + uint64_t{blockDim.x} * (Count - 1) < packs) {
@@ -148,10 +215,14 @@ KERNEL tile_kernel(KERNEL_ARGS args) {
             sum += process<Op, T, V, 1>(work, at, index * step, 0);
         }
     }
-    if (has_tail<V>(work, at)) {
+    if (Start == START_WEIGHTED ? V::lanes > 1 && at.block == 0 : has_tail<V>(work, at)) {
         sum += process_tail<Op, T>(work, at);
     }
-    record<Op>(work, sum, 1);
+    if constexpr (Start != START_LEAN) {
+        record<Op>(work, sum, 1);
+    } else if constexpr (Op::kind == SHAPE_SUM) {
+        add_sum(work, sum);
+    }
 }
 
 template <class Op, class T> KERNEL staged_kernel(KERNEL_ARGS args) {
@@ -160,8 +231,7 @@ template <class Op, class T> KERNEL staged_kernel(KERNEL_ARGS args) {
     const auto at = locate(work, work.keep != 0);
     const uint64_t vectors = at.segment.count / V::lanes;
     const uint64_t first = uint64_t{at.block} * work.tile_vectors;
-    const uint64_t left = first < vectors ? vectors - first : 0;
-    const uint32_t count = left < work.tile_vectors ? left : work.tile_vectors;
+    const uint32_t count = at_most(work.tile_vectors, vectors, first);
     V *const staged = reinterpret_cast<V *>(stage_area());
     double sum = 0;
     if (count > 0) {
@@ -196,7 +266,7 @@ DEVICE void grid_stride_loop(const gpu_work &work, const position<cache_policy> 
     constexpr int unroll = MOST_IN_FLIGHT(Op::loads);
     const uint64_t step = V::lanes == 1 ? work.step : 1;
     const uint64_t packs = at.segment.count / V::lanes;
-    const uint64_t threads = uint64_t{gridDim.x / work.segments} * blockDim.x;
+    const uint64_t threads = uint64_t{gridDim.x / work.split.segments} * blockDim.x;
     const uint64_t thread = uint64_t{at.block} * blockDim.x + threadIdx.x;
     const uint64_t own = thread < packs ? (packs - thread - 1) / threads + 1 : 0;
     const uint64_t gap = threads * step;
@@ -261,8 +331,7 @@ l2_kernel(KERNEL_ARGS args) {
     const auto at = locate_in_l2(work);
     const uint64_t vectors = at.segment.count / V::lanes;
     uint64_t first = uint64_t{at.block} * work.tile_vectors;
-    const uint64_t left = first < vectors ? vectors - first : 0;
-    const uint32_t count = left < work.tile_vectors ? left : work.tile_vectors;
+    const uint32_t count = at_most(work.tile_vectors, vectors, first);
     double sum = 0;
     uint32_t passes = 0;
     ROLLED
@@ -304,14 +373,23 @@ DEVICE void update_in_l2(const gpu_work &work, const position<bypass_l1> &at, ui
     }
 }
 
-// One thread's packs of one granule. Returns their terms and their marks.
-template <class Op, class T, class V, bool Atomic>
+// One thread's packs of one granule. Returns their terms and their marks. All segments follow the
+// order of the longest, so a granule may lie beyond the end of this one.
+template <class Op, class T, class V, gpu_form Form>
 DEVICE double visit(const gpu_work &work, const position<bypass_l1> &at, uint64_t granule,
                     uint32_t lane) {
-    constexpr int most = Atomic ? 1 : MOST_IN_FLIGHT(Op::loads);
-    const uint64_t first = granule * work.order.packs;
-    const uint64_t left = at.segment.count / V::lanes - first;
-    const uint32_t packs = left < work.order.packs ? left : work.order.packs;
+    constexpr int most =
+        Form == FORM_ATOMIC ? 1 : MOST_IN_FLIGHT(Op::loads + (Form == FORM_RAGGED));
+    uint64_t first = granule * work.order.packs;
+    uint32_t packs = work.order.packs;
+    const uint64_t first_element = granule * work.order.elements;
+    if constexpr (Form == FORM_RAGGED) {
+        first = first_element / V::lanes;
+        packs =
+            (static_cast<uint32_t>(first_element % V::lanes) + work.order.elements - 1) / V::lanes +
+            1;
+    }
+    packs = at_most(packs, at.segment.count / V::lanes, first);
     const uint32_t skew = first & work.order.skew_mask;
     lane += (lane < skew ? work.order.lanes : 0) - skew;
     int count = 0;
@@ -320,7 +398,12 @@ DEVICE double visit(const gpu_work &work, const position<bypass_l1> &at, uint64_
         count += lane + k * work.order.lanes < packs;
     }
     T sum = 0;
-    if constexpr (Atomic) {
+    if constexpr (Form == FORM_RAGGED) {
+        const ragged_position ragged = {at, first_element, work.order.elements, mark_of(granule)};
+        return count > 0 ? process_some<Op, T, V, most>(work, ragged, first + lane,
+                                                        work.order.lanes, count)
+                         : 0;
+    } else if constexpr (Form == FORM_ATOMIC) {
         if (count > 0) {
             update_in_l2<Op, T>(work, at, first + lane);
         }
@@ -332,13 +415,12 @@ DEVICE double visit(const gpu_work &work, const position<bypass_l1> &at, uint64_
 }
 
 // A thread meets the same granules in every pass, so passes need no barrier between them.
-template <class Op, class T, class V, bool Atomic = false>
-ROOMY_KERNEL random_kernel(KERNEL_ARGS args) {
+template <class Op, class T, class V, gpu_form Form> ROOMY_KERNEL random_kernel(KERNEL_ARGS args) {
     const gpu_work &work = args.work;
     const gpu_order &order = work.order;
     const auto at = locate_in_l2(work);
     // Stepping by the quotient and the remainder saves a division for each granule.
-    const uint64_t threads = uint64_t{gridDim.x / work.segments} * blockDim.x;
+    const uint64_t threads = uint64_t{gridDim.x / work.split.segments} * blockDim.x;
     const uint64_t thread = uint64_t{at.block} * blockDim.x + threadIdx.x;
     const uint64_t positions_on = threads / order.lanes;
     const uint32_t lanes_on = threads % order.lanes;
@@ -350,7 +432,7 @@ ROOMY_KERNEL random_kernel(KERNEL_ARGS args) {
         uint32_t lane = thread % order.lanes;
         ROLLED
         for (uint64_t next = first; next < order.end; next += positions_on) {
-            sum += visit<Op, T, V, Atomic>(work, at, granule_at(order.shuffle, next), lane);
+            sum += visit<Op, T, V, Form>(work, at, granule_at(order.shuffle, next), lane);
             lane += lanes_on;
             if (lane >= order.lanes) {
                 lane -= order.lanes;
@@ -359,10 +441,12 @@ ROOMY_KERNEL random_kernel(KERNEL_ARGS args) {
         }
         if (has_tail<V>(work, at)) {
             const T terms = process_tail<Op, T>(work, at);
-            const uint32_t own =
-                (at.segment.count % V::lanes - (blockDim.x - threadIdx.x)) / blockDim.x + 1;
-            sum += (Op::kind == SHAPE_SUM ? terms : 0) +
-                   own * mark_of(at.segment.count / V::lanes / order.packs);
+            sum += Op::kind == SHAPE_SUM ? terms : 0;
+            ROLLED
+            for (uint32_t back = blockDim.x - threadIdx.x; back <= at.segment.count % V::lanes;
+                 back += blockDim.x) {
+                sum += mark_of((at.segment.count - back) / order.elements);
+            }
         }
         end_pass();
     }
@@ -383,11 +467,10 @@ DEVICE void run_chase(gpu_tally *tally, const void *node, uint32_t wanted) {
 template <class Op, class T> DEVICE T process_tile(const gpu_work &work, uint64_t tile) {
     using V = vector<T>;
     constexpr int unroll = MOST_IN_FLIGHT(Op::loads);
-    const position<cache_policy> at = {work.segment[tile % work.segments], 0, load_policy(false)};
-    const uint64_t first = tile / work.segments * work.tile_vectors;
+    const auto at = locate_by_weight(work, tile, false);
+    const uint64_t first = uint64_t{at.block} * work.tile_vectors;
     const uint64_t vectors = at.segment.count / V::lanes;
-    const uint64_t left = first < vectors ? vectors - first : 0;
-    const uint32_t count = left < work.tile_vectors ? left : work.tile_vectors;
+    const uint32_t count = at_most(work.tile_vectors, vectors, first);
     T sum = first == 0 ? process_tail<Op, T>(work, at) : 0;
     uint32_t i = threadIdx.x;
     ROLLED
@@ -520,17 +603,27 @@ KERNEL compare_kernel(KERNEL_ARGS args) {
 
 using kernel_function = void (*)(gpu_args);
 
-template <class Op, class T> kernel_function in_form(int form) {
-    switch (form) {
-    case FORM_TILE:
-        return tile_kernel<Op, T, vector<T>, 1>;
-    case FORM_SPARSE:
-        return tile_kernel<Op, T, pack<T, 1>, 1>;
-    case FORM_WIDE:
-        if constexpr (Op::inputs <= 2) {
-            return tile_kernel<Op, T, vector<T>, WIDE_UNROLL>;
+template <class Op, class T, gpu_start Start> kernel_function in_tiles(int form) {
+    if constexpr (Op::inputs <= 2) {
+        if (form == FORM_WIDE) {
+            return tile_kernel<Op, T, vector<T>, WIDE_UNROLL, Start>;
         }
-        return nullptr;
+    }
+    if constexpr (Start != START_DEPENDENT) {
+        if (form == FORM_SPARSE) {
+            return tile_kernel<Op, T, pack<T, 1>, 1, Start>;
+        }
+    }
+    return form == FORM_TILE ? tile_kernel<Op, T, vector<T>, 1, Start> : nullptr;
+}
+
+template <class Op, class T> kernel_function in_form(int form, int start) {
+    if (start != START_PLAIN) {
+        return start == START_LEAN       ? in_tiles<Op, T, START_LEAN>(form)
+               : start == START_WEIGHTED ? in_tiles<Op, T, START_WEIGHTED>(form)
+                                         : in_tiles<Op, T, START_DEPENDENT>(form);
+    }
+    switch (form) {
     case FORM_STAGED:
         if constexpr (Op::inputs > 0) {
             return staged_kernel<Op, T>;
@@ -546,41 +639,29 @@ template <class Op, class T> kernel_function in_form(int form) {
     case FORM_L2:
         return l2_kernel<Op, T>;
     case FORM_RANDOM:
-        return random_kernel<Op, T, pack<T, 1>>;
+        return random_kernel<Op, T, pack<T, 1>, FORM_RANDOM>;
     case FORM_RANDOM_VECTOR:
-        return random_kernel<Op, T, vector<T>>;
+        return random_kernel<Op, T, vector<T>, FORM_RANDOM_VECTOR>;
+    case FORM_RAGGED:
+        return random_kernel<Op, T, vector<T>, FORM_RAGGED>;
     case FORM_ATOMIC:
         if constexpr (Op::kind == SHAPE_UPDATE) {
-            return random_kernel<Op, T, pack<T, 1>, true>;
+            return random_kernel<Op, T, pack<T, 1>, FORM_ATOMIC>;
         }
         return nullptr;
-    default:
+    case FORM_STRIDED:
         return loop_kernel<Op, T, pack<T, 1>>;
+    default:
+        return in_tiles<Op, T, START_PLAIN>(form);
     }
-}
-
-template <class Op, class T> kernel_function dependent_in_form(int form) {
-    if constexpr (Op::inputs <= 2) {
-        if (form == FORM_WIDE) {
-            return tile_kernel<Op, T, vector<T>, WIDE_UNROLL, true>;
-        }
-    }
-    return form == FORM_TILE ? tile_kernel<Op, T, vector<T>, 1, true> : nullptr;
 }
 
 } // namespace
 
-const void *gpu_kernel(int kernel, int type, int form) {
+const void *gpu_kernel(int kernel, int type, int form, int start) {
 #define LOOK_UP(name, ...) {in_form<name##_operation, double>, in_form<name##_operation, float>},
-    static kernel_function (*const table[][TYPE_COUNT])(int) = {KERNELS(LOOK_UP)};
-    return reinterpret_cast<const void *>(table[kernel][type](form));
-}
-
-const void *gpu_dependent_kernel(int kernel, int type, int form) {
-#define LOOK_UP_DEPENDENT(name, ...) \
-    {dependent_in_form<name##_operation, double>, dependent_in_form<name##_operation, float>},
-    static kernel_function (*const table[][TYPE_COUNT])(int) = {KERNELS(LOOK_UP_DEPENDENT)};
-    return reinterpret_cast<const void *>(table[kernel][type](form));
+    static kernel_function (*const table[][TYPE_COUNT])(int, int) = {KERNELS(LOOK_UP)};
+    return reinterpret_cast<const void *>(table[kernel][type](form, start));
 }
 
 const void *gpu_helper(int helper) {

@@ -84,11 +84,9 @@ struct job {
         int index_on_processor, slot;
     }; /* among the case's jobs there; loads do not count */
     int jobs_on_processor;
-    union {
-        int threaded_gpu_jobs, bouncing_jobs;
-    };               /* in this case; they share the cores */
-    int cpu_runners; /* in this case; they share the CPU quota */
-    int gpu_sharers; /* ranks on this job's GPU */
+    int threaded_gpu_jobs; /* in this case; they share the cores */
+    int cpu_runners;       /* in this case; they share the CPU quota */
+    int gpu_sharers;       /* ranks on this job's GPU */
 
     /* How it runs here. Zero from the point at which the plan found that it cannot. */
     const struct executor *executor;

@@ -155,3 +155,31 @@ def check_managed_moves(program, on, home, size):
         itertools.product(("fault", "prefetch"), advice, "1")
     )
     return rows
+
+
+def check_weighted_split(program, memory, elements):
+    """Every way of dealing work to the segments, with lengths that leave each a tail."""
+    where = ("--on", "gpu0", "--memory", memory, "--type", "double,float", *BRIEFLY)
+    sized = (*where, "--kernel", "dot,nstream,write", "--elements", elements)
+    for way in (
+        ("--variant", "tile-96,sparse-96,loop-64-x2,loop-33-g6,strided-128-g12,wide-64"),
+        ("--random", "16,208", "--variant", "random-33-x2-u2,random16-64-r2-u2"),
+        ("--random", "200", "--variant", "ragged16-64-r2-u2,ragged16-7-g6-u1"),
+        ("--stride", 24),
+    ):
+        assert_true_byte_counts(program.rows(*sized, *way))
+    staged = program(*sized, "--variant", "staged-64-t1024-x4", "--csv").rows
+    assert {row["status"] for row in staged} <= {"ok", "skipped"}
+    copies = (*where[:2], "--from", memory, "--to", "gpu0", "--elements", elements, *BRIEFLY)
+    assert_verified(program.rows(*copies, "--kernel", "copy,memcpy", "--both-ways"))
+    assert_verified(program.rows(*copies, "--kernel", "memcpy", "--random", 1040))
+
+
+def check_ragged_granules(program, elements):
+    """Granules begin at every offset within a vector, and the shortest lie inside one."""
+    variants = ("--variant", "ragged16-64-r2-u2,ragged16-33-g3-u1", "--elements", elements)
+    for types, granules in ("float", "4,12,36,1000"), ("double", "8,72,1000"):
+        case = ("--on", "gpu0", "--kernel", "all", "--type", types, "--random", granules)
+        rows = program.rows(*case, *variants, *BRIEFLY)
+        assert len(rows) == 2 * len(KERNELS) * len(granules.split(","))
+        assert_true_byte_counts(rows)

@@ -67,7 +67,8 @@ bool bounce_describe(struct job *job, struct error *error) {
         return POINTLESS(error, "variant bounce copies between one GPU and one place in pageable "
                                 "memory (--backend host)");
     }
-    const double share = fmin(job->machine->cores, job->machine->cpu_quota) / job->bouncing_jobs;
+    const double share =
+        fmin(job->machine->cores, job->machine->cpu_quota) / job->threaded_gpu_jobs;
     const int cores = (int)fmax(1, fmin(share, (double)near_cores(job) / job->jobs_on_processor));
     job->processor.threads = job->asked[AXIS_THREADS] > 0 ? (int)job->asked[AXIS_THREADS]
                                                           : MIN(cores, MOST_DEFAULT_THREADS);
@@ -196,7 +197,8 @@ static bool try_chunk(struct bounce *bounce, uint64_t *queued, struct error *err
     const void *from = bounce->to_gpu ? in_ring(bounce, first) : bounce->from + first;
     return cuda_ok(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, bounce->stream), doing,
                    error) &&
-           cuda_ok(cudaEventRecord(slot->moved, bounce->stream), doing, error);
+           cuda_ok(cudaEventRecord(slot->moved, bounce->stream), doing, error) &&
+           (*queued < bounce->bytes || move_witnesses(bounce, false, error));
 }
 
 /* The link comes first, and the caller copies a slice only when that needs nothing. */
@@ -307,7 +309,7 @@ bool bounce_copy(struct bounce *bounce, void *to, const void *from, struct error
         feeder_start(&bounce->helpers[i]);
     }
     bool ok = move_witnesses(bounce, true, error) && feed_link(bounce, error) &&
-              copy_slices(bounce, error) && move_witnesses(bounce, false, error);
+              copy_slices(bounce, error);
     /* After an error, the helpers must not wait for the rest. */
     bounce->taken_bytes = bounce->bytes;
     for (int i = 0; i < bounce->helper_count; i++) {

@@ -44,9 +44,9 @@ struct gpu_segment {
 
 /* The random forms. `lanes` consecutive threads share a granule, and take its packs in turn. */
 struct gpu_order {
-    struct shuffle shuffle; /* for the longest segment */
-    uint64_t first, end;    /* the positions to visit */
-    uint32_t packs, lanes;  /* per granule */
+    struct shuffle shuffle;          /* for the longest segment */
+    uint64_t first, end;             /* the positions to visit */
+    uint32_t elements, packs, lanes; /* per granule; the most packs that one can touch */
     /* Lanes are rotated until these bits of a lane's number match those of its packs' indices. */
     uint32_t skew_mask;
 };
@@ -65,11 +65,12 @@ struct gpu_work {
     struct gpu_tally *tally;
     uint64_t step;         /* elements between touched elements */
     uint32_t passes;       /* repeated by each thread; the grid's y repeats them too */
-    uint32_t segments;     /* consecutive blocks take turns over these */
     uint32_t tile_vectors; /* FORM_STAGED, FORM_L2 and FORM_LOAD: per block and array */
     int keep;              /* ask L2 to evict loaded lines last */
     uint32_t zero;         /* which the compiler cannot see, so it cannot merge passes */
     double scalar;
+    struct split
+        split; /* blocks take turns over the segments; weights of 1 unless the kernel heeds them */
     struct gpu_segment segment[MAX_SEGMENTS];
     struct gpu_order order;
     struct gpu_load load;
@@ -108,8 +109,19 @@ enum gpu_form {
     FORM_L2,            /* each block walks a tile of its own, and its loads bypass L1 */
     FORM_RANDOM,        /* a grid of any size visits shuffled granules, in elements */
     FORM_RANDOM_VECTOR, /* the same in vectors */
+    FORM_RAGGED,        /* the same for granules that begin or end within a vector */
     FORM_ATOMIC,        /* FORM_RANDOM with z changed in place by L2 */
     FORM_COUNT,
+};
+
+/* Forms whose grid covers the arrays, unless they are staged, come in versions that differ in
+ * how a block starts. */
+enum gpu_start {
+    START_PLAIN,
+    START_LEAN,      /* for arrays of one segment, whose lines are not kept */
+    START_WEIGHTED,  /* for segments of different weights, which get blocks in proportion */
+    START_DEPENDENT, /* by a programmatic dependent launch (sm_90 and later) */
+    START_COUNT,
 };
 
 enum gpu_helper { HELPER_GATE, HELPER_FILL, HELPER_COMPARE, HELPER_CHASE, HELPER_COUNT };
@@ -118,9 +130,7 @@ enum gpu_helper { HELPER_GATE, HELPER_FILL, HELPER_COMPARE, HELPER_CHASE, HELPER
 extern "C" {
 #endif
 /* Addresses for cudaLaunchKernel. NULL where a kernel has no such form. */
-const void *gpu_kernel(int kernel, int type, int form);
-/* The same for a programmatic dependent launch (sm_90 and later): FORM_TILE and FORM_WIDE. */
-const void *gpu_dependent_kernel(int kernel, int type, int form);
+const void *gpu_kernel(int kernel, int type, int form, int start);
 const void *gpu_helper(int helper);
 #ifdef __cplusplus
 }

@@ -27,11 +27,6 @@ uint32_t max_queued_passes(const struct job *job) {
     return is_short ? GATED_LAUNCHES - 1 : MAX_QUEUED_LAUNCHES;
 }
 
-struct span sample_span(const struct sample *sample, int segment) {
-    return share_of((struct span){0, touched_in_segment(sample->task->job, segment).count},
-                    sample->request.slice, sample->request.slices, SLICE_UNIT);
-}
-
 /* Stores lose up to a third of their rate if two warps share a line or a sector of L2. So the warps
  * in a granule meet at the ends of those, wherever it starts, unless too many lanes would idle. */
 static uint32_t aligned_lanes(const struct gpu_variant *variant, const struct job *job,
@@ -48,43 +43,95 @@ static struct gpu_order order_of(const struct gpu_variant *variant, const struct
     if (!is_random(job)) {
         return (struct gpu_order){.packs = 0};
     }
-    const uint64_t granules = granules_in_segment(job, 0);
+    uint64_t granules = 0;
+    for (int segment = 0; segment < job->segments; segment++) {
+        granules = MAX(granules, granules_in_segment(job, segment));
+    }
     const struct span positions = share_of((struct span){0, granules}, slice, slices, 1);
-    const uint32_t packs = job->asked[AXIS_RANDOM] / pack_bytes(variant, job);
+    /* Granules start at multiples of the lowest set bit of their length. */
+    const uint64_t bytes = job->asked[AXIS_RANDOM];
+    const uint64_t pack = pack_bytes(variant, job);
+    const uint32_t packs = divide_up(bytes + pack - MIN(bytes & -bytes, pack), pack);
     const uint32_t lanes = divide_up(packs, variant->unroll);
     const uint32_t unit = has_array(job->kernel, ARRAY_Z) ? aligned_lanes(variant, job, lanes) : 1;
     return (struct gpu_order){.shuffle = shuffle_of(granules),
                               .first = positions.first,
                               .end = positions.first + positions.count,
+                              .elements = granule_elements(job),
                               .packs = packs,
                               .lanes = round_up(lanes, unit),
                               .skew_mask = unit - 1};
 }
 
-/* What the threads divide among them in one segment. */
-static uint64_t items_of(const struct gpu_variant *variant, const struct job *job,
-                         uint64_t elements, const struct gpu_order *order) {
-    return shuffles(variant) ? (order->end - order->first) * order->lanes
-                             : elements * job->element_bytes / pack_bytes(variant, job);
+/* What threads divide among them, for each unit of the segments' weights. */
+static uint64_t items_per_weight(const struct launch *launch, const struct job *job) {
+    const struct gpu_work *work = &launch->args.work;
+    uint64_t items = 0;
+    for (uint32_t segment = 0; segment < work->split.segments; segment++) {
+        const uint64_t packs =
+            work->segment[segment].count * job->element_bytes / pack_bytes(&launch->variant, job);
+        items = MAX(items, divide_up(packs, work->split.weight[segment]));
+    }
+    return is_random(job) ? (work->order.end - work->order.first) * work->order.lanes : items;
 }
 
-static uint64_t blocks_for(const struct launch *launch, const struct job *job, uint64_t items) {
+static uint64_t blocks_for(const struct launch *launch, const struct job *job) {
     const struct gpu_variant *variant = &launch->variant;
+    const struct split *split = &launch->args.work.split;
     uint64_t per_block = (uint64_t)variant->block * MAX(variant->rounds, 1);
     if (variant->form == FORM_WIDE) {
         per_block *= WIDE_UNROLL;
     } else if (variant->form == FORM_STAGED) {
         per_block = variant->tile_bytes / VECTOR_BYTES;
     }
-    const uint64_t covering = MAX(divide_up(items, per_block), 1) * job->segments;
+    const uint64_t covering =
+        MAX(divide_up(items_per_weight(launch, job), per_block), 1) * split->total;
     if (!is_grid_stride(variant)) {
         return covering;
     }
     const uint64_t asked =
         (uint64_t)variant->per_sm * gpu_properties(job->on.index)->multiProcessorCount;
     const uint64_t grid_stride =
-        MAX(MIN(asked, launch->resident_blocks) / job->segments, 1) * job->segments;
+        MAX(MIN(asked, launch->resident_blocks) / split->segments, 1) * split->segments;
     return variant->grid > 0 ? variant->grid : MIN(grid_stride, covering);
+}
+
+static void add_segments(struct launch *launch, const struct sample *sample) {
+    struct gpu_work *work = &launch->args.work;
+    const struct job *job = sample->task->job;
+    const struct split split = split_of(job);
+    for (int segment = 0; segment < job->segments; segment++) {
+        const struct span all = {0, touched_in_segment(job, segment).count};
+        const struct span stretch = is_random(job) ? all
+                                                   : share_of(all, sample->request.slice,
+                                                              sample->request.slices, SLICE_UNIT);
+        const uint16_t weight = heeds_weights(&launch->variant, job) ? split.weight[segment] : 1;
+        struct gpu_segment *added = &work->segment[work->split.segments];
+        work->split.weight[work->split.segments++] = weight;
+        work->split.total += weight;
+        added->count = stretch.count;
+        for (int array = 0; array < ARRAY_COUNT; array++) {
+            const struct buffer *buffer = sample->task->array[array][segment];
+            added->array[array] =
+                buffer != NULL
+                    ? (char *)buffer->gpu_data + stretch.first * job->step * job->element_bytes
+                    : NULL;
+        }
+    }
+}
+
+/* The kernel's arguments for a sample, as far as they do not depend on the grid. */
+static void describe_work(struct launch *launch, const struct sample *sample) {
+    const struct job *job = sample->task->job;
+    launch->args.work = (struct gpu_work){
+        .step = job->step,
+        .passes = launch->repetition == REPEAT_THREADS ? sample->request.passes : 1,
+        .tile_vectors = launch->variant.tile_bytes / VECTOR_BYTES,
+        .keep = launch->variant.keep,
+        .scalar = job->kernel->scalar,
+        .order = order_of(&launch->variant, job, sample->request.slice, sample->request.slices),
+    };
+    add_segments(launch, sample);
 }
 
 /* Padding the shared memory caps the blocks on an SM, and so the loads in flight. */
@@ -149,9 +196,8 @@ bool launch_select(struct launch *launch, const struct task *task, uint32_t *max
     }
     launch->resident_blocks = per_sm * gpu_properties(job->on.index)->multiProcessorCount;
     if (is_tuned(job->kernel)) {
-        const struct gpu_order order = order_of(&launch->variant, job, 0, 1);
-        const uint64_t blocks = blocks_for(
-            launch, job, items_of(&launch->variant, job, touched_in_segment(job, 0).count, &order));
+        describe_work(launch, &(struct sample){(struct task *)task, .request.slices = 1});
+        const uint64_t blocks = blocks_for(launch, job);
         if (blocks * (1 + can_share_grid(job)) > INT32_MAX) {
             return UNAVAILABLE(error,
                                "variant %s would need more blocks than CUDA allows; use a smaller "
@@ -165,20 +211,6 @@ bool launch_select(struct launch *launch, const struct task *task, uint32_t *max
     return true;
 }
 
-static void add_segments(struct gpu_work *work, const struct sample *sample) {
-    const struct job *job = sample->task->job;
-    FOR_EACH_BUFFER(job, array, segment) {
-        const struct span stretch = is_random(job)
-                                        ? (struct span){0, touched_in_segment(job, segment).count}
-                                        : sample_span(sample, segment);
-        struct gpu_segment *added = &work->segment[work->segments + segment];
-        added->count = stretch.count;
-        added->array[array] = (char *)sample->task->array[array][segment]->gpu_data +
-                              stretch.first * job->step * job->element_bytes;
-    }
-    work->segments += job->segments;
-}
-
 /* The time between one block's tiles at which all together keep the pace. */
 static uint64_t period_ns(const struct launch *launch, const struct sample *sample) {
     const int sms = gpu_properties(sample->task->job->on.index)->multiProcessorCount;
@@ -187,13 +219,14 @@ static uint64_t period_ns(const struct launch *launch, const struct sample *samp
     return tiles_per_second > 0 ? (uint64_t)(1e9 * loading_blocks / tiles_per_second) : 0;
 }
 
-/* Completes a launch whose grid and segments are set. `vectors` is the length of the longest. */
+/* Completes a launch whose grid and segments are set. */
 static void plan_load(struct launch *launch, const struct sample *sample,
-                      const struct sample *chase, uint64_t vectors) {
+                      const struct sample *chase) {
     struct gpu_work *work = &launch->args.work;
     struct gpu_load *load = &work->load;
     work->tile_vectors = VECTORS_PER_TILE * launch->variant.block;
-    load->tiles = MAX(divide_up(vectors, work->tile_vectors), 1) * work->segments;
+    const uint64_t vectors = items_per_weight(launch, sample->task->job);
+    load->tiles = MAX(divide_up(vectors, work->tile_vectors), 1) * work->split.total;
     launch->load_position = sample->task->evidence.progress > 0 ? launch->load_position : 0;
     load->first = sample->request.mode != RUN_PASSES ? launch->load_position % load->tiles : 0;
     if (sample->request.mode == RUN_AS_LOAD) {
@@ -229,42 +262,29 @@ uint32_t launch_prepare(struct launch *launch, const struct sample *sample,
         launch->args = (struct gpu_args){.chase = {tally, sample->request.start, passes}};
         return twin == sample; /* its load's grid runs it */
     }
+    describe_work(launch, sample);
     struct gpu_work *work = &launch->args.work;
-    *work = (struct gpu_work){
-        .tally = tally,
-        .step = job->step,
-        .passes = launch->repetition == REPEAT_THREADS ? passes : 1,
-        .tile_vectors = launch->variant.tile_bytes / VECTOR_BYTES,
-        .keep = launch->variant.keep,
-        .scalar = job->kernel->scalar,
-        .order = order_of(&launch->variant, job, sample->request.slice, sample->request.slices),
-    };
+    work->tally = tally;
     launch->shares_grid =
         can_share_grid(job) && !is_grid_stride(&launch->variant) && twin->request.passes == passes;
     if (launch->shares_grid && job->index_on_processor > 0) {
         return 0;
     }
-    add_segments(work, sample);
     if (launch->shares_grid) {
-        add_segments(work, twin);
+        add_segments(launch, twin);
     }
-    uint64_t longest = 0;
-    for (uint32_t segment = 0; segment < work->segments; segment++) {
-        longest = MAX(longest, work->segment[segment].count);
-    }
-    const uint64_t items = items_of(&launch->variant, job, longest, &work->order);
-    launch->grid.x = blocks_for(launch, job, items) * (1 + launch->shares_grid);
+    launch->grid.x = blocks_for(launch, job);
     if (job->is_load) {
         /* A load's blocks stay to the end. Any more would find room only beside the chase, where
          * they do nothing, and their share of the pace would be missing. */
         launch->grid.x = MIN(launch->grid.x, launch->resident_blocks);
-        plan_load(launch, sample, twin, items);
+        plan_load(launch, sample, twin);
     } else if (launch->variant.form == FORM_L2) {
         const uint64_t even =
-            round_up(divide_up(items * work->segments, launch->grid.x), TILE_UNIT);
+            divide_up(items_per_weight(launch, job) * job->segments, launch->grid.x);
         work->tile_vectors = launch->variant.rounds > 0
                                  ? (uint64_t)launch->variant.rounds * launch->variant.block
-                                 : even;
+                                 : round_up(even, TILE_UNIT);
     }
     return launch->repetition == REPEAT_LAUNCHES ? passes : 1;
 }

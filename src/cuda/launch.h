@@ -38,5 +38,3 @@ void read_load(struct launch *launch, struct sample *sample, const struct gpu_ta
 
 /* The most passes that one sample may have if each needs a call from the host. */
 uint32_t max_queued_passes(const struct job *job);
-/* The touched elements of a segment that a sample covers. */
-struct span sample_span(const struct sample *sample, int segment);

@@ -7,9 +7,9 @@
 #include <stdio.h>
 #include <string.h>
 
-static const char *const form_names[FORM_COUNT] = {"tile",   "wide",     "staged", "sparse",
-                                                   "loop",   "strided",  "load",   "l2",
-                                                   "random", "random16", "atomic"};
+static const char *const form_names[FORM_COUNT] = {"tile",   "wide",     "staged",   "sparse",
+                                                   "loop",   "strided",  "load",     "l2",
+                                                   "random", "random16", "ragged16", "atomic"};
 
 /* For arrays in the GPU's own memory. A staged shape's `per_sm` is worked out from `in_flight`. */
 static const struct {
@@ -83,7 +83,7 @@ static struct variant name_of(const struct gpu_variant *variant) {
     if (variant->form >= FORM_L2 && variant->rounds > 0) {
         APPEND(named.name, "-r%u", variant->rounds);
     }
-    if (variant->form == FORM_RANDOM || variant->form == FORM_RANDOM_VECTOR) {
+    if (shuffles(variant) && variant->form != FORM_ATOMIC) {
         APPEND(named.name, "-u%u", variant->unroll);
     }
     APPEND(named.name, "%s%s", variant->keep ? "-keep" : "", variant->dependent ? "-pdl" : "");
@@ -120,6 +120,32 @@ static bool parse(const char *name, struct gpu_variant *variant) {
            (!(staged || is_grid_stride(variant)) || variant->per_sm + variant->grid > 0) &&
            (!staged || (variant->tile_bytes > 0 && variant->tile_bytes % VECTOR_BYTES == 0 &&
                         variant->tile_bytes <= 128 * KIB));
+}
+
+static bool is_weighted(const struct job *job) {
+    return split_of(job).total > (uint32_t)job->segments;
+}
+
+static enum gpu_start start_of(const struct gpu_variant *variant, const struct job *job) {
+    const bool in_tiles = variant->form <= FORM_SPARSE && variant->form != FORM_STAGED;
+    if (variant->dependent || !in_tiles) {
+        return variant->dependent ? START_DEPENDENT : START_PLAIN;
+    }
+    if (is_weighted(job)) {
+        return START_WEIGHTED;
+    }
+    return launches_each_pass(job) && job->segments == 1 && job->twin == NULL && !variant->keep
+               ? START_LEAN
+               : START_PLAIN;
+}
+
+const void *kernel_of(const struct gpu_variant *variant, const struct job *job) {
+    return gpu_kernel(job->kernel->id, (int)job->asked[AXIS_TYPE], variant->form,
+                      start_of(variant, job));
+}
+
+bool heeds_weights(const struct gpu_variant *variant, const struct job *job) {
+    return variant->form == FORM_LOAD || start_of(variant, job) == START_WEIGHTED;
 }
 
 bool gpu_knows_variant(const char *name) {
@@ -166,8 +192,10 @@ static bool suits_order(const struct job *job, const struct gpu_variant *variant
         return POINTLESS(error, "variant %s %s --random", name,
                          shuffles(variant) ? "needs" : "cannot run under");
     }
-    if (shuffles(variant) && (job->asked[AXIS_RANDOM] % pack_bytes(variant, job) != 0 ||
-                              variant->unroll > MOST_IN_FLIGHT(loaded_arrays(job->kernel)))) {
+    const bool ragged = job->asked[AXIS_RANDOM] % pack_bytes(variant, job) != 0;
+    if (shuffles(variant) &&
+        (ragged != (variant->form == FORM_RAGGED) ||
+         variant->unroll > MOST_IN_FLIGHT(loaded_arrays(job->kernel) + ragged))) {
         return POINTLESS(error, "variant %s cannot run this kernel with this granule", name);
     }
     /* PCIe has no floating-point atomics, and a migrating page may be at either end of it. */
@@ -219,8 +247,8 @@ static bool suits(const struct job *job, const struct gpu_variant *variant, stru
         (job->asked[AXIS_BLOCKS] > 0 && job->asked[AXIS_BLOCKS] != variant->grid)) {
         return POINTLESS(error, "variant %s contradicts --block-size or --blocks", named.name);
     }
-    if (variant->grid % job->segments != 0) {
-        return POINTLESS(error, "%u blocks cannot be divided over %d segments", variant->grid,
+    if (variant->grid % job->segments != 0 && !job->is_load) {
+        return POINTLESS(error, "%u blocks cannot be divided over %d places", variant->grid,
                          job->segments);
     }
     if (variant->keep && !may_keep(job)) {
@@ -273,19 +301,25 @@ static bool leaves_room_for_twin(const struct job *job, const struct gpu_variant
 
 static int list_random(const struct job *job, struct variant *variants) {
     const uint64_t granule = job->asked[AXIS_RANDOM];
+    const bool ragged = granule % VECTOR_BYTES != 0;
+    /* Vectors that are partly used win over single elements once there are a few in a granule. */
+    const bool worth_trying[FORM_COUNT] = {
+        [FORM_RANDOM] = ragged,
+        [FORM_RANDOM_VECTOR] = !ragged,
+        [FORM_RAGGED] = ragged && granule > 2 * (uint64_t)VECTOR_BYTES,
+        [FORM_ATOMIC] = granule < 64,
+    };
     int count = 0;
     for (int i = 0; i < COUNT_OF(at_random); i++) {
         struct gpu_variant variant = at_random[i];
-        variant.form = granule % VECTOR_BYTES == 0 ? FORM_RANDOM_VECTOR : FORM_RANDOM;
-        /* Fewer than four threads to a granule would ask for its sectors a piece at a time. */
-        const bool unrolls = granule >= 4 * pack_bytes(&variant, job) * variant.unroll;
-        if (!leaves_room_for_twin(job, &variant) || (variant.unroll > 1 && !unrolls)) {
-            continue;
-        }
-        count = offer(job, variant, variants, count);
-        if (variant.unroll == 1 && granule < 64) {
-            variant.form = FORM_ATOMIC;
-            count = offer(job, variant, variants, count);
+        for (variant.form = FORM_RANDOM; variant.form < FORM_COUNT; variant.form++) {
+            /* Fewer than four threads to a granule would ask for its sectors a piece at a time. */
+            const bool unrolls = variant.form != FORM_ATOMIC &&
+                                 granule >= 4 * pack_bytes(&variant, job) * variant.unroll;
+            if (worth_trying[variant.form] && leaves_room_for_twin(job, &variant) &&
+                (variant.unroll == 1 || unrolls)) {
+                count = offer(job, variant, variants, count);
+            }
         }
     }
     return count;
@@ -328,6 +362,8 @@ int gpu_list_variants(const struct job *job, struct variant *variants) {
         (job->twin == NULL || can_share_grid(job)) && job->asked[AXIS_BLOCKS] < 0;
     /* Only threads that loop keep launches out of very short passes. */
     const bool is_long = array_bytes(job) * 16 > job->processor.last_cache_bytes;
+    /* Only tiles keep all memories of a weighted split busy to the end. */
+    const bool weighted = is_weighted(job);
     const unsigned loaded = MAX(loaded_arrays(job->kernel), 1);
     int count = 0;
     for (int i = 0; i < COUNT_OF(covering) && may_cover; i++) {
@@ -337,13 +373,15 @@ int gpu_list_variants(const struct job *job, struct variant *variants) {
             variant.per_sm = MIN((tiles + loaded / 2) / loaded, 16);
         }
         if ((is_long || (launches_each_pass(job) && variant.form != FORM_STAGED)) &&
-            (!remote || covering[i].over_links) && can_stride(&variant) == (job->step > 1)) {
+            (!remote || covering[i].over_links) && (!weighted || heeds_weights(&variant, job)) &&
+            (can_stride(&variant) ? job->step > 1 || !is_long : job->step == 1)) {
             count = offer(job, variant, variants, count);
-            variant.dependent = true;
+            variant.dependent = !weighted;
             count = offer(job, variant, variants, count);
         }
     }
-    const bool try_grid_stride = count == 0 || remote || job->in_cache || job->step > 1;
+    const bool try_grid_stride =
+        count == 0 || (!weighted && (remote || job->in_cache || job->step > 1));
     const int shapes =
         count > 0 && remote && !job->in_cache ? GRID_STRIDE_OVER_LINKS : COUNT_OF(grid_stride);
     for (int i = 0; i < shapes && try_grid_stride; i++) {

@@ -14,6 +14,7 @@
  *
  *   l2-B-rR               for --size L2
  *   random-B-rR-uU        for --random, with U elements in flight; random16-... with U vectors
+ *   ragged16-B-rR-uU      the same in vectors, for granules that are no multiple of them
  *   atomic-B-rR           the same for in-place kernels, with one atomic operation per element */
 #pragma once
 
@@ -33,10 +34,10 @@ int gpu_list_variants(const struct job *job, struct variant *variants);
 bool gpu_read_variant(const struct task *task, struct gpu_variant *variant, struct error *error);
 
 /* NULL if the job's kernel has no such form. */
-static inline const void *kernel_of(const struct gpu_variant *variant, const struct job *job) {
-    return (variant->dependent ? gpu_dependent_kernel : gpu_kernel)(
-        job->kernel->id, (int)job->asked[AXIS_TYPE], variant->form);
-}
+const void *kernel_of(const struct gpu_variant *variant, const struct job *job);
+
+/* Does it deal its work to the job's segments by their weights, and not in turn? */
+bool heeds_weights(const struct gpu_variant *variant, const struct job *job);
 
 static inline bool shuffles(const struct gpu_variant *variant) {
     return variant->form >= FORM_RANDOM;

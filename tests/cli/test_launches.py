@@ -53,7 +53,8 @@ def test_launches_run_beside_the_cpu(sim):
 @pytest.mark.parametrize("kernel", ["mul", "memcpy"])
 @pytest.mark.parametrize("on", ["gpu0", "gpu0+gpu1"])
 def test_a_stream_pays_a_call_per_pass_and_a_graph_one_per_sample(sim, kernel, on):
-    case = ("--on", on, "--kernel", kernel, "--size", 64, "--block-size", 32, *BRIEFLY)
+    shape = ("--block-size", 32) if kernel == "mul" else ()
+    case = ("--on", on, "--kernel", kernel, "--size", 64, *shape, *BRIEFLY)
     rows = costly(sim).rows(*case, "--launch", "fused,stream,graph")
     jobs = [row for row in rows if row["scope"] == "job"]
     assert len(jobs) == 3 * len(on.split("+"))
@@ -100,7 +101,8 @@ def test_the_search_finds_dependent_launch_where_it_exists(sim, launch, settings
 @pytest.mark.parametrize("kernel", ["read", "copy", "daxpy", "memcpy"])
 @pytest.mark.parametrize("node", [0, 2, 1000])
 def test_one_dropped_graph_node_fails(sim, kernel, node):
-    case = (*TINY, "--kernel", kernel, "--launch", "graph", "--variant", "tile-32")
+    shape = () if kernel == "memcpy" else ("--variant", "tile-32")
+    case = (*TINY, "--kernel", kernel, "--launch", "graph", *shape)
     _, counters = counted(costly(sim), *case)
     last = {"FAULT_FROM": counters["graph_launches"], "FAULT_INDEX": node}
     (row,) = costly(sim, FAULT="drop-node", **last).rows(*case, status=1)
@@ -212,7 +214,7 @@ def test_any_one_lost_chunk_of_bounce_fails(sim, places):
 
 def test_bounce_runs_only_by_name_and_only_it_takes_threads(sim):
     case = (*MEMCPY, *UP, "--backend", "host", "--size", "64K", *BRIEFLY)
-    plain = machine(sim).rows(*case, "--threads", "1,2")
+    plain = machine(sim).rows(*case)
     both = machine(sim).rows(*case, "--threads", "1,2", "--variant", "runtime,bounce")
     assert [(row["variant"], row["asked_variant"], row["threads"]) for row in plain + both] == [
         *(("runtime", "", ""), ("runtime", "", "")),

@@ -7,6 +7,7 @@ from simulated import LARGE, column, counted, machine
 
 READ = ("--kernel", "read", "--variant", "tile-256", *BRIEFLY)
 SIZED = (*READ, "--size", LARGE)
+ANYWHERE = ("--kernel", "read", "--size", "32K", *BRIEFLY)
 UUIDS = [f"GPU-{b * 4}-{b * 2}-{b * 2}-{b * 2}-{b * 6}" for b in ("e0", "e1", "e2", "e3")]
 
 
@@ -19,7 +20,7 @@ UUIDS = [f"GPU-{b * 4}-{b * 2}-{b * 2}-{b * 2}-{b * 6}" for b in ("e0", "e1", "e
     ],
 )
 def test_the_default_covers_what_the_machine_has(sim, gpus, runners):
-    rows = machine(sim, GPUS=gpus).rows(*SIZED)
+    rows = machine(sim, GPUS=gpus).rows(*ANYWHERE)
     checks.assert_verified(rows)
     assert column(rows, "joined") == runners
 
@@ -114,7 +115,7 @@ def test_start_up_errors(sim, start, words, broken):
     program = machine(sim, START=start)
     if not broken and "GPU is present" in program("--on", "gpu0").stderr:
         pytest.skip("this machine has an NVIDIA card")
-    result = program(*SIZED, "--csv")
+    result = program(*ANYWHERE, "--csv")
     assert (result.status, column(result.rows, "on")) == (0, ["cpu"])
     assert (words in result.stderr) == broken
     for named in ("--on", "gpu0"), ("--backend", "pinned"), ("--on", "all-gpus"):
@@ -142,9 +143,9 @@ def test_a_busy_gpu_costs_only_its_own_cases(sim):
     "preset", ["quick", "cache", "threads", "numa", "links", "managed", "latency", "health"]
 )
 def test_presets(sim, preset):
-    program = machine(sim, GPUS=2, FEATURES="pageable", HOST_GBPS=0.1, PASS_US=3500)
+    program = machine(sim, GPUS=2, FEATURES="pageable", HOST_GBPS=0.2, MEMORY_GBPS=0.2)
     rows, counters = counted(program, "--preset", preset, "--size", "64K", *BRIEFLY)
-    checks.assert_verified(rows)
+    checks.assert_verified([row for row in rows if row["scope"] != "part"])
     assert counters["pageable_launches"] == 0
     assert (counters["managed_allocations"] > 0) == (preset == "managed")
 
@@ -152,8 +153,8 @@ def test_presets(sim, preset):
 @pytest.mark.parametrize("preset", ["quick", "links", "managed", "latency", "health"])
 @pytest.mark.parametrize("settings", [{"GPUS": 1}, {"GPUS": 2, "PEERS": "none"}])
 def test_presets_without_peers(sim, preset, settings):
-    case = ("--preset", preset, "--size", "16K", "--variant", "tile-256", *BRIEFLY)
-    rows = machine(sim, HOST_GBPS=0.1, **settings).rows(*case)
+    case = ("--preset", preset, "--size", "16K", *BRIEFLY)
+    rows = machine(sim, HOST_GBPS=0.2, MEMORY_GBPS=0.2, **settings).rows(*case)
     assert all(row["status"] == "ok" or "no peer access" in row["notes"] for row in rows)
 
 

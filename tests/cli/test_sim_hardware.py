@@ -208,7 +208,8 @@ def test_a_lost_gpu_is_not_blamed_on_its_partners(sim, tmp_path, peers):
 @pytest.mark.parametrize(("devices", "status"), [([0], 3), ([], 0)])
 def test_the_only_gpu_is_lost_unless_its_device_file_is_withheld(sim, tmp_path, devices, status):
     env = driver_files(tmp_path, 1, devices)
-    assert machine(sim, GPUS=1, LOST_GPU=0)(*TINY, "--min-gbps", 1e-6, env=env).status == status
+    case = ("--kernel", "read", "--size", "4K", "--samples", 1, "--min-gbps", 1e-6)
+    assert machine(sim, GPUS=1, LOST_GPU=0)(*case, env=env).status == status
 
 
 @pytest.mark.parametrize("settings", [{"GPUS": 3}, {"START": "no-device"}, {"START": "no-driver"}])

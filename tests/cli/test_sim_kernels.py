@@ -3,7 +3,7 @@
 import gpu_checks as checks
 import pytest
 from gpu_checks import BRIEFLY, EVERY_KERNEL, FORMS, KERNELS, flags
-from simulated import LARGE, MEMORY_GBPS, column, counted, machine
+from simulated import HOST_GBPS, LARGE, MEMORY_GBPS, column, counted, machine
 
 REPLAYED = ("--on", "gpu0", "--variant", "loop-32-x1", *BRIEFLY)
 
@@ -187,3 +187,26 @@ def test_verified_inputs_are_filled_once(sim):
         return counters["launches"] - counters["work_launches"]
 
     assert helper_launches("add,triad") == helper_launches("add") + helper_launches("triad") - 2
+
+
+@pytest.mark.parametrize("memory", ["cpu:3+gpu0:1", "cpu:1+gpu0:7+gpu1:2", "gpu0:1000+cpu:1"])
+def test_weighted_splits_verify_in_every_form(sim, memory):
+    checks.check_weighted_split(machine(sim), memory, 7013)
+
+
+@pytest.mark.parametrize("variant", [("--variant", "tile-256"), ()])
+def test_both_memories_of_a_weighted_split_are_busy_throughout(sim, variant):
+    """The weights are those of the speeds, so the rates add up."""
+    case = ("--on", "gpu0", "--memory", "gpu0:4+cpu:1", "--kernel", "read", *variant)
+    (row,) = machine(sim).rows(*case, "--size", 5 * LARGE, *BRIEFLY)
+    assert float(row["gbps"]) == pytest.approx(MEMORY_GBPS + HOST_GBPS, rel=0.01)
+
+
+def test_ragged_granules_verify(sim):
+    checks.check_ragged_granules(machine(sim), 1031)
+
+
+def test_a_load_in_a_weighted_split_verifies(sim):
+    case = ("--on", "gpu0", "--memory", "cpu:1+gpu0:3", "--kernel", "latency", "--load", "triad")
+    rows = machine(sim, L2="8K").rows(*case, "--load-percent", 100, "--size", "64K", *BRIEFLY)
+    assert {(row["kernel"], row["status"]) for row in rows} == {("latency", "ok"), ("triad", "ok")}

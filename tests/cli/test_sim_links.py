@@ -7,7 +7,8 @@ import pytest
 from gpu_checks import BRIEFLY, flags
 from simulated import HOST_GBPS, LARGE, MEMORY_GBPS, PEER_GBPS, column, counted, machine
 
-CASE = ("--size", LARGE, "--variant", "loop-128-x1", *BRIEFLY)
+SIZED = ("--size", LARGE, *BRIEFLY)
+CASE = (*SIZED, "--variant", "loop-128-x1")
 GPUS = ["gpu0", "gpu1", "gpu2", "gpu3"]
 
 
@@ -36,7 +37,7 @@ def test_a_pair_runs_at_its_link_speed(sim, place, settings, speed, side):
 @pytest.mark.parametrize("kernel", ["memcpy", "copy"])
 def test_both_ways_fills_each_direction(sim, place, speed, kernel):
     places = ("--on", "gpu0", "--from", place, "--to", "gpu0", "--both-ways")
-    rows = machine(sim).rows(*places, "--kernel", kernel, *CASE)
+    rows = machine(sim).rows(*places, "--kernel", kernel, *(SIZED if kernel == "memcpy" else CASE))
     assert_links(rows, speed, speed, speed)
     assert column(rows, "on")[:2] == ["gpu0", "gpu0" if place == "cpu" else "gpu1"]
     arrays = 1 if kernel == "memcpy" else 2
@@ -45,10 +46,10 @@ def test_both_ways_fills_each_direction(sim, place, speed, kernel):
 
 @pytest.mark.parametrize(
     "experiment",
-    [("--kernel", "read"), ("--kernel", "memcpy", "--from", "cpu", "--to", "own")],
+    [("--kernel", "read", *CASE), ("--kernel", "memcpy", "--from", "cpu", "--to", "own", *SIZED)],
 )
 def test_the_total_shows_a_shared_link(sim, experiment):
-    case = ("--backend", "pinned", "--on", "all-gpus", *experiment, *CASE)
+    case = ("--backend", "pinned", "--on", "all-gpus", *experiment)
     rows = machine(sim, UPLINK_GBPS=0.024).rows(*case)
     assert column(rows, "on") == [*GPUS, "+".join(GPUS)]
     assert_links(rows, *4 * [0.006], 0.024)
@@ -76,7 +77,7 @@ def test_percent_of_peak_is_against_the_link(sim):
 def test_the_link_reported_is_the_one_nearest_its_limit(sim):
     """NVLink carries twice the bytes, and has a hundred times the peak."""
     case = ("--on", "gpu0", "--kernel", "triad", "--from", "gpu1", "--to", "cpu", *CASE)
-    (row,) = machine(sim, PEER_GBPS=1).rows(*case)
+    (row,) = machine(sim, PEER_GBPS=1, NVLINK_VERSION=6).rows(*case)
     assert_links([row], HOST_GBPS)
     assert row["peak_gbps"] == "0.25"
 
@@ -115,9 +116,9 @@ def test_transfers(sim):
 def test_a_copy_runs_on_the_gpu_that_its_places_name(sim):
     program = machine(sim)
     rows = program.rows(
-        "--backend", "host,pinned", "--kernel", "memcpy", "--from", "cpu", "--to", "gpu2", *CASE
+        "--backend", "host,pinned", "--kernel", "memcpy", "--from", "cpu", "--to", "gpu2", *SIZED
     )
-    rows += program.rows("--kernel", "memcpy", "--from", "gpu3", "--to", "gpu1", *CASE)
+    rows += program.rows("--kernel", "memcpy", "--from", "gpu3", "--to", "gpu1", *SIZED)
     assert column(rows, "on") == ["gpu2", "gpu2", "gpu3"]
     assert_links(rows, HOST_GBPS, HOST_GBPS, PEER_GBPS)
 
@@ -128,7 +129,7 @@ def test_cpu_joined_with_gpu(sim):
 
 def test_latency_by_place(sim):
     places = ("--on", "gpu0", "--from", "gpu0,gpu1,cpu")
-    rows = machine(sim, PASS_US=1).rows(*places, "--kernel", "latency", *CASE)
+    rows = machine(sim, PASS_US=1).rows(*places, "--kernel", "latency", *SIZED)
     latencies = [float(row["latency_ns"]) for row in rows]
     assert latencies == pytest.approx([500, 1000, 2000], rel=0.01)
 

@@ -5,7 +5,8 @@ import pytest
 from gpu_checks import BRIEFLY
 from simulated import HOST_GBPS, LARGE, MEMORY_GBPS, column, counted, machine
 
-MANAGED = ("--backend", "managed", "--size", LARGE, "--variant", "loop-128-x1", *BRIEFLY)
+UNTUNED = ("--backend", "managed", "--size", LARGE, *BRIEFLY)
+MANAGED = (*UNTUNED, "--variant", "loop-128-x1")
 
 
 @pytest.mark.parametrize(("home", "speed"), [("cpu", 0.2), ("gpu1", 0.5)])
@@ -24,7 +25,7 @@ def test_pages_reach_the_cpu_no_faster_than_their_link(sim):
 @pytest.mark.parametrize("advice", ["none", "accessed-by", "preferred", "read-mostly"])
 def test_the_cpu_cannot_work_on_pages_that_stay_on_a_gpu(sim, advice):
     places = ("--on", "cpu", "--memory", "gpu0", "--advise", advice)
-    (row,) = machine(sim, HOST_GBPS=0.2).rows(*MANAGED, *places, "--kernel", "copy")
+    (row,) = machine(sim, HOST_GBPS=0.2).rows(*UNTUNED, *places, "--kernel", "copy")
     assert row["link_gbps"] == row["gbps"]
 
 
@@ -78,7 +79,7 @@ def test_splits_joins_and_copies(sim, places):
 
 def test_memcpy_and_latency(sim):
     places = ("--on", "gpu0", "--from", "gpu0,gpu1,cpu", "--migrate", "fault,prefetch")
-    checks.assert_verified(machine(sim).rows(*MANAGED, *places, "--kernel", "memcpy,latency"))
+    checks.assert_verified(machine(sim).rows(*UNTUNED, *places, "--kernel", "memcpy,latency"))
 
 
 def test_a_typed_size_may_exceed_the_gpu(sim):
@@ -195,7 +196,7 @@ def test_an_integrated_gpu_has_no_migration_to_measure(sim):
 @pytest.mark.parametrize(("on", "home"), [("gpu0", "cpu"), ("cpu", "gpu0")])
 def test_advice_decides_nothing_on_a_coherent_gpu(sim, on, home):
     case = ("--on", on, "--memory", home, "--kernel", "read", "--advise", "none,accessed-by")
-    rows = machine(sim, FEATURES="host-page-tables", HOST_GBPS=0.2).rows(*MANAGED, *case, status=3)
+    rows = machine(sim, FEATURES="host-page-tables", HOST_GBPS=0.2).rows(*UNTUNED, *case, status=3)
     assert column(rows, "status") == ["ok", "skipped"]
     assert "may or may not move" in rows[1]["notes"]
 

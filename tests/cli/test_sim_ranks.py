@@ -63,7 +63,7 @@ def test_a_ring_crosses_its_links(gpus, given):
 
 
 def test_a_copy_within_the_lenders_memory_crosses_the_link(gpus):
-    case = (*PLAIN, "--memory", "next-rank", "--kernel", "memcpy,latency", "--csv")
+    case = (*PLAIN[:4], *BRIEFLY, "--memory", "next-rank", "--kernel", "memcpy,latency", "--csv")
     rows = jobs(gpus(GPUS=2, NVLINK="none")(2, *case, on_rank=ONE_GPU_EACH).rows)
     assert 2 * [HOST_GBPS] == numbers(rows[:2], "link_gbps")
     assert column(rows[:2], "peak_gbps") == 2 * ["0.25"]

@@ -1,6 +1,7 @@
 """Random access and L2 give the right data on the hardware."""
 
 import access_checks as checks
+import gpu_checks
 import pytest
 
 
@@ -17,3 +18,7 @@ def test_every_random_form_verifies(gpu):
 
 def test_every_l2_form_verifies(gpu):
     checks.check_gpu_l2_forms(gpu)
+
+
+def test_ragged_granules_verify(gpu):
+    gpu_checks.check_ragged_granules(gpu, 100003)

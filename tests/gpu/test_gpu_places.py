@@ -17,6 +17,11 @@ def test_arrays_split_between_host_and_gpu(gpu):
     assert {row["from"] or row["to"] for row in rows} == {"cpu+gpu0"}
 
 
+@pytest.mark.parametrize("memory", ["cpu:3+gpu0:1", "gpu0:1000+cpu:1"])
+def test_weighted_splits_verify(gpu, memory):
+    checks.check_weighted_split(gpu, memory, 1000003)
+
+
 def test_transfers(gpu):
     checks.check_transfers(gpu, SIZE)
 

@@ -66,9 +66,7 @@ def test_a_healthy_gpu_has_no_fault(gpu):
     assert [findings(row) - remarks for row in rows] == 4 * [set()]
 
 
-def test_a_second_polystream_is_another_process(gpu, survey, tmp_path):
-    if survey[0]["uuid"].startswith("MIG"):
-        pytest.skip("NVML describes the whole card")
+def test_a_second_polystream_is_another_process(gpu, tmp_path):
     output = tmp_path / "rows.csv"
     case = ("--on", "gpu0", "--kernel", "read", "--size", "1G", "--variant", "tile-256")
     other = gpu.start(*case, "--time", 60, "--interval", 0.1, "--output", output)

@@ -32,7 +32,9 @@ def test_every_kernel_verifies_beyond_the_cache(one_gpu, cache_bytes):
 
 
 def test_ranks_on_one_gpu_are_not_other_processes(one_gpu):
-    rows = one_gpu(2, "--on", "gpu0", "--kernel", "read", "--size", "4M", "--samples", 2, "--csv").rows
+    rows = one_gpu(
+        2, "--on", "gpu0", "--kernel", "read", "--size", "4M", "--samples", 2, "--csv"
+    ).rows
     assert rows
     assert not any("other-process" in row["findings"] for row in rows)
 

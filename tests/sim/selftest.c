@@ -469,7 +469,7 @@ static void launches_a_plain_kernel_as_dependent(void) {
     cudaLaunchAttribute early = {.id = cudaLaunchAttributeProgrammaticStreamSerialization,
                                  .val.programmaticStreamSerializationAllowed = 1};
     const cudaLaunchConfig_t config = {{1, 1, 1}, {1, 1, 1}, 0, job.timer.stream, &early, 1};
-    OK(cudaLaunchKernelExC(&config, gpu_kernel(KERNEL_read, TYPE_DOUBLE, FORM_TILE),
+    OK(cudaLaunchKernelExC(&config, gpu_kernel(KERNEL_read, TYPE_DOUBLE, FORM_TILE, START_PLAIN),
                            (void *[]){&job.args}));
     OK(cudaDeviceSynchronize());
 }

@@ -62,7 +62,7 @@ struct job job_create(int device, int kernel, void *a, void *z) {
         .tally = on_gpu(device),
         .step = 1,
         .passes = 1,
-        .segments = 1,
+        .split = {.segments = 1, .total = 1, .weight = {1}},
         .tile_vectors = BLOCK_THREADS,
         .segment = {{.array = {[ARRAY_A] = a, [ARRAY_Z] = z}, .count = COUNT}},
     };
@@ -70,7 +70,8 @@ struct job job_create(int device, int kernel, void *a, void *z) {
     OK(cudaMemsetAsync(job.args.work.tally, 0, sizeof(struct gpu_tally), job.timer.stream));
     struct cudaFuncAttributes attributes;
     if (kernel < LOOP_KERNEL_COUNT) {
-        OK(cudaFuncGetAttributes(&attributes, gpu_kernel(kernel, TYPE_DOUBLE, FORM_TILE)));
+        OK(cudaFuncGetAttributes(&attributes,
+                                 gpu_kernel(kernel, TYPE_DOUBLE, FORM_TILE, START_PLAIN)));
     }
     return job;
 }
@@ -91,7 +92,8 @@ cudaError_t job_launch(struct job *job) {
         return cudaMemcpyAsync(arrays[ARRAY_Z], arrays[ARRAY_A], BYTES, cudaMemcpyDefault,
                                job->timer.stream);
     }
-    return launch(job, gpu_kernel(job->kernel, TYPE_DOUBLE, job->form), job->rows, &job->args);
+    return launch(job, gpu_kernel(job->kernel, TYPE_DOUBLE, job->form, START_PLAIN), job->rows,
+                  &job->args);
 }
 
 static void run_helper(struct job *job, int helper, int array, enum content content,

@@ -6,14 +6,14 @@
 /* What the real device_ops.cuh declares, with its padding. */
 enum { SUM_SHARED_BYTES = 256, STAGE_SHARED_BYTES = 128 };
 
-static struct kernel table[LOOP_KERNEL_COUNT * TYPE_COUNT * FORM_COUNT * 2 + HELPER_COUNT];
+static struct kernel
+    table[LOOP_KERNEL_COUNT * TYPE_COUNT * FORM_COUNT * START_COUNT + HELPER_COUNT];
 static int kernel_count;
 
 static void add_work_kernels(int id, const char *name, bool sums) {
     for (int type = 0; type < TYPE_COUNT; type++) {
         for (int form = 0; form < FORM_COUNT; form++) {
-            table[kernel_count++] = (struct kernel){
-                .function = gpu_kernel(id, type, form),
+            struct kernel kernel = {
                 .name = name,
                 .helper = NOT_A_HELPER,
                 .sums = sums,
@@ -21,9 +21,11 @@ static void add_work_kernels(int id, const char *name, bool sums) {
                 .static_shared_bytes = (sums || form >= FORM_RANDOM ? SUM_SHARED_BYTES : 0) +
                                        (form == FORM_STAGED ? STAGE_SHARED_BYTES : 0),
             };
-            table[kernel_count] = table[kernel_count - 1];
-            table[kernel_count].function = gpu_dependent_kernel(id, type, form);
-            kernel_count += table[kernel_count].function != NULL;
+            for (int start = 0; start < START_COUNT; start++) {
+                kernel.function = gpu_kernel(id, type, form, start);
+                table[kernel_count] = kernel;
+                kernel_count += kernel.function != NULL;
+            }
         }
     }
 }
