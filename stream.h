@@ -80,9 +80,7 @@ struct job {
     const struct job *twin; /* the other direction of --both-ways, if the same processor runs it */
     const struct job *partner; /* a chase's load, or a load's chase */
     bool is_load;
-    union {
-        int index_on_processor, slot;
-    }; /* among the case's jobs there; loads do not count */
+    int index_on_processor; /* among the case's jobs there; loads do not count */
     int jobs_on_processor;
     int threaded_gpu_jobs; /* in this case; they share the cores */
     int cpu_runners;       /* in this case; they share the CPU quota */

@@ -35,10 +35,6 @@ bool host_allocate(struct buffer *buffer, const struct job *job, struct error *e
     return true;
 }
 
-void host_release(struct buffer *buffer) {
-    unmap_buffer(buffer);
-}
-
 bool host_locate(struct buffer *buffer, const struct job *job, struct error *error) {
     if (buffer->page_bytes == 0) {
         buffer->page_bytes = page_bytes_of(buffer);

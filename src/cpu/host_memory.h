@@ -8,7 +8,6 @@ extern const struct memory_kind host_memory;
 
 /* Maps the buffer and places it. Not every page is resident yet. */
 bool host_allocate(struct buffer *buffer, const struct job *job, struct error *error);
-void host_release(struct buffer *buffer);
 bool host_locate(struct buffer *buffer, const struct job *job, struct error *error);
 bool host_fill(struct buffer *buffer, const struct job *job, const struct pattern *pattern,
                const struct chase *chase, struct error *error);

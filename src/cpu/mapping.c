@@ -1,6 +1,7 @@
 #include "cpu/mapping.h"
 
 #include "base/system_file.h"
+#include "machine/limits.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -21,7 +22,7 @@ uint64_t huge_page_bytes(void) {
 }
 
 uint64_t mapping_unit_bytes(void) {
-    return MIN(huge_page_bytes(), 2 * MIB);
+    return MIN(huge_page_bytes(), MOST_PADDING_BYTES);
 }
 
 char *host_mapping_start(const struct buffer *buffer) {
@@ -46,13 +47,13 @@ bool map_buffer(struct buffer *buffer) {
     (void)munmap(area + before + bytes + small_page_bytes(), huge_page_bytes() - before);
     buffer->gpu_data = buffer->data = area + before + buffer->skew;
     if (mprotect(area + before, bytes, PROT_READ | PROT_WRITE) != 0) {
-        unmap_buffer(buffer);
+        host_release(buffer);
         return false;
     }
     return true;
 }
 
-void unmap_buffer(const struct buffer *buffer) {
+void host_release(struct buffer *buffer) {
     (void)munmap(host_mapping_start(buffer), host_mapping_bytes(buffer) + small_page_bytes());
 }
 

@@ -15,7 +15,7 @@ uint64_t mapping_unit_bytes(void);
 
 /* Sets the buffer's address and touches nothing. Sets errno if it fails. */
 bool map_buffer(struct buffer *buffer);
-void unmap_buffer(const struct buffer *buffer);
+void host_release(struct buffer *buffer);
 
 /* The size of the pages that hold most of the buffer; 0 if the system does not say. */
 uint64_t page_bytes_of(const struct buffer *buffer);

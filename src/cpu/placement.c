@@ -3,9 +3,9 @@
  * node, and keeps its cache. Only a strict binding makes it give the cache up. A binding also keeps
  * NUMA balancing away, which would unmap pages during the samples to see who uses them.
  *
- * The price is that a strictly bound page that finds no room gets the process killed. So a stretch
+ * The price is that a strictly bound page that finds no room gets the process killed. So an extent
  * is bound strictly only if its node has room at that moment, and is touched at once, so that the
- * next one sees what is left. Other stretches are touched later, and spill to wherever there is
+ * next one sees what is left. Other extents are touched later, and spill to wherever there is
  * room. */
 #include "cpu/placement.h"
 
@@ -23,14 +23,14 @@
 static const double strays_allowed = 0.01;
 
 /* Whole pages of a mapping that belong on one node, or on NO_NODE if that is left to the system. */
-struct stretch {
+struct extent {
     struct span bytes;
     int node;
 };
 
 struct layout {
     const struct buffer *buffer;
-    struct stretch at[MAX_NODES + 1];
+    struct extent at[MAX_NODES + 1];
     int count;
 };
 
@@ -61,7 +61,7 @@ static bool reaches_memory(const struct buffer *buffer, const struct job *job) {
 static void lay_out(struct layout *layout, const struct buffer *buffer, const struct job *job) {
     const uint64_t total = host_mapping_bytes(buffer);
     layout->buffer = buffer;
-    layout->at[0] = (struct stretch){{0, total}, single_node(buffer, job)};
+    layout->at[0] = (struct extent){{0, total}, single_node(buffer, job)};
     layout->count = 1;
     if (layout->at[0].node != NO_NODE || is_gpu(job->on) || job->asked[AXIS_BIND] == BIND_NONE ||
         job->machine->user_memory_policy) {
@@ -78,7 +78,7 @@ static void lay_out(struct layout *layout, const struct buffer *buffer, const st
         const uint64_t nearest = (buffer->skew + ranges[i].end + unit / 2) / unit * unit;
         const uint64_t end = ranges[i].end == ranges[count - 1].end ? total : nearest;
         if (end > first) {
-            layout->at[layout->count++] = (struct stretch){
+            layout->at[layout->count++] = (struct extent){
                 {first, end - first}, if_it_has_memory(job->machine, ranges[i].node)};
             first = end;
         }
@@ -95,7 +95,7 @@ static void touch_share(const struct member *member, void *context) {
     const uint64_t first =
         member->index == 0 ? 0 : round_up(buffer->skew + share.first * size, page);
     const uint64_t end = buffer->skew + (share.first + share.count) * size;
-    for (const struct stretch *at = layout->at; at < layout->at + layout->count; at++) {
+    for (const struct extent *at = layout->at; at < layout->at + layout->count; at++) {
         const uint64_t stop = MIN(end, at->bytes.first + at->bytes.count);
         for (uint64_t offset = MAX(first, at->bytes.first); offset < stop; offset += page) {
             ((volatile char *)host_mapping_start(buffer))[offset] = 0;
@@ -128,34 +128,33 @@ static bool touch_from(const struct numa_node *node, struct buffer *buffer, cons
 }
 
 /* Returns errno, or 0. Unless it is strict, the node is only preferred. */
-static int bind_stretch(const struct buffer *buffer, const struct stretch *stretch, bool strict) {
+static int bind_extent(const struct buffer *buffer, const struct extent *extent, bool strict) {
     hwloc_bitmap_t nodes = hwloc_bitmap_alloc();
-    hwloc_bitmap_only(nodes, stretch->node);
+    hwloc_bitmap_only(nodes, extent->node);
     const int status = hwloc_set_area_membind(
-        topology()->hwloc, host_mapping_start(buffer) + stretch->bytes.first, stretch->bytes.count,
+        topology()->hwloc, host_mapping_start(buffer) + extent->bytes.first, extent->bytes.count,
         nodes, HWLOC_MEMBIND_BIND, HWLOC_MEMBIND_BYNODESET | (strict ? HWLOC_MEMBIND_STRICT : 0));
     const int cause = status == 0 ? 0 : errno;
     hwloc_bitmap_free(nodes);
     return cause;
 }
 
-/* Adds the stretch to `bound` if it gets a strict binding. A named node allows no other. */
-static bool place_stretch(struct buffer *buffer, const struct job *job,
-                          const struct stretch *stretch, struct layout *bound,
-                          struct error *error) {
+/* Adds the extent to `bound` if it gets a strict binding. A named node allows no other. */
+static bool place_extent(struct buffer *buffer, const struct job *job, const struct extent *extent,
+                         struct layout *bound, struct error *error) {
     const struct machine *machine = job->machine;
-    const struct numa_node *node = find_node(machine, stretch->node);
+    const struct numa_node *node = find_node(machine, extent->node);
     const bool named = buffer->place.kind == PLACE_NUMA;
     /* Other ranks are taking as much at this moment. The plan has seen to that for a named node. */
     const int ranks = named ? 1 : is_gpu(job->on) ? machine->local_ranks : node->ranks;
-    const bool strict = node_has_room(machine, node, (double)stretch->bytes.count * ranks);
+    const bool strict = node_has_room(machine, node, (double)extent->bytes.count * ranks);
     if (named && !strict) {
         return UNAVAILABLE(error, "too little memory: numa%d no longer has room for another %s",
                            node->index, byte_text(buffer->bytes).text);
     }
-    const int cause = bind_stretch(buffer, stretch, strict);
+    const int cause = bind_extent(buffer, extent, strict);
     if (cause == 0 && strict) {
-        bound->at[bound->count++] = *stretch;
+        bound->at[bound->count++] = *extent;
     }
     if ((cause == EPERM || cause == ENOSYS) && (named || is_gpu(job->on)) && node->cores > 0) {
         return touch_from(node, buffer, job, error);
@@ -172,20 +171,20 @@ bool place_pages(struct buffer *buffer, const struct job *job, struct error *err
          * pageable memory there as kernels use it, unless the mapping is bound. */
         if (is_gpu(job->on) && job->asked[AXIS_BACKEND] == BACKEND_HOST &&
             layout.at[0].node != NO_NODE) {
-            (void)bind_stretch(buffer, &layout.at[0], true);
+            (void)bind_extent(buffer, &layout.at[0], true);
         }
         return true;
     }
     struct layout bound = {.buffer = buffer};
     for (int i = 0; i < layout.count; i++) {
-        const struct stretch *stretch = &layout.at[i];
-        /* A flag on every other stretch makes each an area of its own to the kernel, also where it
+        const struct extent *extent = &layout.at[i];
+        /* A flag on every other extent makes each an area of its own to the kernel, also where it
          * cannot be bound. No huge page then spans two, and numa_maps has a line for each. */
         if (i % 2 == 0) {
-            (void)madvise(host_mapping_start(buffer) + stretch->bytes.first, stretch->bytes.count,
+            (void)madvise(host_mapping_start(buffer) + extent->bytes.first, extent->bytes.count,
                           MADV_DONTDUMP);
         }
-        if (stretch->node != NO_NODE && !place_stretch(buffer, job, stretch, &bound, error)) {
+        if (extent->node != NO_NODE && !place_extent(buffer, job, extent, &bound, error)) {
             return false;
         }
     }
@@ -205,7 +204,7 @@ bool find_pages(struct buffer *buffer, const struct job *job, struct error *erro
     lay_out(&layout, buffer, job);
     double all = 0;
     double strays = 0;
-    for (const struct stretch *at = layout.at; at < layout.at + layout.count; at++) {
+    for (const struct extent *at = layout.at; at < layout.at + layout.count; at++) {
         uint64_t pages[MAX_NODES] = {0};
         const uintptr_t start = (uintptr_t)host_mapping_start(buffer) + at->bytes.first;
         count_pages((struct span){start, at->bytes.count}, pages);

@@ -53,7 +53,7 @@ struct numa_node {
     struct node_set beside; /* for one without cores, the nodes whose cores are nearest */
     uint64_t total_bytes, available_bytes;
     uint64_t cache_bytes; /* of a cache on the memory's side, such as HBM in front of DRAM */
-    double peak_gbps;     /* its share of the host's peak; NaN unless certain */
+    double peak_gbps;     /* its fraction of the host's peak; NaN unless certain */
     bool memory_allowed;
     bool outside_policy; /* numactl -m keeps unplaced arrays off it */
 };
@@ -103,7 +103,7 @@ struct machine {
     } lost_gpus[MAX_GPUS];
     int lost_gpu_count;
     char driver[32];
-    int first_own_gpu, own_gpus; /* this rank's share */
+    int first_own_gpu, own_gpus; /* this rank's */
 
     int local_ranks, local_rank; /* that share this machine, and this one's number among them */
     int *rank_pids;              /* their process ids, by that number */

@@ -8,8 +8,9 @@
 
 enum { RATES_KEPT = 33 };
 
-/* The points of a curve have the same load but for its share. They search for its variant once, and
- * pool what they see of its unthrottled rate, so that all their shares refer to the same rate. */
+/* The points of a curve have the same load but for its percentage. They search for its variant
+ * once, and pool what they see of its unthrottled rate, so that all their percentages refer to the
+ * same rate. */
 static struct curve {
     struct job load;
     struct variant variant;

@@ -1,6 +1,6 @@
 /* What a case's arrays ask of each memory, against what that memory has. */
-#include "cpu/mapping.h"
 #include "job/job.h"
+#include "machine/limits.h"
 #include "plan/choice.h"
 
 #include <math.h>
@@ -43,9 +43,8 @@ static void charge(struct ledger *ledger, int memory, double needed, double free
         ledger->entries[ledger->count++] = (struct entry){.memory = memory, .free = free};
     }
     ledger->entries[i].needed += needed;
-    /* A host buffer is padded to whole huge pages. What is free allows for one kernel's arrays. */
     if (memory < FIRST_GPU && ++ledger->entries[i].buffers > ARRAY_COUNT) {
-        ledger->entries[i].free = fmax(0, ledger->entries[i].free - (double)mapping_unit_bytes());
+        ledger->entries[i].free = fmax(0, ledger->entries[i].free - MOST_PADDING_BYTES);
     }
 }
 

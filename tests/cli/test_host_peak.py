@@ -42,14 +42,14 @@ def records(channels, mts):
 
 
 @pytest.fixture
-def server(polystream, tmp_path):
-    """Two sockets with two cores a node."""
+def server(polystream, program, tmp_path):
+    """Two sockets with two cores a node. A verdict needs `steady` ones, which are never busy."""
 
-    def make(channels=(12, 12), mts=3200, nodes=None, files=None, **topology):
+    def make(channels=(12, 12), mts=3200, nodes=None, files=None, steady=False, **topology):
         nodes = nodes or [[2 * GIB * used] for used in channels]
         env = packages(tmp_path, *nodes, cores=2, **topology) | PASSIVE
         env |= sysroot(tmp_path, {**SYSTEM, **records(channels, mts), **(files or {})})
-        return type(polystream)(polystream.path, polystream.env | env)
+        return program("polystream-steady" if steady else "polystream", polystream.env | env)
 
     return make
 
@@ -65,8 +65,12 @@ def peaks(program, *arguments):
     return [round(float(row["peak_gbps"] or 0) / CHANNEL_GBPS, 3) or None for row in rows]
 
 
+def words(result):
+    return " ".join(result.stdout.split())
+
+
 def listing(program, *arguments):
-    return " ".join(program("--list", *arguments).stdout.split())
+    return words(program("--list", *arguments))
 
 
 def test_the_listing_has_the_modules_and_each_peak(server):
@@ -102,7 +106,7 @@ def test_cores_that_the_process_may_not_use_leave_their_socket_without_a_peak(se
     assert peaks(server(allowed_cpus=0b0111), "--on", "cpu,each-numa") == [None, 12, None]
 
 
-def test_unlike_sockets_have_peaks_of_their_own(server):
+def test_unequal_sockets_have_peaks_of_their_own(server):
     assert peaks(server(channels=(12, 8)), "--on", "cpu,each-numa") == [20, 12, 8]
 
 
@@ -129,23 +133,34 @@ def test_a_guest_has_no_peak_unless_it_is_given(server):
     assert "peak 1024 GB/s" in listing(guest, *given)
 
 
-def test_a_given_peak_is_not_split_between_unlike_sockets(server):
+def test_a_given_peak_is_not_split_between_unequal_sockets(server):
     given = ("--peak-gbps", 40 * CHANNEL_GBPS)
     assert peaks(server(channels=(12, 8)), "--on", "cpu,each-numa", *given) == [40, None, None]
 
 
-def test_a_peak_that_was_outrun_is_dropped_for_the_rest_of_the_run(server, tmp_path):
+def test_a_peak_that_was_outrun_is_not_shown_and_sets_no_floor(server):
     run = (*READ, "--on", "cpu,numa0", "--peak-gbps", 1e-6)
-    first, second = server().rows(*run)
-    assert column([first, second], "peak_gbps", "peak_percent") == [("", "")] * 2
-    assert ["above-peak" in row["findings"] for row in (first, second)] == [True, False]
-    assert server()(*run, "--min-peak", 50).status == 3
+    rows = server().rows(*run)
+    assert column(rows, "peak_gbps", "peak_percent") == [("", "")] * 2
+    assert all("above-peak" in row["findings"] for row in rows)
+    assert server(steady=True)(*run, "--min-peak", 50).status == 3
 
 
 @pytest.mark.parametrize(("percent", "status"), [(1e-9, 0), (99, 4)])
 def test_min_peak_judges_the_cpu(server, percent, status):
-    (row,) = server().rows(*READ, "--on", "cpu", "--min-peak", percent, status=status)
+    row, *_ = server(steady=True).rows(*READ, "--on", "cpu", "--min-peak", percent, status=status)
     assert float(row["floor_gbps"]) == pytest.approx(24 * CHANNEL_GBPS * percent / 100)
+
+
+def test_min_peak_does_not_pass_in_silence_on_memory_that_is_lacking(server):
+    run = (*READ, "--on", "cpu", "--min-peak", 1e-9)
+    text = records((12, 12), 3200)["run/udev/data/+dmi:id"]
+    empty = {"run/udev/data/+dmi:id": f"{text}\nE:MEMORY_DEVICE_23_PRESENT=0"}
+    result = server(files=empty, steady=True)(*run)
+    assert (result.status, "1 of 24 memory channels is empty" in words(result)) == (0, True)
+    unseen = {"proc/meminfo": f"MemTotal: {24 << 20} kB\nMemAvailable: {20 << 20} kB"}
+    result = server(files=unseen, steady=True)(*run)
+    assert (result.status, "only 24 GiB of the modules' 48 GiB" in words(result)) == (3, True)
 
 
 def test_memory_bytes_is_that_of_the_memory_under_test(server, sim):
@@ -157,7 +172,7 @@ def test_memory_bytes_is_that_of_the_memory_under_test(server, sim):
 
 def test_the_json_and_the_page_say_what_a_vendor_asks_and_no_serial_number(server, tmp_path):
     results, page = tmp_path / "results.json", tmp_path / "page.html"
-    program = server(mts=2400)
+    program = server(mts=2400, steady=True)
     result = program(*READ, "--on", "cpu", "--format", "json")
     machine = result.json["machine"]
     facts = [machine[name] for name in ("bios", "kernel", "governor", "huge_pages", "peak_gbps")]
@@ -167,8 +182,8 @@ def test_the_json_and_the_page_say_what_a_vendor_asks_and_no_serial_number(serve
     results.write_text(result.stdout)
     assert report("html", "--check", results, "-o", page)[0] == 0
     text = page.read_text()
-    for words in (*facts[:4], "DDR4", "2400", "--kernel read"):
-        assert words in text
+    for fact in (*facts[:4], "DDR4", "2400", "--kernel read"):
+        assert fact in text
     assert SERIAL not in result.stdout + text
 
 
@@ -176,9 +191,10 @@ def test_the_page_names_the_node_that_lacks_a_module(server, tmp_path):
     files = []
     for name, channels in {"n1": (12, 12), "n2": (12, 11), "n3": (12, 12)}.items():
         files.append(tmp_path / f"{name}.csv")
-        server(channels)(*READ, "--on", "cpu", "--output", files[-1], env={"SLURMD_NODENAME": name})
+        server(channels, steady=True)(
+            *READ, "--on", "cpu", "--output", files[-1], env={"SLURMD_NODENAME": name}
+        )
     page = tmp_path / "page.html"
-    # No real rate can be 100% under another.
-    assert report("html", "--check", "--tolerance", 100, *files, "-o", page)[0] == 4
-    assert re.findall(r"<dt>(n\d)</dt>", page.read_text().partition("</section>")[0]) == ["n2"]
-    assert "has 46 GiB of memory, where similar nodes have 48 GiB" in page.read_text()
+    assert report("html", "--check", *files, "-o", page)[0] == 4
+    assert re.findall(r"\bn\d\b", report("outliers", *files)[1]) == ["n2"]
+    assert "588.8 GB/s, where similar nodes have 614.4" in page.read_text()

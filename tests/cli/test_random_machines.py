@@ -50,9 +50,6 @@ class RandomMachine:
             for node in package.nodes
             if node.size and node.allowed and node.subtype != "GPUMemory"
         }
-        self.empty_nodes = {
-            f"numa{nodes[0].index}" for nodes in homes if nodes and not nodes[0].size
-        }
         cpus = [core * threads + thread for core in barred for thread in range(threads)]
         self.env = described(folder, *self.packages, barred_cpus=cpus)
 
@@ -80,8 +77,7 @@ def test_presets_cover_every_host_node_and_no_other(polystream, machine):
     assert {(on, memory) for _, _, _, on, memory, *_ in cases} == {
         (on, memory) for on in runners for memory in machine.host_bytes
     }
-    status = 3 if runners & machine.empty_nodes else 0  # as after the loss of a socket's modules
-    lines = planned(polystream, "--preset", "health", env=machine.env, status=status)
+    lines = planned(polystream, "--preset", "health", env=machine.env)
     health = [line.split() for line in lines]
     assert {case[4] for case in health} - {"cpu"} == set(machine.host_bytes)
     assert {case[3] for case in health} >= runners

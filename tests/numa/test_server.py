@@ -75,3 +75,14 @@ def test_each_rank_has_its_arrays_on_its_own_socket(server):
     assert [row["memory_nodes"] for row in rows[:2]] == ["numa0", "numa1"]
     for row, process in zip(rows, sorted(rows[0]["seen"], key=lambda process: process["cpus"])):
         assert check_case(server, [row], process, None, {0, 1}) == [0]
+
+
+def test_a_rank_in_the_other_sockets_memory_is_not_compared(server):
+    arguments = f"{BRIEF} --preset health --on cpu --memory numa0 --kernel copy --size 33M"
+    rows = server.rows(f"{arguments} --stride 64", program=RANK_A_SOCKET, statuses=(0, 5))
+    jobs = [row for row in rows if row["scope"] == "job"]
+    assert [(row["status"], row["memory_nodes"]) for row in jobs] == [("ok", "numa0")] * 2
+    parts = [row for row in rows if row["scope"] == "part"]
+    assert parts[0]["on"] == "numa0"
+    # A busy host makes a part unknown. Otherwise, no standard may have applied.
+    assert all(row["verdict"] == "unknown" or "unchecked" in findings(row) for row in parts)

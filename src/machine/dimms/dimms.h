@@ -33,6 +33,6 @@ struct dimms {
  * the whole machine does not depend on it. */
 void read_dimms(struct dimms *dimms, int sockets);
 
-/* "16 x 64 GiB DDR5 at 4400 MT/s (rated 4800), on 16 of 16 channels". Unlike modules are joined by
- * " + ". Empty if there are none. */
+/* "16 x 64 GiB DDR5 at 4400 MT/s (rated 4800), on 16 of 16 channels". Different modules are joined
+ * by " + ". Empty if there are none. */
 void describe_dimms(const struct dimms *dimms, char *text, size_t size);
