@@ -267,10 +267,22 @@ def test_a_mig_slice_answers_for_its_memory_but_not_for_its_link(verdict, speeds
     assert_said(verdict(sliced), f"odd gpu0 {line}")
 
 
+def test_rows_that_a_known_fault_explains_set_no_standard(verdict):
+    known = check("a", speeds={"gpu0": 0.5}, verdicts={"gpu0": ECC})
+    found = verdict(known, check("b", speeds={"gpu0+gpu1": 0.5}), check("c"))
+    assert_said(found, "a gpu0 faulty", "b gpu0+gpu1 faulty")
+
+
 def test_a_core_is_held_only_to_cores_of_its_kind(verdict):
     def cores(*rates):
         return [
-            cpu(gbps=rate, on=f"core{n}", cache_levels=f"L2={n // 2 + 1}")
+            cpu(
+                gbps=rate,
+                on=f"core{n}",
+                source="cpu",
+                target="cpu",
+                cache_levels=f"L2={n // 2 + 1}",
+            )
             for n, rate in enumerate(rates)
         ]
 

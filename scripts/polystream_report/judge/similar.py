@@ -50,10 +50,11 @@ def standings(rows: pd.DataFrame, tolerance: float) -> pd.DataFrame:
     table["crowded"] = (table["reach"] == "host-link") & (table["joined"] != table["on"])
 
     speed = figures["value"].mask(table["unit"] == "ns", 1 / figures["value"])
+    counts = table["current"] & ~_of_faulty_parts(table, rows)
     # A slow link leaves more of a shared switch to its neighbours, which are then no standard.
-    alone = _ranked(table, speed, table["current"] & ~table["crowded"], tolerance)
+    alone = _ranked(table, speed, counts & ~table["crowded"], tolerance)
     sick = alone["behind"] | (table["status"] == "slow")
-    counts = table["current"] & ~(table["crowded"] & sick.groupby(table["run"]).transform("any"))
+    counts &= ~(table["crowded"] & sick.groupby(table["run"]).transform("any"))
     table = table.join(
         _ranked(table, speed, counts, tolerance) if table["crowded"].any() else alone
     )
@@ -62,6 +63,17 @@ def standings(rows: pd.DataFrame, tolerance: float) -> pd.DataFrame:
     left_to_it = (table["preset"] == "health") & (_machines_in_group(table) == 1)
     table.loc[left_to_it, ["behind", "split"]] = False
     return table.drop(columns=described)
+
+
+def _of_faulty_parts(table: pd.DataFrame, rows: pd.DataFrame) -> pd.Series[bool]:
+    """The rows that touch a part which its own node calls faulty. They set no standard."""
+    blamed = (rows["verdict"] == "faulty") | has_finding(rows, "shared-fault")
+    faulty = set(zip(rows["run"][blamed], rows["on"][blamed]))
+    found = [
+        any((run, name) in faulty for name in names)
+        for run, names in zip(table["run"], table["touches"])
+    ]
+    return pd.Series(found, table.index, dtype=bool)
 
 
 def _add_groups(table: pd.DataFrame) -> None:
@@ -126,7 +138,8 @@ def _ranked(
     scatter = np.fmax(SIMILAR["deviations"] * SIMILAR["sigma_per_mad"] * scatter, noise / 100)
     threshold = scatter.clip(lower=tolerance / 100)
     limit = threshold.clip(SIMILAR["least_limit"], max(SIMILAR["most_limit"], tolerance / 100))
-    compared = (members > 1) & speed.notna()
+    # A row is no standard for itself, nor for the same job in an older run.
+    compared = (members > (counts | ~table["current"])) & speed.notna()
     behind = compared & (shortfall > threshold)
     far = (shortfall > limit) | ((1 - standard / best > limit) & (1 - speed / best > limit))
     return pd.DataFrame(

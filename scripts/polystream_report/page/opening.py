@@ -96,7 +96,7 @@ def _headline_figures(rows: pd.DataFrame, table: pd.DataFrame) -> list[tuple[str
         by_processor = ran.sort_values("value").drop_duplicates(["machine", "part"], keep="last")
         middle = by_processor.iloc[(len(by_processor) - 1) // 2]
         words = [f"{kernel} on {middle['device'] or middle['on']}"]
-        words += ["one NUMA node"] * (middle["runner_kind"] == "numa")
+        words += {"numa": ["one NUMA node"], "core": ["one core"]}.get(middle["runner_kind"], [])
         if len(by_processor) > 1:
             words.append(f"the middle one of {len(by_processor):,} processors")
         if middle["peak_gbps"] > 0:

@@ -63,7 +63,9 @@ def with_routes(rows: pd.DataFrame) -> pd.DataFrame:
 
 def _route(on: str, joined: str, source: str, target: str) -> Route:
     runners = places(on)
-    far_sides = [side for side in (source, target) if side not in ("", "own", "local", on)]
+    is_core = [place.kind for place in runners] == ["core"]
+    near = ("", "own", "local", on, "cpu" if is_core else "")
+    far_sides = [side for side in (source, target) if side not in near]
     far = [place for side in far_sides for place in places(side)]
     named = list({place.name: place for place in (*runners, *far)}.values())
     gpus = [place for place in named if place.kind in GPU_KINDS]
