@@ -290,9 +290,9 @@ def test_a_core_is_held_only_to_cores_of_its_kind(verdict):
     assert_said(verdict(cores(30, 20, 15, 15)), "alpha cpu faulty")
 
 
-def test_a_floor_settles_a_split_group(verdict):
-    rows = [gpu(gbps=rate, host=f"n{n}") for n, rate in enumerate([100, 70, 70, 50])]
-    assert_said(verdict(rows, floors={"gpu": 60}), "n3 gpu0 faulty: is under the 60.00 GB/s")
+def test_a_low_floor_does_not_settle_a_split_group(verdict):
+    rows = [gpu(gbps=rate, host=f"n{n}") for n, rate in enumerate([100, 70, 70])]
+    assert_said(verdict(rows, floors={"gpu": 60}), "n1 gpu0 unknown", "n2 gpu0 unknown")
 
 
 def test_a_neighbour_that_a_slow_link_leaves_more_room_is_no_standard(verdict):
@@ -403,6 +403,20 @@ CONTRACT = {"gpu": 2900, "cpu": 390, "host-link": 50, "peer-link": 350}
         (slow(numa0=0.96), None),
         (slow(host_gpu3=0.9), "odd gpu3 faulty: is under the 50.00 GB/s required of a host link"),
         (slow(nvlink_gpu0=0.94), "odd gpu0 faulty: is under the 350.0 GB/s"),
+        (
+            edited(
+                check("odd"), lambda r: is_peer(r) and r["to"] == "gpu3", peak_gbps=63, link_gbps=40
+            ),
+            None,  # pairs without a bridge
+        ),
+        (
+            edited(check("odd"), is_peer, peak_gbps=63, link_gbps=40),
+            "odd all-gpus faulty: is under the 350.0 GB/s",
+        ),
+        (
+            edited(check("odd"), lambda r: is_peer(r) and r["on"] == "gpu1", **SKIPPED),
+            "odd  missing: has no rate of a link between GPUs for each GPU",
+        ),
         (check("odd", 1), "odd  missing: has no rate of a link between GPUs"),
         (
             edited(check("odd"), bool, findings="in-cache")[:2] + check("odd")[2:],
@@ -527,6 +541,7 @@ def test_one_run_saved_twice_has_no_history(verdict):
         ("ab", "ac bc", "", "ab"),
         ("ab ac", "ad bc", "", "a"),
         ("ab cd", "ac bd", "", "ab cd"),
+        ("ab bc cd", "ac bd ad", "", "abcd"),
         ("ab ac bc", "", "", "abc"),
         ("ab ac abc", "bc", "a", ""),
     ],

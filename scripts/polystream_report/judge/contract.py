@@ -32,11 +32,16 @@ def with_floors(table: pd.DataFrame, rows: pd.DataFrame, contract: Contract) -> 
     # The ranks of a machine all run at once.
     alone = table["nth_rank"].groupby(table["run"]).transform("max") <= 1
     alone &= table["one_way"] & (table["joined"] == table["on"]) & (table["both_ways"] != "yes")
+    # A GPU that has NVLinks to some peers reaches the others through its PCIe link.
+    gpu, is_peer = [table["run"], table["part"]], table["reach"] == "peer-link"
+    pcie = table["peak_gbps"].where(table["reach"] == "host-link").groupby(gpu).transform("max")
+    by_pcie = (table["peak_gbps"] <= pcie) | has_finding(table, "staged")
+    is_peer &= ~(by_pcie & (is_peer & is_rate & ~by_pcie).groupby(gpu).transform("any"))
     kinds = {
         "gpu": (table["reach"] == "own") & (table["runner_kind"] == "gpu"),
         "cpu": table["reach"] == "own",
         "host-link": alone & (table["reach"] == "host-link") & (table["backend"] == "pinned"),
-        "peer-link": alone & (table["reach"] == "peer-link") & (table["backend"] == "device"),
+        "peer-link": alone & is_peer & (table["backend"] == "device"),
     }
     kind = pd.Series(np.select(list(kinds.values()), list(kinds), ANY_KIND), table.index, object)
     # A rate from a cache shows nothing of the memory that the floor is for.

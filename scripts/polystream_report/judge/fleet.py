@@ -131,8 +131,11 @@ def _add_silent_nodes(nodes: dict[str, Node], results: Results) -> None:
 
 
 def _hold_to_contract(nodes: dict[str, Node], table: pd.DataFrame, contract: Contract) -> None:
-    held = table.loc[table["required"].notna(), ["machine", "kind"]].drop_duplicates().to_numpy()
-    kinds = {(name, each) for name, kind in held for each in (kind, ANY_KIND)}
+    rates = table.loc[table["required"].notna(), ["machine", "kind", "part"]].drop_duplicates()
+    held = defaultdict(set)
+    for name, kind, part in rates.to_numpy():
+        held[name, kind].add(part)
+        held[name, ANY_KIND].add(part)
     for name, node in nodes.items():
         if UNFINISHED in node.parts or "" in node.parts:
             continue
@@ -141,9 +144,14 @@ def _hold_to_contract(nodes: dict[str, Node], table: pd.DataFrame, contract: Con
         if gpus + missing < contract.gpus:
             cause = f"{counted(gpus, 'GPU')} measured, where {contract.gpus} are required"
             node.add("gpus", "missing", cause)
-        for kind in (kind for kind in contract.floors if (name, kind) not in kinds):
-            what = KINDS.get(kind, "any job")
-            node.add(f"{kind} floor", "missing", f"has no rate of {what} to hold to its floor")
+        sound = {
+            key for key, part in node.parts.items() if part.pci_address and part.verdict == "ok"
+        }
+        for kind in contract.floors:
+            each_gpu = kind not in ("cpu", ANY_KIND)
+            if not held[name, kind] or (each_gpu and sound - held[name, kind]):
+                what = KINDS.get(kind, "any job") + " for each GPU" * bool(held[name, kind])
+                node.add(f"{kind} floor", "missing", f"has no rate of {what} to hold to its floor")
 
 
 def _require_usual_rates(

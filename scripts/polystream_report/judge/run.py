@@ -243,8 +243,8 @@ def _charge(row: Row, statuses_stand_in: bool, busy: set[str]) -> tuple[str, str
     elif row["behind"] or (statuses_stand_in and "slower-than-like" in row["findings"]):
         cause = f"{LINKS.get(row['reach'], 'its memory')} is slower than others of its model"
         cause += " when all are loaded together" * row["crowded"]
-    elif row["split"] and row["unit"] != "ns" and not row["has_floor"]:
-        return "unknown", "is well under the fastest of its model, as most are; a floor can decide"
+    elif row["split"] and row["unit"] != "ns":
+        return "unknown", "is well under the fastest of its model, and so are most others"
     else:
         return "", ""
     if is_busy:
