@@ -6,6 +6,7 @@ import re
 import shutil
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import pytest
@@ -15,12 +16,7 @@ NINE_KERNELS = ["read", "write", "copy", "mul", "add", "triad", "quadad", "penta
 # The make that runs these tests exports its own settings; only where to find things is kept.
 KEPT = ("PATH", "HOME", "HWLOC_PREFIX", "CC", "MPICC", "LD_LIBRARY_PATH", "PYTHONPATH")
 ENVIRONMENT = {name: os.environ[name] for name in KEPT if name in os.environ}
-# The kernels are most of a build's time, so these trees get those of the build under test.
-LOOPS = sorted((ROOT / os.environ.get("POLYSTREAM_BUILD", "build") / "obj").glob("loops_*.o"))
-MAKE = (
-    *("make", f"-j{len(os.sched_getaffinity(0))}", "NVCC=", f"PYTHON={sys.executable}"),
-    *("CFLAGS=-O0", *(f"--assume-old=build/obj/{loops.name}" for loops in LOOPS)),
-)
+MAKE = ("make", f"-j{os.cpu_count()}", "NVCC=", "CFLAGS=-O0", f"PYTHON={sys.executable}")
 
 
 def run(*command, cwd, **variables):
@@ -32,9 +28,11 @@ def run(*command, cwd, **variables):
 
 
 def add_loops(tree):
+    """The kernels are most of a build's time, so a tree gets those of the build under test."""
     (tree / "build/obj").mkdir(parents=True)
-    for loops in LOOPS:
-        shutil.copy(loops, tree / "build/obj")
+    tomorrow = time.time() + 24 * 3600  # newer than all that make will write
+    for loops in (ROOT / os.environ.get("POLYSTREAM_BUILD", "build")).glob("obj/loops_*.o"):
+        os.utime(shutil.copy(loops, tree / "build/obj"), (tomorrow, tomorrow))
 
 
 def files_in(folder):
