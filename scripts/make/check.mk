@@ -6,7 +6,8 @@ include $(wildcard tests/tests.mk)
 TESTS ?= tests --ignore=tests/gpu --ignore=tests/numa
 PYTEST = POLYSTREAM_BUILD=$(abspath $(BUILD)) $(PYTHON) -m pytest -q $(PYTEST_ARGS)
 # With pytest-xdist, files run side by side: only a few, since a run of polystream takes every core.
-SIDE_BY_SIDE = $(shell $(PYTHON) -c 'import xdist' 2>/dev/null && echo -n auto --maxprocesses 4 --dist loadfile)
+SIDE_BY_SIDE = $(shell $(PYTHON) -c 'import xdist' 2>/dev/null && \
+    echo --numprocesses=auto --maxprocesses=4 --dist=loadfile)
 
 check test-slurm test-emulated: PYTHON_FOR := test
 test-gpu: PYTHON_FOR := test-gpu
