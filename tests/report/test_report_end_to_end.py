@@ -12,6 +12,7 @@ from report_samples import NAMES, parsed
 
 from polystream_report.plots.sizes import ARRAYS
 from polystream_report.reading.files import load
+from polystream_report.schema import KERNELS
 
 BRIEF = "--samples 3"
 
@@ -46,7 +47,7 @@ def test_each_kernel_has_the_arrays_that_pictures_assume(measure):
         - counted_twice.get(row["kernel"], 0)
         for row in rows
     }
-    assert arrays | {"latency": 1} == ARRAYS
+    assert arrays == {name: ARRAYS[name] for name in KERNELS if KERNELS[name]["unit"] != "ns"}
 
 
 @pytest.mark.parametrize(

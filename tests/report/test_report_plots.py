@@ -1,4 +1,5 @@
 import math
+from itertools import permutations
 from xml.etree import ElementTree
 
 import pytest
@@ -109,6 +110,17 @@ def test_a_matrix_has_processors_down_and_memories_across(pictures):
     with pictures(peer_matrix())["matrix-peer-read"].painted() as chart:
         cells = {text.get_position(): text.get_text() for text in chart.axes.texts}
     assert cells[3, 1] == "313.0\nIQR 0.4%"
+
+
+@pytest.mark.parametrize("cores", [4, 64])
+def test_pairs_of_cores_are_a_heat_map(pictures, cores):
+    rows = [
+        cpu("latency", 1, f"core{a}", source=f"core{b}", latency_ns=20 + abs(a - b))
+        for a, b in permutations(range(cores), 2)
+    ]
+    [picture] = pictures(rows).values()
+    assert (picture.name, len(picture.points)) == ("matrix-core-to-core", len(rows))
+    assert layout_faults(picture) == []
 
 
 def test_ranks_that_each_call_their_gpu_gpu0_are_a_matrix_of_ranks(pictures):

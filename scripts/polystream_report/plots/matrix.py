@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -19,7 +20,7 @@ from .picture import QUANTITIES, Picture, groups, slug
 
 # Beyond this many rows or columns a figure no longer fits its cell.
 MOST_FIGURES = 16
-TITLES = {"gpu": "Peer", "numa": "NUMA", "rank": "Rank", "core": "Core"}
+TITLES = {"gpu": "Peer", "numa": "NUMA", "rank": "Rank"}
 PLACE_ASPECTS = ["on", "memory", "company", "beside", "local_rank"]
 PLACE_ASPECTS += ["threads"]  # they follow the NUMA node
 
@@ -40,6 +41,8 @@ def find_matrices(points: pd.DataFrame) -> tuple[list[Picture], pd.Index]:
 
 def _name_and_title(cells: pd.DataFrame) -> tuple[str, str]:
     first = cells.iloc[0]
+    if _all_are("core", cells):
+        return "matrix-core-to-core", "Core-to-core latency"
     kind = next((title for place, title in TITLES.items() if _all_are(place, cells)), "")
     case = first["kernel"]
     case += " both ways" if first["both_ways"] == "yes" else ""
@@ -63,7 +66,7 @@ def _layouts(points: pd.DataFrame) -> Iterator[tuple[str, str, pd.DataFrame]]:
     one_place = is_job & ((source == target) | (source == "") | (target == ""))
     two_places = (source != "") & (target != "")
     reads, writes = (is_job & two_places & (place == on) for place in (source, target))
-    yield "Runs on", "Arrays in", points.assign(column=source.mask(source == "", target))[one_place]
+    yield "Runs on", "Data in", points.assign(column=source.mask(source == "", target))[one_place]
     yield "Runs on and reads", "Writes to", points.assign(column=target)[reads]
     yield "Runs on and writes", "Reads from", points.assign(column=source)[writes]
     copies = points.assign(row=source, column=target, runner=on.where(is_job, ""))
@@ -109,8 +112,10 @@ def _paint(row_axis: str, column_axis: str, picture: Picture) -> Chart:
     scale = _scale(cells)
     axes.set_facecolor(FAINT)
     edges = np.arange(len(columns) + 1) - 0.5, np.arange(len(rows) + 1) - 0.5
-    mesh = axes.pcolormesh(*edges, values, cmap="viridis", norm=scale, edgecolor="white")
     side = max(len(rows), len(columns))
+    # Lines between hundreds of cores would hide them, and so many shapes would swell the page.
+    look: dict[str, Any] = {"edgecolor": "white"} if side <= MOST_FIGURES else {"rasterized": True}
+    mesh = axes.pcolormesh(*edges, values, cmap="viridis", norm=scale, **look)
     for cell, row, column in zip(as_dicts(cells), *at):
         if side <= MOST_FIGURES or math.isnan(cell["value"]):
             _label_cell(chart, cell, (column, row), scale, side)
