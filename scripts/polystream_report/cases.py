@@ -31,7 +31,7 @@ PHRASES: dict[str, Callable[[str], str]] = {
     "backend": lambda backend: f"{backend} memory",
     "on": lambda place: f"on {short_place(place)}",
     "memory": str,
-    "company": str,
+    "together": str,
     "type": str,
     "size": lambda size: byte_size(int(size)) if size.isdecimal() else f"size {size.upper()}",
     "random": lambda granule: (
@@ -50,7 +50,7 @@ CASE_ASPECTS = [aspect for aspect in ASPECTS if aspect not in ("machine", "label
 def with_aspects(rows: pd.DataFrame) -> pd.DataFrame:
     """Adds aspects that, unlike their columns, do not change with the kernel or the type.
 
-    `memory` is empty for a processor's own memory, `company` for a job that ran alone, and
+    `memory` is empty for a processor's own memory, `together` for a job that ran alone, and
     `wide_stride` for a dense one.
     """
     # A row with no figure is named as it would be with one.
@@ -58,10 +58,10 @@ def with_aspects(rows: pd.DataFrame) -> pd.DataFrame:
     ids = group_ids(placements, [*PLACEMENT, "summed"]).to_numpy()
     distinct = list(as_dicts(placements.drop_duplicates()))
     memory = pd.Series([_memory(row) for row in distinct], dtype=object)
-    company = pd.Series([_company(row) for row in distinct], dtype=object)
+    together = pd.Series([_together(row) for row in distinct], dtype=object)
     return rows.assign(
         memory=pd.Series(memory.to_numpy()[ids], rows.index, dtype=object),
-        company=pd.Series(company.to_numpy()[ids], rows.index, dtype=object),
+        together=pd.Series(together.to_numpy()[ids], rows.index, dtype=object),
         wide_stride=rows["stride"].mask(rows["stride"] == rows["type"].map(DENSE_STRIDE), ""),
     )
 
@@ -75,7 +75,7 @@ def _memory(row: Row) -> str:
     return f"in {source or target}"
 
 
-def _company(row: Row) -> str:
+def _together(row: Row) -> str:
     both_ways = row["both_ways"] == "yes"
     if row["scope"] != "total":
         among = (

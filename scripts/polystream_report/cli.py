@@ -59,7 +59,7 @@ def plot_command(options: argparse.Namespace, results: Results) -> Status:
         print(path)
     if left_out:
         everything = f"--max-pictures {len(pictures) + left_out}"
-        complain(f"{counted(left_out, 'more picture')} not drawn; {everything} draws them all")
+        warn(f"{counted(left_out, 'more picture')} not drawn; {everything} draws them all")
     return Status.OK
 
 
@@ -72,8 +72,8 @@ def html_command(options: argparse.Namespace, results: Results) -> Status:
     write_whole(options.output, text.encode())
     print(options.output.resolve())
     if options.check and verdict.status != Status.OK:
-        complain(f"{verdict.tally}; the page says why, and so does 'polystream-report outliers'")
-        complain("\n".join(not_judged(verdict)[:1]))
+        warn(f"{verdict.tally}; the page says why, and so does 'polystream-report outliers'")
+        warn("\n".join(not_judged(verdict)[:1]))
     return verdict.status if options.check else Status.OK
 
 
@@ -148,7 +148,7 @@ class Parser(argparse.ArgumentParser):
         )
 
     def error(self, message: str) -> NoReturn:
-        complain(message)
+        warn(message)
         print(f"For example: {self.example}\nFor more: {self.prog} --help", file=sys.stderr)
         self.exit(Status.BAD_COMMAND)
 
@@ -245,7 +245,7 @@ def _add_look(parser: Parser) -> None:
     add("--y-scale", choices=SCALES, help="the vertical axis of curves")
 
 
-def complain(message: str) -> None:
+def warn(message: str) -> None:
     for line in message.splitlines():
         print(f"polystream-report: {plain(line)}", file=sys.stderr)
 
@@ -259,14 +259,14 @@ def main(arguments: Sequence[str]) -> int:
         sides = [options.files] if "files" in options else [options.old, [options.new]]
         inputs = [load(paths) for paths in sides]
         left_out = [fault for results in inputs for fault in results.left_out.values()]
-        complain("\n".join(abridged([f"left out {fault}" for fault in left_out], 20)))
+        warn("\n".join(abridged([f"left out {fault}" for fault in left_out], 20)))
         status: Status = options.action(options, *inputs)
         sys.stdout.flush()
     except ReportError as error:
-        complain(str(error))
+        warn(str(error))
         status = error.status
     except OSError as error:
-        complain(f"{error.filename or 'the output'}: {error.strerror}")
+        warn(f"{error.filename or 'the output'}: {error.strerror}")
         status = Status.BAD_FILE
     damaged = any(not isinstance(fault, (EmptyFile, NotAResult)) for fault in left_out)
     return Status.BAD_FILE if damaged else status

@@ -123,7 +123,7 @@ def rates(*figures, **cells):
         ([cpu(gbps=100, rank=0), cpu(gbps=50, rank=1)], ["alpha"]),
     ],
 )
-def test_the_rule_of_like_against_like(outliers, rows, slow):
+def test_the_rule_for_similar_processors(outliers, rows, slow):
     outcome = outliers(rows)
     assert [machine for machine, _ in named(outcome)] == slow
     assert outcome.status == (4 if slow else 0)

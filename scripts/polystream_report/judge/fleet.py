@@ -184,6 +184,6 @@ def _require_usual_rates(
                 state = "is absent" if measured < wanted[rate] else "was judged by nothing"
                 lacking.setdefault(name, (rate, f"a rate that similar nodes have {state}"))
     examples = rates.groupby("rate")["row"].first().loc[[rate for rate, _ in lacking.values()]]
-    cases = describe(with_aspects(rows.loc[examples]), ["kernel", "backend", "memory", "company"])
+    cases = describe(with_aspects(rows.loc[examples]), ["kernel", "backend", "memory", "together"])
     for (name, (_, cause)), case in zip(lacking.items(), cases):
         nodes[name].add("rate", "unknown", f"{cause} ({case})")

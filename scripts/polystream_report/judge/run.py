@@ -192,12 +192,12 @@ class Run:
             self.accuse(part, "unknown", f"is one of {name}", needs).is_implied = True
         return self.accuse(self.part(name), verdict, "", {}).key
 
-    def _add_evidence(self, problem: Part, blamed: Members, suspects: list[Row]) -> None:
+    def _add_evidence(self, problem: Part, blamed: Members, bad_rows: list[Row]) -> None:
         """The rows against it, and what a newer run has to repeat for it to count as fixed."""
         # The whole CPU's rows are evidence about each NUMA node too.
         whose = {*blamed, problem.key, *(WHOLE_CPU if blamed & self.numa_nodes else ())}
         others = self.problems.keys() - whose
-        rows = [row for row in suspects if not row["members"].isdisjoint(whose)]
+        rows = [row for row in bad_rows if not row["members"].isdisjoint(whose)]
         problem.evidence = sorted(rows, key=_gravity)
         rows = [row for row in rows if row["members"].isdisjoint(others)] or rows
         # What polystream said of a row says more than that it is behind.

@@ -29,12 +29,14 @@ def opening(results: Results, verdict: Verdict, tolerance: float, most_rows: int
     ]
     # Without a floor, polystream notes a sick GPU and leaves the row ok.
     unmarked = rows.loc[(rows["status"] == "ok") & ~rows["is_total"], ["machine", "findings"]]
-    doubtful = has_finding(unmarked, *findings_of_status(4), *findings_that("spoils")).any()
-    in_doubt = endings or doubtful or verdict.status != Status.OK
-    level = "bad" if verdict.status == Status.SLOW else "caution" if in_doubt else "good"
+    has_warnings = has_finding(unmarked, *findings_of_status(4), *findings_that("spoils")).any()
+    needs_care = endings or has_warnings or verdict.status != Status.OK
+    level = "bad" if verdict.status == Status.SLOW else "caution" if needs_care else "good"
     headline, details = verdict.tally, [f"{verified}."]
     if len(verdict.nodes) == 1 and verdict.status == Status.OK:
-        state = "Incomplete" if endings else "Passes, with warnings" if doubtful else "No faults"
+        state = (
+            "Incomplete" if endings else "Passes, with warnings" if has_warnings else "No faults"
+        )
         headline, details = f"{state}: {verified}", []
     details += [_standards(verdict.standings, tolerance), *abridged(endings), *_findings(unmarked)]
     if skipped := int(((rows["status"] == "skipped") & (rows["scope"] == "job")).sum()):
@@ -83,7 +85,7 @@ def _headline_figures(rows: pd.DataFrame, table: pd.DataFrame) -> list[tuple[str
     Triad is the customary figure; without it, the first kernel stands in.
     """
     cases = with_aspects(rows[~rows["case"].duplicated()])
-    plain = cases.loc[(cases["company"] == "") & is_plain_stream(cases), "case"]
+    plain = cases.loc[(cases["together"] == "") & is_plain_stream(cases), "case"]
     usable = table["case"].isin(plain) & (table["reach"] == "own") & (table["unit"] != "ns")
     usable &= table["value"].notna() & ~table["spoiled"] & (table["apart"] == "")
     alone = table.loc[usable, [*JOB, "kernel", "device", "on", "runner_kind", "peak_gbps", "value"]]

@@ -21,7 +21,7 @@ from .picture import QUANTITIES, Picture, groups, slug
 # Beyond this many rows or columns a figure no longer fits its cell.
 MOST_FIGURES = 16
 TITLES = {"gpu": "Peer", "numa": "NUMA", "rank": "Rank"}
-PLACE_ASPECTS = ["on", "memory", "company", "beside", "local_rank"]
+PLACE_ASPECTS = ["on", "memory", "together", "beside", "local_rank"]
 PLACE_ASPECTS += ["threads"]  # they follow the NUMA node
 
 
@@ -48,7 +48,7 @@ def _name_and_title(cells: pd.DataFrame) -> tuple[str, str]:
     case += " both ways" if first["both_ways"] == "yes" else ""
     name = slug("matrix", kind, case, "total" * (first["scope"] == "total"))
     if first["scope"] == "total":
-        case = f"{first['kernel']} {first['company']}"
+        case = f"{first['kernel']} {first['together']}"
     quantity = case if first["unit"] == "ns" else f"bandwidth: {case}"
     return name, f"{kind or 'Place to place'} {quantity}"
 

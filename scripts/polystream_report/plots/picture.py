@@ -101,7 +101,7 @@ def local_at_full_width(points: pd.DataFrame) -> pd.Series[bool]:
 def names_of(points: pd.DataFrame, aspects: Sequence[str]) -> list[str]:
     """For each point, the words that set it apart from the others in `aspects`."""
     differing = varying(points, aspects)
-    plainest = "alone" if differing == ["company"] else "default" if differing else ""
+    plainest = "alone" if differing == ["together"] else "default" if differing else ""
     return [name or plainest for name in describe(points, differing)]
 
 

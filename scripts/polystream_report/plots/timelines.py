@@ -14,7 +14,7 @@ from .chart import ALARM, COLOURS, MUTED, Chart
 from .picture import QUANTITIES, Picture, groups, names_of, slug
 
 # What differs between the lines of one picture.
-LINE_ASPECTS = ["machine", "label", "on", "memory", "company", "beside", "elapsed_s"]
+LINE_ASPECTS = ["machine", "label", "on", "memory", "together", "beside", "elapsed_s"]
 TELEMETRY = {
     "Temperature (°C)": {"temperature_c": "solid"},
     "Clocks (MHz)": {"sm_mhz": "solid", "memory_mhz": "dashed"},

@@ -37,9 +37,9 @@ def convert(column: str, cell: str, decimal_mark: str) -> object:
     text, kind = cell.strip(), COLUMNS[column]["type"]
     text = text.removesuffix("%").strip() if column.endswith("_percent") else text
     if is_number(column):
-        # Nothing checks a latency as bytes / seconds checks a rate, so it gets no benefit of doubt.
-        doubtful = column == "latency_ns" and decimal_mark not in text
-        return _number(text, "" if doubtful else decimal_mark) if text else math.nan
+        # Nothing checks a latency as bytes / seconds checks a rate, so its mark is never guessed.
+        ambiguous = column == "latency_ns" and decimal_mark not in text
+        return _number(text, "" if ambiguous else decimal_mark) if text else math.nan
     if column == "timestamp":
         return _seconds(text)
     if column == "findings":  # a later release may have codes that this one does not know

@@ -29,7 +29,6 @@ class Place(NamedTuple):
 class Route(NamedTuple):
     """Each member becomes a column."""
 
-    runners: tuple[Place, ...]
     sources: tuple[Place, ...]
     targets: tuple[Place, ...]
     runner_kind: str  # or "several"
@@ -79,7 +78,6 @@ def _route(on: str, joined: str, source: str, target: str) -> Route:
     if interchangeable:
         sides = ["+".join(place.kind for place in places(side)) for side in sides]
     return Route(
-        runners,
         places(source),
         places(target),
         runner_kind="several" if runners[1:] else "".join(place.kind for place in runners),
