@@ -12,6 +12,7 @@ enum cause {
     CAUSE_POINTLESS,   /* a combination that measures nothing */
     CAUSE_UNAVAILABLE, /* this machine lacks something */
     CAUSE_BROKEN_GPU,  /* a GPU is present but cannot be used */
+    CAUSE_AFTER_CRASH, /* an earlier error has made CUDA unusable in this process */
 };
 
 struct error {

@@ -74,26 +74,29 @@ static void blame_ends_without_a_good_pair(struct inquiry *inquiry) {
     }
 }
 
-/* Where only some pairs have a direct link, such a GPU keeps good pairs too. It is then the one
- * that most of the bad pairs have in common. False once there is none. */
-static bool blame_common_end(struct inquiry *inquiry) {
+/* Where only some pairs have a direct link, such a GPU keeps good pairs too. It is then in more bad
+ * pairs than each of its peers there. */
+static void blame_common_ends(struct inquiry *inquiry) {
     int pairs[MOST_PARTS] = {0};
-    struct suspicion *worst = NULL;
-    int common = 0;
-    for (struct suspicion *at = inquiry->all; at < inquiry->end; at++) {
-        if (is_pair(at) && is_open(inquiry, at) && overlap(&at->parts, &inquiry->cleared)) {
-            FOR_EACH_PART(part, &at->parts) {
-                if (++pairs[part] >= 2 && (part == common || pairs[part] > pairs[common])) {
-                    common = part;
-                    worst = at;
+    struct part_set outdone = {{0}};
+    for (const struct suspicion *at = inquiry->all; at < inquiry->end; at++) {
+        FOR_EACH_PART(part, &at->parts) {
+            pairs[part] += is_pair(at) && is_open(inquiry, at);
+        }
+    }
+    for (int pass = 0; pass < 2; pass++) {
+        for (struct suspicion *at = inquiry->all; at < inquiry->end; at++) {
+            const int one = next_part(&at->parts, 0);
+            const int ends[] = {one, next_part(&at->parts, one + 1)};
+            for (int end = 0; end < 2 && is_pair(at) && is_open(inquiry, at); end++) {
+                if (pass == 0 && pairs[ends[end]] <= pairs[ends[!end]]) {
+                    add_part(&outdone, ends[end]);
+                } else if (pass == 1 && !has_part(&outdone, ends[end])) {
+                    blame(inquiry, at, ends[end]);
                 }
             }
         }
     }
-    if (worst != NULL) {
-        blame(inquiry, worst, common);
-    }
-    return worst != NULL;
 }
 
 static bool is_wide(const struct suspicion *at) {
@@ -129,8 +132,7 @@ void assign_blame(struct suspicion *all, int count, struct part_set at_fault) {
         }
     }
     blame_ends_without_a_good_pair(&inquiry);
-    while (blame_common_end(&inquiry)) {
-    }
+    blame_common_ends(&inquiry);
     /* A total, or a row over many parts, is bad whenever one of them is, so it comes last. */
     for (int wide = 0; wide <= 1; wide++) {
         for (struct suspicion *at = all; at < inquiry.end; at++) {

@@ -19,17 +19,22 @@ struct similar_rows {
     bool is_final;
 };
 
-static void try_again(const struct similar_rows *group, const struct observation *evidence,
+/* The final time, a row that still lacks its second try has a miss that nothing has confirmed. */
+static void try_again(const struct similar_rows *group, struct observation *at,
                       struct second_try second_try) {
     struct ledger *ledger = group->ledger;
-    if (group->is_final || evidence->trouble != NO_TROUBLE) {
+    if (at->trouble != NO_TROUBLE) {
         return;
     }
-    if (MAKE_ROOM(ledger->retries, ledger->retry_count)) {
+    if (group->is_final && at->tries < 2 && second_try.finding != 0) {
+        set_trouble(at, SPOILT, FOUND(BEHIND),
+                    "could not be judged: it was slow in %s, and had no sound second try",
+                    at->work);
+    } else if (!group->is_final && MAKE_ROOM(ledger->retries, ledger->retry_count)) {
         ledger->retries[ledger->retry_count++] =
-            (struct retry){evidence->rank, evidence->case_number, evidence->job, second_try};
+            (struct retry){at->rank, at->case_number, at->job, second_try};
     } else {
-        ledger->overflowed = true;
+        ledger->overflowed |= !group->is_final;
     }
 }
 
@@ -49,8 +54,7 @@ static void compare_processor(const struct similar_rows *group,
     }
     /* In a split group, the slower ones among the slow are not judged either. */
     const bool is_split = standing_in(standard, standard->typical) == NOT_JUDGED;
-    if (at->may_fail_by_others && (standing == NOT_JUDGED || (standing == SLOWER && is_split)) &&
-        (at->met & MET_FLOOR) == 0) {
+    if (at->may_fail_by_others && (standing == NOT_JUDGED || (standing == SLOWER && is_split))) {
         at->shortfall = 1 - at->speed / standard->best;
         set_trouble(at, SPOILT, FOUND(SPLIT),
                     "could not be judged: in %s it is %.0f%% under the fastest of its model, and "
@@ -92,7 +96,7 @@ static void compare_links(const struct similar_rows *group) {
     }
     for (int i = 0; i < group->count && group->count > 1; i++) {
         struct observation *at = group->best[i];
-        const double least = best * least_share_of_best_link / at->local_ranks;
+        const double least = best * least_share_of_best_link / at->link_sharers;
         if (at->speed < least) {
             try_again(group, at, (struct second_try){FOUND(UNDER_LINK), least, best});
         } else {
@@ -108,19 +112,19 @@ static void compare_sum(const struct similar_rows *group) {
     struct part_set nodes = {{0}};
     finding_set interference = 0;
     double sum = 0;
+    double share_of_cores = 0;
     for (int i = 0; i < group->count; i++) {
         add_parts(&nodes, &group->best[i]->parts);
         interference |= group->best[i]->interference;
         sum += group->best[i]->speed;
+        share_of_cores += group->best[i]->share_of_cores;
     }
-    for (int i = 0; i < machine->count; i++) {
-        if (machine->parts[i].has_cores && machine->parts[i].has_memory && !has_part(&nodes, i)) {
-            return;
-        }
+    if (share_of_cores < LEAST_SHARE_OF_CORES) {
+        return;
     }
-    machine->has_kind[FLOOR_CPU] = true;
     FOR_EACH_PART(part, &nodes) {
         machine->parts[part].floor_gbps = floor;
+        machine->parts[part].has_kind[FLOOR_CPU] = true;
     }
     struct observation *sound = NULL;
     for (int i = 0; i < group->count; i++) {
@@ -151,10 +155,13 @@ static void for_each_group(struct similar_rows *group,
          at < ledger->evidence + ledger->evidence_count;) {
         const struct observation *end = end_of_group(ledger, at);
         for (group->count = 0; at < end; at++) {
-            if (group->count == 0 || group->best[group->count - 1]->route != at->route) {
+            struct observation **last = &group->best[group->count - (group->count > 0)];
+            if (group->count == 0 || (*last)->route != at->route) {
+                at->tries = 1;
                 group->best[group->count++] = at;
-            } else if (at->speed > group->best[group->count - 1]->speed) {
-                group->best[group->count - 1] = at;
+            } else {
+                at->tries = ++(*last)->tries;
+                *last = at->speed > (*last)->speed ? at : *last;
             }
         }
         if (end[-1].sort_key != 0) {

@@ -85,6 +85,8 @@ static void find_trouble(const struct row *row, struct observation *seen) {
     if (row->status == ROW_FAILED) {
         seen->shortfall = 1;
         set_trouble(seen, WRONG, FOUND(WRONG_DATA), "failed in %s: %s", work, row->notes);
+    } else if (context->cause == CAUSE_AFTER_CRASH) {
+        set_trouble(seen, SPOILT, FOUND(SHARED_FAULT), "could not be judged: %s", row->notes);
     } else if (row->status == ROW_SKIPPED) {
         seen->is_skip = !context->is_in_reference;
         set_trouble(seen, UNMEASURED, FOUND(MISSING), "is unusable, as %s was skipped: %s", work,
@@ -98,15 +100,15 @@ static void find_trouble(const struct row *row, struct observation *seen) {
                     "has no reference for %s: %s; record the --expect file again, with these "
                     "options on a good, idle machine",
                     work, context->miss);
-    } else if (context->is_slice && context->shortfall > 0 && reach_of(row) != REACH_OWN) {
+    } else if (has_finding(row, FOUND(SLICE)) && context->shortfall > 0 &&
+               reach_of(row) != REACH_OWN) {
         set_trouble(
             seen, SPOILT, FOUND(OTHER_PROCESS),
             "could not be judged, as other slices of its card share its link: it is slow in %s: %s",
             work, context->miss);
     } else if (row->status == ROW_SLOW && has_finding(row, MISSES & ~FOUND(NVLINKS_DOWN))) {
-        set_trouble(
-            seen, SLOW, row->findings & MISSES & ~FOUND(NVLINKS_DOWN), "is slow in %s: %s", work,
-            context->miss[0] != '\0' ? context->miss : first_meaning(row->findings & MISSES));
+        set_trouble(seen, SLOW, row->findings & MISSES & ~FOUND(NVLINKS_DOWN), "is slow in %s: %s",
+                    work, context->miss[0] != '\0' ? context->miss : row->notes);
     } else if (context->shortfall > 0) {
         set_trouble(seen, SLOW, FOUND(NVLINKS_DOWN), "is slow in %s: %s", work, context->miss);
     }
@@ -131,7 +133,6 @@ static void describe_figure(const struct ledger *ledger, const struct row *row,
     const bool is_own = reach_of(row) == REACH_OWN;
     seen->speed = in_ns(row) ? 1 / row->latency_ns : judged_gbps(row);
     seen->spread = row->spread_percent / 100;
-    seen->is_rate = !in_ns(row);
     seen->peak_known = !isnan(row->peak_percent);
     seen->of_memory =
         !in_ns(row) && !has_finding(row, FOUND(IN_CACHE)) && (is_own || !is_gpu(runner_of(row)));
@@ -142,14 +143,16 @@ static void describe_figure(const struct ledger *ledger, const struct row *row,
         seen->similar_link = is_health_check && is_plain_link(row) ? similar_link_of(row) : 0;
     }
     const enum floor_kind kind = floor_kind_of(row, is_health_check);
-    if (is_summed(row, is_health_check)) {
+    if (kind == FLOOR_CPU && is_summed(row)) {
         struct row any = *row;
         any.on.places.at[0].index = 0;
         any.joined = any.from = any.to = any.on;
         const struct case_id id = case_of(&any);
         seen->summed_case = HASH(id.key + id.variant, seen->machine);
     } else if (kind < FLOOR_KIND_COUNT) {
-        ledger->machines[seen->machine].has_kind[kind] = true;
+        FOR_EACH_PART(part, &seen->parts) {
+            ledger->machines[seen->machine].parts[part].has_kind[kind] = true;
+        }
     }
 }
 
@@ -163,13 +166,18 @@ static void add_evidence(struct ledger *ledger, const struct row *row) {
                                .route = route_of(row) + (uint64_t)row->rank,
                                .met = row->context.met,
                                .interference = interference(row),
-                               .local_ranks = MAX(row->context.local_ranks, 1)};
+                               .is_rate = !in_ns(row) && !is_total(row),
+                               .link_sharers = link_sharers(row),
+                               .share_of_cores = row->context.share_of_cores};
     find_parts(ledger, row, &seen);
     struct machine_parts *machine = &ledger->machines[seen.machine];
     const bool counts =
         row->status != ROW_SKIPPED || !row->context.is_optional || row->context.is_in_reference;
-    FOR_EACH_PART(part, &seen.parts) {
-        machine->parts[part].is_asked |= counts || machine->parts[part].trouble == UNMEASURED;
+    /* A GPU that only took another's copies has not been examined, so it is not said to be ok. */
+    FOR_EACH_PART(index, &seen.parts) {
+        struct part *part = &machine->parts[index];
+        const bool is_only_peer = is_gpu(runner_of(row)) && !part->has_run && row->status == ROW_OK;
+        part->is_asked |= (counts && !is_only_peer) || part->trouble == UNMEASURED;
     }
     if (!counts || count_parts(&seen.parts) == 0) {
         return;

@@ -80,7 +80,6 @@ static void note_part(struct ledger *ledger, const struct row *row) {
     }
     part->is_asked |= !row->context.is_optional;
     part->has_cores |= has_any_node(&row->context.runner_nodes);
-    part->has_memory |= row->memory_bytes > 0;
     part->memory_bytes = fmax(part->memory_bytes, row->memory_bytes);
     if (has_finding(row, FOUND(MISSING)) && part->trouble != UNMEASURED) {
         part->trouble = UNMEASURED;

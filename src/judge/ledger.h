@@ -43,13 +43,14 @@ struct observation {
     bool is_rate, of_memory, peak_known, may_fail_by_others;
     /* 0 where the row is not in such a group. */
     uint64_t similar_case, similar_link, summed_case;
-    int local_ranks;
+    int link_sharers, tries;
+    double share_of_cores;
 };
 
 struct part {
     struct place place;      /* a lost GPU has a negative number */
     struct part_set members; /* of a joint part */
-    bool is_joint, has_run, has_cores, has_memory;
+    bool is_joint, has_run, has_cores;
     bool is_asked; /* a row is about it */
     int rank;
     char device[96], uuid[48], pci_address[16];
@@ -60,6 +61,7 @@ struct part {
     char cause[400], remarks[400]; /* the latter are the driver's or the firmware's */
     double shortfall;
     bool cause_is_symptom; /* a row of the reference is lacking, and this run's rows may say why */
+    bool has_kind[FLOOR_KIND_COUNT]; /* some row that such a floor applies to */
     bool speed_checked, memory_checked;
 };
 
@@ -67,7 +69,6 @@ struct machine_parts {
     char host[72], node[72], job_id[48], driver[32];
     struct part *parts; /* NULL for a rank that is not the lowest on its machine */
     int count;
-    bool has_kind[FLOOR_KIND_COUNT];
     bool peak_disproved; /* a rate was above the peak of the host's memory */
 };
 

@@ -36,18 +36,20 @@ int status_of(const struct part *part) {
                                          : STATUS_OK;
 }
 
-/* One kernel that cannot run leaves nothing missing, if another has measured the same route. */
+/* One kernel that cannot run leaves nothing missing, if another has measured the same route. But a
+ * latency does not stand in for a rate. */
 static void excuse_skips(struct ledger *ledger) {
     SORT_EVIDENCE(ledger, route);
     for (struct observation *at = ledger->evidence;
          at < ledger->evidence + ledger->evidence_count;) {
         const struct observation *end = end_of_group(ledger, at);
-        bool any_ran = false;
+        bool ran[2] = {false}; /* anything; a rate */
         for (const struct observation *other = at; other < end; other++) {
-            any_ran |= other->speed > 0 || other->trouble == WRONG;
+            ran[false] |= other->speed > 0 || other->trouble == WRONG;
+            ran[true] |= (other->speed > 0 && other->is_rate) || other->trouble == WRONG;
         }
         for (; at < end; at++) {
-            at->trouble = at->is_skip && any_ran ? NO_TROUBLE : at->trouble;
+            at->trouble = at->is_skip && ran[at->is_rate] ? NO_TROUBLE : at->trouble;
         }
     }
 }
@@ -211,7 +213,8 @@ static void weigh_rates(const struct machine_evidence *evidence, int index, bool
         const finding_set spoiling = at->interference & FINDINGS_THAT(spoils);
         part->speed_checked |= met != 0;
         part->memory_checked |= met != 0 && at->of_memory;
-        has_evidence |= (at->is_rate && spoiling == 0) || (met & ~MET_BUILT_IN) != 0;
+        has_evidence |=
+            (at->is_rate && at->speed > 0 && spoiling == 0) || (met & ~MET_BUILT_IN) != 0;
         spoilt_by |= at->is_rate ? spoiling : 0;
     }
     if (spoilt_by != 0 && !has_evidence) {
@@ -223,31 +226,35 @@ static void weigh_rates(const struct machine_evidence *evidence, int index, bool
     }
 }
 
-static void find_missing_kinds(const struct machine_evidence *evidence) {
+/* A machine with no GPU, or no row of the kind at all, lacks it as a whole. */
+static void find_missing_kind(const struct machine_evidence *evidence, enum floor_kind kind) {
     static const char *const needs[] = {
         [FLOOR_GPU] = "a rate of a GPU in its own memory, beyond its cache",
-        [FLOOR_CPU] = "a rate of all cores in their own memory, beyond the cache",
+        [FLOOR_CPU] = "a rate of all the machine's cores in their own memory, beyond the cache",
         [FLOOR_HOST_LINK] = "a rate of a host link alone, one way, from pinned memory",
         [FLOOR_PEER_LINK] = "a rate of a link between two GPUs alone, one way"};
-    for (int kind = 0; kind < FLOOR_KIND_COUNT; kind++) {
-        if (evidence->ledger->standards->floors.min_gbps_of[kind] == 0 ||
-            evidence->machine->has_kind[kind]) {
-            continue;
+    struct machine_parts *machine = evidence->machine;
+    const struct place whole = {kind == FLOOR_CPU ? PLACE_CPU : PLACE_GPU, 0};
+    struct phrase words;
+    SET_TEXT(words.text, "was not measured for --min-gbps %s=, which needs %s",
+             floor_kind_names[kind], needs[kind]);
+    struct part *joint = NULL;
+    bool any = false;
+    for (struct part *part = machine->parts; part < machine->parts + machine->count; part++) {
+        any |= part->has_kind[kind];
+        joint = part->is_joint && same_place(part->place, whole) ? part : joint;
+    }
+    for (struct part *part = machine->parts; part < machine->parts + machine->count && any;
+         part++) {
+        if (is_gpu(whole) && is_gpu(part->place) && part->has_run && !part->has_kind[kind] &&
+            status_of(part) == STATUS_OK) {
+            charge(part, UNMEASURED, FOUND(MISSING), 0, words.text);
         }
-        struct part *joint = new_part(evidence->ledger, evidence->machine,
-                                      (struct place){kind == FLOOR_CPU ? PLACE_CPU : PLACE_GPU, 0});
-        struct part *before = joint != NULL && joint > evidence->machine->parts ? joint - 1 : NULL;
-        if (before != NULL && before->is_joint && same_place(before->place, joint->place)) {
-            evidence->machine->count--;
-            joint = before;
-        }
-        struct phrase words;
-        SET_TEXT(words.text, "was not measured for --min-gbps %s=, which needs %s",
-                 floor_kind_names[kind], needs[kind]);
-        if (joint != NULL) {
-            joint->is_joint = true;
-            charge(joint, UNMEASURED, FOUND(MISSING), 0, words.text);
-        }
+    }
+    joint = any || joint != NULL ? joint : new_part(evidence->ledger, machine, whole);
+    if (!any && joint != NULL) {
+        joint->is_joint = true;
+        charge(joint, UNMEASURED, FOUND(MISSING), 0, words.text);
     }
 }
 
@@ -263,7 +270,7 @@ static const char *idle_floor(const struct ledger *ledger) {
             return NULL;
         }
         const struct machine_parts *machine = &ledger->machines[at->machine];
-        any_rate |= at->is_rate;
+        any_rate |= at->is_rate && at->speed > 0;
         any_peak |= at->peak_known && (!machine->peak_disproved ||
                                        is_gpu(machine->parts[next_part(&at->parts, 0)].place));
     }
@@ -300,8 +307,10 @@ static void judge_machine(const struct machine_evidence *evidence, bool is_compl
             charge(part, UNMEASURED, FOUND(NO_REFERENCE), 0, idle);
         }
     }
-    if (is_complete) {
-        find_missing_kinds(evidence);
+    for (enum floor_kind kind = 0; kind < FLOOR_KIND_COUNT && is_complete; kind++) {
+        if (evidence->ledger->standards->floors.min_gbps_of[kind] > 0) {
+            find_missing_kind(evidence, kind);
+        }
     }
 }
 

@@ -37,8 +37,8 @@ struct reading {
 
 /* Health holds only a GPU's `read` to a standard, so the other rows of a slow GPU look sound. */
 static bool note_bad_runner(struct reading *reading, const struct row *row) {
-    const bool is_bad =
-        row->status == ROW_SLOW || has_finding(row, FOUND(OTHER_PROCESS) | FOUND(EXCUSED));
+    const bool is_bad = row->status == ROW_SLOW ||
+                        has_finding(row, FOUND(OTHER_PROCESS) | FOUND(EXCUSED) | FOUND(SPLIT));
     if (!is_bad || is_total(row)) {
         return true;
     }

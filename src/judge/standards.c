@@ -47,19 +47,30 @@ enum axis_id slowing_option(const struct row *row) {
     return axis;
 }
 
-/* One link, one way, and no other job of its rank beside it. */
+/* One link, one way, and no other job of its rank beside it. Where only some pairs of GPUs have a
+ * bridge, the others are slow by design. */
 static enum floor_kind link_kind_of(const struct row *row) {
     const enum reach reach = in_join(row) || !(row->link_gbps > 0) ? REACH_OTHER : reach_of(row);
     const int64_t backend = row->asked[AXIS_BACKEND];
-    return reach == REACH_HOST_LINK && backend == BACKEND_PINNED   ? FLOOR_HOST_LINK
-           : reach == REACH_PEER_LINK && backend == BACKEND_DEVICE ? FLOOR_PEER_LINK
-                                                                   : FLOOR_KIND_COUNT;
+    const bool is_unbridged = row->context.has_nvlinks && !row->context.over_nvlink;
+    return reach == REACH_HOST_LINK && backend == BACKEND_PINNED ? FLOOR_HOST_LINK
+           : reach == REACH_PEER_LINK && backend == BACKEND_DEVICE && !is_unbridged
+               ? FLOOR_PEER_LINK
+               : FLOOR_KIND_COUNT;
 }
 
+/* A named NUMA node may be far away, or slower than the link. */
 bool is_plain_link(const struct row *row) {
     const enum floor_kind kind = link_kind_of(row);
-    return (kind == FLOOR_HOST_LINK || (kind == FLOOR_PEER_LINK && row->context.over_nvlink)) &&
+    const bool names_a_node =
+        row->from.places.at[0].kind == PLACE_NUMA || row->to.places.at[0].kind == PLACE_NUMA;
+    return (kind == FLOOR_HOST_LINK ? !names_a_node
+                                    : kind == FLOOR_PEER_LINK && row->context.over_nvlink) &&
            !row->context.is_confidential && slowing_option(row) == AXIS_COUNT;
+}
+
+int link_sharers(const struct row *row) {
+    return row->context.over_nvlink ? 1 : MAX(row->context.local_ranks, 1);
 }
 
 enum floor_kind floor_kind_of(const struct row *row, bool is_health_check) {
@@ -71,14 +82,15 @@ enum floor_kind floor_kind_of(const struct row *row, bool is_health_check) {
     }
     const bool whole_cpu = is_health_check ? row->asked[AXIS_KERNEL] == KERNEL_triad
                                            : runner_of(row).kind == PLACE_CPU;
-    return is_gpu(runner_of(row))                   ? FLOOR_GPU
-           : whole_cpu && row->context.on_all_cores ? FLOOR_CPU
-                                                    : FLOOR_KIND_COUNT;
+    const bool has_its_cores =
+        is_summed(row) || row->context.share_of_cores >= LEAST_SHARE_OF_CORES;
+    return is_gpu(runner_of(row))       ? FLOOR_GPU
+           : whole_cpu && has_its_cores ? FLOOR_CPU
+                                        : FLOOR_KIND_COUNT;
 }
 
-bool is_summed(const struct row *row, bool is_health_check) {
-    return floor_kind_of(row, is_health_check) == FLOOR_CPU &&
-           (runner_of(row).kind != PLACE_CPU || row->context.local_ranks > 1);
+bool is_summed(const struct row *row) {
+    return runner_of(row).kind != PLACE_CPU || row->context.local_ranks > 1;
 }
 
 finding_set interference(const struct row *row) {
@@ -152,7 +164,7 @@ static void apply_floors(struct standards *standards, struct row *row) {
     const bool is_rate = !is_total(row) && !in_ns(row);
     const enum floor_kind kind = floor_kind_of(row, standards->is_health_check);
     double floor = is_rate ? floors->min_gbps : 0;
-    if (kind < FLOOR_KIND_COUNT && !is_summed(row, standards->is_health_check)) {
+    if (kind < FLOOR_KIND_COUNT && !(kind == FLOOR_CPU && is_summed(row))) {
         floor = fmax(floor, floors->min_gbps_of[kind]);
     }
     double by_peak = 0;
@@ -188,14 +200,13 @@ static void hold_to_peak(struct row *row, finding_set finding, double least_shar
 static void apply_built_in(const struct standards *standards, struct row *row) {
     if (standards->is_health_check && is_gpu(runner_of(row)) && reach_of(row) == REACH_OWN &&
         row->asked[AXIS_KERNEL] == KERNEL_read && slowing_option(row) == AXIS_COUNT &&
-        !row->context.is_slice && !has_finding(row, FOUND(OVERSUBSCRIBED))) {
+        !has_finding(row, FOUND(SLICE) | FOUND(OVERSUBSCRIBED))) {
         hold_to_peak(row, FOUND(UNDER_PEAK), least_read_share, "memory");
     }
     const bool lower_generation = has_finding(row, FOUND(SLOW_LINK)) && !row->context.over_nvlink;
     if (is_plain_link(row) && (standards->is_health_check || lower_generation)) {
-        /* The ranks of a machine run at once, and at worst all their links share one. */
         const double least = lower_generation ? least_share_at_lower_generation : least_link_share;
-        hold_to_peak(row, FOUND(UNDER_LINK), least / MAX(row->context.local_ranks, 1), "link");
+        hold_to_peak(row, FOUND(UNDER_LINK), least / link_sharers(row), "link");
     }
 }
 

@@ -48,10 +48,14 @@ void judge_by_windows(const struct window_tally *tally, struct row *row);
 /* The kind of floor that applies to a job's row; FLOOR_KIND_COUNT for none. */
 enum floor_kind floor_kind_of(const struct row *row, bool is_health_check);
 /* Is a row of FLOOR_CPU only some of its machine, so that the floor applies to a sum of rows? */
-bool is_summed(const struct row *row, bool is_health_check);
+bool is_summed(const struct row *row);
+/* What counts as all cores. Sites keep a few for the system. */
+#define LEAST_SHARE_OF_CORES 0.9
 /* The option that may make a healthy processor slow in this row; AXIS_COUNT if there is none. */
 enum axis_id slowing_option(const struct row *row);
 /* Is it a pinned host link or an NVLink, one way, that health holds to a standard? */
 bool is_plain_link(const struct row *row);
+/* The ranks of a machine run at once, and at worst all their PCIe links share one. */
+int link_sharers(const struct row *row);
 /* The findings of a row that explain a miss without any fault. */
 finding_set interference(const struct row *row);

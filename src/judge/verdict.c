@@ -58,8 +58,13 @@ static void note_unchecked(struct judge *judge, const struct row *row) {
     if (has_finding(row, FOUND(UNCHECKED))) {
         mention(judge, &verdict->without_floor, row);
     }
-    if (row->status == ROW_SKIPPED && row->context.is_optional && !isnan(row->local_rank)) {
-        mention(judge, &verdict->skipped, row);
+    const enum reach reach = reach_of(row);
+    const bool is_held = is_measured(row) && ((row->context.met & ~MET_BUILT_IN) != 0 ||
+                                              (is_plain_link(row) && link_sharers(row) == 1));
+    if (verdict->is_health_check && reach >= REACH_HOST_LINK && !in_join(row) && !in_ns(row) &&
+        !is_held && runner_of(row).index >= 0 &&
+        (is_measured(row) ? slowing_option(row) == AXIS_COUNT : !isnan(row->local_rank))) {
+        mention(judge, is_measured(row) ? &verdict->unchecked_links : &verdict->skipped, row);
     }
     verdict->lacks_telemetry |=
         is_gpu(runner_of(row)) && row->samples > 0 && isnan(row->sm_mhz) && isnan(row->ecc_errors);
@@ -100,7 +105,11 @@ static bool is_graver(const struct named_part *one, const struct named_part *oth
 static struct phrase name_of(const struct judge *judge, const struct row *row) {
     const bool is_lost = row->pci_address[0] != '\0' && row->uuid[0] == '\0';
     struct phrase name = row_places_text(&row->on);
-    if (judge->ranks->count > 1) {
+    if (judge->ranks->count > 1 &&
+        (row->on.places.count > 1 || (row->on.word[0] != '\0' && !is_lost) ||
+         runner_of(row).kind == PLACE_CPU)) {
+        APPEND(name.text, " of %s", machine_name(row));
+    } else if (judge->ranks->count > 1) {
         APPEND(name.text, " of %s (rank %.0f%s%s)", machine_name(row), row->rank,
                row->pci_address[0] != '\0' ? ", " : "", row->pci_address);
     } else if (is_lost) {
@@ -111,12 +120,6 @@ static struct phrase name_of(const struct judge *judge, const struct row *row) {
 
 static void add_named(struct verdict *verdict, const struct named_part *named) {
     int at = MIN(verdict->named_count, MOST_NAMED);
-    /* Such as the same remark on every NUMA node. */
-    for (int i = 0; i < at && named->status == STATUS_OK && named->shortfall == 0; i++) {
-        if (strcmp(verdict->named[i].cause, named->cause) == 0) {
-            return;
-        }
-    }
     verdict->named_count++;
     for (; at > 0 && is_graver(named, &verdict->named[at - 1]); at--) {
         if (at < MOST_NAMED) {
@@ -193,7 +196,7 @@ static int close_ledger(struct judge *judge, bool is_complete, void (*take)(stru
             status = gravity(named.status) > gravity(status) ? named.status : status;
             /* Parts that are only slower together pass, each in its own row. */
             if (judged && !(part->is_joint && row.verdict == PART_OK)) {
-                verdict->parts[row.verdict]++;
+                verdict->parts[row.verdict] += !is_member;
                 note_unchecked_speed(judge, part, &row, &unchecked);
                 take(&row, context);
             }

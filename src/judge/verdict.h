@@ -41,7 +41,7 @@ struct verdict {
     struct complaints complaints;
 
     /* Parts are weighed in a run with a verdict, and in any run of several ranks. */
-    int parts[VERDICT_COUNT];
+    int parts[VERDICT_COUNT];            /* less the members of a joint one */
     struct named_part named[MOST_NAMED]; /* the gravest first */
     int named_count;                     /* may exceed those that are kept */
     bool any_compared;                   /* some two processors of one model ran the same case */
@@ -55,7 +55,8 @@ struct verdict {
     struct mention {
         char first[120]; /* "read on gpu0" */
         int rows;
-    } in_cache, without_floor, skipped; /* the last are a preset's extras that could not run */
+    } in_cache, without_floor, unchecked_links,
+        skipped; /* the last are a preset's extras that could not run */
 };
 
 /* Does the run end with a row for each part? */

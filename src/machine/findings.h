@@ -87,7 +87,8 @@
       "a fault that it may share with other parts spoilt a measurement", .status = 5)              \
     X(LESS_MEMORY, "less-memory",                                                                  \
       "it has less memory, or fewer channels in use, than the reference", .status = 4)             \
-    X(BEHIND, "behind", "it is over 5% slower than others of its model", .status = 0)
+    X(BEHIND, "behind", "it is over 5% slower than others of its model", .status = 0)              \
+    X(SLICE, "slice", "MIG, MPS or a vGPU gave the job only some of its GPU", .separates = true)
 
 #define FINDING_INDEX(id, ...) FINDING_##id,
 enum { FINDINGS(FINDING_INDEX) FINDING_COUNT };

@@ -59,6 +59,7 @@ static void describe_caches(struct machine *machine, int level) {
 static void count_cores(struct machine *machine) {
     order_threads(loaded);
     machine->hardware_threads = loaded->count;
+    machine->all_cores = hwloc_get_nbobjs_by_type(loaded->hwloc, HWLOC_OBJ_CORE);
     machine->cores = machine->small_cores = machine->cores_without_node = 0;
     for (struct numa_node *node = machine->nodes; node < machine->nodes + machine->node_count;
          node++) {

@@ -79,6 +79,7 @@ struct machine {
     double cpu_quota;            /* in cores; infinite without one */
     bool cores_shared;           /* with another rank */
     bool pretend_topology;       /* hwloc was given another machine's */
+    int all_cores;               /* also those that it may not */
     int small_cores, cores_without_node;
     char caches[200]; /* in words */
     struct numa_node nodes[MAX_NODES];

@@ -75,6 +75,7 @@ static void add_unchecked(struct sentence *line, const struct verdict *verdict) 
     add_text(line, "; rows with %s were held to no built-in standard", verdict->slowed_by);
     add_mention(line, "; the cache, not the memory, was checked in %s", &verdict->in_cache);
     add_mention(line, "; no floor could be applied to %s", &verdict->without_floor);
+    add_mention(line, "; only a reference could judge the link in %s", &verdict->unchecked_links);
     add_mention(line, "; skipped: %s", &verdict->skipped);
     if (verdict->lacks_telemetry) {
         APPEND(line->text, "; unchecked without NVML: ECC errors, slowdowns and link widths");
@@ -132,6 +133,8 @@ static const char *describe_failure(struct sentence *line, const struct ending *
         SET_TEXT(line->text, "%d of %s failed; the first is %s", failed,
                  count_text(verdict->rows[ROW_OK] + verdict->rows[ROW_SLOW] + failed, "row").text,
                  verdict->first[ROW_FAILED]);
+    } else if (ending->status == STATUS_SLOW) {
+        SET_TEXT(line->text, "a row of an earlier run is slow: %s", verdict->first[ROW_SLOW]);
     } else {
         SET_TEXT(line->text, "%s",
                  ending->write_error != NULL     ? ending->write_error
@@ -155,6 +158,9 @@ static const char *describe(struct sentence *line, const struct ending *ending) 
                      ? "stopped by signal %d"
                      : "signal %d ended the run early; every figure shown was verified",
                  ending->status - STATUS_SIGNAL);
+        if (verdict->parts[PART_FAULTY] > 0) {
+            add_named(line, verdict, 0, "", "");
+        }
         return verdict->is_health_check ? "UNKNOWN" : "STOPPED";
     }
     if (ending->status != STATUS_UNAVAILABLE || has_verdict(verdict)) {

@@ -68,8 +68,7 @@ uint64_t similar_case_of(const struct row *row) {
                                                                 : (uint64_t)(1e3 * row->peak_gbps),
                                    own ? 0 : HASH(FIRST_HASH, context->runner_nodes),
                                    own ? context->node_ranks : context->local_ranks,
-                                   context->memory_kind,
-                                   context->is_slice};
+                                   context->memory_kind};
     return hash_text(HASH(id.key, conditions), row->device);
 }
 

@@ -78,7 +78,10 @@ static void describe_processor(struct row *row, const struct machine *machine, s
         SET_TEXT(row->uuid, "%s", gpu->uuid);
         SET_TEXT(row->pci_address, "%s", gpu->pci_address);
         SET_TEXT(row->driver, "%s", machine->driver);
-        context->is_slice = gpu->is_slice;
+        context->has_nvlinks = gpu->switch_gbps != 0;
+        for (int peer = 0; peer < known_gpus(machine); peer++) {
+            context->has_nvlinks |= gpu->direct_gbps[peer] != 0;
+        }
         context->is_confidential = gpu->confidential;
     } else if (!is_gpu(place)) {
         SET_TEXT(row->device, "%s", machine->cpu_name);
@@ -216,7 +219,8 @@ void describe_job(struct row *row, const struct run_facts *run, const struct ben
     const int64_t threads =
         job->processor.threads > 0 ? job->processor.threads : job->asked[AXIS_THREADS];
     row->threads = threads > 0 ? (double)threads : NAN;
-    row->context.on_all_cores = job->asked[AXIS_THREADS] == AUTO || threads >= job->machine->cores;
+    row->context.share_of_cores =
+        (double)MIN(threads, job->machine->cores) / MAX(job->machine->all_cores, 1);
     for (int level = 0; level < CACHE_LEVELS; level++) {
         row->cache_levels.bytes[level] = job->processor.cache_bytes[level];
         if (job->processor.cache_bytes[level] > 0) {

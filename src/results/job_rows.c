@@ -58,6 +58,7 @@ static void describe_gpu(struct row *row, const struct gpu *gpu,
     row->pcie_gen = telemetry->pcie_gen;
     row->pcie_width = telemetry->pcie_width;
     SET_TEXT(row->throttle_reasons, "%s", telemetry->throttle_reasons);
+    row->findings |= gpu->is_slice ? FOUND(SLICE) : 0;
     SET_TEXT(row->ecc, "%s", telemetry->ecc);
     SET_TEXT(row->context.gpu_remarks, "%s", telemetry->remarks);
     if (telemetry->remarks[0] != '\0') {

@@ -138,7 +138,8 @@ struct row_context {
     bool cause_is_shared;         /* by all the jobs of its case */
     bool is_from_elsewhere;       /* a resumed file has it from another machine or GPU */
     bool is_optional;             /* nothing is missing if it was skipped */
-    bool is_slice, is_confidential, over_nvlink, on_all_cores;
+    bool is_confidential, has_nvlinks, over_nvlink;
+    double share_of_cores; /* of the whole machine's, that its threads used */
     char gpu_remarks[sizeof((struct telemetry *)0)->remarks];
 
     /* Set by src/judge: */

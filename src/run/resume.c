@@ -189,18 +189,22 @@ static void find_worst_window(const struct earlier_run *earlier, const struct id
 }
 
 /* A failure stands. But what was skipped or shrunk for want of memory is tried again once there is
- * some, and a figure counts only if it was sampled for as long as is asked now. */
-static bool counts(const struct row *saved, const struct question *question,
-                   const struct sampling *sampling, bool has_window) {
+ * some, and so is what other work kept from giving a verdict. A figure counts only if it was
+ * sampled for as long as is asked now. */
+static bool counts(const struct inquiry *inquiry, const struct question *question,
+                   const struct answer *answer) {
+    const struct row *saved = &answer->done;
+    const struct sampling *sampling = inquiry->sampling;
+    const double samples =
+        sampling->samples > 0 ? (double)sampling->samples : fewest_default_samples;
     if (!is_measured(saved)) {
         return saved->status == ROW_FAILED || !question->can_run;
     }
     return (!has_finding(saved, FOUND(SHRUNK)) || question->has_shrunk) &&
-           (sampling->window_seconds == 0 || has_window || is_total(saved)) &&
-           (sampling->seconds > 0
-                ? saved->time_s >= sampling->seconds * (1 - 1e-8)
-                : saved->samples >=
-                      (sampling->samples > 0 ? (double)sampling->samples : fewest_default_samples));
+           (!inquiry->earlier->has_verdict || interference(saved) == 0 || sampling->seconds > 0) &&
+           (sampling->window_seconds == 0 || answer->has_window || is_total(saved)) &&
+           (sampling->seconds > 0 ? saved->time_s >= sampling->seconds * (1 - 1e-8)
+                                  : saved->samples >= samples);
 }
 
 static void answer_rank(const void *data, size_t bytes, void *context) {
@@ -215,7 +219,7 @@ static void answer_rank(const void *data, size_t bytes, void *context) {
         bool found = false;
         int at = -1;
         while (!found && next_match(earlier, &earlier->done, &wanted, &at, &answer->done)) {
-            found = counts(&answer->done, &questions[i], inquiry->sampling, answer->has_window);
+            found = counts(inquiry, &questions[i], answer);
         }
         if (found) {
             earlier->done.at[at].taken = true;

@@ -232,7 +232,6 @@ def test_a_row_that_was_skipped_for_want_of_memory_is_tried_again(sim, results, 
     [
         ({}, 0),
         ({"SLOW_GPU": 2, "SLOW_FACTOR": 0.85}, 4),
-        ({"SLOW_GPU": 2, "SLOW_FACTOR": 0.85, "NVML": "other-process"}, 5),
         ({"PEER_FACTORS": "1,0.4,1,1"}, 4),
         ({"LOST_GPU": 3}, 3),
         ({"BUSY_GPU": 3}, 3),
@@ -249,6 +248,18 @@ def test_a_finished_health_check_gains_nothing(
     assert node(*HEALTH, *resume).status == status
     finished = results.read_bytes()
     assert (node(*HEALTH, *resume).status, results.read_bytes()) == (status, finished)
+
+
+def test_a_check_that_other_work_spoilt_is_measured_again(program, tmp_path, resume):
+    for busy, status in ({"SLOW_GPU": 1, "NVML": "other-process@1"}, 5), ({}, 0):
+        node = steady_node(program("polystream-steady"), tmp_path, gpus=2, **busy)
+        assert node(*HEALTH, *resume).status == status
+
+
+def test_a_slow_row_fails_a_resumed_run_without_its_floor(sim, resume):
+    assert machine(sim)("--on", "gpu0", *CASE, "--min-peak", 90, *resume).status == 4
+    result = machine(sim)("--on", "gpu0", *CASE, *resume)
+    assert (result.status, "under the floor" in closing(result)) == (4, True)
 
 
 def test_a_part_that_has_gone_since_gets_its_row(program, tmp_path, results, resume):

@@ -117,6 +117,18 @@ SICK = {
     "beside-another-process": Case(
         gpu1("other-process", **slow(1, 0.6)), 5, {"gpu1": "unknown"}, "gpu1 .*another process"
     ),
+    "rates-skipped": Case(
+        Node({"FAULT": "refuse-allocation", "FAULT_GPU": 1, "FAULT_COUNT": 2}), 3,
+        {"gpu1": "missing"}, "gpu1 is unusable", ("health",),
+    ),
+    "second-try-skipped": Case(
+        Node({"FAULT": "refuse-allocation", "FAULT_GPU": 1, "FAULT_FROM": 16, "MEMORY_FACTORS": "1,.8,1,1"}),
+        5, {"gpu1": "unknown"}, "no sound second try", ("health",),
+    ),
+    "split-reference": Case(
+        Node({"MEMORY_FACTORS": "1,.8,.8,.8"}), 3, {f"gpu{n}": "missing" for n in (1, 2, 3)},
+        "slow or busy", ("expect",), Node({"MEMORY_FACTORS": "1,.8,.8,.8"}),
+    ),
     "the-link-of-a-slice": Case(
         Node({"gpus": 1, "FEATURES": "mig", "HOST_FACTORS": 0.3}), 5, {"gpu0": "unknown"},
         "other slices", ("health",),
@@ -199,6 +211,7 @@ GOOD = {
     "hidden-gpus": good(Node({}, driver_files(4, range(4)), {"CUDA_VISIBLE_DEVICES": "0,1"})),
     "three-gpus": good(Node({"gpus": 3}), ways=tuple(WAYS)),
     "no-peers": good(Node({"PEERS": "none", "NVLINK": "none"}), ways=tuple(WAYS)),
+    "pcie-peers": good(Node({"NVLINK": "none"}), "only a reference could judge", ("health",)),
     "shared-uplink-as-built": good(Node({"UPLINK_GBPS": 50}), ways=HEALTH_WAYS),
     "mig": good(Node({"gpus": 1, "FEATURES": "mig"}, driver_files(4, range(4))), ways=NO_PEAK),
     "a-tenth-under-mps": good(Node({"gpus": 1, "FEATURES": "mps", "MEMORY_FACTORS": 0.1}), ways=NO_PEAK),

@@ -155,6 +155,21 @@ def test_the_floor_of_the_cpu_is_for_all_the_ranks_of_a_machine(ranks, floor, st
     ranks(sockets=2)(2, *HEALTH, "--on", "each-numa", "--min-gbps", f"cpu={floor}", status=status)
 
 
+def test_a_process_with_only_some_cores_cannot_miss_the_floor_of_the_cpu(node):
+    for run in HEALTH, READ:
+        rows = node(gpus=0).rows(*run, "--min-gbps", "cpu=39", env={"OMP_NUM_THREADS": 2}, status=3)
+        assert verdicts(rows) == {"cpu": "missing"}
+
+
+def test_bridged_pairs_can_meet_a_contract(node):
+    bridged = node(NVLINK="direct", PEERS="0-1,2-3")
+    assert verdicts(bridged.rows(*HEALTH, "--min-gbps", "peer-link=300")) == {}
+
+
+def test_a_gpu_that_was_only_copied_to_gets_no_verdict(node):
+    assert list(parts(node(NVML="ecc-errors@1").rows(*HEALTH, "--on", "gpu0"))) == ["gpu0"]
+
+
 def test_a_rank_in_remote_memory_is_not_compared_with_a_local_one(ranks):
     table = ranks(sockets=2)(2, *READ, "--on", "cpu", "--memory", "numa0").stdout
     assert "Nothing was compared" in table

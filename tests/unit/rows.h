@@ -17,7 +17,7 @@ static inline struct row row_on(struct place runner, enum kernel_id kernel, doub
     row.asked[AXIS_SIZE] = AUTO;
     row.rank = 0;
     row.case_ = row.context.local_ranks = 1;
-    row.context.on_all_cores = true;
+    row.context.share_of_cores = runner.kind == PLACE_CPU ? 1 : 0.5;
     row.gbps = gbps;
     row.seconds = 1e-3;
     row.stride = sizeof(double);

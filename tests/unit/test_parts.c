@@ -128,6 +128,9 @@ TEST(the_fewest_parts_that_explain_the_bad_pairs_are_blamed) {
     assert_verdicts(health, "gpu0 ok, gpu1 ok, gpu2 ok, gpu3 faulty");
     add_pairs(4, "01");
     assert_verdicts(health, "gpu0 unknown, gpu1 unknown, gpu2 ok, gpu3 ok, gpu0+gpu1 faulty");
+    add_pairs(4, "02 03 12 13");
+    assert_verdicts(health,
+                    "gpu0 unknown, gpu1 unknown, gpu2 unknown, gpu3 unknown, all-gpus faulty");
     add_pairs(3, "01 02 12");
     assert_verdicts(health, "gpu0 unknown, gpu1 unknown, gpu2 unknown, all-gpus faulty");
 }

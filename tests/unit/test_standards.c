@@ -35,7 +35,8 @@ TEST(no_finding_excuses_a_shortfall) {
     for (int i = 0; i < FINDING_COUNT; i++) {
         struct row row = gpu_read(45);
         row.findings = (finding_set)1 << i;
-        const bool is_exempt = i == FINDING_OVERSUBSCRIBED || i == FINDING_CUT_SHORT;
+        const bool is_exempt =
+            i == FINDING_OVERSUBSCRIBED || i == FINDING_SLICE || i == FINDING_CUT_SHORT;
         assert_int_equal(health_status(row), is_exempt ? ROW_OK : ROW_SLOW);
         assert_int_equal(judged(health, row).context.met, 0);
         assert_int_equal(interference(&row) != 0, i == FINDING_STARVED || i == FINDING_MISPLACED ||
@@ -57,7 +58,7 @@ TEST(only_an_option_that_can_slow_a_gpu_exempts_it) {
         assert_int_equal(health_status(slowed), ROW_OK);
         assert_int_equal(judged(health, slowed).context.met, 0);
     }
-    row.context.is_slice = true;
+    row.findings = FOUND(SLICE);
     assert_int_equal(health_status(row), ROW_OK);
 }
 
@@ -68,7 +69,7 @@ TEST(a_link_alone_must_reach_a_third_of_its_peak) {
 }
 
 TEST(other_links_are_left_to_a_reference) {
-    struct row rows[6];
+    struct row rows[7];
     for (int i = 0; i < COUNT_OF(rows); i++) {
         rows[i] = upload(5);
     }
@@ -80,6 +81,7 @@ TEST(other_links_are_left_to_a_reference) {
     rows[4].seconds = 99e-6;
     rows[5] = with_peak(link_row(GPU(0), GPU(1), 5), 100);
     rows[5].context.over_nvlink = false;
+    set_place(&rows[6].from, NUMA(2));
     for (int i = 0; i < COUNT_OF(rows); i++) {
         assert_int_equal(health_status(rows[i]), ROW_OK);
     }
@@ -87,11 +89,14 @@ TEST(other_links_are_left_to_a_reference) {
     assert_int_equal(health_status(rows[4]), ROW_SLOW);
 }
 
-TEST(the_links_of_four_ranks_may_share_one) {
+TEST(only_the_pcie_links_of_four_ranks_may_share_one) {
     struct row row = upload(8.4);
     row.context.local_ranks = 4;
     assert_int_equal(health_status(row), ROW_OK);
     row.link_gbps = 8.2;
+    assert_int_equal(health_status(row), ROW_SLOW);
+    row = with_peak(link_row(GPU(0), GPU(1), 33.2), 100);
+    row.context.local_ranks = 4;
     assert_int_equal(health_status(row), ROW_SLOW);
 }
 
@@ -166,7 +171,7 @@ int main(void) {
         cmocka_unit_test(only_an_option_that_can_slow_a_gpu_exempts_it),
         cmocka_unit_test(a_link_alone_must_reach_a_third_of_its_peak),
         cmocka_unit_test(other_links_are_left_to_a_reference),
-        cmocka_unit_test(the_links_of_four_ranks_may_share_one),
+        cmocka_unit_test(only_the_pcie_links_of_four_ranks_may_share_one),
         cmocka_unit_test(a_lower_generation_is_a_fault_under_half_the_peak),
         cmocka_unit_test(the_highest_floor_applies),
         cmocka_unit_test(a_floor_by_kind_applies_to_that_kind_alone),
