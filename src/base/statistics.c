@@ -42,12 +42,13 @@ static double mean_between(const double *sorted, int count, double from, double 
     }
     double start = 0;
     double work = 0;
-    for (int i = 0; i < count && start < to * total; start += sorted[i++]) {
+    for (int i = 0; i < count; i++) {
         const double inside = fmin(start + sorted[i], to * total) - fmax(start, from * total);
         if (start <= from * total && start + sorted[i] >= to * total) {
             return sorted[i];
         }
         work += inside > 0 ? inside / sorted[i] : 0;
+        start += sorted[i];
     }
     return (to - from) * total / work;
 }

@@ -139,15 +139,24 @@ static int bind_extent(const struct buffer *buffer, const struct extent *extent,
     return cause;
 }
 
+/* Other ranks may be taking as much from that node at this moment. That is safe if each keeps to
+ * its own fraction of the node, which for a named one the plan has seen to. */
+static bool has_room(const struct buffer *buffer, const struct job *job,
+                     const struct numa_node *node, uint64_t bytes) {
+    const int jobs = job->jobs_on_processor + (job->partner != NULL);
+    const double all_bytes = (double)array_bytes(job) * array_count(job->kernel) * jobs;
+    const bool within_quota = buffer->place.kind == PLACE_NUMA ||
+                              (!is_gpu(job->on) && all_bytes <= job->processor.near_bytes);
+    const int ranks = within_quota ? 1 : is_gpu(job->on) ? job->machine->local_ranks : node->ranks;
+    return node_has_room(job->machine, node, (double)bytes * ranks);
+}
+
 /* Adds the extent to `bound` if it gets a strict binding. A named node allows no other. */
 static bool place_extent(struct buffer *buffer, const struct job *job, const struct extent *extent,
                          struct layout *bound, struct error *error) {
-    const struct machine *machine = job->machine;
-    const struct numa_node *node = find_node(machine, extent->node);
+    const struct numa_node *node = find_node(job->machine, extent->node);
     const bool named = buffer->place.kind == PLACE_NUMA;
-    /* Other ranks are taking as much at this moment. The plan has seen to that for a named node. */
-    const int ranks = named ? 1 : is_gpu(job->on) ? machine->local_ranks : node->ranks;
-    const bool strict = node_has_room(machine, node, (double)extent->bytes.count * ranks);
+    const bool strict = has_room(buffer, job, node, extent->bytes.count);
     if (named && !strict) {
         return UNAVAILABLE(error, "too little memory: numa%d no longer has room for another %s",
                            node->index, byte_text(buffer->bytes).text);
@@ -155,6 +164,7 @@ static bool place_extent(struct buffer *buffer, const struct job *job, const str
     const int cause = bind_extent(buffer, extent, strict);
     if (cause == 0 && strict) {
         bound->at[bound->count++] = *extent;
+        buffer->bound = named;
     }
     if ((cause == EPERM || cause == ENOSYS) && (named || is_gpu(job->on)) && node->cores > 0) {
         return touch_from(node, buffer, job, error);
@@ -220,10 +230,11 @@ bool find_pages(struct buffer *buffer, const struct job *job, struct error *erro
     buffer->misplaced = strays > strays_allowed * all + layout.count - 1 &&
                         (reaches_memory(buffer, job) || single_node(buffer, job) != NO_NODE);
     buffer->unlocated = all == 0;
-    return buffer->place.kind != PLACE_NUMA || same_place(buffer->place, job->on) ||
-           2 * strays <= all ||
-           UNAVAILABLE(error,
-                       "only %.0f%% of the pages are on numa%d; a container needs CAP_SYS_NICE to "
-                       "bind them",
-                       100 - 100 * strays / all, buffer->place.index);
+    if (buffer->place.kind != PLACE_NUMA || same_place(buffer->place, job->on) ||
+        (buffer->unlocated ? buffer->bound : 2 * strays <= all)) {
+        return true;
+    }
+    return UNAVAILABLE(error, "%s pages are %s on numa%d%s", all > 0 ? "most" : "the",
+                       all > 0 ? "not" : "not known to be", buffer->place.index,
+                       buffer->bound ? "" : "; a container needs CAP_SYS_NICE to bind them there");
 }

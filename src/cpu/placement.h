@@ -11,5 +11,6 @@ bool place_pages(struct buffer *buffer, const struct job *job, struct error *err
 bool host_touch(struct buffer *buffer, const struct job *job, struct error *error);
 
 /* Fills the buffer's `nodes`, `misplaced` and `unlocated`. Fails if the job names another node than
- * its own, and most of the buffer is not there: its figure would go under the wrong name. */
+ * its own, and most of the buffer is not known to be there: its figure would go under the wrong
+ * name. */
 bool find_pages(struct buffer *buffer, const struct job *job, struct error *error);

@@ -92,12 +92,6 @@ static struct buffer *take_new(const struct job *job, int array, int segment, st
     return &entry->buffer;
 }
 
-static void give_up_claims(void) {
-    for (struct entry *entry = entries; entry != NULL; entry = entry->next) {
-        entry->taken = false;
-    }
-}
-
 static void free_unclaimed(void) {
     for (struct entry **link = &entries; *link != NULL;) {
         struct entry *entry = *link;
@@ -111,15 +105,21 @@ static void free_unclaimed(void) {
     }
 }
 
-bool provide_buffers(struct task *tasks, int count, struct error *error) {
-    give_up_claims();
-    for (struct task *task = tasks; task < tasks + count; task++) {
+void reuse_buffers(struct task *tasks, int count) {
+    for (struct entry *entry = entries; entry != NULL; entry = entry->next) {
+        entry->taken = false;
+    }
+    for (int j = 0; j < count; j++) {
+        struct task *task = &tasks[j];
         FOR_EACH_BUFFER(task->job, array, segment) {
             const struct recipe recipe = recipe_for(task->job, array, segment);
             task->array[array][segment] = take_existing(&recipe);
         }
     }
     free_unclaimed();
+}
+
+bool add_buffers(struct task *tasks, int count, struct error *error) {
     for (struct task *task = tasks; task < tasks + count; task++) {
         FOR_EACH_BUFFER(task->job, array, segment) {
             struct buffer **buffer = &task->array[array][segment];
@@ -132,8 +132,7 @@ bool provide_buffers(struct task *tasks, int count, struct error *error) {
 }
 
 void free_buffers(void) {
-    give_up_claims();
-    free_unclaimed();
+    reuse_buffers(NULL, 0);
 }
 
 static void note_pages(struct job_samples *samples, const struct buffer *buffer) {
@@ -155,11 +154,7 @@ bool locate_pages(struct measurement *m, struct error *error) {
         const struct job *job = m->tasks[j].job;
         FOR_EACH_BUFFER(job, array, segment) {
             struct buffer *buffer = m->tasks[j].array[array][segment];
-            if (ok && buffer->kind->locate != NULL) {
-                struct error ignored;
-                ok = buffer->kind->locate(buffer, job, error != NULL ? error : &ignored) ||
-                     error == NULL;
-            }
+            ok = ok && (buffer->kind->locate == NULL || buffer->kind->locate(buffer, job, error));
             note_pages(&m->samples.job[j], buffer);
         }
     }

@@ -103,9 +103,10 @@ void note_unthrottled_rate(struct measurement *measurement, const struct sample 
 double pace_of(const struct measurement *measurement, const struct task *task);
 void check_load(struct measurement *measurement, struct task *task);
 
-/* buffers.c */
-bool provide_buffers(struct task *tasks, int count, struct error *error);
+/* buffers.c. The first gives the tasks those that suit them and frees the rest; the second
+ * allocates what they still lack. */
+void reuse_buffers(struct task *tasks, int count);
+bool add_buffers(struct task *tasks, int count, struct error *error);
 void free_buffers(void);
-/* Adds where the running tasks' pages are to their samples. With an `error`, it fails if they are
- * not as asked. */
+/* Adds where the running tasks' pages are to their samples. Fails if they are not as asked. */
 bool locate_pages(struct measurement *measurement, struct error *error);

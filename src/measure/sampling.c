@@ -49,7 +49,7 @@ static bool tune(struct measurement *m, struct task *task, struct error *error) 
     return ok;
 }
 
-static bool allocate(struct measurement *m, struct error *error) {
+static bool open_tasks(struct measurement *m, struct error *error) {
     struct task *const end = m->tasks + m->bench->job_count;
     for (struct task *task = m->tasks; task < end; task++) {
         *task = (struct task){.job = &m->bench->jobs[m->opened++]};
@@ -57,7 +57,19 @@ static bool allocate(struct measurement *m, struct error *error) {
             return false;
         }
     }
-    return provide_buffers(m->tasks, m->bench->job_count, error);
+    return true;
+}
+
+/* The ranks of a machine take each step together. The plan's budget has no room for a rank's last
+ * arrays beside another's new ones. And pages that may go to any node are touched only after this,
+ * or they could fill the node of another rank's bound ones, and that rank would be killed. */
+static void provide_buffers(struct measurement *m) {
+    if (m->running > 0 || m->ranks->local_count > 1) {
+        reuse_buffers(m->tasks, m->running);
+    }
+    m->ranks->barrier();
+    go_on_if(m, add_buffers(m->tasks, m->running, &m->samples.error));
+    m->ranks->barrier();
 }
 
 static bool fill_and_tune(struct measurement *m, struct error *error) {
@@ -179,10 +191,8 @@ static void warm_up_under_load(struct measurement *m, int64_t percent) {
 void measure_open(struct measurement *m, const struct bench_case *bench, const struct ranks *ranks,
                   const atomic_int *signal) {
     *m = (struct measurement){bench, ranks, signal, .samples.error = bench->skip};
-    m->running = can_run(bench) && allocate(m, &m->samples.error) ? bench->job_count : 0;
-    /* Pages that may go to any node come last, or they could fill the node of another rank's bound
-     * ones, and that rank would be killed. */
-    ranks->barrier();
+    m->running = can_run(bench) && open_tasks(m, &m->samples.error) ? bench->job_count : 0;
+    provide_buffers(m);
     go_on_if(m, fill_and_tune(m, &m->samples.error) && locate_pages(m, &m->samples.error));
     /* What was asked counts, so that all ranks agree. */
     const struct value *percent = bench->value[AXIS_LOAD_PERCENT];
@@ -211,7 +221,8 @@ static double patience_seconds(const struct job *job) {
 
 static bool has_enough(const struct job *job, const struct series *series, double elapsed) {
     const int count = series->count;
-    /* The standard error of a median is about the interquartile range over the root of the count. */
+    /* The standard error of a median is about the interquartile range over the root of the count.
+     */
     const double error = summarise(series->values, count).spread / sqrt(count);
     const bool exact = count >= 9 && error < 0.0005;
     const bool steady = count >= 25 && error < 0.002;
@@ -330,8 +341,7 @@ static bool read_telemetry_under_load(struct measurement *m, struct error *error
         const double passes = telemetry_load_seconds / m->pass_estimate[j];
         const double least = is_loaded(job) ? group.at[j].request.passes : 0;
         group.at[j].request.passes = allowed_passes(&m->tasks[j], fmax(passes, least));
-        m->samples.job[j].telemetry =
-            UNKNOWN_TELEMETRY;
+        m->samples.job[j].telemetry = UNKNOWN_TELEMETRY;
         wanted |= job->executor->observe != NULL && job->machine->driver[0] != '\0';
     }
     group.observers = m->samples.job;
@@ -392,17 +402,19 @@ bool measure_stretch(struct measurement *m) {
     if (samples->stopped_by != 0 && m->elapsed < worth_keeping_seconds) {
         return false;
     }
+    bool right = true;
     for (int j = 0; j < m->running; j++) {
         if (samples->job[j].wrong.cause == CAUSE_NONE && m->tasks[j].job->is_load) {
             check_load(m, &m->tasks[j]);
         } else if (samples->job[j].wrong.cause == CAUSE_NONE) {
             (void)check_results(&m->tasks[j], &samples->job[j].wrong);
         }
+        right &= samples->job[j].wrong.cause == CAUSE_NONE;
     }
-    /* Pages that have moved since the start flag the row, which keeps its figure. */
-    if (!samples->unfinished || samples->stopped_by != 0 || samples->window_end > 0 ||
-        now_seconds() > m->locate_again) {
-        (void)locate_pages(m, NULL);
+    /* Pages that have left skip the row, which must not hide wrong data. */
+    if (right && (!samples->unfinished || samples->stopped_by != 0 || samples->window_end > 0 ||
+                  now_seconds() > m->locate_again)) {
+        go_on_if(m, locate_pages(m, &samples->error));
     }
     go_on_if(m, read_telemetry_under_load(m, &samples->error));
     return true;

@@ -46,13 +46,12 @@ struct search {
     int streaming_lead;    /* turns in which streaming stores were the fastest, less the others */
     bool last_streamed;    /* the trial that ran last */
     const char *favourite; /* the name of a similar job's winner; may be empty */
-    bool may_win_early;
 };
 
-/* The last winners of similar jobs: by kernel, and at the end of any kernel. */
-static struct variant *winners_like(const struct job *job) {
-    static struct variant winners[2][2][2][KERNEL_COUNT + 1];
-    return winners[is_gpu(job->on)][job->in_cache][has_remote_array(job)];
+/* The winner of the last job that was similar to this one, or an empty name. */
+static struct variant *last_winner(const struct job *job) {
+    static struct variant winners[SHAPE_UPDATE + 1][2][2];
+    return &winners[job->kernel->shape][job->in_cache][has_remote_array(job)];
 }
 
 static int by_position(const void *left, const void *right) {
@@ -181,15 +180,13 @@ static void drop_beaten_stores(struct search *search, int decisive_lead) {
     search->count = kept;
 }
 
-/* A single trial does not knock out the favourite either. */
 static void drop_slow(struct search *search, const struct round *round) {
     const struct candidate *rival = rival_of(search);
     const double limit = search->at[0].pass_seconds * (1 + round->margin);
     int kept = 0;
     for (int i = 0; i < search->count; i++) {
         const struct candidate *candidate = &search->at[i];
-        if ((i < round->survivors && candidate->pass_seconds <= limit) || candidate == rival ||
-            (search->turns == 1 && is_favourite(search, candidate))) {
+        if ((i < round->survivors && candidate->pass_seconds <= limit) || candidate == rival) {
             search->at[kept++] = *candidate;
         }
     }
@@ -207,8 +204,7 @@ static bool is_decided(const struct search *search) {
     const bool out_of_time = is_late(search, most_seconds * (rival != NULL ? 2 : 1));
     const bool tied = rival != NULL && search->turns >= USUAL_TURNS &&
                       rival->pass_seconds < (1 + tie) * leader->pass_seconds;
-    const bool won_again = rival == NULL && search->turns >= 3 && search->may_win_early &&
-                           is_favourite(search, leader);
+    const bool won_again = rival == NULL && search->turns >= 3 && is_favourite(search, leader);
     return search->count == 1 || out_of_turns || out_of_time || tied || won_again;
 }
 
@@ -222,11 +218,7 @@ static bool knock_out(struct search *search, struct error *error) {
             round = &rounds[COUNT_OF(rounds) - 1];
             drop_slow(search, round);
         } else if (search->turns == round->last_turn) {
-            /* If one turn took all the time, the favourite is the safeguard against its noise. */
-            const bool hurry = search->turns == 1 && search->favourite[0] != '\0' &&
-                               now_seconds() > search->start + most_seconds;
-            drop_slow(search, hurry ? round + 1 : round);
-            round++;
+            drop_slow(search, round++);
         }
     }
     drop_beaten_stores(search, 1);
@@ -238,15 +230,13 @@ static bool knock_out(struct search *search, struct error *error) {
 static bool search_among(struct group *group, const struct variant *variants, int count,
                          struct estimate *estimate, struct error *error) {
     const struct job *job = group->at[0].task->job;
-    struct variant *winners = winners_like(job);
-    const bool same_kernel = winners[job->kernel->id].name[0] != '\0';
+    /* A GPU's trials repeat so well that its last turns still find a tenth of a percent. */
+    struct variant *favourite = is_gpu(job->on) ? &(struct variant){""} : last_winner(job);
     struct search search = {.group = group,
                             .request.slices = count_slices(job, estimate->pass_seconds),
                             .count = count,
                             .start = now_seconds(),
-                            .favourite = winners[same_kernel ? job->kernel->id : KERNEL_COUNT].name,
-                            /* A GPU's trials repeat so well that the last turns still find 0.1%. */
-                            .may_win_early = same_kernel || !is_gpu(job->on)};
+                            .favourite = favourite->name};
     for (int i = 0; i < count; i++) {
         const bool streams =
             job->executor->streams_stores != NULL && job->executor->streams_stores(&variants[i]);
@@ -257,7 +247,7 @@ static bool search_among(struct group *group, const struct variant *variants, in
     if (!knock_out(&search, error)) {
         return false;
     }
-    winners[job->kernel->id] = winners[KERNEL_COUNT] = search.at[0].variant;
+    *favourite = search.at[0].variant;
     *estimate = (struct estimate){.pass_seconds = search.at[0].pass_seconds, .from_trials = true};
     return select_variant(group, search.at[0].variant, error);
 }

@@ -42,20 +42,25 @@ def test_without_mbind_pages_that_balancing_watches_are_located(machine):
     assert vmstat(guest, "numa_huge_pte_updates") > before
 
 
-def test_without_mbind_pages_that_move_during_the_samples_flag_the_row(machine):
+def test_without_mbind_a_row_is_skipped_if_its_pages_leave_during_the_samples(machine):
     guest = machine("two")
-    # Balancing starts when the samples have, however slow the host is.
+    # Balancing is on only during the first case's samples, however slow the host is.
     guest.run("sysctl -q kernel.numa_balancing=0")
     arguments = "--on numa0 --memory numa1 --kernel read,write --variant scalar --size 8M"
-    start_balancing = "awk '/,window,/ {system(\"sysctl -q kernel.numa_balancing=1\")} 1'"
-    command = f"observe --refuse polystream {arguments} --time 6s --interval 1s --csv"
-    rows = guest.run(f"{command} | {start_balancing}").rows
-    read, write = ([row for row in rows if row["kernel"] == name] for name in ("read", "write"))
-    assert (read[0]["memory_nodes"], "misplaced" in findings(read[0])) == ("numa1", False)
-    assert {node for node, _ in read[-1]["seen"][0]["arrays"][0]} - {-1} >= {0}
-    assert (read[-1]["memory_nodes"], "misplaced" in findings(read[-1])) == ("numa0+numa1", True)
-    # The next case would have taken that array over.
-    assert 1 in numbers(write[0]["memory_nodes"])
+    steps = (
+        '/,window,read,/ {system("sysctl -q kernel.numa_balancing=1")}',
+        '/,job,read,/ {system("sysctl -q kernel.numa_balancing=0")}',
+        '/,window,write,/ && !stopped++ {system("killall polystream")}',
+    )
+    command = f"observe --refuse polystream {arguments} --time 60s --interval 1s --csv"
+    rows = guest.run(f"{command} | awk '{' '.join(steps)} 1'").rows
+    first, *_, last = (row for row in rows if row["kernel"] == "read")
+    assert (first["memory_nodes"], "misplaced" in findings(first)) == ("numa1", False)
+    assert (last["scope"], last["status"], last["gbps"]) == ("job", "skipped", "")
+    assert "most pages are not on numa1" in last["notes"]
+    assert sum(pages for node, pages in last["seen"][0]["arrays"][0] if node == 0) > 1024
+    # The next case did not take that array over.
+    assert any(row["kernel"] == "write" and row["status"] == "ok" for row in rows)
 
 
 def test_without_mbind_a_row_is_skipped_if_its_node_took_few_pages(machine):
@@ -63,7 +68,7 @@ def test_without_mbind_a_row_is_skipped_if_its_node_took_few_pages(machine):
     guest.run("fill_cache 1; sysctl -q kernel.numa_balancing=0")
     rows = guest.rows(f"{READ} --on each-numa --memory numa1 --size 120M", refuse=True)
     assert (rows[0]["status"], rows[0]["gbps"]) == ("skipped", "")
-    assert "of the pages are on numa1" in rows[0]["notes"]
+    assert "most pages are not on numa1" in rows[0]["notes"]
     assert check(guest, rows)[0] > 0.02
 
 
@@ -83,8 +88,15 @@ def test_a_misplaced_row_is_no_reference(machine):
 
 def test_a_row_says_so_if_the_kernel_will_not_say(machine):
     blind = 'sh -c \'mount --bind /dev/null /proc/$$/numa_maps && exec "$0" "$@"\' polystream'
-    (row,) = machine("two").rows(f"{READ} --size 4M", program=blind)
-    assert (row["status"], row["memory_nodes"], "unlocated" in findings(row)) == ("ok", "", True)
+    arguments = f"{READ} --on numa0 --memory each-numa --size 4M"
+    for row in machine("two").rows(arguments, program=blind):
+        assert (row["status"], row["memory_nodes"], "unlocated" in findings(row)) == (
+            "ok",
+            "",
+            True,
+        )
+    unbound = machine("two").rows(arguments, refuse=True, program=blind)
+    assert [row["status"] for row in unbound] == ["ok", "skipped"]
 
 
 @pytest.mark.parametrize("refuse", [False, True], ids=["mbind", "refused"])

@@ -86,3 +86,11 @@ def test_a_rank_in_the_other_sockets_memory_is_not_compared(server):
     assert parts[0]["on"] == "numa0"
     # A busy host makes a part unknown. Otherwise, no standard may have applied.
     assert all(row["verdict"] == "unknown" or "unchecked" in findings(row) for row in parts)
+
+
+def test_ranks_that_share_a_node_can_bind_most_of_it(server):
+    server.run("fill_cache 1")
+    arguments = f"{BRIEF} --on cpu --kernel hexad --stride 4K --size 20M"
+    rows = server.rows(arguments, "confined cpuset.cpus=2-3 --", program=RANK_A_SOCKET)
+    server.run("empty_cache")
+    assert [row["memory_nodes"] for row in rows[:2]] == ["numa1", "numa1"]
