@@ -42,9 +42,19 @@ template <class Policy> struct position {
 
 // A random visit that counts only those elements of its vectors that lie in its granule.
 struct ragged_position : position<bypass_l1> {
-    uint64_t first;
+    uint64_t first, end_vector;
     uint32_t elements, mark;
 };
+
+// Threads of one warp that differ in how many packs they take would wait for their loads in turn.
+// So at a granule's ragged end, all take as many, and leave out those beyond it.
+template <class At> DEVICE bool includes(const At &, uint64_t) {
+    return true;
+}
+
+DEVICE bool includes(const ragged_position &at, uint64_t index) {
+    return index < at.end_vector;
+}
 
 // A choice between two addresses, rather than indices, would read the arguments as global memory.
 DEVICE position<cache_policy> locate(const gpu_work &work, bool keep) {
@@ -132,7 +142,8 @@ DEVICE T process(const gpu_work &work, const At &at, uint64_t first, uint64_t ga
         index[k] = first + k % Count * gap + k / Count * uint64_t{work.zero};
         UNROLL
         for (int array = 0; array < ARRAY_COUNT; array++) {
-            if (array < Op::inputs || (array == ARRAY_Z && Op::kind == SHAPE_UPDATE)) {
+            if ((array < Op::inputs || (array == ARRAY_Z && Op::kind == SHAPE_UPDATE)) &&
+                includes(at, index[k])) {
                 in[k][array] =
                     load(static_cast<const V *>(at.segment.array[array]) + index[k], at.policy);
             }
@@ -141,7 +152,9 @@ DEVICE T process(const gpu_work &work, const At &at, uint64_t first, uint64_t ga
     T sum = nothing<T>;
     UNROLL
     for (int k = 0; k < Count * Passes; k++) {
-        sum += compute<Op, T>(work, at, index[k], in[k]);
+        if (includes(at, index[k])) {
+            sum += compute<Op, T>(work, at, index[k], in[k]);
+        }
     }
     return sum;
 }
@@ -373,37 +386,28 @@ DEVICE void update_in_l2(const gpu_work &work, const position<bypass_l1> &at, ui
     }
 }
 
+// See gpu_order's skew_mask.
+DEVICE uint32_t skewed(const gpu_order &order, uint32_t lane, uint64_t first) {
+    const uint32_t skew = first & order.skew_mask;
+    return lane + (lane < skew ? order.lanes : 0) - skew;
+}
+
 // One thread's packs of one granule. Returns their terms and their marks. All segments follow the
 // order of the longest, so a granule may lie beyond the end of this one.
-template <class Op, class T, class V, gpu_form Form>
+template <class Op, class T, class V, bool Atomic>
 DEVICE double visit(const gpu_work &work, const position<bypass_l1> &at, uint64_t granule,
                     uint32_t lane) {
-    constexpr int most =
-        Form == FORM_ATOMIC ? 1 : MOST_IN_FLIGHT(Op::loads + (Form == FORM_RAGGED));
-    uint64_t first = granule * work.order.packs;
-    uint32_t packs = work.order.packs;
-    const uint64_t first_element = granule * work.order.elements;
-    if constexpr (Form == FORM_RAGGED) {
-        first = first_element / V::lanes;
-        packs =
-            (static_cast<uint32_t>(first_element % V::lanes) + work.order.elements - 1) / V::lanes +
-            1;
-    }
-    packs = at_most(packs, at.segment.count / V::lanes, first);
-    const uint32_t skew = first & work.order.skew_mask;
-    lane += (lane < skew ? work.order.lanes : 0) - skew;
+    constexpr int most = Atomic ? 1 : MOST_IN_FLIGHT(Op::loads);
+    const uint64_t first = granule * work.order.packs;
+    const uint32_t packs = at_most(work.order.packs, at.segment.count / V::lanes, first);
+    lane = skewed(work.order, lane, first);
     int count = 0;
     UNROLL
     for (int k = 0; k < most; k++) {
         count += lane + k * work.order.lanes < packs;
     }
     T sum = 0;
-    if constexpr (Form == FORM_RAGGED) {
-        const ragged_position ragged = {at, first_element, work.order.elements, mark_of(granule)};
-        return count > 0 ? process_some<Op, T, V, most>(work, ragged, first + lane,
-                                                        work.order.lanes, count)
-                         : 0;
-    } else if constexpr (Form == FORM_ATOMIC) {
+    if constexpr (Atomic) {
         if (count > 0) {
             update_in_l2<Op, T>(work, at, first + lane);
         }
@@ -412,6 +416,20 @@ DEVICE double visit(const gpu_work &work, const position<bypass_l1> &at, uint64_
     }
     return (Op::kind == SHAPE_SUM ? sum
                                   : nothing<T>)+static_cast<T>(count * V::lanes * mark_of(granule));
+}
+
+template <class Op, class T, class V>
+DEVICE double visit_ragged(const gpu_work &work, const position<bypass_l1> &at, uint64_t granule,
+                           uint32_t lane) {
+    const gpu_order &order = work.order;
+    const uint64_t element = granule * order.elements;
+    const uint64_t first = element / V::lanes;
+    const uint64_t end = (element + order.elements - 1) / V::lanes + 1;
+    const uint64_t vectors = at.segment.count / V::lanes;
+    const ragged_position ragged = {at, element, end < vectors ? end : vectors, order.elements,
+                                    mark_of(granule)};
+    return process<Op, T, V, MOST_IN_FLIGHT(Op::loads + 1)>(
+        work, ragged, first + skewed(order, lane, first), order.lanes);
 }
 
 // A thread meets the same granules in every pass, so passes need no barrier between them.
@@ -432,7 +450,12 @@ template <class Op, class T, class V, gpu_form Form> ROOMY_KERNEL random_kernel(
         uint32_t lane = thread % order.lanes;
         ROLLED
         for (uint64_t next = first; next < order.end; next += positions_on) {
-            sum += visit<Op, T, V, Form>(work, at, granule_at(order.shuffle, next), lane);
+            const uint64_t granule = granule_at(order.shuffle, next);
+            if constexpr (Form == FORM_RAGGED) {
+                sum += visit_ragged<Op, T, V>(work, at, granule, lane);
+            } else {
+                sum += visit<Op, T, V, Form == FORM_ATOMIC>(work, at, granule, lane);
+            }
             lane += lanes_on;
             if (lane >= order.lanes) {
                 lane -= order.lanes;

@@ -178,7 +178,7 @@ def check_weighted_split(program, memory, elements):
 def check_ragged_granules(program, elements):
     """Granules begin at every offset within a vector, and the shortest lie inside one."""
     variants = ("--variant", "ragged16-64-r2-u2,ragged16-33-g3-u1", "--elements", elements)
-    for types, granules in ("float", "4,12,36,1000"), ("double", "8,72,1000"):
+    for types, granules in ("float", "4,12,36,1000"), ("double", "8,72,1000,1040"):
         case = ("--on", "gpu0", "--kernel", "all", "--type", types, "--random", granules)
         rows = program.rows(*case, *variants, *BRIEFLY)
         assert len(rows) == 2 * len(KERNELS) * len(granules.split(","))

@@ -192,9 +192,9 @@ static bool suits_order(const struct job *job, const struct gpu_variant *variant
         return POINTLESS(error, "variant %s %s --random", name,
                          shuffles(variant) ? "needs" : "cannot run under");
     }
-    const bool ragged = job->asked[AXIS_RANDOM] % pack_bytes(variant, job) != 0;
+    const bool ragged = variant->form == FORM_RAGGED;
     if (shuffles(variant) &&
-        (ragged != (variant->form == FORM_RAGGED) ||
+        ((!ragged && job->asked[AXIS_RANDOM] % pack_bytes(variant, job) != 0) ||
          variant->unroll > MOST_IN_FLIGHT(loaded_arrays(job->kernel) + ragged))) {
         return POINTLESS(error, "variant %s cannot run this kernel with this granule", name);
     }
@@ -301,12 +301,11 @@ static bool leaves_room_for_twin(const struct job *job, const struct gpu_variant
 
 static int list_random(const struct job *job, struct variant *variants) {
     const uint64_t granule = job->asked[AXIS_RANDOM];
-    const bool ragged = granule % VECTOR_BYTES != 0;
-    /* Vectors that are partly used win over single elements once there are a few in a granule. */
+    /* The ragged form pays once a granule has a few vectors, unless all threads get as many. */
     const bool worth_trying[FORM_COUNT] = {
-        [FORM_RANDOM] = ragged,
-        [FORM_RANDOM_VECTOR] = !ragged,
-        [FORM_RAGGED] = ragged && granule > 2 * (uint64_t)VECTOR_BYTES,
+        [FORM_RANDOM] = granule % VECTOR_BYTES != 0,
+        [FORM_RANDOM_VECTOR] = granule % VECTOR_BYTES == 0,
+        [FORM_RAGGED] = granule > 32 && granule % 64 != 0,
         [FORM_ATOMIC] = granule < 64,
     };
     int count = 0;

@@ -14,7 +14,7 @@
  *
  *   l2-B-rR               for --size L2
  *   random-B-rR-uU        for --random, with U elements in flight; random16-... with U vectors
- *   ragged16-B-rR-uU      the same in vectors, for granules that are no multiple of them
+ *   ragged16-B-rR-uU      the same in vectors, for granules of any length
  *   atomic-B-rR           the same for in-place kernels, with one atomic operation per element */
 #pragma once
 

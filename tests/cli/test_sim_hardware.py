@@ -205,6 +205,13 @@ def test_a_lost_gpu_is_not_blamed_on_its_partners(sim, tmp_path, peers):
     assert not any(map(link_findings, rows))
 
 
+def test_a_lost_gpu_excuses_only_links_that_could_lead_to_it(sim, tmp_path):
+    bridges = {"NVLINK": "direct", "PEERS": "0-1,2-3,4-5", "NVLINK_COUNT": 18}
+    program = machine(sim, GPUS=6, LOST_GPU=5, NVLINKS_DOWN="0,0,6,0,0,0", **bridges)
+    result = program("--on", "each-gpu", *TINY, "--csv", env=driver_files(tmp_path, 6, range(6)))
+    assert [row["on"] for row in result.rows if link_findings(row)] == ["gpu2", "gpu3"]
+
+
 @pytest.mark.parametrize(("devices", "status"), [([0], 3), ([], 0)])
 def test_the_only_gpu_is_lost_unless_its_device_file_is_withheld(sim, tmp_path, devices, status):
     env = driver_files(tmp_path, 1, devices)

@@ -8,6 +8,7 @@ enum { MOST_NVLINKS = 64 };
 struct nvlinks {
     int fitted, up, to_switch, to_unknown;
     int to_gpu[MAX_GPUS];
+    int partners; /* the GPUs that they lead to; a link to one that we do not see counts as one */
     bool has_version;
     char model[96]; /* empty in MIG mode, which turns a healthy GPU's NVLinks off */
 };
@@ -33,10 +34,11 @@ static void follow_link(const struct machine *machine, nvml_device device, unsig
     }
     for (int peer = 0; peer < known_gpus(machine); peer++) {
         if (strcmp(address.text, machine->gpus[peer].pci_address) == 0) {
-            links->to_gpu[peer]++;
+            links->partners += links->to_gpu[peer]++ == 0;
             return;
         }
     }
+    links->partners++;
     links->to_unknown += nvml_find(address.text) == NULL;
 }
 
@@ -70,8 +72,10 @@ static int most_up(const struct machine *machine, const struct nvlinks *own,
                    const struct nvlinks *all, unsigned count) {
     int most = 0;
     for (const struct nvlinks *other = all; other < all + count; other++) {
+        const bool may_have_lost_partner =
+            machine->lost_gpu_count > 0 && own->partners < other->partners;
         if (strcmp(other->model, own->model) == 0 && other->up > most &&
-            (other->to_switch > 0 || (own->up > 0 && machine->lost_gpu_count == 0))) {
+            (other->to_switch > 0 || (own->up > 0 && !may_have_lost_partner))) {
             most = other->up;
         }
     }
