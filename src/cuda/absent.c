@@ -13,7 +13,7 @@ void gpu_discover(struct machine *machine) {
     set_error(&machine->no_gpu, CAUSE_UNAVAILABLE, reason);
     find_lost_gpus(machine, "this build has no CUDA");
     if (driver_is_installed()) {
-        find_driverless_gpus(machine);
+        find_driverless_gpus(machine, true);
     }
 }
 

@@ -43,7 +43,8 @@ _Static_assert(sizeof(struct message) <= MESSAGE_BYTES, "ask_rank carries it");
 /* A container, a device cgroup or the driver may forbid sharing on a healthy machine. */
 static bool is_allowed(cudaError_t status, const char *doing, struct error *error) {
     return cuda_ok(status, doing, error) ||
-           UNAVAILABLE(error, "CUDA refused %s: %s", doing, cudaGetErrorString(status));
+           (error->cause != CAUSE_AFTER_CRASH &&
+            UNAVAILABLE(error, "CUDA refused %s: %s", doing, cudaGetErrorString(status)));
 }
 
 static bool export_event(struct end *end, cudaIpcEventHandle_t *handle, struct error *error) {

@@ -62,11 +62,21 @@ static bool allocate(struct buffer *buffer, const struct job *job, struct error 
     return true;
 }
 
+static bool locate(struct buffer *buffer, const struct job *job, struct error *error) {
+    return host_locate(buffer, job, error) &&
+           (buffer->state == NULL || buffer->place.kind != PLACE_NUMA ||
+            !(buffer->misplaced || buffer->unlocated) ||
+            UNAVAILABLE(error,
+                        "this driver chooses the node of pinned memory itself, so numa%d "
+                        "cannot be named; try cpu",
+                        buffer->place.index));
+}
+
 const struct memory_kind pinned_memory = {
     .allocate = allocate,
     .release = release,
     .fill = host_fill,
     .compare = host_compare,
     .supports = supports,
-    .locate = host_locate,
+    .locate = locate,
 };

@@ -1,10 +1,29 @@
 #include "cuda/runtime.h"
 
-bool cuda_ok(cudaError_t status, const char *doing, struct error *error) {
-    if (status == cudaSuccess) {
-        return true;
-    }
+#include <stdatomic.h>
+
+/* After one of these, every call fails until the process ends, also on its other GPUs. */
+static bool is_sticky(cudaError_t status) {
+    return status == cudaErrorIllegalAddress || status == cudaErrorLaunchTimeout ||
+           status == cudaErrorECCUncorrectable || status == cudaErrorNvlinkUncorrectable ||
+           (status >= cudaErrorHardwareStackError && status <= cudaErrorLaunchFailure);
+}
+
+/* Only the first error is news about a GPU. */
+static bool follows_crash(cudaError_t status, struct error *error) {
+    static atomic_bool crashed;
     (void)cudaGetLastError();
+    if (is_sticky(status) ? !atomic_exchange(&crashed, true) : !crashed) {
+        return false;
+    }
+    set_error(error, CAUSE_AFTER_CRASH, "an earlier CUDA error has spoilt this process's GPUs");
+    return true;
+}
+
+bool cuda_ok(cudaError_t status, const char *doing, struct error *error) {
+    if (status == cudaSuccess || follows_crash(status, error)) {
+        return status == cudaSuccess;
+    }
     const bool lacks_code =
         status == cudaErrorNoKernelImageForDevice || status == cudaErrorUnsupportedPtxVersion;
     enum cause cause = CAUSE_FAULT;
@@ -18,11 +37,11 @@ bool cuda_ok(cudaError_t status, const char *doing, struct error *error) {
 }
 
 bool gpu_usable(cudaError_t status, int gpu, struct error *error) {
-    if (status != cudaSuccess) {
-        (void)cudaGetLastError();
+    if (status == cudaSuccess || follows_crash(status, error)) {
+        return status == cudaSuccess;
     }
-    return status == cudaSuccess || FAIL_WITH(error, CAUSE_BROKEN_GPU, "gpu%d cannot be used: %s",
-                                              gpu, cudaGetErrorString(status));
+    return FAIL_WITH(error, is_sticky(status) ? CAUSE_FAULT : CAUSE_BROKEN_GPU,
+                     "gpu%d cannot be used: %s", gpu, cudaGetErrorString(status));
 }
 
 bool use_device(int index, struct error *error) {
@@ -36,7 +55,7 @@ int serving_gpu(const struct job *job) {
     const struct machine *machine = job->machine;
     for (int i = 0; i < machine->gpu_count; i++) {
         const int gpu = (machine->first_own_gpu + i) % machine->gpu_count;
-        if (use_device(gpu, &(struct error){0})) {
+        if (cudaSetDevice(gpu) == cudaSuccess) {
             return gpu;
         }
     }

@@ -154,7 +154,11 @@ void await_submitter(const struct submission *submission) {
 bool join_submitters(struct submission *const *work, int count, struct error *error) {
     bool ok = true;
     for (int i = 0; i < count; i++) {
-        ok &= feeder_wait(&work[i]->feeder, error);
+        struct error own;
+        if (!feeder_wait(&work[i]->feeder, &own) && (ok || error->cause == CAUSE_AFTER_CRASH)) {
+            *error = own;
+            ok = false;
+        }
     }
     return ok;
 }

@@ -260,7 +260,7 @@ def older_run(sim, tmp_path):
 def test_an_older_files_gpu_rows_are_fused(sim, older_run):
     line, path = older_run
     rows = machine(sim)(*line, "--launch", "fused,graph", "--expect", path, "--csv").rows
-    on_gpu = [row for row in rows if row["on"].startswith("gpu")]
+    on_gpu = [row for row in rows if row["on"].startswith("gpu") and row["scope"] != "part"]
     assert {(row["launch"], bool(row["floor_gbps"])) for row in on_gpu} == {
         ("fused", True),
         ("graph", False),

@@ -20,6 +20,7 @@ def findings(row):
         ("needs-reset", "needs-reset", "needs a reset"),
         ("needs-reboot", "needs-reset", "needs a reboot"),
         ("reset-required", "needs-reset", "needs a reset"),
+        ("imex-recovery", "", ""),
         ("lost", "gpu-lost", "lost contact"),
         ("ecc-errors", "ecc-errors", "2 uncorrected"),
         ("low-clock", "low-clock", "345 of 1500 MHz"),
@@ -56,9 +57,17 @@ def test_a_low_clock_is_no_fault_if_we_lock_it_or_the_cores_may_rest(sim):
     assert (row["sm_mhz"], findings(row)) == ("345", set())
 
 
-def test_power_is_the_instant_value(sim):
-    (row,) = machine(sim).rows("--on", "gpu0", *TINY)
-    assert row["power_w"] == "250"
+@pytest.mark.parametrize(("driver", "watts"), [(12020, "250"), (12000, "100")])
+def test_power_is_the_instant_value_where_there_is_one(sim, driver, watts):
+    (row,) = machine(sim, DRIVER_VERSION=driver).rows("--on", "gpu0", *TINY)
+    assert row["power_w"] == watts
+
+
+def test_only_the_case_that_crashed_fails(sim):
+    program = machine(sim, GPUS=3, FAULT="crash", FAULT_GPU=1)
+    rows = program.rows("--on", "each-gpu", *TINY, status=1)
+    assert column(rows, "status") == ["ok", "failed", "skipped"]
+    assert "an earlier CUDA error" in rows[2]["notes"]
 
 
 @pytest.mark.parametrize(("nvml", "codes"), [("", set()), ("other-process", {"other-process"})])

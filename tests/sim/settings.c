@@ -246,7 +246,7 @@ static const struct setting table[] = {
           "unknown-far-end,mig-mode,other-model,power-capped,thermal,low-clock,clocks-locked,"
           "half-width,generation-1,remap-pending,remap-failed,retirement-pending,needs-reset,"
           "needs-reboot,reset-required,lost,nvlinks-asleep,vgpu,passed-through,confidential,"
-          "other-container,foreign-pids,low-limit"),
+          "other-container,foreign-pids,low-limit,imex-recovery"),
     WORDS("FAULT", "none", parse_choice, fault,
           "none,corrupt,skip,nan,idle,idle-after-poison,drop-launch,drop-pass,refuse-launch,crash,"
           "drop-peer-writes,ignore-peer-enable,ignore-prefetch,refuse-allocation,slow-samples,"

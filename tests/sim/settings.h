@@ -56,6 +56,7 @@ enum telemetry {
     TELEMETRY_OTHER_CONTAINER = 1 << 27,
     TELEMETRY_FOREIGN_PIDS = 1 << 28,
     TELEMETRY_LOW_LIMIT = 1 << 29,
+    TELEMETRY_IMEX_RECOVERY = 1 << 30,
 };
 
 enum fault {

@@ -150,7 +150,7 @@ TEST(a_card_without_a_driver_counts_unless_it_is_hidden) {
         if (cases[i].in_container) {
             put("", ".dockerenv", "", false);
         }
-        find_driverless_gpus(&machine);
+        find_driverless_gpus(&machine, true);
         remove_machine();
         assert_int_equal(machine.lost_gpu_count, cases[i].driverless);
     }
@@ -174,12 +174,23 @@ TEST(beside_working_gpus_a_card_without_a_driver_is_lost_if_it_should_work) {
         put("/sys/bus/pci/devices/0000:00:00.0", "device", "0x2330", false);
         put("/sys/bus/pci/devices/0000:02:00.0", "device", cases[i].model, false);
         put("/sys/bus/pci/devices/0000:02:00.0", "class", cases[i].class, false);
-        find_driverless_gpus(&machine);
+        find_driverless_gpus(&machine, true);
         const int withheld = count_withheld_gpus(&machine);
         remove_machine();
         assert_int_equal(withheld, cases[i].withheld);
         assert_int_equal(machine.lost_gpu_count, cases[i].lost);
         assert_string_equal(machine.lost_gpus[0].pci_address, cases[i].lost ? "0000:02:00.0" : "");
+    }
+}
+
+TEST(a_display_card_under_nouveau_is_missed_only_if_nvidias_driver_is_installed) {
+    for (int installed = 0; installed <= 1; installed++) {
+        make_machine((int[CARDS]){ON_BUS}, "", NULL);
+        put("/sys/bus/pci/devices/0000:00:00.0", "class", "0x030000", false);
+        put("/sys/bus/pci/devices/0000:00:00.0", "driver", "../nouveau", true);
+        find_driverless_gpus(&machine, installed);
+        remove_machine();
+        assert_int_equal(machine.lost_gpu_count, installed);
     }
 }
 
@@ -200,6 +211,8 @@ int main(void) {
         cmocka_unit_test(a_build_without_cuda_reports_the_gpus_beside_it),
         cmocka_unit_test(a_card_without_a_driver_counts_unless_it_is_hidden),
         cmocka_unit_test(beside_working_gpus_a_card_without_a_driver_is_lost_if_it_should_work),
+        cmocka_unit_test(
+            a_display_card_under_nouveau_is_missed_only_if_nvidias_driver_is_installed),
         cmocka_unit_test(a_build_without_cuda_misses_a_card_only_if_its_driver_is_installed),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,6 +1,20 @@
 /* The states in which the driver itself calls a GPU broken. DCGM fails a GPU on the same. */
 #include "machine/gpu/queries.h"
 
+/* By NVML's number. Newer drivers have more than its header names. Recovering an IMEX domain is a
+ * matter for the fabric between nodes, and no fault of this GPU. */
+static const char *recovery_words(double action) {
+    static const char *const words[] = {NULL,
+                                        "needs a reset",
+                                        "needs a reboot of its node",
+                                        "needs its peer traffic drained",
+                                        "needs to be drained and reset",
+                                        NULL,
+                                        "needs a reset of its bus",
+                                        "needs a reboot of its node"};
+    return action >= COUNT_OF(words) ? "needs recovery" : action >= 0 ? words[(int)action] : NULL;
+}
+
 void report_faults(const struct gpu *gpu, struct telemetry *telemetry) {
     nvml_device device = NULL;
     unsigned status = NVML_CALL(nvmlDeviceGetHandleByPciBusId_v2, gpu->pci_address, &device);
@@ -13,7 +27,8 @@ void report_faults(const struct gpu *gpu, struct telemetry *telemetry) {
     const bool remaps = status != NVML_GPU_LOST && device != NULL &&
                         NVML_CALL(nvmlDeviceGetRemappedRows, device, &(unsigned){0}, &(unsigned){0},
                                   &pending, &failed) == NVML_OK;
-    const double action = nvml_field(device, NVML_RECOVERY_ACTION, 0);
+    const char *recovery = recovery_words(
+        status == NVML_RESET_REQUIRED ? NVML_RESET : nvml_field(device, NVML_RECOVERY_ACTION, 0));
     const struct {
         bool holds;
         finding_set finding;
@@ -24,8 +39,7 @@ void report_faults(const struct gpu *gpu, struct telemetry *telemetry) {
         {remaps && pending && !failed, FOUND(ROW_REMAP), "has a row remap pending"},
         {NVML_NUMBER(nvmlDeviceGetRetiredPagesPendingStatus, device) == NVML_ENABLED,
          FOUND(PAGE_RETIREMENT), "has a page retirement pending"},
-        {status == NVML_RESET_REQUIRED || action > NVML_NO_ACTION, FOUND(NEEDS_RESET),
-         action == NVML_REBOOT ? "needs a reboot of its node" : "needs a reset"},
+        {recovery != NULL, FOUND(NEEDS_RESET), recovery},
     };
     for (int i = 0; i < COUNT_OF(states); i++) {
         if (states[i].holds && (gpu->findings & states[i].finding) == 0) {

@@ -50,6 +50,7 @@ typedef struct {
     F(unsigned, nvmlDeviceResetGpuLockedClocks, nvml_device)                                       \
     F(unsigned, nvmlDeviceGetCurrentClocksEventReasons, nvml_device, unsigned long long *)         \
     F(unsigned, nvmlDeviceGetCurrentClocksThrottleReasons, nvml_device, unsigned long long *)      \
+    F(unsigned, nvmlDeviceGetPowerUsage, nvml_device, unsigned *)                                  \
     F(unsigned, nvmlDeviceGetEnforcedPowerLimit, nvml_device, unsigned *)                          \
     F(unsigned, nvmlDeviceGetPowerManagementDefaultLimit, nvml_device, unsigned *)                 \
     F(unsigned, nvmlDeviceGetFieldValues, nvml_device, int, nvml_value *)                          \
@@ -93,8 +94,7 @@ typedef struct {
     C(NVML_ASLEEP, 2, NVML_NVLINK_STATE_SLEEP)                                 \
     C(NVML_INSTANT_POWER, 186, NVML_FI_DEV_POWER_INSTANT)                      \
     C(NVML_RECOVERY_ACTION, 230, NVML_FI_DEV_GET_GPU_RECOVERY_ACTION)          \
-    C(NVML_NO_ACTION, 0, NVML_GPU_RECOVERY_ACTION_NONE)                        \
-    C(NVML_REBOOT, 2, NVML_GPU_RECOVERY_ACTION_NODE_REBOOT)                    \
+    C(NVML_RESET, 1, NVML_GPU_RECOVERY_ACTION_GPU_RESET)                       \
     C(NVML_VGPU, 2, NVML_GPU_VIRTUALIZATION_MODE_VGPU)                         \
     C(NVML_SM_CLOCK, 1, NVML_CLOCK_SM)                                         \
     C(NVML_MEMORY_CLOCK, 2, NVML_CLOCK_MEM)                                    \

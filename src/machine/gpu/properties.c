@@ -13,10 +13,14 @@ const struct cudaDeviceProp *gpu_properties(int index) {
     return &all_properties[index];
 }
 
+/* 0 without a driver. */
+static int driver_version(void) {
+    int version = 0;
+    return cudaDriverGetVersion(&version) == cudaSuccess ? version : 0;
+}
+
 bool has_cuda(int version) {
-    int driver = 0;
-    return CUDART_VERSION >= version && cudaDriverGetVersion(&driver) == cudaSuccess &&
-           driver >= version;
+    return CUDART_VERSION >= version && driver_version() >= version;
 }
 
 static struct phrase version_text(int version) {
@@ -32,8 +36,7 @@ const char *gpu_toolkit(void) {
 }
 
 static void explain_no_gpu(cudaError_t status, bool has_card, struct error *error) {
-    int driver = 0;
-    (void)cudaDriverGetVersion(&driver);
+    const int driver = driver_version();
     const bool none = status == cudaSuccess || status == cudaErrorNoDevice;
     const bool chosen = getenv("CUDA_VISIBLE_DEVICES") != NULL;
     if (none && has_card) {
@@ -130,7 +133,7 @@ void gpu_discover(struct machine *machine) {
         read_host_link(machine, i);
     }
     find_lost_gpus(machine, "the driver has this GPU, but CUDA does not list it");
-    find_driverless_gpus(machine);
+    find_driverless_gpus(machine, driver_version() > 0 || driver_is_installed());
     if (machine->gpu_count == 0) {
         explain_no_gpu(status, machine->lost_gpu_count > 0, &machine->no_gpu);
         for (int i = 0; i < machine->lost_gpu_count; i++) {

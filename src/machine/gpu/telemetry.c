@@ -121,6 +121,9 @@ static void read_device(const struct machine *machine, const struct gpu *gpu, nv
         NVML_CALL(nvmlDeviceGetCurrentClocksThrottleReasons, device, &active) == NVML_OK;
     report_host_link(gpu, device, telemetry);
     telemetry->power_w = instant_watts(device);
+    if (isnan(telemetry->power_w)) { /* an older driver */
+        telemetry->power_w = NVML_NUMBER(nvmlDeviceGetPowerUsage, device) / 1000;
+    }
     telemetry->temperature_c = NVML_NUMBER(nvmlDeviceGetTemperature, device, NVML_DIE_SENSOR);
     report_ecc(device, telemetry);
     if (has_reasons) {

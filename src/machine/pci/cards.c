@@ -239,10 +239,12 @@ int count_withheld_gpus(const struct machine *machine) {
     return withheld > 0 ? withheld : 0;
 }
 
-/* Beside working GPUs, a display card of another model may be one that the driver has dropped. */
+/* A display card may be one that NVIDIA's driver has dropped, or that its owner runs with nouveau.
+ */
 static bool should_work(const struct card *card, const struct cards *cards,
-                        const struct machine *machine) {
-    bool should = machine->gpu_count == 0 || card->class == COMPUTE_CLASS;
+                        const struct machine *machine, bool installed) {
+    bool should = card->class == COMPUTE_CLASS ||
+                  (machine->gpu_count == 0 && (installed || card->driver[0] == '\0'));
     for (const struct card *other = cards->at; other < cards->at + cards->count; other++) {
         should |= is_listed(machine, other) && other->model == card->model;
     }
@@ -253,7 +255,7 @@ static bool should_work(const struct card *card, const struct cards *cards,
 
 /* Such a card has no device file to tell whose it is. So it counts only for a process that was
  * meant to have the whole machine. */
-void find_driverless_gpus(struct machine *machine) {
+void find_driverless_gpus(struct machine *machine, bool driver_installed) {
     const char *list = getenv("CUDA_VISIBLE_DEVICES");
     const bool wants_none = list != NULL && !isdigit((unsigned char)list[0]) &&
                             strncmp(list, "GPU-", 4) != 0 && strncmp(list, "MIG-", 4) != 0;
@@ -264,7 +266,7 @@ void find_driverless_gpus(struct machine *machine) {
     list_cards(&cards);
     const int withheld = count_withheld_gpus(machine);
     for (const struct card *card = cards.at; card < cards.at + cards.count; card++) {
-        if (withheld == 0 && should_work(card, &cards, machine) &&
+        if (withheld == 0 && should_work(card, &cards, machine, driver_installed) &&
             machine->lost_gpu_count < MAX_GPUS) {
             struct lost_gpu *lost = add_lost(machine, card);
             SET_TEXT(lost->reason, "NVIDIA's driver has not taken it");

@@ -13,7 +13,7 @@ static inline bool is_mig_slice(const struct gpu *gpu) {
 /* cards.c. The first two add to machine->lost_gpus, once machine->gpus holds all that CUDA lists:
  * the cards that NVIDIA's driver has, and then those that it should have. */
 void find_lost_gpus(struct machine *machine, const char *reason);
-void find_driverless_gpus(struct machine *machine);
+void find_driverless_gpus(struct machine *machine, bool driver_installed);
 /* Those that the driver has, and that a scheduler, a container or the user keeps from us. */
 int count_withheld_gpus(const struct machine *machine);
 bool has_nvswitch(void);

@@ -150,10 +150,13 @@ static int read_field(nvml_handle device, unsigned id, unsigned scope, unsigned 
     case NVML_FIELD_NVLINK_STATE:
         return read_nvlink_state(device, scope, value);
     case NVML_FIELD_POWER:
-        return ANSWER(device, value, is_loaded(device) ? 250000 : 50000);
+        return sim_settings()->driver_version < 12020
+                   ? NVML_NOT_SUPPORTED
+                   : ANSWER(device, value, is_loaded(device) ? 250000 : 50000);
     case NVML_FIELD_RECOVERY_ACTION:
         return ANSWER(device, value,
-                      device_is(device, TELEMETRY_NEEDS_REBOOT)
+                      device_is(device, TELEMETRY_IMEX_RECOVERY) ? 5
+                      : device_is(device, TELEMETRY_NEEDS_REBOOT)
                           ? 2
                           : device_is(device, TELEMETRY_NEEDS_RESET));
     default:
