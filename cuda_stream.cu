@@ -58,9 +58,8 @@ DEVICE bool includes(const ragged_position &at, uint64_t index) {
 
 // A choice between two addresses, rather than indices, would read the arguments as global memory.
 DEVICE position<cache_policy> locate(const gpu_work &work, bool keep) {
-    const uint32_t segments = work.split.segments;
-    const uint32_t block = segments == 1 ? blockIdx.x : blockIdx.x / segments;
-    return {work.segment[blockIdx.x - block * segments], block, load_policy(keep)};
+    const uint32_t block = work.segments == 1 ? blockIdx.x : blockIdx.x / work.segments;
+    return {work.segment[blockIdx.x - block * work.segments], block, load_policy(keep)};
 }
 
 // The same for a block or a tile that is dealt by weight. Its divisions cost registers, so kernels
@@ -172,7 +171,7 @@ DEVICE T process_some(const gpu_work &work, const At &at, uint64_t index, uint64
 
 // The elements after the last whole vector go to the grid's last threads, which are often idle.
 template <class V, class At> DEVICE bool has_tail(const gpu_work &work, const At &at) {
-    return blockIdx.x + work.split.segments >= gridDim.x &&
+    return blockIdx.x + work.segments >= gridDim.x &&
            blockDim.x - threadIdx.x <= at.segment.count % V::lanes;
 }
 
@@ -279,7 +278,7 @@ DEVICE void grid_stride_loop(const gpu_work &work, const position<cache_policy> 
     constexpr int unroll = MOST_IN_FLIGHT(Op::loads);
     const uint64_t step = V::lanes == 1 ? work.step : 1;
     const uint64_t packs = at.segment.count / V::lanes;
-    const uint64_t threads = uint64_t{gridDim.x / work.split.segments} * blockDim.x;
+    const uint64_t threads = uint64_t{gridDim.x / work.segments} * blockDim.x;
     const uint64_t thread = uint64_t{at.block} * blockDim.x + threadIdx.x;
     const uint64_t own = thread < packs ? (packs - thread - 1) / threads + 1 : 0;
     const uint64_t gap = threads * step;
@@ -438,7 +437,7 @@ template <class Op, class T, class V, gpu_form Form> ROOMY_KERNEL random_kernel(
     const gpu_order &order = work.order;
     const auto at = locate_in_l2(work);
     // Stepping by the quotient and the remainder saves a division for each granule.
-    const uint64_t threads = uint64_t{gridDim.x / work.split.segments} * blockDim.x;
+    const uint64_t threads = uint64_t{gridDim.x / work.segments} * blockDim.x;
     const uint64_t thread = uint64_t{at.block} * blockDim.x + threadIdx.x;
     const uint64_t positions_on = threads / order.lanes;
     const uint32_t lanes_on = threads % order.lanes;

@@ -225,6 +225,14 @@ static const struct sample *twin_of(const struct batch *batch, const struct samp
     return other != NULL ? other : sample;
 }
 
+static bool clear_tally(const struct task *task, struct error *error) {
+    const char *const doing = "clearing the tally";
+    const struct gpu_state *state = task->state;
+    return use_device(task->job->on.index, error) &&
+           cuda_ok(cudaMemsetAsync(state->tally, 0, sizeof *state->tally, NULL), doing, error) &&
+           cuda_ok(cudaStreamSynchronize(NULL), doing, error);
+}
+
 static bool prepare(const struct batch *batch, struct error *error) {
     for (int j = 0; j < batch->count; j++) {
         const struct sample *sample = batch->at[j];
@@ -239,10 +247,7 @@ static bool prepare(const struct batch *batch, struct error *error) {
                                      : sample->request.passes;
         }
         if ((uses_copy_engine(sample->task->job) && !clear_witnesses(sample, error)) ||
-            !use_device(sample->task->job->on.index, error) ||
-            !cuda_ok(
-                cudaMemsetAsync(state->tally, 0, sizeof *state->tally, state->work[0].timer.stream),
-                "clearing the tally", error)) {
+            !clear_tally(sample->task, error)) {
             return false;
         }
     }

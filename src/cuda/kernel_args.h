@@ -61,17 +61,18 @@ struct gpu_load {
     uint32_t chase_passes; /* 0 if the load runs alone */
 };
 
+/* A short launch waits for each line of its arguments in turn, so what it needs comes first. */
 struct gpu_work {
     struct gpu_tally *tally;
     uint64_t step;         /* elements between touched elements */
     uint32_t passes;       /* repeated by each thread; the grid's y repeats them too */
+    uint32_t segments;     /* consecutive blocks take turns over these */
     uint32_t tile_vectors; /* FORM_STAGED, FORM_L2 and FORM_LOAD: per block and array */
     int keep;              /* ask L2 to evict loaded lines last */
     uint32_t zero;         /* which the compiler cannot see, so it cannot merge passes */
     double scalar;
-    struct split
-        split; /* blocks take turns over the segments; weights of 1 unless the kernel heeds them */
     struct gpu_segment segment[MAX_SEGMENTS];
+    struct split split; /* for kernels that deal by weight; for the rest its weights are 1 */
     struct gpu_order order;
     struct gpu_load load;
 };

@@ -109,6 +109,7 @@ static void add_segments(struct launch *launch, const struct sample *sample) {
         struct gpu_segment *added = &work->segment[work->split.segments];
         work->split.weight[work->split.segments++] = weight;
         work->split.total += weight;
+        work->segments++;
         added->count = stretch.count;
         for (int array = 0; array < ARRAY_COUNT; array++) {
             const struct buffer *buffer = sample->task->array[array][segment];

@@ -16,11 +16,11 @@
 static const uint64_t gate_timeout_ns = 500000000;
 static bool gate_works = true;
 
-static cudaError_t launch_gate(const struct stream_timer *timer) {
+static cudaError_t launch_gate(const struct stream_timer *timer, cudaStream_t stream) {
     struct gpu_args args = {.hold = {timer->gate, gate_timeout_ns}};
     void *pointers[] = {&args};
     const dim3 one = {1, 1, 1};
-    return cudaLaunchKernel(gpu_helper(HELPER_GATE), one, one, pointers, 0, timer->stream);
+    return cudaLaunchKernel(gpu_helper(HELPER_GATE), one, one, pointers, 0, stream);
 }
 
 cudaError_t stream_timer_create(struct stream_timer *timer, int device) {
@@ -32,8 +32,8 @@ cudaError_t stream_timer_create(struct stream_timer *timer, int device) {
     RETURN_ON_ERROR(cudaEventCreate(&timer->all_done));
     RETURN_ON_ERROR(cudaHostAlloc((void **)&timer->gate, sizeof *timer->gate, cudaHostAllocMapped));
     *timer->gate = (struct gpu_gate){.open = 1};
-    RETURN_ON_ERROR(launch_gate(timer));
-    return cudaStreamSynchronize(timer->stream);
+    RETURN_ON_ERROR(launch_gate(timer, NULL));
+    return cudaStreamSynchronize(NULL);
 }
 
 void stream_timer_destroy(struct stream_timer *timer) {
@@ -64,7 +64,7 @@ cudaError_t timer_arm(struct stream_timer *const *timers, int count, bool gated)
     leader->gate->expired = 0;
     if (gated && gate_works) {
         leader->gate->open = 0;
-        RETURN_ON_ERROR(launch_gate(leader));
+        RETURN_ON_ERROR(launch_gate(leader, leader->stream));
     }
     for (int i = 0; i < count; i++) {
         RETURN_ON_ERROR(cudaSetDevice(timers[i]->device));

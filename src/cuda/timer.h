@@ -2,7 +2,10 @@
  *
  *     timer_arm;  queue up to GATED_LAUNCHES;  timer_open;  queue the rest;  timer_read
  *
- * Run every kernel once before gating it: loading one behind the gate would stall. */
+ * Run every kernel once before gating it: loading one behind the gate would stall.
+ *
+ * Put all untimed work in the default stream. On an H200 with driver 580, once plain launches have
+ * changed between two streams some eight times, each node of any graph takes 0.18 us longer. */
 #pragma once
 
 #include <cuda_runtime_api.h>

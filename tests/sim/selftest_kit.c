@@ -62,7 +62,7 @@ struct job job_create(int device, int kernel, void *a, void *z) {
         .tally = on_gpu(device),
         .step = 1,
         .passes = 1,
-        .split = {.segments = 1, .total = 1, .weight = {1}},
+        .segments = 1,
         .tile_vectors = BLOCK_THREADS,
         .segment = {{.array = {[ARRAY_A] = a, [ARRAY_Z] = z}, .count = COUNT}},
     };
