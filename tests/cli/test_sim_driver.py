@@ -37,7 +37,7 @@ def findings(row):
         ("other-process foreign-pids", "other-process", "another process"),
         ("other-container", "other-process", "another process"),
         ("foreign-pids passed-through nvlinks-asleep", "", ""),
-        ("vgpu other-container", "", ""),
+        ("vgpu other-container", "slice", ""),
         ("unsupported", "", ""),
     ],
 )
@@ -74,7 +74,7 @@ def test_only_the_case_that_crashed_fails(sim):
 @pytest.mark.parametrize("kind", ["mps", "mig"])
 def test_a_slice_is_shared_only_with_another_client(sim, kind, nvml, codes):
     (row,) = machine(sim, FEATURES=kind, NVML=nvml).rows("--on", "gpu0", *TINY)
-    assert findings(row) == codes
+    assert findings(row) == {"slice", *codes}
 
 
 @pytest.mark.parametrize(

@@ -121,15 +121,16 @@ def test_a_lost_write_is_caught_by_the_owner(gpus, count):
 @pytest.mark.parametrize(
     ("fault", "statuses"),
     [
-        ("nan", ["ok", "failed", "ok"]),
-        ("refuse-launch", ["ok", "failed", "ok"]),
-        ("crash", ["failed", "failed", "ok"]),  # rank 0's arrays were on that GPU
+        ("nan", 2 * ["ok", "failed", "ok"]),
+        ("refuse-launch", 2 * ["ok", "failed", "ok"]),
+        # Rank 0's arrays were on that GPU.
+        ("crash", ["skipped", "failed", "ok", "skipped", "skipped", "ok"]),
     ],
 )
 def test_a_rank_that_fails_hangs_nobody(gpus, fault, statuses):
     case = (*PLAIN, "--memory", "next-rank", "--kernel", "daxpy,copy", "--csv")
     rows = jobs(gpus(GPUS=3, FAULT=fault, FAULT_GPU=1)(3, *case, status=1).rows)
-    assert column(rows, "status") == 2 * statuses
+    assert column(rows, "status") == statuses
     assert ("on rank1, which owns the memory" in rows[0]["notes"]) == (fault == "crash")
 
 

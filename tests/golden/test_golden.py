@@ -178,7 +178,9 @@ def steady(program, tmp_path):
 @pytest.mark.parametrize("preset", PRESETS)
 def test_a_preset_in_every_format(steady, tmp_path, preset):
     outputs = " ".join(f"--output a.{extension}" for extension in ABRIDGERS)
-    result = steady(f"--preset {preset} {outputs}", **PRESETS[preset])
+    # The simulated time of a bounce depends on the order in which its threads come.
+    threads = "--threads 1" if preset == "small" else ""
+    result = steady(f"--preset {preset} {threads} {outputs}", **PRESETS[preset])
     compare(f"{preset}.txt", screen(result))
     for extension, abridge in ABRIDGERS.items():
         compare(f"{preset}.{extension}.txt", abridge((tmp_path / f"a.{extension}").read_text()))
