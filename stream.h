@@ -27,9 +27,10 @@ extern const struct kernel kernels[KERNEL_COUNT];
 /* PLACE_RANK + n is device memory that rank n of this machine lends, and PLACE_NO_RANK what no rank
  * is there to lend. Its index is still this rank's number for the GPU, so that all that depends on
  * the hardware alone need not ask whose memory it is. */
-enum { PLACE_CPU, PLACE_NUMA, PLACE_GPU, PLACE_NO_RANK, PLACE_RANK };
+enum { PLACE_CPU, PLACE_NUMA, PLACE_CORE, PLACE_GPU, PLACE_NO_RANK, PLACE_RANK };
 
-/* A processor or a memory. The index of a NUMA node or GPU that this rank lacks is negative. */
+/* A processor or a memory. The index of a NUMA node, core or GPU that this rank lacks is negative.
+ */
 struct place {
     int kind;
     int index;
@@ -168,6 +169,10 @@ struct sample {
     struct sample_result result;
 };
 
+/* Before a sample between two cores starts its clock, so that both threads are known to be there.
+ */
+enum { HANDSHAKE_PASSES = 1 };
+
 enum gpu_method { GPU_CANNOT, GPU_LOOPS, GPU_COPY_ENGINE, GPU_ONE_THREAD };
 
 /* A kind of kernel: one file in src/kernels/. */
@@ -181,6 +186,7 @@ struct kernel_kind {
     uint64_t spare_bytes; /* that it uses beyond the end of z */
 
     /* Its rules for the plan, all optional. */
+    int default_samples;          /* instead of sampling until the figure is steady */
     const char *threaded_variant; /* on a GPU, the one in which the host's threads do the work */
     /* Completes what was asked, once the job has its places and its variant. */
     void (*settle)(struct job *job);
@@ -203,6 +209,8 @@ struct kernel_kind {
     const char *const *gpu_variants;
     struct loop_tally (*cpu_loop)(const struct loop_work *work); /* if THREADED */
     void (*cpu_serial)(const struct sample_request *request, struct sample_result *result);
+    /* For a kernel between two cores, on each of its two threads. Returns the passes made. */
+    uint32_t (*cpu_exchange)(const struct task *task, int thread, uint64_t first, uint32_t passes);
     enum gpu_method gpu_method;
 };
 

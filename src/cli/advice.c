@@ -40,7 +40,7 @@ static const struct counterpart {
     {"-", "bidir*", "use --both-ways"},
     {PLACES, "[0-9] [0-9][0-9]", "put gpu or numa before the number"},
     {"memory elements", "[0-9]*[kmgt] [0-9]*[b%]", "use --size for the bytes in each array"},
-    {"threads", "0*", "this is a count; to choose cores, start polystream under taskset"},
+    {"threads", "0*", "this is a count; to choose cores, use --on core0 or taskset"},
 };
 
 static bool fits_any(const char *patterns, const char *word) {

@@ -7,8 +7,9 @@
 
 enum { MOST_INDEX_DIGITS = 4 };
 
-const char *const term_names[] = {"cpu",       "numa",      "gpu",       "local",    "own",
-                                  "each-numa", "each-gpu",  "each-peer", "all-numa", "all-gpus",
+const char *const term_names[] = {"cpu",       "numa",      "core",      "gpu",
+                                  "local",     "own",       "each-numa", "each-core",
+                                  "each-gpu",  "each-peer", "all-numa",  "all-gpus",
                                   "all-peers", "next-rank", "each-rank", NULL};
 
 static bool parse_term(const char *text, size_t length, struct term *term) {
@@ -18,7 +19,7 @@ static bool parse_term(const char *text, size_t length, struct term *term) {
             continue;
         }
         const size_t digits = strspn(text + name_length, "0123456789");
-        const bool numbered = term->kind == TERM_NUMA || term->kind == TERM_GPU;
+        const bool numbered = term->kind > TERM_CPU && term->kind <= TERM_GPU;
         term->index = numbered ? (int)strtol(text + name_length, NULL, 10) : 0;
         return name_length + digits == length && numbered == (digits > 0) &&
                digits <= MOST_INDEX_DIGITS;
@@ -53,12 +54,13 @@ bool parse_places(const struct option *option, const char *text, struct place_pa
         struct term term = {.weight = 1};
         if (!parse_term(rest, length, &term) ||
             (runners && (RELATIVE_TERMS >> term.kind & 1) != 0)) {
-            return INVALID(
-                error,
-                "--%s '%.60s': expected cpu, numaN, gpuN, each-numa, each-gpu, all-numa, all-gpus%s"
-                ", or several joined by +",
-                option->name, text,
-                runners ? "" : ", local, own, each-peer, all-peers, next-rank, each-rank");
+            return INVALID(error,
+                           "--%s '%.60s': expected cpu, numaN, coreN, gpuN, each-numa, each-core, "
+                           "each-gpu, all-numa, all-gpus%s"
+                           ", or several joined by +",
+                           option->name, text,
+                           runners ? ""
+                                   : ", local, own, each-peer, all-peers, next-rank, each-rank");
         }
         for (const struct term *earlier = pattern->term; earlier < pattern->term + pattern->count;
              earlier++) {

@@ -49,6 +49,21 @@ static void follow_pointers(const struct batch *batch, struct sample *sample, do
     sample->result.chaser = sched_getcpu();
 }
 
+/* Either thread knows that the other has done its half, so one reports the passes. */
+static void exchange_lines(const struct member *member, struct sample *sample, double *start,
+                           double *end) {
+    const struct kernel_kind *kind = member->job->kernel->kind;
+    const uint64_t first = sample->task->array[ARRAY_A][0]->position;
+    (void)kind->cpu_exchange(sample->task, member->index, first, HANDSHAKE_PASSES);
+    *start = now_seconds();
+    const uint32_t passes = kind->cpu_exchange(sample->task, member->index,
+                                               first + HANDSHAKE_PASSES, sample->request.passes);
+    *end = now_seconds();
+    if (member->index == 0) {
+        sample->result.passes = passes;
+    }
+}
+
 static void run_member(const struct member *member, void *context) {
     const struct batch *batch = context;
     struct sample *sample = batch->at[member->job_index];
@@ -69,6 +84,8 @@ static void run_member(const struct member *member, void *context) {
     }
     if (kind->cpu_serial != NULL) {
         follow_pointers(batch, sample, &start, &end);
+    } else if (kind->cpu_exchange != NULL) {
+        exchange_lines(member, sample, &start, &end);
     } else {
         sum = sample->request.mode == RUN_PASSES ? workload_run(&state->workload, member)
                                                  : load_run(state->load, &state->workload, member);
@@ -175,7 +192,7 @@ static bool finish(const struct batch *batch, double *interval, struct error *er
         }
         if (batch->at[j]->request.mode != RUN_PASSES) {
             load_finish(state->load, &state->workload, result);
-        } else if (job->kernel->kind->cpu_serial == NULL) {
+        } else if (measures_rate(job)) {
             result->passes = workload_passes_done(&state->workload);
         }
         result->seconds = state->times.last_end - state->times.first_start;

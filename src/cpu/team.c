@@ -11,14 +11,27 @@
 /* Assumed where hwloc knows no cache, so that default arrays are still large. */
 static const uint64_t assumed_cache_bytes = 32 * MIB;
 
+static bool belongs_to(struct place runner, const struct hardware_thread *thread) {
+    if (runner.kind == PLACE_CORE) {
+        return core_of(topology(), thread->object) ==
+               core_of(topology(), find_core(runner.index)->object);
+    }
+    return runner.kind != PLACE_NUMA || thread->node == runner.index;
+}
+
 /* The hardware threads that a job may use, in the order in which it takes them. */
 static int list_usable(const struct job *job, const struct hardware_thread **usable) {
+    if (is_between_cores(job->kernel)) {
+        usable[0] = find_core(job->on.index);
+        usable[1] = find_core(job->side[SIDE_FROM].at[0].index);
+        return 2;
+    }
     const struct hardware_thread *all =
         topology()->order[job->asked[AXIS_BIND] == BIND_CLOSE ? ORDER_CLOSE : ORDER_SPREAD];
     hwloc_obj_t chase_core = NULL; /* a load leaves the first core to its chase */
     int count = 0;
     for (int i = 0; i < topology()->count; i++) {
-        if (job->on.kind == PLACE_NUMA && all[i].node != job->on.index) {
+        if (!belongs_to(job->on, &all[i])) {
             continue;
         }
         hwloc_obj_t core = job->is_load ? core_of(topology(), all[i].object) : NULL;
@@ -41,8 +54,9 @@ static int default_bind(void) {
 static int default_threads(const struct job *job) {
     const struct machine *machine = job->machine;
     const int runners = MAX(job->cpu_runners, 1);
-    const int cores =
-        job->on.kind == PLACE_NUMA ? find_node(machine, job->on.index)->cores : machine->cores;
+    const int cores = job->on.kind == PLACE_NUMA   ? find_node(machine, job->on.index)->cores
+                      : job->on.kind == PLACE_CORE ? 1
+                                                   : machine->cores;
     const char *setting = getenv("OMP_NUM_THREADS");
     /* An unset variable in a job script leaves it empty, which must not count as a setting. */
     if (is_gpu(job->on) || setting == NULL || strtol(setting, NULL, 10) <= 0) {
@@ -148,7 +162,16 @@ static bool has_peak(const struct job *job, int first_node, int last_node) {
 bool team_describe(struct job *job, struct error *error) {
     if (job->asked[AXIS_BIND] == AUTO) {
         const int bind = default_bind();
-        job->asked[AXIS_BIND] = bind == BIND_NONE && is_loaded(job) ? BIND_SPREAD : bind;
+        const bool needs_cores = is_loaded(job) || job->on.kind == PLACE_CORE;
+        job->asked[AXIS_BIND] = bind == BIND_NONE && needs_cores ? BIND_SPREAD : bind;
+    }
+    if (job->on.kind == PLACE_CORE && job->asked[AXIS_BIND] == BIND_NONE) {
+        return POINTLESS(error, "--on %s binds its threads, so --bind none cannot be used",
+                         place_text(job->on).text);
+    }
+    if (is_between_cores(job->kernel) && job->cpu_runners > 1) {
+        return POINTLESS(error, "%s runs one pair at a time; put commas between the cores",
+                         job->kernel->name);
     }
     static const struct hardware_thread *team[MAX_THREADS];
     const int usable = list_usable(job, team);
@@ -176,7 +199,9 @@ bool team_describe(struct job *job, struct error *error) {
     /* Jobs on one processor have equal shares of its threads. */
     struct processor *processor = &job->processor;
     processor->first_thread = job->index_on_processor * (threads / job->jobs_on_processor);
-    threads = (job->kernel->kind->traits & THREADED) != 0 ? threads : job->jobs_on_processor;
+    threads = (job->kernel->kind->traits & THREADED) != 0 ? threads
+              : is_between_cores(job->kernel)             ? 2
+                                                          : job->jobs_on_processor;
     processor->threads = threads / job->jobs_on_processor;
     processor->oversubscribed = threads > usable || job->machine->cores_shared ||
                                 (threads + chasers) * job->cpu_runners > job->machine->cpu_quota;
@@ -199,7 +224,7 @@ static bool bind_thread(const struct member *member, const struct hardware_threa
     hwloc_bitmap_t any = job->asked[AXIS_BIND] == BIND_NONE ? hwloc_bitmap_alloc() : NULL;
     for (int i = 0; i < topology()->count && any != NULL; i++) {
         const struct hardware_thread *other = &topology()->order[ORDER_CLOSE][i];
-        if (job->on.kind != PLACE_NUMA || other->node == job->on.index) {
+        if (belongs_to(job->on, other)) {
             hwloc_bitmap_or(any, any, other->object->cpuset);
         }
     }

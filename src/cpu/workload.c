@@ -201,8 +201,8 @@ void workload_divide(struct workload *workload, const struct sample *sample) {
     }
     /* Threads that take turns on a core would each find their small share in its private cache. */
     workload->equal_time = sample->request.mode == RUN_PASSES && job->segments == 1 &&
-                           job->processor.threads > 1 && !job->processor.oversubscribed &&
-                           fits_in_caches(job);
+                           workload->loop != NULL && job->processor.threads > 1 &&
+                           !job->processor.oversubscribed && fits_in_caches(job);
     if (workload->equal_time) {
         fill_pool(&workload->pool, &workload->division, sample->request.passes,
                   job->kernel->shape == SHAPE_UPDATE ? MAX_UPDATE_PASSES : INT32_MAX,

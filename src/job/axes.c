@@ -2,7 +2,8 @@
 
 #define NAMES(...) ((const char *const[]){__VA_ARGS__, NULL})
 #define KERNEL_NAME(name, ...) #name,
-static const char *const kernel_names[] = {KERNELS(KERNEL_NAME) OTHER_KERNELS(KERNEL_NAME) NULL};
+#define OTHER_NAME(id, name, ...) name,
+static const char *const kernel_names[] = {KERNELS(KERNEL_NAME) OTHER_KERNELS(OTHER_NAME) NULL};
 /* A load stops in mid-pass, which leaves no known result in an array that is changed in place. */
 static const char *const load_names[] = {DEFAULT_KERNELS(KERNEL_NAME) NULL};
 

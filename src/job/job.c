@@ -100,7 +100,7 @@ bool prefetch_arrays(const struct task *task, void *stream, struct error *error)
 }
 
 struct phrase place_text(struct place place) {
-    static const char *const kinds[] = {"cpu", "numa", "gpu", "rank"};
+    static const char *const kinds[] = {"cpu", "numa", "core", "gpu", "rank"};
     const int number = is_borrowed(place) ? lender_of(place) : place.index;
     struct phrase phrase;
     SET_TEXT(phrase.text, "%s", kinds[MIN(place.kind, PLACE_NO_RANK)]);

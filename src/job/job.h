@@ -36,6 +36,10 @@ static inline bool is_tuned(const struct kernel *kernel) {
     return (kernel->kind->traits & TUNED) != 0;
 }
 
+static inline bool is_between_cores(const struct kernel *kernel) {
+    return kernel->kind->cpu_exchange != NULL;
+}
+
 /* True of a chase under --load, also at 0%, and of its load. */
 static inline bool is_loaded(const struct job *job) {
     return job->asked[AXIS_LOAD] >= 0;

@@ -47,7 +47,7 @@ static void find_parts(struct ledger *ledger, const struct row *row, struct obse
                 }
             }
         }
-        if (counts && runner->kind == PLACE_CPU) {
+        if (counts && (runner->kind == PLACE_CPU || runner->kind == PLACE_CORE)) {
             touch_nodes(ledger, row, &row->context.runner_nodes, &seen->parts);
         } else if (counts) {
             (void)touch(ledger, row, *runner, &seen->parts);

@@ -134,7 +134,8 @@ void note_parts(struct ledger *ledger, const struct row *row) {
     }
     if (is_part(row)) {
         note_part(ledger, row);
-    } else if (!is_total(row) && runner_of(row).kind != PLACE_CPU && runner_of(row).index >= 0) {
+    } else if (!is_total(row) && runner_of(row).kind != PLACE_CPU &&
+               runner_of(row).kind != PLACE_CORE && runner_of(row).index >= 0) {
         note_runner(ledger, row);
     }
 }

@@ -36,10 +36,12 @@ enum shape {
     X(daxpy, "", 1, SHAPE_UPDATE, 3, z + s * a) \
     X(nstream, "", 2, SHAPE_UPDATE, 3, z + a + s * b)
 
-/* Kernels that are not loops over elements: X(name, inputs, shape, kind, description). */
-#define OTHER_KERNELS(X)                                              \
-    X(memcpy, 1, SHAPE_STORE, memcpy_kind, "the platform's own copy") \
-    X(latency, 1, SHAPE_READ, chase_kind, "a dependent pointer chase")
+/* Kernels that are not loops over elements: X(id, name, inputs, shape, kind, description). */
+#define OTHER_KERNELS(X)                                                          \
+    X(memcpy, "memcpy", 1, SHAPE_STORE, memcpy_kind, "the platform's own copy")   \
+    X(latency, "latency", 1, SHAPE_READ, chase_kind, "a dependent pointer chase") \
+    X(core_to_core, "core-to-core", 1, SHAPE_READ, core_to_core_kind,             \
+      "a modified line's way from the core in --from to the one in --on")
 
 #define KERNEL_ID(name, ...) KERNEL_##name,
 enum kernel_id { KERNELS(KERNEL_ID) OTHER_KERNELS(KERNEL_ID) KERNEL_COUNT };

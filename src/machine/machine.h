@@ -110,7 +110,7 @@ struct machine {
     int *rank_pids;              /* their process ids, by that number */
     struct lender *lenders; /* by that number; NULL unless the run names another rank's memory */
     /* On any rank: all ranks expand `each-` lists alike. */
-    int most_own_gpus, most_nodes, most_local_ranks;
+    int most_own_gpus, most_nodes, most_cores, most_local_ranks;
 };
 
 /* Sets the peaks of the host and of its nodes. `given_gbps` stands in for the detected one, unless

@@ -92,3 +92,13 @@ void order_threads(struct topology *topology) {
     deal(spread, spread, count, same_node);
     deal(spread, spread, count, same_socket);
 }
+
+const struct hardware_thread *find_core(int number) {
+    const struct hardware_thread *all = topology()->order[ORDER_CLOSE];
+    for (const struct hardware_thread *thread = all; thread < all + topology()->count; thread++) {
+        if (thread->sibling == 0 && (int)thread->object->os_index == number) {
+            return thread;
+        }
+    }
+    return NULL;
+}

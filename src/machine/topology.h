@@ -49,6 +49,9 @@ bool is_new_cache(hwloc_obj_t cache);
 /* thread_order.c. Fills topology->order and ->count from ->allowed. */
 void order_threads(struct topology *topology);
 
+/* The first allowed thread of a core, by its number; NULL if there is none. */
+const struct hardware_thread *find_core(int number);
+
 /* nodes.c */
 bool list_nodes(struct machine *machine, struct error *error);
 void read_memory_policy(struct machine *machine);

@@ -1,4 +1,5 @@
 /* From the terms of a place to this machine's places. */
+#include "machine/topology.h"
 #include "plan/choice.h"
 
 static void add(struct places *places, int kind, int index) {
@@ -6,6 +7,11 @@ static void add(struct places *places, int kind, int index) {
     if (!places->too_many) {
         places->at[places->count++] = (struct place){kind, index};
     }
+}
+
+/* Every core comes before any core's second thread. */
+static int nth_core(int n) {
+    return (int)topology()->order[ORDER_CLOSE][n].object->os_index;
 }
 
 static struct place local_memory(int64_t backend, const struct machine *machine,
@@ -88,6 +94,7 @@ struct places expand_places(const struct choice *choice, enum axis_id axis,
         switch (term->kind) {
         case TERM_CPU:
         case TERM_NUMA:
+        case TERM_CORE:
         case TERM_GPU:
             add(&places, (int)term->kind, term->index);
             break;
@@ -95,7 +102,7 @@ struct places expand_places(const struct choice *choice, enum axis_id axis,
         case TERM_OWN:
             if (runner != NULL) {
                 const struct place near =
-                    term->kind == TERM_OWN
+                    term->kind == TERM_OWN && runner->kind != PLACE_CORE
                         ? *runner
                         : local_memory(chosen(choice, AXIS_BACKEND), machine, *runner);
                 add(&places, near.kind, near.index);
@@ -104,6 +111,9 @@ struct places expand_places(const struct choice *choice, enum axis_id axis,
         case TERM_EACH_NUMA:
             add(&places, PLACE_NUMA,
                 member < machine->node_count ? machine->nodes[member].index : -1);
+            break;
+        case TERM_EACH_CORE:
+            add(&places, PLACE_CORE, member < machine->cores ? nth_core(member) : -1);
             break;
         case TERM_ALL_NUMA:
             for (const struct numa_node *node = machine->nodes;
@@ -165,7 +175,7 @@ struct places cores_beside(const struct machine *machine, const struct numa_node
 }
 
 _Static_assert((int)TERM_CPU == PLACE_CPU && (int)TERM_NUMA == PLACE_NUMA &&
-                   (int)TERM_GPU == PLACE_GPU,
+                   (int)TERM_CORE == PLACE_CORE && (int)TERM_GPU == PLACE_GPU,
                "a plain term is its own place");
 
 bool place_exists(struct place place, bool as_memory, const struct machine *machine,
@@ -190,7 +200,16 @@ bool place_exists(struct place place, bool as_memory, const struct machine *mach
     }
     if (place.index < 0) {
         return UNAVAILABLE(error, "this rank has fewer %s than another",
-                           is_gpu(place) ? "GPUs" : "NUMA nodes");
+                           is_gpu(place)              ? "GPUs"
+                           : place.kind == PLACE_CORE ? "cores"
+                                                      : "NUMA nodes");
+    }
+    if (place.kind == PLACE_CORE) {
+        return find_core(place.index) != NULL ||
+               UNAVAILABLE(
+                   error,
+                   "core%d is not the first hardware thread of a core that this process may use",
+                   place.index);
     }
     if (is_gpu(place)) {
         return place.index < machine->gpu_count ||

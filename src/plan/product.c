@@ -14,12 +14,14 @@ static struct place_pattern default_places[] = {
     ONE_TERM(TERM_CPU),
     ONE_TERM(TERM_EACH_GPU),
     ONE_TERM(TERM_ALL_GPUS),
+    ONE_TERM(TERM_EACH_CORE),
 };
 static struct value default_runners[] = {
     {.places = &default_places[0], .text = "cpu"},
     {.places = &default_places[1], .text = "each-gpu"},
     {.places = &default_places[2], .text = "all-gpus"},
 };
+static struct value each_core = {.places = &default_places[3], .text = "each-core"};
 #define KERNEL_VALUE(name, ...) {.number = KERNEL_##name},
 static struct value default_kernels[] = {DEFAULT_KERNELS(KERNEL_VALUE)};
 static struct value loaded_kernel = {.number = DEFAULT_UNDER_LOAD};
@@ -99,6 +101,11 @@ static struct values values_of(const struct choice *choice, enum axis_id axis) {
     if (choice->set->axis[axis].count > 0) {
         return choice->set->axis[axis];
     }
+    const struct values *kernel_list = &choice->set->axis[AXIS_KERNEL];
+    if ((axis == AXIS_ON || axis == AXIS_MEMORY) && kernel_list->count == 1 &&
+        is_between_cores(&kernels[kernel_list->at->number])) {
+        return (struct values){&each_core, 1};
+    }
     if (axis == AXIS_ON && chosen(choice, AXIS_BACKEND) == AUTO) {
         return (struct values){default_runners, COUNT_OF(default_runners)};
     }
@@ -115,6 +122,9 @@ static struct values values_of(const struct choice *choice, enum axis_id axis) {
 static int count_members(const struct value *value, const struct machine *machine) {
     if (count_terms(value, 1 << TERM_EACH_NUMA) > 0) {
         return MAX(machine->most_nodes, 1);
+    }
+    if (count_terms(value, 1 << TERM_EACH_CORE) > 0) {
+        return machine->most_cores;
     }
     if (count_terms(value, 1 << TERM_EACH_RANK) > 0) {
         return MAX(machine->most_local_ranks - 1, 1);

@@ -8,10 +8,12 @@ enum { MAX_CASES = 1000000, MAX_SETS = 16, MAX_SAMPLES = 1000000, MAX_LABEL_BYTE
 enum term_kind {
     TERM_CPU,
     TERM_NUMA,
+    TERM_CORE,
     TERM_GPU,
     TERM_LOCAL,
     TERM_OWN,
     TERM_EACH_NUMA,
+    TERM_EACH_CORE,
     TERM_EACH_GPU,
     TERM_EACH_PEER,
     TERM_ALL_NUMA,
@@ -37,8 +39,8 @@ struct place_pattern {
 
 /* Sets of terms, a bit each. */
 enum {
-    EACH_TERMS =
-        1 << TERM_EACH_NUMA | 1 << TERM_EACH_GPU | 1 << TERM_EACH_PEER | 1 << TERM_EACH_RANK,
+    EACH_TERMS = 1 << TERM_EACH_NUMA | 1 << TERM_EACH_CORE | 1 << TERM_EACH_GPU |
+                 1 << TERM_EACH_PEER | 1 << TERM_EACH_RANK,
     RANK_TERMS = 1 << TERM_NEXT_RANK | 1 << TERM_EACH_RANK,
     PEER_TERMS = 1 << TERM_EACH_PEER | 1 << TERM_ALL_PEERS,
     GPU_TERMS = 1 << TERM_GPU | 1 << TERM_EACH_GPU | 1 << TERM_ALL_GPUS | PEER_TERMS | RANK_TERMS,

@@ -204,6 +204,10 @@ static bool check_possible(const struct job *job, struct error *error) {
     }
     FOR_EACH_BUFFER(job, array, segment) {
         const struct place place = place_of(job, side_of(array), segment);
+        if (place.kind == PLACE_CORE && !is_between_cores(job->kernel)) {
+            return INVALID(error, "%s cannot have arrays in a core; name its NUMA node",
+                           job->kernel->name);
+        }
         if (is_borrowed(place) && (!is_gpu(job->on) || backend == BACKEND_MANAGED)) {
             return INVALID(error, "another rank lends only device memory, and only to a GPU; try "
                                   "--backend device --on each-gpu");
@@ -323,6 +327,9 @@ static void start_case(struct bench_case *bench, const struct choice *choice) {
     bench->sampling = choice->set->sampling;
     bench->set = (int)(choice->set - choice->request->sets);
     bench->varying = bench->rank_distance = 0;
+    if (bench->sampling.samples == 0 && bench->sampling.seconds == 0) {
+        bench->sampling.samples = chosen_kernel(choice)->kind->default_samples;
+    }
     for (enum axis_id axis = 0; axis < AXIS_COUNT; axis++) {
         const bool used = uses_axis(choice, axis);
         bench->value[axis] = used ? choice->value[axis] : NULL;
@@ -348,6 +355,12 @@ void resolve_case(const struct choice *choice, const struct platform *platform,
     struct error *skip = &bench->skip;
     const struct places runners = find_runners(choice, &platform->machine);
     const bool peerless = add_jobs(bench, choice, platform, &runners);
+    /* A list of cores for the other end leaves out the runner, as a list of peers does. */
+    if (count_terms(bench->value[side_axis(choice, SIDE_FROM)], 1 << TERM_EACH_CORE) > 0 &&
+        bench->job_count == 1 && same_place(bench->jobs->on, bench->jobs->side[SIDE_FROM].at[0])) {
+        bench->job_count = 0;
+        return;
+    }
     bool ok = check_runners(bench, skip) &&
               (!runners.too_many ||
                UNAVAILABLE(skip, "a join can have at most %d processors", MAX_JOINED));

@@ -15,14 +15,14 @@ static double bytes_per_touched_byte(const struct job *job) {
 }
 
 /* A GPU's copy between two places always crosses their link; the CPU's can stay in its cache.
- * Pages that migrate cross it in every pass too. */
+ * Pages that migrate, and lines that go between cores, are moved in every pass too. */
 static bool is_transfer(const struct job *job) {
     for (int segment = 0; segment < job->segments && uses_copy_engine(job); segment++) {
         if (are_apart(place_of(job, SIDE_FROM, segment), place_of(job, SIDE_TO, segment))) {
             return true;
         }
     }
-    return migrates(job);
+    return migrates(job) || is_between_cores(job->kernel);
 }
 
 /* A pass in order never meets a line twice. Shuffled granules that share a line do, at any

@@ -111,6 +111,7 @@ bool share_machine(struct machine *machine, const struct ranks *ranks, struct er
     machine->local_ranks = ranks->local_count;
     machine->local_rank = ranks->local_rank;
     machine->most_local_ranks = (int)most_on_any_rank(ranks, ranks->local_count);
+    machine->most_cores = (int)most_on_any_rank(ranks, machine->cores);
     machine->most_nodes = (int)most_on_any_rank(ranks, machine->node_count);
     exchange(machine, ranks, all);
     divide(machine, ranks, all);

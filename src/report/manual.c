@@ -80,7 +80,8 @@ static const char *const sections[SECTION_COUNT] = {
 static const struct entry places[] = {
     {"cpu", "all the cores that this process may use, or the host's memory"},
     {"numaN, gpuN", "one NUMA node or one GPU, such as gpu0, or its memory"},
-    {"each-numa, each-gpu", "each of them in turn"},
+    {"coreN", "one core, by Linux's number for its first hardware thread"},
+    {"each-numa, each-core, each-gpu", "each of them in turn"},
     {"A+B", "in --on, both run at the same time; for arrays, half lives in each"},
     {"A:3+B:1", "for arrays: three quarters live in A; a weight may be 0"},
     {"all-numa, all-gpus", "all of them at the same time, as if joined by +"},

@@ -1,6 +1,7 @@
 /* The columns that say what a job or a part is. */
 #include "base/build.h"
 #include "job/job.h"
+#include "machine/topology.h"
 #include "results/results.h"
 #include "results/text.h"
 
@@ -61,8 +62,9 @@ static double capacity_bytes(const struct machine *machine, const struct places 
         bytes += gpu != NULL ? (double)gpu->total_bytes : 0;
         for (const struct numa_node *node = machine->nodes;
              node < machine->nodes + machine->node_count && !is_gpu(*place); node++) {
-            const bool counts =
-                place->kind == PLACE_CPU ? node->kind < NODE_GPU : node->index == place->index;
+            const bool counts = place->kind == PLACE_CPU
+                                    ? node->kind < NODE_GPU
+                                    : place->kind == PLACE_NUMA && node->index == place->index;
             bytes += counts ? (double)node->total_bytes : 0;
         }
     }
@@ -86,9 +88,13 @@ static void describe_processor(struct row *row, const struct machine *machine, s
     } else if (!is_gpu(place)) {
         SET_TEXT(row->device, "%s", machine->cpu_name);
     }
+    const struct hardware_thread *core = place.kind == PLACE_CORE ? find_core(place.index) : NULL;
+    const int own_node = core != NULL               ? core->node
+                         : place.kind == PLACE_NUMA ? place.index
+                                                    : NO_NODE;
     for (const struct numa_node *node = machine->nodes;
          node < machine->nodes + machine->node_count && !is_gpu(place); node++) {
-        if (node->cores > 0 && (place.kind == PLACE_CPU || place.index == node->index)) {
+        if (node->cores > 0 && (place.kind == PLACE_CPU || own_node == node->index)) {
             add_node(&context->runner_nodes, node->index);
             context->node_ranks = MAX(context->node_ranks, node->ranks);
             context->memory_kind = node->kind;

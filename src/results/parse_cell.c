@@ -33,8 +33,11 @@ static bool take_word(const char **text, const char *word) {
 
 /* A place that the rank lacked has no number. */
 static bool take_place(const char **text, struct place *place) {
-    static const char *const kinds[] = {
-        [PLACE_CPU] = "cpu", [PLACE_NUMA] = "numa", [PLACE_GPU] = "gpu", [PLACE_NO_RANK] = "rank"};
+    static const char *const kinds[] = {[PLACE_CPU] = "cpu",
+                                        [PLACE_NUMA] = "numa",
+                                        [PLACE_CORE] = "core",
+                                        [PLACE_GPU] = "gpu",
+                                        [PLACE_NO_RANK] = "rank"};
     int kind = 0;
     while (kind < COUNT_OF(kinds) && !take_word(text, kinds[kind])) {
         kind++;
