@@ -1,18 +1,6 @@
 #include "report/closing.h"
 
-#include "report/output.h"
-
 #include <string.h>
-
-void say_complaints(const struct verdict *verdict) {
-    const struct complaints *complaints = &verdict->complaints;
-    for (int i = 0; i < MIN(complaints->count, MOST_COMPLAINTS); i++) {
-        char more[32];
-        SET_TEXT(more, "and %d more", complaints->count - i);
-        const bool last_of_many = i + 1 == MOST_COMPLAINTS && complaints->count > MOST_COMPLAINTS;
-        say(last_of_many ? more : complaints->text[i]);
-    }
-}
 
 void write_named_parts(struct page page, const struct verdict *verdict, bool of_many_ranks) {
     static const char *const leads[] = {[STATUS_OK] = "NOTED ",

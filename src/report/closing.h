@@ -4,8 +4,6 @@
 #include "report/format.h"
 #include "report/layout.h"
 
-/* On standard error: what was asked for and not measured. */
-void say_complaints(const struct verdict *verdict);
 /* The parts that stand out, for a table that has no line for each. */
 void write_named_parts(struct page page, const struct verdict *verdict, bool of_many_ranks);
 /* What was verified, and the verdict. */

@@ -110,6 +110,17 @@ bool output_has_file(void) {
     return has_file;
 }
 
+/* What was asked for and not measured. */
+static void say_complaints(const struct verdict *verdict) {
+    const struct complaints *complaints = &verdict->complaints;
+    for (int i = 0; i < MIN(complaints->count, MOST_COMPLAINTS); i++) {
+        char more[32];
+        SET_TEXT(more, "and %d more", complaints->count - i);
+        const bool last_of_many = i + 1 == MOST_COMPLAINTS && complaints->count > MOST_COMPLAINTS;
+        say(last_of_many ? more : complaints->text[i]);
+    }
+}
+
 /* At once, since the other outputs may go on for hours. */
 static void say_if_lost(const struct channel *channel, bool was_sound) {
     if (was_sound && channel->error.cause != CAUSE_NONE && channel < channels + asked &&
