@@ -282,7 +282,7 @@ static bool check_combinations(struct command *command, struct error *error) {
         return INVALID(error, "--tolerance needs --expect, as in --expect good.csv --tolerance 5");
     }
     if (command->lock_clocks != 0 && !may_use_gpu(&command->request)) {
-        return INVALID(error, "--lock-clocks reaches no job: it is for jobs that run on a GPU");
+        return INVALID(error, "--lock-clocks reaches no job: it is only for a GPU; leave it out");
     }
     if (command->csv && command->output.format != AUTO && command->output.format != FORMAT_CSV) {
         return INVALID(error,

@@ -28,15 +28,7 @@ static void empty_share(const struct division *division, int owner, uint32_t pas
 void take_chunks(const struct division *division, int taker, uint32_t pass, chunk_function *work,
                  void *context) {
     const int domain = division->domains[taker];
-    if (domain == NO_STEALING) {
-        const struct span own = division->shares[taker].span;
-        for (uint64_t done = 0; done < own.count; done += division->largest) {
-            work(taker, (struct span){own.first + done, MIN(own.count - done, division->largest)},
-                 context);
-        }
-        return;
-    }
-    for (int i = 0; i < division->count; i++) {
+    for (int i = 0; i < (domain == NO_STEALING ? 1 : division->count); i++) {
         const int owner = (taker + i) % division->count;
         if (division->domains[owner] == domain) {
             empty_share(division, owner, pass, work, context);

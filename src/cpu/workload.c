@@ -98,15 +98,15 @@ static void describe_share(struct worker *worker, int owner) {
     }
 }
 
-static void run_turn(struct worker *worker, int owner, struct turn turn) {
+static void run_portion(struct worker *worker, int owner, struct portion portion) {
     const struct job *job = worker->member->job;
     if (owner != worker->owner) {
         describe_share(worker, owner);
     }
     for (struct loop_work *work = worker->work; work < worker->work + job->segments; work++) {
-        work->passes = turn.passes;
-        work->chunk =
-            chunk_in_share(job, turn.chunk, worker->longest, worker->granules[work - worker->work]);
+        work->passes = portion.passes;
+        work->chunk = chunk_in_share(job, portion.chunk, worker->longest,
+                                     worker->granules[work - worker->work]);
         if (work->chunk.count > 0) {
             const struct loop_tally tally = worker->workload->loop(work);
             worker->sum += tally.sum;
@@ -116,7 +116,7 @@ static void run_turn(struct worker *worker, int owner, struct turn turn) {
 }
 
 static void run_chunk(int owner, struct span chunk, void *context) {
-    run_turn(context, owner, (struct turn){chunk, 1});
+    run_portion(context, owner, (struct portion){chunk, 1});
 }
 
 double workload_run(struct workload *workload, const struct member *member) {
@@ -126,13 +126,13 @@ double workload_run(struct workload *workload, const struct member *member) {
     struct worker worker = {.workload = workload, .member = member, .owner = -1};
     struct share *share = &workload->division.shares[member->index];
     if (workload->equal_time) {
-        for (struct turn turn;
-             take_turn(&workload->pool, &workload->division, member->index, &turn);) {
-            run_turn(&worker, member->index, turn);
+        for (struct portion portion;
+             take_portion(&workload->pool, &workload->division, member->index, &portion);) {
+            run_portion(&worker, member->index, portion);
         }
         share->finished = worker.granules_done;
     } else if (job->segments == 1 && (alone || needs_whole_shares(job))) {
-        run_turn(&worker, member->index, (struct turn){share->span, passes});
+        run_portion(&worker, member->index, (struct portion){share->span, passes});
     } else {
         for (uint32_t pass = 0; pass < passes; pass++) {
             take_chunks(&workload->division, member->index, pass, run_chunk, &worker);
@@ -181,6 +181,13 @@ void workload_close(struct workload *workload) {
     free(workload->division.domains);
 }
 
+/* Threads that share a core would each find their small share in its private cache. And the pool
+ * counts granules, so a thread that repeated a short last one would be paid for whole ones. */
+static bool suits_equal_time(const struct job *job) {
+    return job->processor.threads > 1 && fits_in_caches(job) && job->segments == 1 &&
+           !job->processor.oversubscribed && touched_elements(job) % granule_elements(job) == 0;
+}
+
 void workload_divide(struct workload *workload, const struct sample *sample) {
     const struct job *job = sample->task->job;
     workload->sample = sample;
@@ -199,10 +206,8 @@ void workload_divide(struct workload *workload, const struct sample *sample) {
                                              .count;
         }
     }
-    /* Threads that take turns on a core would each find their small share in its private cache. */
-    workload->equal_time = sample->request.mode == RUN_PASSES && job->segments == 1 &&
-                           workload->loop != NULL && job->processor.threads > 1 &&
-                           !job->processor.oversubscribed && fits_in_caches(job);
+    workload->equal_time =
+        sample->request.mode == RUN_PASSES && workload->loop != NULL && suits_equal_time(job);
     if (workload->equal_time) {
         fill_pool(&workload->pool, &workload->division, sample->request.passes,
                   job->kernel->shape == SHAPE_UPDATE ? MAX_UPDATE_PASSES : INT32_MAX,
@@ -220,8 +225,8 @@ static void level_thread(const struct member *member, void *context) {
     struct levelling *levelling = context;
     const struct division *division = &levelling->workload->division;
     struct worker worker = {.workload = levelling->workload, .member = member, .owner = -1};
-    for (struct turn turn; catch_up(division, member->index, levelling->passes, &turn);) {
-        run_turn(&worker, member->index, turn);
+    for (struct portion portion; catch_up(division, member->index, levelling->passes, &portion);) {
+        run_portion(&worker, member->index, portion);
     }
     division->shares[member->index].finished += worker.granules_done;
 #pragma omp atomic

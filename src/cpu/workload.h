@@ -1,8 +1,8 @@
 /* A job's passes as calls of its loop, on the chunks that each thread takes. */
 #pragma once
 
+#include "cpu/pool.h"
 #include "cpu/team.h"
-#include "cpu/turns.h"
 #include "cpu/variants.h"
 
 struct workload {

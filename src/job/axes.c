@@ -7,9 +7,6 @@ static const char *const kernel_names[] = {KERNELS(KERNEL_NAME) OTHER_KERNELS(OT
 /* A load stops in mid-pass, which leaves no known result in an array that is changed in place. */
 static const char *const load_names[] = {DEFAULT_KERNELS(KERNEL_NAME) NULL};
 
-#define TRAIT_WORDS(name, words) words,
-const char *const trait_words[] = {TRAITS(TRAIT_WORDS) NULL};
-
 #define UNWRAP(...) __VA_ARGS__
 #define AXIS(id, fields, fallback_value, ...) \
     {{UNWRAP fields, .target = AXIS_##id}, fallback_value, .needs = __VA_ARGS__},

@@ -26,29 +26,25 @@ enum axis_id {
     AXIS_COUNT,
 };
 
-/* What is true of a job. An axis applies to the jobs that have all the traits that it needs. Those
- * from HAS_TYPE on come from the job's kind of kernel. The words follow "jobs that". */
-#define TRAITS(X)                                           \
-    X(ON_CPU, "run on the CPU")                             \
-    X(ON_GPU, "run on a GPU")                               \
-    X(MANAGED, "use --backend managed")                     \
-    X(UNMANAGED, "do not use managed memory")               \
-    X(DENSE, "have no stride")                              \
-    X(WRITES, "write an array")                             \
-    X(LOADED, "run under a --load")                         \
-    X(HAS_TYPE, "work on numbers")                          \
-    X(STRIDED, "can skip elements")                         \
-    X(THREADED, "run on several of the CPU's threads")      \
-    X(TUNED, "run one of the kernels from read to nstream") \
-    X(SERIAL, "measure latency")                            \
-    X(SHUFFLED, "can visit their arrays in any order")      \
-    X(HAS_VARIANTS, "have such a variant")
-
-#define TRAIT_BIT(name, words) name##_BIT,
-#define TRAIT(name, words) name = 1 << name##_BIT,
-enum { TRAITS(TRAIT_BIT) };
-enum trait { ANY_JOB = 0, TRAITS(TRAIT) };
-extern const char *const trait_words[]; /* by bit, ending in NULL */
+/* What is true of a job. An axis applies to the jobs that have all the traits that it needs. */
+enum trait {
+    ANY_JOB = 0,
+    ON_CPU = 1 << 0,
+    ON_GPU = 1 << 1,
+    MANAGED = 1 << 2,
+    UNMANAGED = 1 << 3,
+    DENSE = 1 << 4, /* it touches every element */
+    WRITES = 1 << 5,
+    LOADED = 1 << 6, /* a load runs beside it */
+    /* These come from its kind of kernel: */
+    HAS_TYPE = 1 << 7,
+    STRIDED = 1 << 8,
+    THREADED = 1 << 9,      /* the host's threads do its work */
+    TUNED = 1 << 10,        /* it has variants to search */
+    SERIAL = 1 << 11,       /* it leaves the rest of its processor idle */
+    SHUFFLED = 1 << 12,     /* it can visit its arrays at random */
+    HAS_VARIANTS = 1 << 13, /* it has variants to ask for */
+};
 
 enum option_kind {
     /* Lists, which fill an axis: */
@@ -97,6 +93,7 @@ struct axis {
     struct option option;
     int64_t fallback; /* the default: a number or AUTO */
     unsigned needs;
+    const char *is_for;        /* those jobs, in words */
     bool changes_buffer;       /* a case cannot take over arrays made under another value */
     bool changes_default_size; /* so a sweep along it may show another size on each line */
     const char *phrase;        /* a value in a heading; NULL if a heading shows it otherwise */

@@ -1,7 +1,7 @@
 /* The steps inside the plan: lists → choices → jobs → sizes. */
 #pragma once
 
-#include "plan/plan.h"
+#include "plan/case.h"
 
 /* One value from each list. */
 struct choice {

@@ -1,3 +1,5 @@
+#include "plan/plan.h"
+
 #include "plan/choice.h"
 
 /* Too large for a stack. */

@@ -23,9 +23,8 @@ void note_reach(struct reach *reach, const struct choice *choice) {
     }
 }
 
-static bool refuse(const char *option, const char *needs, struct error *error) {
-    return INVALID(error, "--%s reaches no job: it is for jobs that %s; leave it out", option,
-                   needs);
+static bool refuse(const char *option, const char *is_for, struct error *error) {
+    return INVALID(error, "--%s reaches no job: it is only for %s; leave it out", option, is_for);
 }
 
 bool check_reach(const struct reach *reach, const struct request *request, struct error *error) {
@@ -35,25 +34,17 @@ bool check_reach(const struct reach *reach, const struct request *request, struc
         if (list->count == 0 || list->at->typed == 0) {
             continue;
         }
-        struct phrase needs = {""};
-        for (int bit = 0; trait_words[bit] != NULL; bit++) {
-            if ((axes[axis].needs >> bit & 1) != 0) {
-                JOIN(needs.text, " and ", "%s", trait_words[bit]);
-            }
-        }
         for (int i = 0; axis == AXIS_VARIANT && i < MIN(list->count, MAX_VARIANTS); i++) {
             if (!reach->variant[i]) {
                 struct phrase option;
                 SET_TEXT(option.text, "variant %.60s", list->at[i].text);
-                return refuse(option.text, needs.text, error);
+                return refuse(option.text, axes[axis].is_for, error);
             }
         }
         if (!reach->axis[axis]) {
-            return refuse(
-                list->at->option,
-                axes[axis].needs != ANY_JOB ? needs.text : "have an array for it to place", error);
+            return refuse(list->at->option, axes[axis].is_for, error);
         }
     }
     return !request->lock_memory || reach->host_arrays ||
-           refuse("lock-memory", "have host or pinned arrays", error);
+           refuse("lock-memory", "host or pinned arrays", error);
 }

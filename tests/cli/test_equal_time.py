@@ -13,7 +13,7 @@ TEAM = (*BRIEF, "--threads", "3")
         ("--elements", "9"),
         ("--elements", "100003", "--type", "float"),
         ("--elements", "400009", "--variant", "portable-normal-s3-p512"),
-        ("--elements", "100003", "--random", "72"),
+        ("--elements", "99999", "--random", "72"),
         ("--elements", "400009", "--stride", "24"),
     ],
 )

@@ -1,6 +1,5 @@
 /* Equal time: threads of any speed do the sample's work between them, and end together. */
-#include "base/text.h"
-#include "cpu/turns.h"
+#include "cpu/workload.h"
 #include "unit.h"
 
 #include <math.h>
@@ -16,7 +15,8 @@ struct outcome {
     uint64_t done;
 };
 
-/* Whichever thread is free first takes the next turn. Each must go on where its last one ended. */
+/* Whichever thread is free first takes the next portion. Each must go on where its last one ended.
+ */
 static struct outcome run(const uint64_t *lengths, const double *speeds, uint32_t passes,
                           uint32_t most_passes, bool whole_passes) {
     double clock[THREADS] = {0};
@@ -32,18 +32,18 @@ static struct outcome run(const uint64_t *lengths, const double *speeds, uint32_
         for (int i = 0; i < THREADS; i++) {
             next = clock[i] < clock[next] ? i : next;
         }
-        struct turn turn;
-        if (!take_turn(&pool, &division, next, &turn)) {
+        struct portion portion;
+        if (!take_portion(&pool, &division, next, &portion)) {
             outcome.first_end = fmin(outcome.first_end, clock[next]);
             outcome.last_end = clock[next];
             clock[next] = INFINITY;
             running--;
             continue;
         }
-        assert_int_equal(turn.chunk.first, position[next] % lengths[next]);
-        assert_int_equal(turn.chunk.first % SMALLEST, 0);
-        assert_true(turn.chunk.count == lengths[next] || (turn.passes == 1 && !whole_passes));
-        const uint64_t work = turn.passes * turn.chunk.count;
+        assert_int_equal(portion.chunk.first, position[next] % lengths[next]);
+        assert_int_equal(portion.chunk.first % SMALLEST, 0);
+        assert_true(portion.chunk.count == lengths[next] || (portion.passes == 1 && !whole_passes));
+        const uint64_t work = portion.passes * portion.chunk.count;
         position[next] += work;
         outcome.done += work;
         clock[next] += (double)work / speeds[next];
@@ -83,12 +83,33 @@ TEST(a_slow_core_costs_only_its_own_share) {
 TEST(catching_up_ends_the_pass_under_way_and_then_makes_whole_ones) {
     shares[0].span = (struct span){0, 1001};
     shares[0].taken = 2 * 1001 + 16;
-    struct turn turn;
-    assert_true(catch_up(&division, 0, 7, &turn));
-    assert_true(turn.chunk.first == 16 && turn.chunk.count == 985 && turn.passes == 1);
-    assert_true(catch_up(&division, 0, 7, &turn));
-    assert_true(turn.chunk.count == 1001 && turn.passes == 4);
-    assert_false(catch_up(&division, 0, 7, &turn));
+    struct portion portion;
+    assert_true(catch_up(&division, 0, 7, &portion));
+    assert_true(portion.chunk.first == 16 && portion.chunk.count == 985 && portion.passes == 1);
+    assert_true(catch_up(&division, 0, 7, &portion));
+    assert_true(portion.chunk.count == 1001 && portion.passes == 4);
+    assert_false(catch_up(&division, 0, 7, &portion));
+}
+
+/* The pool counts granules, so a short one would be paid as a whole one. */
+TEST(random_access_is_pooled_only_if_its_last_granule_is_whole) {
+    for (int extra = 0; extra <= 1; extra++) {
+        const struct job job = {
+            .kernel = &kernels[KERNEL_read],
+            .asked[AXIS_RANDOM] = 4096,
+            .segments = 1,
+            .processor = {.threads = 2, .line_bytes = 64, .last_cache_bytes = MIB},
+            .element_bytes = 8,
+            .elements = 1024 + extra,
+            .step = 1};
+        struct task task = {.job = &job};
+        const struct sample sample = {.task = &task, .request = {.passes = 9, .slices = 1}};
+        struct workload workload = {.loop = loops_for(ISA_PORTABLE)->loop[0][0][LOOP_RANDOM]};
+        assert_true(workload_open(&workload, &job));
+        workload_divide(&workload, &sample);
+        assert_int_equal(workload.equal_time, extra == 0);
+        workload_close(&workload);
+    }
 }
 
 int main(void) {
@@ -96,6 +117,7 @@ int main(void) {
         cmocka_unit_test(the_threads_do_the_counted_passes_and_less_than_one_more),
         cmocka_unit_test(a_slow_core_costs_only_its_own_share),
         cmocka_unit_test(catching_up_ends_the_pass_under_way_and_then_makes_whole_ones),
+        cmocka_unit_test(random_access_is_pooled_only_if_its_last_granule_is_whole),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
