@@ -6,6 +6,8 @@ from mpi_jobs import Job
 from simulated import machine
 
 HEALTH = ("--preset", "health", "--on", "each-gpu", "--size", "64K", "--samples", "2")
+# Fast enough beside their peaks to be healthy.
+LINKS = {"HOST_GBPS": 0.2, "MEMORY_GBPS": 0.2, "PASS_US": 0, "MEMORY": "64M"}
 
 
 def copies(rows):
@@ -15,10 +17,12 @@ def copies(rows):
 
 
 def test_host_links_are_loaded_together_each_way_if_there_are_several(sim):
-    together = [copy for copy in copies(machine(sim, GPUS=2).rows(*HEALTH)) if "+" in copy[0]]
+    together = [
+        copy for copy in copies(machine(sim, **LINKS, GPUS=2).rows(*HEALTH)) if "+" in copy[0]
+    ]
     uploads = [("gpu0+gpu1", "cpu", gpu) for gpu in ("gpu0", "gpu1")]
     assert together == uploads + [(joined, to, cpu) for joined, cpu, to in uploads]
-    alone = machine(sim, GPUS=1).rows(*HEALTH)
+    alone = machine(sim, **LINKS, GPUS=1).rows(*HEALTH)
     assert copies(alone) == [("gpu0", "cpu", "gpu0"), ("gpu0", "gpu0", "cpu")]
 
 
@@ -33,6 +37,6 @@ def test_host_links_are_loaded_together_each_way_if_there_are_several(sim):
     ids=["a GPU each", "one GPU for both", "peers of their own", "no peer access"],
 )
 def test_ranks_that_have_one_gpu_each_copy_to_the_next(program, tmp_path, settings, lenders):
-    job = Job(machine(program("polystream-sim-mpi"), **settings), tmp_path)
+    job = Job(machine(program("polystream-sim-mpi"), **LINKS, **settings), tmp_path)
     rows = job(2, *HEALTH, "--csv").rows
     assert [to for _, _, to in copies(rows) if to.startswith("rank")] == lenders

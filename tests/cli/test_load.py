@@ -155,7 +155,7 @@ def test_floors_judge_the_chase_and_leave_the_load_alone(gpu, tmp_path):
     assert column(result.rows, "status")[:3] == 3 * ["ok"]
     assert result.rows[2]["floor_gbps"] == ""
     rows = gpu.rows(*GPU_CURVE, "--expect", reference, env={"SIM_MEMORY_NS": 900}, status=4)
-    assert column(rows, "status") == ["slow", "slow", "ok"]
+    assert [row["status"] for row in rows if row["scope"] == "job"] == ["slow", "slow", "ok"]
 
 
 def test_a_curve_resumes(gpu, tmp_path):
