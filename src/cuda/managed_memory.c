@@ -15,8 +15,9 @@
 static const bool knows_nodes = true;
 #define PREFETCH_FLAGS 0,
 static struct cudaMemLocation location(struct place place) {
-    static const enum cudaMemLocationType types[] = {
-        cudaMemLocationTypeHost, cudaMemLocationTypeHostNuma, cudaMemLocationTypeDevice};
+    static const enum cudaMemLocationType types[] = {[PLACE_CPU] = cudaMemLocationTypeHost,
+                                                     [PLACE_NUMA] = cudaMemLocationTypeHostNuma,
+                                                     [PLACE_GPU] = cudaMemLocationTypeDevice};
     return (struct cudaMemLocation){.type = types[place.kind], .id = place.index};
 }
 #else

@@ -17,18 +17,21 @@ struct span touched_in_segment(const struct job *job, int segment) {
     const struct split split = split_of(job);
     const uint64_t touched = touched_elements(job);
     struct span span = {0, dealt_to(&split, 0, touched)};
-    for (int next = 1; next <= segment; next++) {
+    for (int next = 1; next <= segment && next < job->segments; next++) {
         span = (struct span){span.first + span.count, dealt_to(&split, next, touched)};
     }
     return span;
 }
 
 struct split split_of(const struct job *job) {
+    if (job->segments <= 1) {
+        return (struct split){.segments = 1, .total = 1, .weight = {1}};
+    }
     const bool by_inputs = has_side(job->kernel, SIDE_FROM) && job->side[SIDE_FROM].count > 1;
     const struct places *places = &job->side[by_inputs ? SIDE_FROM : SIDE_TO];
     struct split split = {.segments = job->segments};
     for (int segment = 0; segment < job->segments; segment++) {
-        split.weight[segment] = job->segments > 1 ? MAX(places->weight[segment], 1) : 1;
+        split.weight[segment] = MAX(places->weight[segment], 1);
         split.total += split.weight[segment];
     }
     return split;

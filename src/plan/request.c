@@ -6,10 +6,6 @@
 
 const char *const floor_kind_names[] = {"gpu", "cpu", "host-link", "peer-link", NULL};
 
-#define FOR_EACH_SET(request, set)                       \
-    for (const struct option_set *set = (request)->sets; \
-         (set) < (request)->sets + (request)->set_count; (set)++)
-
 /* As one would type it: in the largest binary unit that divides it. */
 static struct phrase typed_bytes(int64_t bytes) {
     static const char *const units[] = {"", "K", "M", "G", "T", "P"};
@@ -59,7 +55,8 @@ bool list_has_terms(const struct values *values, unsigned kinds) {
 
 static bool has_terms(const struct request *request, unsigned kinds) {
     bool has = false;
-    FOR_EACH_SET(request, set) {
+    for (const struct option_set *set = request->sets; set < request->sets + request->set_count;
+         set++) {
         for (enum axis_id axis = AXIS_ON; axis <= AXIS_TO; axis++) {
             has |= list_has_terms(&set->axis[axis], kinds);
         }
@@ -69,7 +66,8 @@ static bool has_terms(const struct request *request, unsigned kinds) {
 
 bool may_use_gpu(const struct request *request) {
     bool may = has_terms(request, GPU_TERMS);
-    FOR_EACH_SET(request, set) {
+    for (const struct option_set *set = request->sets; set < request->sets + request->set_count;
+         set++) {
         const struct values *backends = &set->axis[AXIS_BACKEND];
         may |= backends->count + set->axis[AXIS_ON].count == 0;
         for (int i = 0; i < backends->count; i++) {
@@ -85,7 +83,8 @@ bool may_borrow(const struct request *request) {
 
 void find_named_gpus(const struct request *request, bool named[MAX_GPUS]) {
     memset(named, 0, MAX_GPUS * sizeof *named);
-    FOR_EACH_SET(request, set) {
+    for (const struct option_set *set = request->sets; set < request->sets + request->set_count;
+         set++) {
         for (enum axis_id axis = AXIS_ON; axis <= AXIS_TO; axis++) {
             for (int i = 0; i < set->axis[axis].count; i++) {
                 const struct place_pattern *pattern = set->axis[axis].at[i].places;
@@ -101,7 +100,8 @@ void find_named_gpus(const struct request *request, bool named[MAX_GPUS]) {
 
 bool asks_for_every_gpu(const struct request *request) {
     bool asks = false;
-    FOR_EACH_SET(request, set) {
+    for (const struct option_set *set = request->sets; set < request->sets + request->set_count;
+         set++) {
         asks |= set->axis[AXIS_ON].count == 0 ||
                 list_has_terms(&set->axis[AXIS_ON], 1 << TERM_EACH_GPU | 1 << TERM_ALL_GPUS);
     }
