@@ -19,7 +19,7 @@ struct judge {
     bool any_ran;
 };
 
-/* verdict.c. Every rank starts and ends, once the standards are loaded and the plan is made. */
+/* Every rank starts and ends, once the standards are loaded and the plan is made. */
 void judge_start(struct judge *judge, const struct option_set *typed);
 /* On rank 0, for every rank's judged rows. */
 void weigh_row(struct judge *judge, const struct row *row);
