@@ -195,7 +195,6 @@ static const struct setting table[] = {
     NUMBER("GPUS", "4", parse_whole, gpus, 0, MAX_GPUS),
     NUMBER("MEMORY", "64M", parse_size, memory, 0, 1e15),
     NUMBER("USED_MEMORY", "0", parse_size, used_memory, 0, 1e15),
-    NUMBER("PINNABLE", "1e15", parse_size, pinnable, 0, 1e15),
     NUMBER("L2", "64K", parse_size, l2, 0, INT_MAX),
     NUMBER("SMS", "2", parse_whole, sms, 1, 1024),
     NUMBER("CAPABILITY", "9.0", parse_tenths, capability, 5, 20),

@@ -89,7 +89,7 @@ struct sim_settings {
     int telemetry[MAX_GPUS];
     double nvlinks_down[MAX_GPUS];
     double memory_factor[MAX_GPUS], host_factor[MAX_GPUS], peer_factor[MAX_GPUS];
-    uint64_t memory, used_memory, pinnable, l2, work_bytes, fault_index;
+    uint64_t memory, used_memory, l2, work_bytes, fault_index;
     double memory_gbps, peak_gbps, host_gbps, peer_gbps, uplink_gbps, slow_factor, slow_from_s;
     double full_load_factor;
     double memory_ns, peer_ns, host_ns, pass_us, launch_us, call_us, gap_us, watchdog_s;

@@ -12,13 +12,6 @@ static bool is_refused(size_t bytes) {
            fault_strikes(FAULT_REFUSE_ALLOCATION, sim_current_gpu());
 }
 
-static bool can_pin(size_t bytes) {
-    for (const struct allocation *at = allocations; at != NULL; at = at->next) {
-        bytes += at->kind == MEMORY_PINNED || at->kind == MEMORY_REGISTERED ? at->bytes : 0;
-    }
-    return bytes <= sim_settings()->pinnable;
-}
-
 static void destroy(struct allocation *allocation) {
     ipc_release_memory(allocation);
     if (allocation->kind == MEMORY_DEVICE) {
@@ -34,9 +27,8 @@ static cudaError_t allocate(void **address, size_t bytes, enum memory_kind kind,
         return cudaSuccess;
     }
     watch_host_touches();
-    struct allocation *allocation = is_refused(bytes) || (kind == MEMORY_PINNED && !can_pin(bytes))
-                                        ? NULL
-                                        : allocation_create(kind, place, bytes, NULL);
+    struct allocation *allocation =
+        is_refused(bytes) ? NULL : allocation_create(kind, place, bytes, NULL);
     if (allocation == NULL) {
         return cudaErrorMemoryAllocation;
     }
@@ -77,8 +69,7 @@ static cudaError_t register_memory(void *address, size_t bytes) {
                                                  : cudaErrorInvalidValue;
         }
     }
-    return is_refused(bytes) || !can_pin(bytes) ||
-                   allocation_create(MEMORY_REGISTERED, HOST, bytes, address) == NULL
+    return is_refused(bytes) || allocation_create(MEMORY_REGISTERED, HOST, bytes, address) == NULL
                ? cudaErrorMemoryAllocation
                : cudaSuccess;
 }
