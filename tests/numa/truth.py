@@ -89,11 +89,14 @@ def check_case(guest, rows, process, policy, allowed):
     if len(rows) == 1 and rows[0]["bind"] != "none":
         assert len(process["cpus"]) == int(rows[0]["threads"])
         assert rows[0]["on"] == "cpu" or set(thread_nodes(guest, process)) == numbers(rows[0]["on"])
+    # Jobs that ran together may have arrays that nothing tells apart. They are checked as one.
+    alike = policy or any(row["from"] == "cpu" or "misplaced" in findings(row) for row in rows)
     fractions = []
-    for row in rows:
-        named = numbers(row["memory_nodes"])
+    for group in [rows] if alike else [[row] for row in rows]:
+        named = {node for row in group for node in numbers(row["memory_nodes"])}
+        said = {finding for row in group for finding in findings(row)}
         found, strays, pages = set(), 0, 0
-        expected = expected_of(guest, row, process, policy, allowed)
+        expected = [e for row in group for e in expected_of(guest, row, process, policy, allowed)]
         for wanted in sorted(expected, key=lambda wanted: max(map(len, wanted.homes))):
             best = min(
                 filter(wanted.fits, arrays),
@@ -103,11 +106,11 @@ def check_case(guest, rows, process, policy, allowed):
             found |= set(best) - {-1}
             strays, pages = strays + wanted.strays(best), pages + wanted.pages
         assert named == found
-        assert "unlocated" not in findings(row)
-        # The limit is 1% of any one array, of which a row has up to six.
+        assert "unlocated" not in said
+        # The limit is 1% of any one array, so a few strays in all may or may not pass it.
         if not 0 < strays / pages < 0.02:
-            assert ("misplaced" in findings(row)) == (strays > 0)
-        fractions.append(strays / pages)
+            assert ("misplaced" in said) == (strays > 0)
+        fractions += [strays / pages] * len(group)
     assert not arrays, "there are arrays that no row accounts for"
     return fractions
 
