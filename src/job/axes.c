@@ -1,4 +1,8 @@
-#include "stream.h"
+#include "job/axes.h"
+
+#include "base/numbers.h"
+#include "kernels/list.h"
+#include "machine/machine.h"
 
 #define NAMES(...) ((const char *const[]){__VA_ARGS__, NULL})
 #define KERNEL_NAME(name, ...) #name,

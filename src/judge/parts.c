@@ -203,6 +203,7 @@ static void weigh_rates(const struct machine_evidence *evidence, int index, bool
     const bool peak_is_false = evidence->machine->peak_disproved && !is_gpu(part->place);
     finding_set spoilt_by = 0;
     bool has_evidence = false;
+    bool met_floor = false;
     bool was_measured = part->is_joint;
     for (const struct observation *at = evidence->first; at < evidence->end; at++) {
         if (!has_part(&at->parts, index)) {
@@ -213,11 +214,14 @@ static void weigh_rates(const struct machine_evidence *evidence, int index, bool
         const finding_set spoiling = at->interference & FINDINGS_THAT(spoils);
         part->speed_checked |= met != 0;
         part->memory_checked |= met != 0 && at->of_memory;
-        has_evidence |=
-            (at->is_rate && at->speed > 0 && spoiling == 0) || (met & ~MET_BUILT_IN) != 0;
+        has_evidence |= (at->is_rate && at->speed > 0 && spoiling == 0);
+        met_floor |= (met & ~MET_BUILT_IN) != 0;
         spoilt_by |= at->is_rate ? spoiling : 0;
     }
-    if (spoilt_by != 0 && !has_evidence) {
+    /* Beside another process, only a standard that was met shows that there is no shortfall. */
+    if ((part->findings & FOUND(OTHER_PROCESS)) != 0 && !part->memory_checked && !met_floor) {
+        charge(part, SPOILT, 0, 0, "could not be judged, as no standard applies to its memory");
+    } else if (spoilt_by != 0 && !has_evidence && !met_floor) {
         struct phrase words;
         SET_TEXT(words.text, "could not be judged, as %s", first_meaning(spoilt_by));
         charge(part, SPOILT, spoilt_by, 0, words.text);

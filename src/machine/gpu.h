@@ -37,8 +37,8 @@ struct telemetry {
     char throttle_reasons[96], ecc[4];
     finding_set findings; /* beyond those that the GPU had at start-up */
     char remarks[400];
-    bool again;   /* nothing is known yet: go on with the load, and ask again */
-    double since; /* when it was first asked; 0 before that */
+    double loaded_since; /* when the GPU began to run the job's kernel, with no long pause since */
+    bool again, is_read; /* the first: nothing is known yet, so go on with the load and ask again */
 };
 
 #define UNKNOWN_TELEMETRY ((struct telemetry){NAN, NAN, NAN, NAN, NAN, NAN, NAN, .findings = 0})
@@ -60,8 +60,8 @@ const char *gpu_toolkit(void);
  * says that the job is a kernel on arrays from cudaMalloc on that GPU. */
 void gpu_read_telemetry(const struct machine *machine, int gpu, bool in_device_memory,
                         struct telemetry *telemetry);
-/* Call it every few milliseconds of a load. True once the power that NVML gives is that load's. */
-bool gpu_power_is_current(const struct gpu *gpu, struct telemetry *telemetry);
+/* True once the power that NVML gives is that load's. */
+bool gpu_power_is_current(const struct gpu *gpu, double loaded_since);
 
 /* --lock-clocks. The keeper is a process that restores the clocks when this one ends, however it
  * ends; start it before any thread. `mhz` is negative for the highest clock. */

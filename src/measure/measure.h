@@ -50,6 +50,7 @@ struct measurement {
     double start,
         elapsed; /* of the sampling on the host's clock, and from there to its last sample */
     double windows_ended;
+    double tuned_at;     /* when the last search for a variant began */
     double locate_again; /* when a long case can next afford to look where its pages are */
     bool paced;   /* loads keep to their pace; before that, they show their unthrottled rate */
     bool warm;    /* the search was warm-up enough for a job that runs alone */

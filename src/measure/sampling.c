@@ -37,6 +37,7 @@ static bool tune(struct measurement *m, struct task *task, struct error *error) 
         group.at[group.count++].task = &m->tasks[task->job->twin - m->bench->jobs];
     }
     struct estimate estimate = {0};
+    m->tuned_at = now_seconds();
     bool ok = task->job->is_load ? tune_load(m, task, error)
                                  : choose_variant(&group, &estimate, error) &&
                                        warm_caches(&group, estimate.pass_seconds, error);
@@ -342,6 +343,8 @@ static bool read_telemetry_under_load(struct measurement *m, struct error *error
         const double least = is_loaded(job) ? group.at[j].request.passes : 0;
         group.at[j].request.passes = allowed_passes(&m->tasks[j], fmax(passes, least));
         m->samples.job[j].telemetry = UNKNOWN_TELEMETRY;
+        /* A job that is alone runs its kernel from its search on. Others wait for each other's. */
+        m->samples.job[j].telemetry.loaded_since = runs_with_others(m) ? m->start : m->tuned_at;
         wanted |= job->executor->observe != NULL && job->machine->driver[0] != '\0';
     }
     group.observers = m->samples.job;

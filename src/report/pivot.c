@@ -244,7 +244,7 @@ static struct phrase range_text(struct range range, enum figure figure,
 }
 
 /* "triad, host memory, 1 GiB per array, 16 threads" */
-static struct phrase heading_of(const struct table *table) {
+static struct phrase heading_of(const struct table *table, bool with_sizes) {
     struct phrase heading = {""};
     for (int i = -1; i < BY_REPEAT; i++) {
         const enum dimension by = i < 0 ? BY_KERNEL : i;
@@ -255,7 +255,7 @@ static struct phrase heading_of(const struct table *table) {
     }
     const struct phrase sizes = range_text(table->all, ARRAY_BYTES, size_text);
     const struct phrase threads = range_text(table->all, THREADS, whole_text);
-    if (*sizes.text != '\0' && has(table->pivot->view.labels, BY_SIZE) && !table->shows_sizes) {
+    if (*sizes.text != '\0' && with_sizes) {
         JOIN(heading.text, ", ", "%s per array", sizes.text);
     }
     if (*threads.text != '\0') {
@@ -271,14 +271,20 @@ static struct phrase heading_of(const struct table *table) {
     return heading;
 }
 
+/* A table that is written in pieces goes on under its heading while that covers its sizes. */
 static void write_heading(const struct table *table, struct sheet *sheet) {
     const struct phrase title = title_of(table);
-    const struct phrase heading = heading_of(table);
+    const bool with_sizes = has(table->pivot->view.labels, BY_SIZE) && !table->shows_sizes;
+    const struct phrase heading = heading_of(table, with_sizes);
+    const double least = with_sizes ? summarise_figure(table->all, ARRAY_BYTES, LEAST) : NAN;
+    const double most = with_sizes ? summarise_figure(table->all, ARRAY_BYTES, MOST) : NAN;
+    const bool covered = isnan(least) ? isnan(sheet->least_bytes)
+                                      : least >= sheet->least_bytes && most <= sheet->most_bytes;
     const uint64_t title_hash = hash_text(FIRST_HASH, title.text);
     const char *lines[] = {title_hash != sheet->last_title ? title.text : "", heading.text,
                            dimension_legend(table->across)};
-    const uint64_t hash = hash_text(hash_text(title_hash, lines[1]), lines[2]);
-    if (hash != sheet->last_heading || sheet->page.markdown) {
+    const uint64_t hash = hash_text(hash_text(title_hash, heading_of(table, false).text), lines[2]);
+    if (hash != sheet->last_heading || !covered || sheet->page.markdown) {
         write_notes(sheet->page, &sheet->notes);
         fputs(sheet->page.markdown ? "" : "\n", sheet->page.out);
         for (int i = 0; i < COUNT_OF(lines); i++) {
@@ -287,6 +293,8 @@ static void write_heading(const struct table *table, struct sheet *sheet) {
         sheet->last_title = title_hash;
         sheet->last_heading = hash;
         sheet->last_header = 0;
+        sheet->least_bytes = least;
+        sheet->most_bytes = most;
         sheet->notes.room = sheet->is_verbose ? INT32_MAX : MOST_NOTES;
     }
 }

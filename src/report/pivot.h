@@ -17,6 +17,7 @@ struct sheet {
     struct notes notes;
     bool is_verbose;
     uint64_t last_title, last_heading, last_header; /* hashes */
+    double least_bytes, most_bytes; /* per array, in that heading; NaN if it has none */
 };
 
 /* Both are false if there is no memory. `gravest` gives the point its status and its flags. */

@@ -8,7 +8,7 @@
 
 /* A table's columns are best chosen when all its lines are known, but nobody should wait long for a
  * line that is complete. */
-static const double longest_wait_seconds = 3;
+static const double longest_wait_seconds = 10;
 
 struct tables {
     struct sheet sheet;

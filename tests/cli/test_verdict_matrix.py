@@ -129,6 +129,10 @@ SICK = {
         Node({"MEMORY_FACTORS": "1,.8,.8,.8"}), 3, {f"gpu{n}": "missing" for n in (1, 2, 3)},
         "slow or busy", ("expect",), Node({"MEMORY_FACTORS": "1,.8,.8,.8"}),
     ),
+    "a-busy-slice": Case(
+        Node({"gpus": 1, "FEATURES": "mig", "NVML": "other-process"}), 5, {"gpu0": "unknown"},
+        "another process", ("health",),
+    ),
     "the-link-of-a-slice": Case(
         Node({"gpus": 1, "FEATURES": "mig", "HOST_FACTORS": 0.3}), 5, {"gpu0": "unknown"},
         "other slices", ("health",),

@@ -85,13 +85,9 @@ static double instant_watts(nvml_device device) {
     return nvml_field(device, NVML_INSTANT_POWER, 0) / 1000;
 }
 
-bool gpu_power_is_current(const struct gpu *gpu, struct telemetry *telemetry) {
-    const double before = telemetry->power_w;
-    telemetry->power_w = instant_watts(nvml_find(gpu->pci_address));
-    telemetry->since = telemetry->since > 0 ? telemetry->since : now_seconds();
-    const double waited = now_seconds() - telemetry->since;
-    return isnan(telemetry->power_w) ||
-           waited > power_window_seconds + (telemetry->power_w == before) * power_period_seconds;
+bool gpu_power_is_current(const struct gpu *gpu, double loaded_since) {
+    return now_seconds() - loaded_since > power_window_seconds + power_period_seconds ||
+           isnan(instant_watts(nvml_find(gpu->pci_address)));
 }
 
 static void report_ecc(nvml_device device, struct telemetry *telemetry) {
@@ -140,7 +136,7 @@ static void read_device(const struct machine *machine, const struct gpu *gpu, nv
 void gpu_read_telemetry(const struct machine *machine, int gpu, bool in_device_memory,
                         struct telemetry *telemetry) {
     nvml_device device = nvml_find(machine->gpus[gpu].pci_address);
-    telemetry->since = now_seconds();
+    telemetry->is_read = true;
     if (device != NULL) {
         read_device(machine, &machine->gpus[gpu], device, in_device_memory, telemetry);
     }
