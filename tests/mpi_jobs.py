@@ -6,6 +6,8 @@ import subprocess
 
 OPEN_MPI = (
     *("--allow-run-as-root", "--oversubscribe", "--bind-to", "none"),
+    # A pretend topology has more cores than this machine, and ranks would spin on those they share.
+    *("--mca", "mpi_yield_when_idle", "1"),
     *("--mca", "pml", "ob1", "--mca", "btl", "self,vader", "--mca", "oob_tcp_if_include", "lo"),
 )
 MPICH = ("-launcher", "fork", "-iface", "lo")

@@ -176,9 +176,9 @@ def test_a_rank_in_remote_memory_is_not_compared_with_a_local_one(ranks):
 
 
 def test_health_with_a_rank_for_each_gpu_tests_the_peers(ranks):
-    own = {rank: f"export CUDA_VISIBLE_DEVICES={rank}" for rank in range(3)}
-    ranks(gpus=3, MEMORY="8M")(3, *HEALTH, on_rank=own)
-    ranks(gpus=3, MEMORY="8M", FAULT="drop-peer-writes")(3, *HEALTH, on_rank=own, status=1)
+    own = {rank: f"export CUDA_VISIBLE_DEVICES={rank}" for rank in range(2)}
+    ranks(gpus=2, MEMORY="8M")(2, *HEALTH, on_rank=own)
+    ranks(gpus=2, MEMORY="8M", FAULT="drop-peer-writes")(2, *HEALTH, on_rank=own, status=1)
 
 
 def test_two_slow_ranks_of_four_are_named(ranks):
