@@ -106,7 +106,8 @@ struct buffer {
     void *state;          /* its kind's */
     struct pattern input; /* what it held as an input of the last case, if that verified */
     uint64_t position;    /* where a kernel that does not start afresh goes on */
-    bool bound;           /* strictly, to the node that its place names */
+    bool bound;           /* all of it, strictly, so that its pages can be nowhere else */
+    bool has_pages;       /* a pass has gone through all of it */
     /* Valid after `locate`: */
     uint64_t page_bytes; /* 0 if unknown */
     struct node_set nodes;

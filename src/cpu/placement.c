@@ -164,7 +164,6 @@ static bool place_extent(struct buffer *buffer, const struct job *job, const str
     const int cause = bind_extent(buffer, extent, strict);
     if (cause == 0 && strict) {
         bound->at[bound->count++] = *extent;
-        buffer->bound = named;
     }
     if ((cause == EPERM || cause == ENOSYS) && (named || is_gpu(job->on)) && node->cores > 0) {
         return touch_from(node, buffer, job, error);
@@ -198,6 +197,7 @@ bool place_pages(struct buffer *buffer, const struct job *job, struct error *err
             return false;
         }
     }
+    buffer->bound = bound.count == layout.count;
     return touch(&bound, job, error);
 }
 

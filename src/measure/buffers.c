@@ -147,15 +147,17 @@ static void note_pages(struct job_samples *samples, const struct buffer *buffer)
     }
 }
 
-bool locate_pages(struct measurement *m, struct error *error) {
+bool locate_pages(struct measurement *m, bool bound_too, struct error *error) {
     const double start = now_seconds();
     bool ok = true;
     for (int j = 0; j < m->running && ok; j++) {
         const struct job *job = m->tasks[j].job;
         FOR_EACH_BUFFER(job, array, segment) {
             struct buffer *buffer = m->tasks[j].array[array][segment];
-            ok = ok && (buffer->kind->locate == NULL || buffer->kind->locate(buffer, job, error));
-            note_pages(&m->samples.job[j], buffer);
+            if (buffer->kind->locate != NULL && (bound_too || !buffer->bound)) {
+                ok = ok && buffer->kind->locate(buffer, job, error);
+                note_pages(&m->samples.job[j], buffer);
+            }
         }
     }
     forget_page_map();

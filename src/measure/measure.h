@@ -110,4 +110,4 @@ void reuse_buffers(struct task *tasks, int count);
 bool add_buffers(struct task *tasks, int count, struct error *error);
 void free_buffers(void);
 /* Adds where the running tasks' pages are to their samples. Fails if they are not as asked. */
-bool locate_pages(struct measurement *measurement, struct error *error);
+bool locate_pages(struct measurement *measurement, bool bound_too, struct error *error);

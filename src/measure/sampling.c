@@ -194,7 +194,9 @@ void measure_open(struct measurement *m, const struct bench_case *bench, const s
     *m = (struct measurement){bench, ranks, signal, .samples.error = bench->skip};
     m->running = can_run(bench) && open_tasks(m, &m->samples.error) ? bench->job_count : 0;
     provide_buffers(m);
-    go_on_if(m, fill_and_tune(m, &m->samples.error) && locate_pages(m, &m->samples.error));
+    /* Linux walks every page to say where they are. Those that it has just bound need no first
+     * look. */
+    go_on_if(m, fill_and_tune(m, &m->samples.error) && locate_pages(m, false, &m->samples.error));
     /* What was asked counts, so that all ranks agree. */
     const struct value *percent = bench->value[AXIS_LOAD_PERCENT];
     if (percent != NULL) {
@@ -417,7 +419,7 @@ bool measure_stretch(struct measurement *m) {
     /* Pages that have left skip the row, which must not hide wrong data. */
     if (right && (!samples->unfinished || samples->stopped_by != 0 || samples->window_end > 0 ||
                   now_seconds() > m->locate_again)) {
-        go_on_if(m, locate_pages(m, &samples->error));
+        go_on_if(m, locate_pages(m, true, &samples->error));
     }
     go_on_if(m, read_telemetry_under_load(m, &samples->error));
     return true;

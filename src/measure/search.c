@@ -100,8 +100,9 @@ static bool time_passes(struct group *group, struct sample_request request, doub
 }
 
 /* Takes longer and longer samples until it knows the time of a pass. */
-static bool time_one_pass(struct group *group, double *seconds, struct error *error) {
-    struct sample_request request = {.passes = 1, .slices = 1};
+static bool time_one_pass(struct group *group, uint32_t slices, double *seconds,
+                          struct error *error) {
+    struct sample_request request = {.passes = 1, .slices = slices};
     for (bool cold = true; time_passes(group, request, seconds, error); cold = false) {
         const uint32_t more = allowed_passes(group->at[0].task, 0.5e-3 / *seconds);
         /* A short first sample is mostly page faults and cold caches. */
@@ -252,6 +253,22 @@ static bool search_among(struct group *group, const struct variant *variants, in
     return select_variant(group, search.at[0].variant, error);
 }
 
+/* Before a search, a rough time will do, and a CPU's whole pass over large arrays is long. But only
+ * a whole one gives a new output its pages. */
+static uint32_t slices_for_first_time(const struct task *task, int variants) {
+    enum { MOST_SLICES = 8 };
+    const struct job *job = task->job;
+    struct buffer *output = task->array[ARRAY_Z][0];
+    const bool has_pages = output == NULL || output->has_pages;
+    if (output != NULL) {
+        output->has_pages = true;
+    }
+    return variants > 1 && has_pages && !is_gpu(job->on) && !moves_pages(job) &&
+                   footprint_bytes(job) >= GIB
+               ? MIN(count_slices(job, INFINITY), MOST_SLICES)
+               : 1;
+}
+
 bool choose_variant(struct group *group, struct estimate *estimate, struct error *error) {
     const struct job *job = group->at[0].task->job;
     struct variant variants[MAX_VARIANTS];
@@ -268,7 +285,8 @@ bool choose_variant(struct group *group, struct estimate *estimate, struct error
         return POINTLESS(error, "--blocks cannot be divided over the %d segments", job->segments);
     }
     if (!select_variant(group, variants[0], error) ||
-        !time_one_pass(group, &estimate->pass_seconds, error)) {
+        !time_one_pass(group, slices_for_first_time(group->at[0].task, count),
+                       &estimate->pass_seconds, error)) {
         return false;
     }
     /* Migration takes the time whatever the kernel does, and each trial would have to undo it. */

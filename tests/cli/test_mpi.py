@@ -149,7 +149,8 @@ def test_a_rank_that_fails_is_named_and_hangs_no_other(gpus, tmp_path, fault):
     case = ("--on", "each-gpu", "--kernel", "read,copy", *GPU_READ[2:])
     table = job(3, *case, "--output", tmp_path / "rows.csv", status=1).stdout
     rows = csv.DictReader((tmp_path / "rows.csv").read_text().splitlines())
-    assert column(rows, "status") == 2 * ["ok", "failed", "ok", "failed"]
+    first, second = ["ok", "failed", "ok", "failed"], ["ok", "skipped", "ok", "ok"]
+    assert column(rows, "status") == first + (second if fault == "crash" else first)
     assert named(table) == [("gpu1", "(rank 1, 0000:e2:00.0)")]
 
 

@@ -194,4 +194,7 @@ def test_cores_are_used_up_before_their_second_threads(threads, chosen):
 
 def test_kernel_names_are_those_of_the_product():
     header = (Path(__file__).resolve().parents[2] / "src/kernels/list.h").read_text()
-    assert tuple(re.findall(r'X\((\w+), "', header)) == product.KERNELS
+    assert (
+        tuple(re.findall(r'X\((\w+), "', header.split("#define OTHER_KERNELS")[0]))
+        == product.KERNELS
+    )
