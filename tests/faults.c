@@ -1,11 +1,12 @@
 /* Faults for polystream-faulty, put between the product's own objects by the linker's --wrap.
  * Most strike only in timed samples, so the search and the warm-up have already written the right
- * answer. FAULT names one, FAULT_KERNEL and FAULT_THREAD limit it, and FAULT_INDEX is its element. */
-#include "run/signals.h"
+ * answer. FAULT names one, FAULT_KERNEL and FAULT_THREAD limit it, and FAULT_INDEX is its element.
+ */
 #include "cpu/loops.h"
 #include "cpu/pacer.h"
 #include "kernels/verify.h"
 #include "measure/measure.h"
+#include "run/signals.h"
 
 #include <math.h>
 #include <omp.h>

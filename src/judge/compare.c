@@ -164,7 +164,7 @@ static void for_each_group(struct similar_rows *group,
                 *last = at->speed > (*last)->speed ? at : *last;
             }
         }
-        if (end[-1].sort_key != 0) {
+        if (group->count > 0 && end[-1].sort_key != 0) {
             compare(group);
         }
     }

@@ -37,7 +37,7 @@ static void note_value(struct judge *judge, enum axis_id axis, const struct valu
         struct listed_value *listed = &judge->listed[axis][value->typed - 1];
         listed->value = value;
         listed->ran |= skip_reason == NULL;
-        if (!listed->ran && listed->skip_reason == NULL) {
+        if (skip_reason != NULL && listed->skip_reason == NULL) {
             listed->skip_reason = strdup(skip_reason);
         }
     }

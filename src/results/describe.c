@@ -94,7 +94,8 @@ static void describe_processor(struct row *row, const struct machine *machine, s
                                                     : NO_NODE;
     for (const struct numa_node *node = machine->nodes;
          node < machine->nodes + machine->node_count && !is_gpu(place); node++) {
-        if (node->cores > 0 && (place.kind == PLACE_CPU || own_node == node->index)) {
+        if (node->cores > 0 && node->index >= 0 &&
+            (place.kind == PLACE_CPU || own_node == node->index)) {
             add_node(&context->runner_nodes, node->index);
             context->node_ranks = MAX(context->node_ranks, node->ranks);
             context->memory_kind = node->kind;
@@ -128,12 +129,6 @@ static void describe_loan(struct row *row, const struct bench_case *bench, const
         row->context.listed_rank =
             (machine->local_rank + bench->rank_distance) % machine->local_ranks;
     }
-}
-
-static bool same_places(const struct places *one, const struct places *other) {
-    return one->count == other->count &&
-           memcmp(one->at, other->at, one->count * sizeof *one->at) == 0 &&
-           memcmp(one->weight, other->weight, one->count * sizeof *one->weight) == 0;
 }
 
 /* The jobs' common places on one side or, where they differ, the pattern that was asked for. */

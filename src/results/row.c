@@ -49,6 +49,12 @@ enum reach reach_of(const struct row *row) {
                                               : REACH_HOST_LINK;
 }
 
+bool same_places(const struct places *one, const struct places *other) {
+    return one->count == other->count &&
+           memcmp(one->at, other->at, one->count * sizeof *one->at) == 0 &&
+           memcmp(one->weight, other->weight, one->count * sizeof *one->weight) == 0;
+}
+
 void set_places(struct row_places *field, const struct places *places) {
     memset(field, 0, sizeof *field);
     field->places.count = places->count;

@@ -238,7 +238,8 @@ double judged_gbps(const struct row *row);
 /* The scheduler's name for the row's machine, or else its host name. */
 const char *machine_name(const struct row *row);
 enum reach reach_of(const struct row *row);
-/* Copies only the places in use, so that equal lists are equal bytes. */
+bool same_places(const struct places *one, const struct places *other);
+/* Copies only the places in use, so that the rest of the field is zeros. */
 void set_places(struct row_places *field, const struct places *places);
 void set_place(struct row_places *field, struct place place);
 

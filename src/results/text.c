@@ -103,9 +103,8 @@ const char *cell_text(const struct row *row, const struct column *column, struct
 }
 
 static bool is_elsewhere(const struct row *row, const struct row_places *side) {
-    const size_t bytes = sizeof side->places;
     return side->word[0] != '\0' ||
-           (side->places.count > 0 && memcmp(&side->places, &row->on.places, bytes) != 0);
+           (side->places.count > 0 && !same_places(&side->places, &row->on.places));
 }
 
 struct phrase route_text(const struct row *row) {

@@ -122,7 +122,8 @@ SICK = {
         {"gpu1": "missing"}, "gpu1 is unusable", ("health",),
     ),
     "second-try-skipped": Case(
-        Node({"FAULT": "refuse-allocation", "FAULT_GPU": 1, "FAULT_FROM": 16, "MEMORY_FACTORS": "1,.8,1,1"}),
+        Node({"FAULT": "refuse-allocation", "FAULT_GPU": 1, "FAULT_FROM": 16,
+              "MEMORY_FACTORS": "1,.8,1,1"}),
         5, {"gpu1": "unknown"}, "no sound second try", ("health",),
     ),
     "split-reference": Case(
@@ -139,7 +140,8 @@ SICK = {
     ),
     "one-host-link": Case(Node({"HOST_FACTORS": "1,0.05,1,1"}), 4, GPU1, "link|floor", HEALTH_WAYS),
     "all-host-links": Case(
-        Node({"gpus": 2, "HOST_GBPS": 2.5}), 4, GPU1 | {"gpu0": "faulty"}, "link|floor", HEALTH_WAYS, TWO
+        Node({"gpus": 2, "HOST_GBPS": 2.5}),
+        4, GPU1 | {"gpu0": "faulty"}, "link|floor", HEALTH_WAYS, TWO,
     ),
     "shared-uplink": Case(
         Node({"UPLINK_GBPS": 50}), 4, together("all-gpus", 4), "all-gpus", ("expect", "script")
@@ -165,13 +167,16 @@ SICK = {
         "0000:e4:00.0.* is lost", ("health", "mpi", "min-peak"),
     ),
     "card-without-a-driver": Case(
-        Node({"gpus": 3}, driver_files(3, range(3)) | card("e4") | {"proc/driver/nvidia/version": "1"}),
+        Node({"gpus": 3}, driver_files(3, range(3)) | card("e4")
+             | {"proc/driver/nvidia/version": "1"}),
         3, {"lost-gpu": "missing"}, "0000:e4:00.0", ("health",),
     ),
     "gone-since-the-reference": Case(
         Node({"gpus": 3}), 3, {"gpu3": "missing"}, "gpu3 did not measure", ("expect", "script")
     ),
-    "busy-gpu": Case(Node({"BUSY_GPU": 3}), 3, {"gpu3": "missing"}, "gpu3.* is unusable", tuple(WAYS)),
+    "busy-gpu": Case(
+        Node({"BUSY_GPU": 3}), 3, {"gpu3": "missing"}, "gpu3.* is unusable", tuple(WAYS)
+    ),
     "no-memory": Case(
         Node(memory=(GIB, 0)), 3, {"numa1": "missing"}, "numa1 has cores but no memory",
         good=Node(memory=(GIB, GIB)),
@@ -218,7 +223,9 @@ GOOD = {
     "pcie-peers": good(Node({"NVLINK": "none"}), "only a reference could judge", ("health",)),
     "shared-uplink-as-built": good(Node({"UPLINK_GBPS": 50}), ways=HEALTH_WAYS),
     "mig": good(Node({"gpus": 1, "FEATURES": "mig"}, driver_files(4, range(4))), ways=NO_PEAK),
-    "a-tenth-under-mps": good(Node({"gpus": 1, "FEATURES": "mps", "MEMORY_FACTORS": 0.1}), ways=NO_PEAK),
+    "a-tenth-under-mps": good(
+        Node({"gpus": 1, "FEATURES": "mps", "MEMORY_FACTORS": 0.1}), ways=NO_PEAK
+    ),
     "confidential": good(Node({"gpus": 1, "NVML": "confidential", "HOST_GBPS": 4})),
     "power-cap": good(gpu1("power-capped"), "gpu1 .*power cap"),
     "warm": good(gpu1("thermal"), "gpu1 "),
