@@ -133,6 +133,12 @@ def polystream():
 
 
 @pytest.fixture(scope="session")
+def never_starved(program, polystream):
+    """For a test of a missed floor: on a busy machine the real program's verdict is `unknown`."""
+    return program("polystream-steady", polystream.env)
+
+
+@pytest.fixture(scope="session")
 def sim(program):
     """The same program on the simulated CUDA runtime."""
     return program("polystream-sim")

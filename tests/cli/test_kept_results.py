@@ -102,10 +102,10 @@ def test_a_file_without_room_for_a_run_is_refused_first(polystream, tmp_path, op
 
 
 @pytest.mark.parametrize("last_column", ["pcie_width", "launch"])
-def test_an_older_file_takes_the_rows_of_parts(polystream, tmp_path, last_column):
+def test_an_older_file_takes_the_rows_of_parts(never_starved, tmp_path, last_column):
     path = tmp_path / "old.csv"
-    older_file(polystream, path, last_column)
-    assert polystream(*ONE_ROW, "--min-gbps", 1e8, "--output", path, "--append").status == 4
+    older_file(never_starved, path, last_column)
+    assert never_starved(*ONE_ROW, "--min-gbps", 1e8, "--output", path, "--append").status == 4
     assert set(column(read_csv(path), "scope", "status")) == {("job", "slow"), ("part", "slow")}
 
 

@@ -119,9 +119,9 @@ def test_status_3_when_nothing_ran(polystream):
     assert "nothing could run" in result.stderr
 
 
-def test_1_outranks_3_and_3_outranks_4(faulty):
+def test_1_outranks_3_and_3_outranks_4(never_starved, faulty):
     slow = (*ONE_ROW, "--kernel", "copy", *UNREACHABLE_FLOOR)
-    assert faulty(*slow).status == 4
+    assert never_starved(*slow).status == 4
     assert faulty(*slow, *NO_SUCH_NODE).status == 3
     assert faulty(*slow, *NO_SUCH_NODE, env={"FAULT": "nan", "FAULT_KERNEL": "copy"}).status == 1
 

@@ -6,8 +6,8 @@ import re
 from cpu_runs import ONE_ROW, TINY
 
 
-def test_a_table_in_a_file_is_the_one_on_the_screen(polystream, tmp_path):
-    result = polystream(*ONE_ROW, "--min-gbps", 1e8, "--output", tmp_path / "table.txt")
+def test_a_table_in_a_file_is_the_one_on_the_screen(never_starved, tmp_path):
+    result = never_starved(*ONE_ROW, "--min-gbps", 1e8, "--output", tmp_path / "table.txt")
     assert result.status == 4
     assert (tmp_path / "table.txt").read_text() == result.stdout
 
