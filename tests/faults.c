@@ -82,7 +82,9 @@ static struct loop_tally run_with_bad_element(loop_function *loop, const struct 
         store(element, 0);
     }
     const struct loop_tally tally = loop(work);
-    store(element, fault_is("skip") ? before : fault_is("nan") ? NAN : value_of(element) + 1);
+    /* Away from zero: `update` negates, so two errors of +1 in one sample would cancel. */
+    const double corrupt = value_of(element) + copysign(1, value_of(element));
+    store(element, fault_is("skip") ? before : fault_is("nan") ? NAN : corrupt);
     return tally;
 }
 

@@ -142,8 +142,9 @@ def test_a_busy_gpu_costs_only_its_own_cases(sim):
 @pytest.mark.parametrize(
     "preset", ["quick", "cache", "threads", "numa", "links", "managed", "latency", "health"]
 )
-def test_presets(sim, preset):
-    program = machine(sim, GPUS=2, FEATURES="pageable", HOST_GBPS=0.2, MEMORY_GBPS=0.2)
+def test_presets(sim, never_starved, preset):
+    runner = type(sim)(never_starved.path, sim.env) if preset == "health" else sim
+    program = machine(runner, GPUS=2, FEATURES="pageable", HOST_GBPS=0.2, MEMORY_GBPS=0.2)
     rows, counters = counted(program, "--preset", preset, "--size", "64K", *BRIEFLY)
     checks.assert_verified([row for row in rows if row["scope"] != "part"])
     assert counters["pageable_launches"] == 0
