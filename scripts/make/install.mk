@@ -19,6 +19,17 @@ DIST_NAME := polystream-$(VERSION)
 # $(call install_tree,FROM,FILES,TO)
 install_tree = for file in $(2); do install -D -m 644 "$(1)/$$file" "$(3)/$$file" || exit; done
 
+# sudo may reset PATH, and make would then quietly rebuild without the tool that it no longer finds.
+# $(call keep_tool,VARIABLE,FILE IN settings)
+keep_tool = $(if $(and $(filter file,$(origin $(1))),$(if $($(1)),,lost), \
+    $(filter /%,$(firstword $(shell cat $(BUILD)/settings/$(2) 2>/dev/null)))), \
+    $(error $(BUILD) was built with $(firstword $(shell cat $(BUILD)/settings/$(2))), which is not \
+    on PATH now: give it as $(1)=, or an empty $(1)= to do without))
+ifneq ($(filter install,$(MAKECMDGOALS)),)
+$(call keep_tool,NVCC,cuda)
+$(call keep_tool,MPICC,mpi)
+endif
+
 # The installed polystream-report names an interpreter that has pandas, which python3 may not be.
 install: all $(BUILD)/polystream.1 $(BUILD)/polystream.completion
 	install -D -t "$(BIN_DIR)" $(BUILD)/polystream $(if $(MPICC),$(BUILD)/polystream-mpi)
