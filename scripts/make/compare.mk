@@ -1,4 +1,4 @@
-# Side-by-side runs against other benchmarks, and the DRAM counter proof: docs/comparing.md.
+# Side-by-side runs against other benchmarks, and the DRAM counter proof: scripts/compare/README.md.
 .PHONY: yardstick compare proof
 
 yardstick: $(BUILD)/yardstick

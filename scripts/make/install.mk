@@ -13,7 +13,8 @@ COMPLETION = $(INSTALL_ROOT)/share/bash-completion/completions/polystream
 REPORT_PACKAGE = $(shell cd scripts && find polystream_report -type f -not -name '*.pyc')
 SITE_FILES = $(shell cd scripts && find sites -type f -not -name '*.pyc')
 # The pages keep their places, so that their links and pictures work.
-DOC_FILES = $(wildcard *.md LICENSE) tests/sim/README.md $(shell find docs results -type f)
+DOC_FILES = $(wildcard *.md LICENSE $(addsuffix /README.md,src scripts/* tests tests/*)) \
+    $(shell find docs results -type f)
 DIST_NAME := polystream-$(VERSION)
 
 # $(call install_tree,FROM,FILES,TO)
