@@ -167,17 +167,34 @@ static bool parse_words(int count, char **words, struct command *command, struct
     return true;
 }
 
+/* Does a preset's list stay, although the user typed another? A health check of each GPU still
+ * loads their host links together, and a survey of the CPU still has its nodes and its cores. */
+static bool stays(const struct values *list, const struct values *typed, enum view view) {
+    if (view == VIEW_SURVEY) {
+        return list_has_terms(list, 1 << TERM_EACH_DISTANCE) ||
+               (list_has_terms(list, 1 << TERM_EACH_NUMA | 1 << TERM_EACH_CORE) &&
+                list_has_terms(typed, 1 << TERM_CPU));
+    }
+    return view == VIEW_HEALTH && list_has_terms(list, 1 << TERM_ALL_GPUS) &&
+           list_has_terms(typed, 1 << TERM_EACH_GPU);
+}
+
+/* Each set of a survey suits only the CPU or only a GPU, so --on picks among them. */
+static bool is_picked(const struct option_set *set, const struct command *command) {
+    const struct values *typed = &command->typed.axis[AXIS_ON];
+    return command->output.view != VIEW_SURVEY || typed->count == 0 ||
+           list_has_terms(typed,
+                          list_has_terms(&set->axis[AXIS_ON], GPU_TERMS) ? GPU_TERMS : ~GPU_TERMS);
+}
+
 /* Typed lists are shared by all sets, and are freed once. */
 static void lay_over(struct option_set *set, const struct command *command) {
     const struct option_set *typed = &command->typed;
     for (enum axis_id axis = 0; axis < AXIS_COUNT; axis++) {
         const bool covered =
             (axis == AXIS_FROM || axis == AXIS_TO) && typed->axis[AXIS_MEMORY].count > 0;
-        /* A health check of each GPU still loads their host links together. */
-        const bool stays = command->checks_health && axis == AXIS_ON &&
-                           list_has_terms(&set->axis[axis], 1 << TERM_ALL_GPUS) &&
-                           list_has_terms(&typed->axis[axis], 1 << TERM_EACH_GPU);
-        if ((typed->axis[axis].count > 0 || covered) && !stays) {
+        if ((typed->axis[axis].count > 0 || covered) &&
+            !stays(&set->axis[axis], &typed->axis[axis], command->output.view)) {
             free_values(&set->axis[axis]);
             set->axis[axis] = typed->axis[axis];
         }
@@ -186,6 +203,14 @@ static void lay_over(struct option_set *set, const struct command *command) {
     set->sampling.no_telemetry = typed->sampling.no_telemetry;
     if (typed->sampling.samples > 0 || typed->sampling.seconds > 0) {
         set->sampling = typed->sampling;
+    }
+}
+
+static void free_set(struct option_set *set, const struct command *command) {
+    for (enum axis_id axis = 0; axis < AXIS_COUNT; axis++) {
+        if (set == &command->typed || set->axis[axis].at != command->typed.axis[axis].at) {
+            free_values(&set->axis[axis]);
+        }
     }
 }
 
@@ -212,8 +237,12 @@ static bool build_sets(struct command *command, struct error *error) {
         static struct command parsed;
         parsed.typed = (struct option_set){.both_ways = false};
         const bool ok = parse_words(count, words, &parsed, error);
-        lay_over(&parsed.typed, command);
-        request->sets[request->set_count++] = parsed.typed;
+        if (is_picked(&parsed.typed, command)) {
+            lay_over(&parsed.typed, command);
+            request->sets[request->set_count++] = parsed.typed;
+        } else {
+            free_set(&parsed.typed, command);
+        }
         if (!ok) {
             return false;
         }
@@ -305,12 +334,8 @@ bool parse_command(int argc, char **argv, const struct platform *platform, struc
 }
 
 void free_command(struct command *command) {
-    for (enum axis_id axis = 0; axis < AXIS_COUNT; axis++) {
-        for (int i = 0; i < command->request.set_count; i++) {
-            if (command->request.sets[i].axis[axis].at != command->typed.axis[axis].at) {
-                free_values(&command->request.sets[i].axis[axis]);
-            }
-        }
-        free_values(&command->typed.axis[axis]);
+    for (int i = 0; i < command->request.set_count; i++) {
+        free_set(&command->request.sets[i], command);
     }
+    free_set(&command->typed, command);
 }

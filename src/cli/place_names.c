@@ -7,10 +7,10 @@
 
 enum { MOST_INDEX_DIGITS = 4 };
 
-const char *const term_names[] = {"cpu",       "numa",      "core",      "gpu",
-                                  "local",     "own",       "each-numa", "each-core",
-                                  "each-gpu",  "each-peer", "all-numa",  "all-gpus",
-                                  "all-peers", "next-rank", "each-rank", NULL};
+const char *const term_names[] = {
+    "cpu",       "numa",      "core",      "gpu",           "local",    "own",
+    "each-numa", "each-core", "each-gpu",  "each-peer",     "all-numa", "all-gpus",
+    "all-peers", "next-rank", "each-rank", "each-distance", NULL};
 
 static bool parse_term(const char *text, size_t length, struct term *term) {
     for (term->kind = 0; term->kind < TERM_COUNT; term->kind++) {
@@ -60,7 +60,8 @@ bool parse_places(const struct option *option, const char *text, struct place_pa
                            ", or several joined by +",
                            option->name, text,
                            runners ? ""
-                                   : ", local, own, each-peer, all-peers, next-rank, each-rank");
+                                   : ", local, own, each-peer, all-peers, next-rank, each-rank, "
+                                     "each-distance");
         }
         for (const struct term *earlier = pattern->term; earlier < pattern->term + pattern->count;
              earlier++) {

@@ -5,6 +5,23 @@
 #define PRESETS(X)                                                                                 \
     X(quick, VIEW_PLAIN, "read, write, copy and triad on the CPU and the GPUs, in a few seconds",  \
       "--kernel read,write,copy,triad --samples 5")                                                \
+    /* Neighbours share their arrays, which on a large CPU take longer to map than to measure. */  \
+    X(survey, VIEW_SURVEY,                                                                         \
+      "the whole memory system on one screen, and whether its speed is normal",                    \
+      "--on cpu --kernel read,write,copy,latency --size L1,L2,L3 --samples 9",                     \
+      "--on cpu --kernel read,write", "--on cpu --kernel read,write --random 64 --samples 5",      \
+      "--on cpu --kernel copy,triad,quadad", "--on cpu --kernel latency",                          \
+      "--on cpu --kernel latency --load read --load-percent 50,90,100",                            \
+      "--on each-core --from each-distance --kernel core-to-core",                                 \
+      "--on each-numa --memory each-numa --kernel read,latency --samples 5",                       \
+      "--on each-gpu --kernel read,latency --size L1 --samples 9",                                 \
+      "--on each-gpu --kernel read,write,copy,latency --size L2 --samples 9",                      \
+      "--on each-gpu --kernel read,write,copy,latency --samples 5",                                \
+      "--on each-gpu --kernel read,write --random 64 --samples 5",                                 \
+      "--on each-gpu --memory cpu --kernel read,write,latency --samples 5",                        \
+      "--on each-gpu --kernel memcpy --from cpu --to own",                                         \
+      "--on each-gpu --kernel memcpy --from own --to cpu",                                         \
+      "--on each-gpu --kernel memcpy --from each-peer --to own --samples 5")                       \
     X(cache, VIEW_PLAIN, "the read rate from small arrays to large ones, on the CPU and each GPU", \
       "--on cpu --kernel read --size 4K..256G", "--on each-gpu --kernel read --size 16K..2G")      \
     X(threads, VIEW_PLAIN, "read and triad with more and more threads, up to one per core",        \

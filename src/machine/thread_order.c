@@ -1,4 +1,4 @@
-/* The orders in which a team takes hardware threads. */
+/* How hardware threads lie to each other, and the orders in which a team takes them. */
 #include "machine/topology.h"
 
 #include <stdlib.h>
@@ -101,4 +101,31 @@ const struct hardware_thread *find_core(int number) {
         }
     }
     return NULL;
+}
+
+/* A socket that is split into NUMA nodes may still report one L3, of which each node uses its own
+ * slices. So the nodes count before the caches. */
+enum distance distance_between(const struct hardware_thread *one,
+                               const struct hardware_thread *other) {
+    return !same_socket(one, other)                                    ? OTHER_SOCKET
+           : !same_node(one, other)                                    ? SAME_SOCKET
+           : one->cache[1] != NULL && one->cache[1] == other->cache[1] ? SAME_L2
+           : one->cache[2] != NULL && one->cache[2] == other->cache[2] ? SAME_L3
+                                                                       : SAME_NODE;
+}
+
+/* Cores with close numbers are often neighbours on the chip, and faster than the typical pair. So
+ * a hash picks the core: that is a fair sample, and the same in every run. */
+int core_at_distance(int number, enum distance distance) {
+    const struct hardware_thread *core = find_core(number);
+    const struct hardware_thread *all = topology()->order[ORDER_CLOSE];
+    int found[MAX_THREADS];
+    int count = 0;
+    for (const struct hardware_thread *other = all; core != NULL && other < all + topology()->count;
+         other++) {
+        if (other->sibling == 0 && other != core && distance_between(core, other) == distance) {
+            found[count++] = (int)other->object->os_index;
+        }
+    }
+    return count > 0 ? found[(HASH(FIRST_HASH, number) >> 16) % count] : number;
 }

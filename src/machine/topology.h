@@ -52,6 +52,13 @@ void order_threads(struct topology *topology);
 /* The first allowed thread of a core, by its number; NULL if there is none. */
 const struct hardware_thread *find_core(int number);
 
+/* The smallest thing that two cores share. */
+enum distance { SAME_L2, SAME_L3, SAME_NODE, SAME_SOCKET, OTHER_SOCKET, DISTANCE_COUNT };
+enum distance distance_between(const struct hardware_thread *one,
+                               const struct hardware_thread *other);
+/* The number of a core at that distance from the given one, or else of the given one. */
+int core_at_distance(int number, enum distance distance);
+
 /* nodes.c */
 bool list_nodes(struct machine *machine, struct error *error);
 void read_memory_policy(struct machine *machine);

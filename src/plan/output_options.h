@@ -9,7 +9,7 @@ enum { MAX_OUTPUTS = 16 };
 
 /* How the table arranges the rows. The plain view follows the lists that the run has; a preset may
  * name another. */
-enum view { VIEW_PLAIN, VIEW_LEVELS, VIEW_HEALTH };
+enum view { VIEW_PLAIN, VIEW_LEVELS, VIEW_HEALTH, VIEW_SURVEY };
 
 struct output_options {
     struct output {

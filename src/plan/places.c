@@ -115,6 +115,12 @@ struct places expand_places(const struct choice *choice, enum axis_id axis,
         case TERM_EACH_CORE:
             add(&places, PLACE_CORE, member < machine->cores ? nth_core(member) : -1);
             break;
+        case TERM_EACH_DISTANCE:
+            add(&places, PLACE_CORE,
+                runner != NULL && runner->kind == PLACE_CORE
+                    ? core_at_distance(runner->index, member)
+                    : -1);
+            break;
         case TERM_ALL_NUMA:
             for (const struct numa_node *node = machine->nodes;
                  node < machine->nodes + machine->node_count; node++) {

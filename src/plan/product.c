@@ -1,4 +1,5 @@
 /* The product of a request's lists. It is never stored, since it can have a million choices. */
+#include "machine/topology.h"
 #include "plan/choice.h"
 
 #include <string.h>
@@ -125,6 +126,9 @@ static int count_members(const struct value *value, const struct machine *machin
     }
     if (count_terms(value, 1 << TERM_EACH_CORE) > 0) {
         return machine->most_cores;
+    }
+    if (count_terms(value, 1 << TERM_EACH_DISTANCE) > 0) {
+        return DISTANCE_COUNT;
     }
     if (count_terms(value, 1 << TERM_EACH_RANK) > 0) {
         return MAX(machine->most_local_ranks - 1, 1);

@@ -21,6 +21,7 @@ enum term_kind {
     TERM_ALL_PEERS,
     TERM_NEXT_RANK,
     TERM_EACH_RANK,
+    TERM_EACH_DISTANCE,
     TERM_COUNT,
 };
 
@@ -40,12 +41,13 @@ struct place_pattern {
 /* Sets of terms, a bit each. */
 enum {
     EACH_TERMS = 1 << TERM_EACH_NUMA | 1 << TERM_EACH_CORE | 1 << TERM_EACH_GPU |
-                 1 << TERM_EACH_PEER | 1 << TERM_EACH_RANK,
+                 1 << TERM_EACH_PEER | 1 << TERM_EACH_RANK | 1 << TERM_EACH_DISTANCE,
     RANK_TERMS = 1 << TERM_NEXT_RANK | 1 << TERM_EACH_RANK,
     PEER_TERMS = 1 << TERM_EACH_PEER | 1 << TERM_ALL_PEERS,
     GPU_TERMS = 1 << TERM_GPU | 1 << TERM_EACH_GPU | 1 << TERM_ALL_GPUS | PEER_TERMS | RANK_TERMS,
     /* These mean nothing without a runner. */
-    RELATIVE_TERMS = 1 << TERM_LOCAL | 1 << TERM_OWN | PEER_TERMS | RANK_TERMS,
+    RELATIVE_TERMS =
+        1 << TERM_LOCAL | 1 << TERM_OWN | 1 << TERM_EACH_DISTANCE | PEER_TERMS | RANK_TERMS,
 };
 
 enum unit { UNIT_BYTES, UNIT_ELEMENTS, UNIT_PERCENT };

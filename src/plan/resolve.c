@@ -8,6 +8,18 @@ static bool is_typed(const struct choice *choice, enum axis_id axis) {
     return choice->value[axis] != NULL && choice->value[axis]->typed > 0;
 }
 
+/* Where there is only one NUMA node, the preset's earlier sets have measured it as `cpu`. */
+static bool is_matrix_of_one_node(const struct choice *choice, const struct machine *machine) {
+    int nodes = 0;
+    for (int i = 0; i < machine->node_count; i++) {
+        nodes += machine->nodes[i].cores > 0 || has_host_memory(&machine->nodes[i]);
+    }
+    return nodes == 1 && choice->set > choice->request->sets && !is_typed(choice, AXIS_ON) &&
+           count_terms(choice->value[AXIS_ON], 1 << TERM_EACH_NUMA) > 0 &&
+           count_terms(choice->value[AXIS_MEMORY], 1 << TERM_EACH_NUMA) > 0 &&
+           !is_typed(choice, AXIS_MEMORY);
+}
+
 /* A default or a preset covers what the machine has, and says nothing of the rest. */
 static bool is_unasked_and_lacking(const struct choice *choice, const struct machine *machine) {
     bool needs_gpu = chosen(choice, AXIS_BACKEND) > BACKEND_HOST;
@@ -37,6 +49,7 @@ static bool is_unasked_and_lacking(const struct choice *choice, const struct mac
         }
     }
     return (needs_gpu && machine->most_own_gpus == 0 && !gpu_typed) ||
+           is_matrix_of_one_node(choice, machine) ||
            (chosen(choice, AXIS_THREADS) >= machine->cores && !is_typed(choice, AXIS_THREADS));
 }
 
@@ -338,7 +351,8 @@ static void start_case(struct bench_case *bench, const struct choice *choice) {
             bench->rank_distance = choice->member[axis] + 1;
         }
         bench->optional |=
-            count_terms(bench->value[axis], RANK_TERMS) > 0 && !is_typed(choice, axis);
+            count_terms(bench->value[axis], RANK_TERMS | 1 << TERM_EACH_DISTANCE) > 0 &&
+            !is_typed(choice, axis);
     }
     for (int side = 0; side < SIDE_COUNT; side++) {
         const char *text = choice->value[side_axis(choice, side)]->text;
@@ -356,7 +370,8 @@ void resolve_case(const struct choice *choice, const struct platform *platform,
     const struct places runners = find_runners(choice, &platform->machine);
     const bool peerless = add_jobs(bench, choice, platform, &runners);
     /* A list of cores for the other end leaves out the runner, as a list of peers does. */
-    if (count_terms(bench->value[side_axis(choice, SIDE_FROM)], 1 << TERM_EACH_CORE) > 0 &&
+    if (count_terms(bench->value[side_axis(choice, SIDE_FROM)],
+                    1 << TERM_EACH_CORE | 1 << TERM_EACH_DISTANCE) > 0 &&
         bench->job_count == 1 && same_place(bench->jobs->on, bench->jobs->side[SIDE_FROM].at[0])) {
         bench->job_count = 0;
         return;
@@ -382,7 +397,8 @@ void resolve_case(const struct choice *choice, const struct platform *platform,
     for (int j = 0; j < bench->job_count && ok; j++) {
         ok = find_memory(platform, &bench->jobs[j], skip);
     }
-    /* A preset goes to another rank for the link to its GPU, which ranks on one GPU lack. */
+    /* A preset goes to another rank for the link to its GPU, which ranks on one GPU lack. And its
+     * pairs of cores suit no typed kernel or backend. */
     if (bench->optional && (!ok || !has_remote_array(bench->jobs))) {
         bench->job_count = 0;
         skip->cause = CAUSE_NONE;

@@ -62,9 +62,9 @@ struct figures figures_of(const struct point *point) {
     const struct row *row = point->row;
     const struct row *job = point->job;
     struct figures figures = {.unit = is_part(row) ? "verdict"
-                                      : in_ns(job) ? "ns"
+                                      : in_ns(row) ? "ns"
                                                    : "GB/s",
-                              .in_ns = in_ns(job)};
+                              .in_ns = in_ns(row)};
     double *value = figures.value;
     for (int i = 0; i < FIGURES; i++) {
         value[i] = NAN;
@@ -92,7 +92,7 @@ struct figures figures_of(const struct point *point) {
     /* A size or a count that was typed or varied is in the labels. */
     value[ARRAY_BYTES] =
         job->asked[AXIS_SIZE] <= 0 || job->size_percent > 0 ? job->array_bytes : NAN;
-    value[THREADS] = varies(job, AXIS_THREADS) || figures.in_ns ? NAN : job->threads;
+    value[THREADS] = varies(job, AXIS_THREADS) || in_ns(job) ? NAN : job->threads;
     for (int i = 0; i < FIGURES; i++) {
         const bool tells = i == KERNEL_RATE   ? differ(value[i], value[LEAD])
                            : i == LINK_RATE   ? differ(value[i], value[LEAD])
@@ -117,8 +117,7 @@ finding_set flags_of(const struct point *point, const struct row *gravest) {
     return is_part(gravest) ? 0 : flags & FINDINGS_THAT(is_flag);
 }
 
-/* About four digits. */
-static struct phrase figure_text(double figure) {
+struct phrase figure_text(double figure) {
     const int decimals = figure < 0.9995 ? 3 : figure < 99.995 ? 2 : figure < 9999.95 ? 1 : 0;
     struct phrase phrase;
     SET_TEXT(phrase.text, figure < 0.01 ? "%.*g" : "%.*f", figure < 0.01 ? 2 : decimals, figure);
@@ -160,6 +159,7 @@ const struct figure_column figure_columns[] = {
     {ARRAY_BYTES, "array size", size_text, LISTS, .rule = MOST},
     {LOAD_RATE, "load GB/s", figure_text, CELLS, .rule = LEAST},
     {LEAD, NULL, figure_text, CELLS, .rule = WORST},
+    {LEAD, NULL, figure_text, TYPICAL, .rule = MEDIAN},
     {LEAD, "jobs", whole_text, IN_RANKS, .rule = HOW_MANY},
     {LEAD, NULL, figure_text, IN_RANKS, LEAST, .rule_name = "min"},
     {LEAD, NULL, figure_text, IN_RANKS, MEDIAN, .rule_name = "median"},

@@ -44,6 +44,7 @@ enum column_place {
     PER_WAY = 1 << 4,
     AFTER_PLACES = 1 << 5, /* once, for the whole line */
     AFTER_WAYS = 1 << 6,
+    TYPICAL = 1 << 7, /* as PER_PLACE, where a cell stands for points that are alike */
     AFTER_ANY = AFTER_PLACES | AFTER_WAYS,
 };
 
@@ -57,6 +58,8 @@ struct figure_column {
     int dispensable;       /* as in struct grid_column */
 };
 
+/* About four digits. */
+struct phrase figure_text(double figure);
 struct phrase whole_text(double count);
 struct phrase size_text(double bytes);
 

@@ -1,6 +1,7 @@
 #include "report/labels.h"
 
 #include "job/job.h"
+#include "machine/topology.h"
 #include "results/text.h"
 
 #include <math.h>
@@ -49,6 +50,12 @@ static void unit_label(struct label *label, const struct point *point) {
     label->order = in_ns(point->job);
 }
 
+struct phrase run_text(struct place first, int last) {
+    struct phrase run = place_text(first);
+    APPEND(run.text, last > first.index ? "-%d" : "", last);
+    return run;
+}
+
 /* Single places come first, in the order of their numbers. */
 static void name_places(struct label *label, const struct row_places *field) {
     const struct places *places = &field->places;
@@ -57,10 +64,9 @@ static void name_places(struct label *label, const struct row_places *field) {
     for (int i = 1; i < places->count; i++) {
         is_range &= same_place(places->at[i], (struct place){first.kind, first.index + i});
     }
-    SET_TEXT(label->text, "%s", is_range ? place_text(first).text : row_places_text(field).text);
-    if (is_range) {
-        APPEND(label->text, "-%d", places->at[places->count - 1].index);
-    }
+    SET_TEXT(label->text, "%s",
+             is_range ? run_text(first, first.index + places->count - 1).text
+                      : row_places_text(field).text);
     label->order = places->count == 1 ? first.kind * MAX_THREADS + MAX(first.index, 0) : INT32_MAX;
 }
 
@@ -268,6 +274,55 @@ static void level_label(struct label *label, const struct point *point) {
     label->order = level > 0 ? level : CACHE_LEVELS + 1 + !is_own;
 }
 
+static void distance_label(struct label *label, const struct row *job) {
+    static const char *const names[] = {"same L2", "same L3", "same node", "same socket",
+                                        "other socket"};
+    const enum distance distance =
+        distance_between(find_core(runner_of(job).index), find_core(job->from.places.at[0].index));
+    SET_TEXT(label->text, "core to core, %s", names[distance]);
+    label->order = INT32_MAX - DISTANCE_COUNT + (int)distance;
+}
+
+static bool is_copy_over_link(const struct row *job) {
+    return kernel_of(job)->kind->gpu_method == GPU_COPY_ENGINE && reach_of(job) != REACH_OWN;
+}
+
+static void use_label(struct label *label, const struct point *point) {
+    const struct row *job = point->job;
+    if (is_between_cores(kernel_of(job))) {
+        distance_label(label, job);
+        return;
+    }
+    level_label(label, point);
+    if (job->asked[AXIS_RANDOM] > 0) {
+        APPEND(label->text, ", random %s", value_of(job, AXIS_RANDOM).text);
+    }
+    if (is_under_load(job)) {
+        APPEND(label->text, ", %s%% %s load", value_of(job, AXIS_LOAD_PERCENT).text,
+               value_of(job, AXIS_LOAD).text);
+    }
+    APPEND(label->text, is_copy_over_link(job) ? ", memcpy" : "");
+}
+
+/* A copy over a link reads the far memory or writes it. */
+static void access_label(struct label *label, const struct point *point) {
+    const struct row *job = point->row;
+    label->order = in_ns(job)                                          ? KERNEL_latency
+                   : !is_copy_over_link(job)                           ? kernel_of(job)->id
+                   : are_apart(job->from.places.at[0], runner_of(job)) ? KERNEL_read
+                                                                       : KERNEL_write;
+    SET_TEXT(label->text, "%s", kernels[label->order].name);
+}
+
+/* The most reads come first. */
+static void mix_label(struct label *label, const struct point *point) {
+    const struct kernel *kernel = kernel_of(point->job);
+    const int writes = has_array(kernel, ARRAY_Z);
+    SET_TEXT(label->text, "%d:%d", kernel->inputs, writes);
+    SET_TEXT(label->phrase, "%s", kernel->name);
+    label->order = writes * (ARRAY_COUNT - kernel->inputs) * KERNEL_COUNT + kernel->id;
+}
+
 /* All the cores read a NUMA node to check it, or the nearest ones if it has none of its own. */
 static bool checks_other_node(const struct row *job) {
     const struct places *from = side_places(job, SIDE_FROM);
@@ -323,6 +378,7 @@ static const struct {
     [BY_UNIT] = {.fill = unit_label},
     [BY_BACKEND] = {.fill = backend_label},
     [BY_LEVEL] = {level_label, .header = "level"},
+    [BY_USE] = {use_label, .header = "where"},
     [BY_PART] = {part_label, .header = "part"},
     [BY_JOIN] = {join_label, .header = "joined"},
     [BY_ROUTE] = {route_label, .header = "data"},
@@ -340,6 +396,8 @@ static const struct {
     [BY_RUNNER + AXIS_TO - AXIS_ON] = {.legend = "across: where the data goes"},
     [BY_OWNER] = {owner_label, .legend = "across: the rank that owns the memory"},
     [BY_CHECK] = {.fill = check_label},
+    [BY_ACCESS] = {.fill = access_label},
+    [BY_MIX] = {.fill = mix_label},
 };
 
 struct label label_of(const struct point *point, enum dimension dimension) {

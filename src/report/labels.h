@@ -26,6 +26,7 @@ enum dimension {
     BY_UNIT,
     BY_BACKEND,
     BY_LEVEL,
+    BY_USE, /* a level and what is done in it, or the distance between two cores */
     BY_PART,
     BY_JOIN,
     BY_ROUTE,  /* the places that do not vary */
@@ -38,12 +39,15 @@ enum dimension {
     BY_RUNNER, /* the axes of places have one each */
     BY_OWNER = BY_RUNNER + AXIS_TO - AXIS_ON + 1,
     BY_CHECK,
+    BY_ACCESS, /* the kernel, or the one that stands for it in a survey */
+    BY_MIX,    /* of reads and writes */
     BY_REPEAT, /* the same case, asked for again */
     DIMENSIONS,
 };
 
 typedef uint64_t dimension_set;
 #define BY(name) ((dimension_set)1 << BY_##name)
+#define BY_AXIS(name) (BY(KERNEL) << (AXIS_##name - AXIS_KERNEL))
 
 struct label {
     char text[200];   /* in a column; empty if the dimension does not apply */
@@ -62,5 +66,7 @@ static inline bool varies(const struct row *row, enum axis_id axis) {
     return (row->context.varying >> axis & 1) != 0;
 }
 
+/* "gpu0-3", or "gpu0" if that is the last too. */
+struct phrase run_text(struct place first, int last);
 /* The values of a job's varying options, kernel and places aside: "float, 16 KiB". */
 struct phrase varied_text(const struct run_facts *facts, const struct bench_case *bench);

@@ -1,4 +1,4 @@
-/* --list and --dry-run, on standard output. */
+/* --list and --dry-run, on standard output, and the machine at the top of a survey. */
 #include "report/labels.h"
 #include "report/layout.h"
 #include "report/output.h"
@@ -8,6 +8,12 @@
 #include <math.h>
 
 enum { INDENT = 8 };
+
+static void list_item(struct page page, const char *name, const char *text) {
+    char lead[32];
+    SET_TEXT(lead, page.markdown ? "%s: " : "%-7s ", name);
+    write_paragraph(page, "- ", lead, text);
+}
 
 static void list_node(const struct machine *machine, const struct numa_node *node) {
     char text[400];
@@ -34,18 +40,14 @@ static void list_node(const struct machine *machine, const struct numa_node *nod
     write_wrapped(stdout, place_text((struct place){PLACE_NUMA, node->index}).text, INDENT, text);
 }
 
-static void list_dimms(const struct machine *machine) {
+static void list_dimms(struct page page, const struct machine *machine, const char *remarks) {
     char text[1200];
     describe_dimms(&machine->dimms, text, sizeof text);
     if (!isnan(machine->peak_gbps)) {
         JOIN(text, ", ", "peak %.4g GB/s", machine->peak_gbps);
     }
-    if (text[0] != '\0') {
-        write_wrapped(stdout, "dimms", INDENT, text);
-    }
-    if (machine->dimms.remarks[0] != '\0') {
-        write_wrapped(stdout, text[0] != '\0' ? "" : "dimms", INDENT, machine->dimms.remarks);
-    }
+    list_item(page, "dimms", text);
+    list_item(page, text[0] != '\0' ? "" : "dimms", remarks);
 }
 
 static void list_cpu(const struct machine *machine) {
@@ -70,7 +72,7 @@ static void list_cpu(const struct machine *machine) {
     SET_TEXT(text, "%s available, limited by %s", byte_text(machine->available_bytes).text,
              machine->memory_limit);
     write_wrapped(stdout, "memory", INDENT, text);
-    list_dimms(machine);
+    list_dimms((struct page){stdout, false}, machine, machine->dimms.remarks);
     char empty[6 * MAX_NODES] = "";
     for (const struct numa_node *node = machine->nodes; node < machine->nodes + machine->node_count;
          node++) {
@@ -86,16 +88,22 @@ static void list_cpu(const struct machine *machine) {
     }
 }
 
-static void list_gpu(const struct machine *machine, int index) {
-    const struct gpu *gpu = &machine->gpus[index];
-    char text[600];
-    SET_TEXT(text, "%s, %s%s, L2 %s", gpu->name, byte_text(gpu->total_bytes).text,
+static struct phrase model_text(const struct gpu *gpu) {
+    struct phrase model;
+    SET_TEXT(model.text, "%s, %s%s, L2 %s", gpu->name, byte_text(gpu->total_bytes).text,
              gpu->shares_host_memory ? " shared with the host" : "",
              byte_text(gpu->cache_bytes).text);
     if (!isnan(gpu->peak_gbps)) {
-        APPEND(text, ", peak %.4g GB/s", gpu->peak_gbps);
+        APPEND(model.text, ", peak %.4g GB/s", gpu->peak_gbps);
     }
-    write_wrapped(stdout, place_text((struct place){PLACE_GPU, index}).text, INDENT, text);
+    return model;
+}
+
+static void list_gpu(const struct machine *machine, int index) {
+    const struct gpu *gpu = &machine->gpus[index];
+    char text[600];
+    write_wrapped(stdout, place_text((struct place){PLACE_GPU, index}).text, INDENT,
+                  model_text(gpu).text);
     SET_TEXT(text, "%s at %s", gpu->uuid, gpu->pci_address);
     write_wrapped(stdout, "", INDENT, text);
     SET_TEXT(text, "nearest NUMA node %s",
@@ -127,18 +135,52 @@ static void list_gpu(const struct machine *machine, int index) {
     write_wrapped(stdout, "", INDENT, text);
 }
 
+static void list_lost_gpus(struct page page, const struct machine *machine) {
+    for (const struct lost_gpu *lost = machine->lost_gpus;
+         lost < machine->lost_gpus + machine->lost_gpu_count; lost++) {
+        char text[sizeof *lost + 32];
+        SET_TEXT(text, "the GPU at %s: %s", lost->pci_address, lost->reason);
+        list_item(page, "lost", text);
+    }
+}
+
+static struct phrase brief_text(const struct gpu *gpu) {
+    struct phrase brief = model_text(gpu);
+    JOIN(brief.text, *gpu->host_link != '\0' ? ", " : "", "%s", gpu->host_link);
+    return brief;
+}
+
+void list_briefly(struct page page, const struct machine *machine) {
+    char text[200];
+    SET_TEXT(text, machine->cores < machine->all_cores ? "%s, %d of " : "%s, ", machine->cpu_name,
+             machine->cores);
+    APPEND(text, "%s", count_text(MAX(machine->cores, machine->all_cores), "core").text);
+    uint64_t bytes = 0;
+    for (int i = 0; i < machine->node_count; i++) {
+        bytes += has_host_memory(&machine->nodes[i]) ? machine->nodes[i].total_bytes : 0;
+    }
+    APPEND(text, ", %s of memory", byte_text(bytes).text);
+    list_item(page, "cpu", text);
+    list_item(page, "caches", machine->caches);
+    list_dimms(page, machine, "");
+    const struct gpu *gpus = machine->gpus;
+    for (int gpu = 0, end = 1; gpu < machine->gpu_count; gpu = end++) {
+        const struct phrase brief = brief_text(&gpus[gpu]);
+        while (end < machine->gpu_count && strcmp(brief_text(&gpus[end]).text, brief.text) == 0) {
+            end++;
+        }
+        list_item(page, run_text((struct place){PLACE_GPU, gpu}, end - 1).text, brief.text);
+    }
+    list_lost_gpus(page, machine);
+}
+
 void list_machine(const struct machine *machine) {
     write_wrapped(stdout, "host", INDENT, machine->host);
     list_cpu(machine);
     for (int index = 0; index < machine->gpu_count; index++) {
         list_gpu(machine, index);
     }
-    for (const struct lost_gpu *lost = machine->lost_gpus;
-         lost < machine->lost_gpus + machine->lost_gpu_count; lost++) {
-        char text[sizeof *lost + 32];
-        SET_TEXT(text, "the GPU at %s: %s", lost->pci_address, lost->reason);
-        write_wrapped(stdout, "lost", INDENT, text);
-    }
+    list_lost_gpus((struct page){stdout, false}, machine);
     if (machine->gpu_count == 0) {
         write_wrapped(stdout, "gpu", INDENT, machine->no_gpu.text);
     } else if (machine->driver[0] != '\0') {

@@ -82,6 +82,8 @@ static const struct entry places[] = {
     {"numaN, gpuN", "one NUMA node or one GPU, such as gpu0, or its memory"},
     {"coreN", "one core, by Linux's number for its first hardware thread"},
     {"each-numa, each-core, each-gpu", "each of them in turn"},
+    {"each-distance",
+     "in --from, for core-to-core: one other core at each distance from the one in --on"},
     {"A+B", "in --on, both run at the same time; for arrays, half lives in each"},
     {"A:3+B:1", "for arrays: three quarters live in A; a weight may be 0"},
     {"all-numa, all-gpus", "all of them at the same time, as if joined by +"},

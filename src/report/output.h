@@ -3,6 +3,7 @@
 
 #include "plan/plan.h"
 #include "report/format.h"
+#include "report/layout.h"
 
 /* output.c sends the rows to each output in its format, and to the table beside files. */
 bool output_open(const struct output_options *options, const struct run_facts *facts,
@@ -25,6 +26,8 @@ int output_close(const struct verdict *verdict);
 
 /* listing.c: --list and --dry-run. */
 void list_machine(const struct machine *machine);
+/* At the top of a survey. */
+void list_briefly(struct page page, const struct machine *machine);
 void list_case(const struct run_facts *facts, const struct bench_case *bench, int number);
 
 /* progress.c writes to standard error. `elapsed` is 0 when the case starts, and later the seconds

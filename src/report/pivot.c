@@ -1,6 +1,7 @@
 #include "report/pivot.h"
 
 #include "base/array.h"
+#include "judge/similar.h"
 #include "report/grid.h"
 
 #include <math.h>
@@ -106,9 +107,9 @@ static struct range range_from(const struct entry *first, const struct entry *en
     return range;
 }
 
-// NOLINTBEGIN(bugprone-macro-parentheses): `entry` and `each` are declared
-#define FOR_EACH_ENTRY(entry, range) \
-    for (const struct entry *entry = (range).first; (entry) < (range).end; (entry)++)
+// NOLINTBEGIN(bugprone-macro-parentheses): `each` is declared
+#define FOR_EACH_ENTRY(each, range) \
+    for (const struct entry *each = (range).first; (each) < (range).end; (each)++)
 #define FOR_EACH_RANGE(each, whole, set)                                  \
     for (struct range each = range_from((whole).first, (whole).end, set); \
          (each).first < (each).end; (each) = range_from((each).end, (whole).end, set))
@@ -131,6 +132,62 @@ static double summarise_figure(struct range range, enum figure figure, enum summ
     const double by_rule[] = {worst, summary.least, summary.median, summary.most, series.count};
     series_free(&series);
     return by_rule[rule];
+}
+
+static bool says_the_same(const struct entry *one, const struct entry *other) {
+    return one->figures.word == other->figures.word && strcmp(one->notes, other->notes) == 0 &&
+           ((one->flags ^ other->flags) & ~FOUND(NOISY)) == 0;
+}
+
+static double speed_of(const struct entry *entry) {
+    return entry->figures.in_ns ? 1 / entry->figures.value[LEAD] : entry->figures.value[LEAD];
+}
+
+/* From the other processors in its column: by the rule for similar parts, or in what is noted. */
+static bool differs(const struct entry *entry, struct range lines, enum dimension across) {
+    double speeds[MAX_GPUS];
+    int measured = 0;
+    int majority = 0;
+    FOR_EACH_ENTRY(other, lines) {
+        if (other->label[across] == entry->label[across]) {
+            majority += says_the_same(entry, other) ? 1 : -1;
+            if (!isnan(speed_of(other)) && measured < MAX_GPUS) {
+                speeds[measured++] = speed_of(other);
+            }
+        }
+    }
+    if (majority <= 0 || isnan(speed_of(entry))) {
+        return majority <= 0;
+    }
+    const struct group_standard group = standard_of_group(speeds, measured, NAN);
+    return standing_in(&group, speed_of(entry)) != LEVEL;
+}
+
+/* Of lines that have the same labels but for the processor's, those that are alike get one label.
+ */
+static bool merge_lines(struct pivot *pivot, struct range lines) {
+    struct range alike[MAX_GPUS];
+    int count = 0;
+    bool all = true;
+    FOR_EACH_RANGE(line, lines, BY(RUNNER)) {
+        bool is_alike = count < MAX_GPUS;
+        FOR_EACH_ENTRY(entry, line) {
+            is_alike &= !differs(entry, lines, pivot->view.across);
+        }
+        if (is_alike) {
+            alike[count++] = line;
+        }
+        all &= is_alike;
+    }
+    struct label label = {.phrase = "the median of the GPUs, which are alike", .order = INT32_MAX};
+    SET_TEXT(label.text, all ? "each GPU" : "the rest");
+    const struct known_label *shared = find_label(pivot, BY_RUNNER, label);
+    for (int i = 0; i < count && count > 1 && shared != NULL; i++) {
+        FOR_EACH_ENTRY(entry, alike[i]) {
+            pivot->entries[entry - pivot->entries].label[BY_RUNNER] = shared;
+        }
+    }
+    return shared != NULL;
 }
 
 /* One table while it is written. */
@@ -214,6 +271,10 @@ static bool find_columns(struct table *table) {
 static struct phrase title_of(const struct table *table) {
     const enum dimension by = has(table->pivot->view.apart, BY_KIND) ? BY_KIND : BY_RUNNER;
     struct phrase title;
+    if (table->pivot->view.title != NULL) {
+        SET_TEXT(title.text, "%s", table->pivot->view.title);
+        return title;
+    }
     SET_TEXT(title.text, "%s",
              is_constant(table->all, by) ? table->all.first->label[by]->is.text : "");
     const char *separator = ": ";
@@ -328,6 +389,22 @@ static void mark_cell(struct grid_cell *cell, struct range range, struct notes *
              mark_notes(notes, flags, gravest->notes, gravest->gravity > GRAVITY_SKIPPED).text);
 }
 
+/* A median is marked as the entry nearest to it is, since among many one is always noisy. */
+static struct range marked_entries(struct range cell, enum summary_rule rule) {
+    if (rule != MEDIAN || gravest_of(cell)->gravity != GRAVITY_OK) {
+        return cell;
+    }
+    const double median = summarise_figure(cell, LEAD, MEDIAN);
+    const struct entry *nearest = cell.first;
+    FOR_EACH_ENTRY(entry, cell) {
+        if (fabs(entry->figures.value[LEAD] - median) <
+            fabs(nearest->figures.value[LEAD] - median)) {
+            nearest = entry;
+        }
+    }
+    return (struct range){nearest, nearest + 1};
+}
+
 /* With nothing across, the marks have a last column of their own. */
 static void fill_line(struct grid_cell *cell, const struct table *table, struct range line,
                       struct notes *notes) {
@@ -350,7 +427,7 @@ static void fill_line(struct grid_cell *cell, const struct table *table, struct 
             fill_figure(cell, column->shows, range);
         }
         if (first < line.end && column->under != NULL && column->shows->figure == LEAD) {
-            mark_cell(cell, range, notes);
+            mark_cell(cell, marked_entries(range, column->shows->rule), notes);
         }
     }
     if (table->across == DIMENSIONS) {
@@ -373,10 +450,12 @@ static void fill_headers(struct grid_column *to, const struct table *table, bool
                                                   : NULL;
         const int is_summary = table->across != DIMENSIONS && column->under == NULL;
         const bool has_unit = table->unit == NULL || column->under == NULL;
-        /* A join's total is headed by its processors, and says what it is above them. */
-        const char *top = has_unit                     ? above
-                          : table->across == BY_RUNNER ? column->under->is.phrase
-                                                       : NULL;
+        /* A join's total is headed by its processors, and a mix by its ratio. Each says what it is
+         * above that. */
+        const char *top = has_unit ? above
+                          : table->across == BY_RUNNER || table->across == BY_MIX
+                              ? column->under->is.phrase
+                              : NULL;
         *to = (struct grid_column){{top, has_unit ? column->header : above},
                                    .dispensable =
                                        is_verbose ? 0 : MAX(shows->dispensable, is_summary)};
@@ -411,12 +490,22 @@ static bool write_table(const struct pivot *pivot, struct range all, struct shee
     return ok;
 }
 
+static struct range sorted_entries(struct pivot *pivot) {
+    qsort_r(pivot->entries, pivot->count, sizeof *pivot->entries, by_line_then_across,
+            &pivot->view);
+    return (struct range){pivot->entries, pivot->entries + pivot->count};
+}
+
 bool pivot_write(struct pivot *pivot, struct sheet *sheet) {
     bool ok = true;
+    if (pivot->count > 0 && pivot->view.merges_runners) {
+        const struct range all = sorted_entries(pivot);
+        FOR_EACH_RANGE(lines, all, line_labels(&pivot->view) & ~BY(RUNNER)) {
+            ok = ok && merge_lines(pivot, lines);
+        }
+    }
     if (pivot->count > 0) {
-        qsort_r(pivot->entries, pivot->count, sizeof *pivot->entries, by_line_then_across,
-                &pivot->view);
-        const struct range all = {pivot->entries, pivot->entries + pivot->count};
+        const struct range all = sorted_entries(pivot);
         FOR_EACH_RANGE(table, all, pivot->view.apart) {
             ok = ok && write_table(pivot, table, sheet);
         }

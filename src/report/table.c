@@ -1,9 +1,12 @@
 /* The tables for people: from rows to points, and when their tables are written. */
 #include "report/closing.h"
+#include "report/conclusions.h"
+#include "report/output.h"
 #include "report/pivot.h"
 
 #include "base/build.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 /* A table's columns are best chosen when all its lines are known, but nobody should wait long for a
@@ -12,8 +15,9 @@ static const double longest_wait_seconds = 10;
 
 struct tables {
     struct sheet sheet;
-    struct pivot current, last; /* the second is for views that wait until the end */
-    double started;             /* when the oldest line of this set of options came */
+    struct pivot current, late[LATE_VIEWS];
+    struct rows surveyed; /* for a survey's last sentences */
+    double started;       /* when the oldest line of this set of options came */
     bool has_windows;
     int set; /* of the last point, with its lists */
     unsigned varying;
@@ -61,10 +65,41 @@ static struct cell notes_of(const struct machine *machine, const struct point *p
     return whose;
 }
 
+static bool add_to(const struct writer *writer, struct pivot *pivot, const struct point *point) {
+    /* A total that stands alone must give the reason of a job that is slow or failed. */
+    const struct row *row = point->row;
+    for (int j = 0; j < point->job_count && point->stands_alone; j++) {
+        const struct row *job = point->jobs[j];
+        row = job->status != ROW_OK && job->status >= row->status ? job : row;
+    }
+    /* In a health check, the part's verdict gives the causes. */
+    const bool is_quiet =
+        (pivot->view.across == BY_CHECK && !is_part(row)) || is_total_of_ranks(row);
+    return pivot_add(pivot, point, row,
+                     is_quiet ? "" : notes_of(writer->facts->machine, point, row).text);
+}
+
+/* `views` has a bit for each. A load's rate stands beside its chase, under the load's kernel. */
+static bool add_late_point(const struct writer *writer, unsigned views, struct point point) {
+    struct pivot *late = ((struct tables *)writer->state)->late;
+    struct point load = point;
+    load.row = point.load;
+    bool ok = true;
+    for (int i = 0; i < LATE_VIEWS && ok; i++) {
+        late[i].view = late_views[i];
+        if ((views >> i & 1) != 0) {
+            ok = add_to(writer, &late[i], &point) &&
+                 (load.row == NULL || late[i].view.across != BY_ACCESS ||
+                  add_to(writer, &late[i], &load));
+        }
+    }
+    return ok;
+}
+
 static bool add_point(const struct writer *writer, struct table_view view,
                       const struct point *point) {
     struct tables *tables = writer->state;
-    struct pivot *pivot = view.timing == AT_THE_END ? &tables->last : &tables->current;
+    struct pivot *pivot = &tables->current;
     const struct row_context *context = &point->job->context;
     const bool in_same_set = context->set == tables->set || context->varying == tables->varying;
     const bool goes_on = view.labels == pivot->view.labels && view.across == pivot->view.across &&
@@ -80,16 +115,7 @@ static bool add_point(const struct writer *writer, struct table_view view,
         pivot->count == 0 || context->set != tables->set ? now_seconds() : tables->started;
     tables->set = context->set;
     tables->varying = context->varying;
-    /* A total that stands alone must give the reason of a job that is slow or failed. */
-    const struct row *row = point->row;
-    for (int j = 0; j < point->job_count && point->stands_alone; j++) {
-        const struct row *job = point->jobs[j];
-        row = job->status != ROW_OK && job->status >= row->status ? job : row;
-    }
-    /* In a health check, the part's verdict gives the causes. */
-    const bool is_quiet = (view.across == BY_CHECK && !is_part(row)) || is_total_of_ranks(row);
-    return pivot_add(pivot, point, row,
-                     is_quiet ? "" : notes_of(writer->facts->machine, point, row).text);
+    return add_to(writer, pivot, point);
 }
 
 /* One rank's rows of a case: its jobs, and then either their loads or their total. */
@@ -98,7 +124,7 @@ static bool add_case(const struct writer *writer, const struct row *const *rows,
     const bool has_loads = is_load_row(rows[count - 1]);
     const int jobs = has_loads ? count / 2 : count - is_total(rows[count - 1]);
     const bool of_any_rank = writer->facts->ranks > 1;
-    const bool by_itself = of_any_rank || has_presets_view(options, rows[0]);
+    const bool by_itself = of_any_rank || late_views_of(options, false, rows[0]) != 0;
     /* Latencies do not add up, so their total has no figure. */
     const bool shows_total = is_total(rows[count - 1]) && !in_ns(rows[0]) && !by_itself;
     const bool only_total = shows_total && shows_only_total(options, rows[0]);
@@ -114,10 +140,11 @@ static bool add_case(const struct writer *writer, const struct row *const *rows,
             .of_any_rank = of_any_rank,
             .has_windows = ((const struct tables *)writer->state)->has_windows,
         };
-        const bool is_pair =
-            of_any_rank && rows[i]->context.listed_rank >= 0 && !is_window(rows[i]);
-        ok = add_point(writer, view_of(options, writer->facts->machine, &point), &point) &&
-             (!is_pair || add_point(writer, rank_pairs, &point));
+        const unsigned late =
+            late_views_of(options, of_any_rank, rows[by_itself && of_any_rank ? i : 0]);
+        ok = ((late != 0 && !of_any_rank) ||
+              add_point(writer, view_of(options, writer->facts->machine, &point), &point)) &&
+             add_late_point(writer, late, point);
     }
     return ok;
 }
@@ -134,7 +161,7 @@ static bool add_rows(const struct writer *writer, const struct rows *rows) {
         of_rank[count++] = row;
         if (is_part(row)) {
             const bool is_shown =
-                writer->facts->ranks == 1 && has_presets_view(writer->options, row);
+                late_views_of(writer->options, writer->facts->ranks > 1, row) != 0;
             ok = !is_shown || add_case(writer, of_rank, 1);
         } else if (is_total_of_ranks(row)) {
             /* It goes on the line of the case's first job. */
@@ -157,11 +184,16 @@ static bool add_rows(const struct writer *writer, const struct rows *rows) {
     return ok;
 }
 
+/* Ranks each have only a share of a machine, and get the tables of any other run. */
+static bool is_survey(const struct writer *writer) {
+    return writer->options->view == VIEW_SURVEY && writer->facts->ranks == 1;
+}
+
 static bool write_rows(const struct writer *writer, const struct rows *rows) {
     struct tables *tables = writer->state;
     tables->sheet.page.out = writer->out;
-
-    bool ok = add_rows(writer, rows);
+    bool ok =
+        add_rows(writer, rows) && (!is_survey(writer) || keep_for_survey(&tables->surveyed, rows));
     const bool is_timed = rows->bytes > 0 && rows_next(rows, NULL)->time_s > 0;
     if (tables->current.view.timing == LINE_BY_LINE && !tables->sheet.page.markdown &&
         (is_timed || now_seconds() - tables->started > longest_wait_seconds)) {
@@ -196,7 +228,7 @@ static bool begin(const struct writer *writer, bool markdown) {
              facts->ranks > 1 ? count_text(facts->ranks, "rank").text : facts->machine->host);
     JOIN(title, *facts->label != '\0' ? ": " : "", "%s", facts->label);
     write_paragraph(tables->sheet.page, "## ", "", title);
-    write_remarks(tables->sheet.page, facts->machine);
+    (is_survey(writer) ? list_briefly : write_remarks)(tables->sheet.page, facts->machine);
     return true;
 }
 
@@ -205,10 +237,16 @@ static bool end(const struct writer *writer, const struct ending *ending) {
     struct sheet *sheet = &tables->sheet;
     sheet->page.out = writer->out;
     bool ok = pivot_write(&tables->current, sheet);
-    ok = pivot_write(&tables->last, sheet) && ok;
+    for (int i = 0; i < LATE_VIEWS; i++) {
+        ok = pivot_write(&tables->late[i], sheet) && ok;
+    }
     write_notes(sheet->page, &sheet->notes);
     free_notes(&sheet->notes);
     fputs(sheet->page.markdown ? "" : "\n", writer->out);
+    if (is_survey(writer)) {
+        write_conclusions(sheet->page, writer->facts->machine, &tables->surveyed);
+        free(tables->surveyed.data);
+    }
     if (writer->facts->ranks > 1 || writer->options->view != VIEW_HEALTH) {
         write_named_parts(sheet->page, ending->verdict, writer->facts->ranks > 1);
     }

@@ -21,29 +21,10 @@ static const struct table_view plain = {
     .keeps_repeats = true,
 };
 /* The last list of places goes across. */
-static const struct table_view matrix = {
-    .labels = WORK | PLACES,
-    .apart = BY(UNIT) | BY(BACKEND),
-    .kept = PLACES - BY(RUNNER),
-    .columns = PER_PLACE,
-    .timing = AFTER_ITS_SET,
-};
-static const struct table_view levels = {
-    .labels = BY(DEVICE) | BY(LEVEL) | BY(RUNNER) | (SETTINGS - BY(SIZE)),
-    .apart = BY(DEVICE),
-    .kept = BY(LEVEL) | BY(KERNEL),
-    .across = BY_KERNEL,
-    .columns = PER_PLACE,
-    .timing = AT_THE_END,
-};
-static const struct table_view health = {
-    .labels = BY(KIND) | BY(PART) | BY(CHECK),
-    .apart = BY(KIND),
-    .kept = BY(PART) | BY(CHECK),
-    .across = BY_CHECK,
-    .columns = PER_PLACE,
-    .timing = AT_THE_END,
-};
+#define MATRIX                                                                             \
+    .labels = WORK | PLACES, .apart = BY(UNIT) | BY(BACKEND), .kept = PLACES - BY(RUNNER), \
+    .columns = PER_PLACE
+static const struct table_view matrix = {MATRIX, .timing = AFTER_ITS_SET};
 /* A line for all the jobs that should run alike, however many ranks and GPUs there are. */
 static const struct table_view ranks = {
     .labels = BY(DEVICE) | WORK | BY(LINK) | BY(RUNNER),
@@ -51,33 +32,101 @@ static const struct table_view ranks = {
     .across = DIMENSIONS,
     .columns = IN_RANKS,
 };
-const struct table_view rank_pairs = {
-    .labels = WORK | BY(RANK) | BY(OWNER),
-    .apart = BY(UNIT) | BY(BACKEND),
-    .kept = BY(RANK) | BY(OWNER),
-    .across = BY_OWNER,
-    .columns = PER_PLACE,
-    .timing = AT_THE_END,
-};
 
-static bool is_level(const struct row *row) {
+/* A preset's tables take only the rows that they have labels for. Typed options can make others. */
+static bool is_in_a_level(const struct row *row) {
     const int64_t size = row->asked[AXIS_SIZE];
     const bool is_own = reach_of(row) == REACH_OWN && row->asked[AXIS_BACKEND] <= BACKEND_DEVICE;
+    const int far_side =
+        kernel_of(row)->inputs == 0 ||
+        (row->to.places.count > 0 && !are_apart(row->from.places.at[0], runner_of(row)));
     const bool over_host_link = row->asked[AXIS_BACKEND] == BACKEND_PINNED &&
                                 is_gpu(runner_of(row)) &&
-                                row->context.case_side[SIDE_FROM].places.at[0].kind == PLACE_CPU;
+                                side_places(row, far_side)->at[0].kind == PLACE_CPU;
     return (level_of_size(size) > 0 || (size == AUTO && row->size_percent == 0)) &&
            (is_own || over_host_link) && !in_join(row) && !row->both_ways;
 }
 
-/* Typed options can make cases that those views have no labels for. */
-bool has_presets_view(const struct output_options *options, const struct row *row) {
-    if (!is_part(row) && (options->verbose || is_window(row) || is_under_load(row))) {
-        return false;
+static bool is_level(const struct row *row) {
+    return is_in_a_level(row) && !is_under_load(row);
+}
+
+static bool is_check(const struct row *row) {
+    return row->context.varying >> (AXIS_KERNEL + 1) == 0 && !is_under_load(row);
+}
+
+static bool is_mix(const struct row *row) {
+    return is_level(row) && runner_of(row).kind == PLACE_CPU && row->asked[AXIS_SIZE] == AUTO &&
+           row->asked[AXIS_RANDOM] < 0 && is_tuned(kernel_of(row)) &&
+           kernel_of(row)->shape != SHAPE_UPDATE;
+}
+
+static bool is_pair_of_cores(const struct row *row) {
+    return is_between_cores(kernel_of(row)) && row->status != ROW_SKIPPED;
+}
+
+/* Kernels with several inputs are there only for their mix. */
+static bool is_of_cpu(const struct row *row) {
+    return is_pair_of_cores(row) || (is_in_a_level(row) && runner_of(row).kind == PLACE_CPU &&
+                                     !(is_mix(row) && kernel_of(row)->inputs > 1));
+}
+
+static bool is_of_gpu(const struct row *row) {
+    return is_in_a_level(row) && is_gpu(runner_of(row));
+}
+
+static bool is_between_nodes(const struct row *row) {
+    return runner_of(row).kind == PLACE_NUMA && varies(row, AXIS_MEMORY) && !in_join(row);
+}
+
+static bool is_between_gpus(const struct row *row) {
+    return reach_of(row) == REACH_PEER_LINK && varies(row, AXIS_FROM) && !in_join(row);
+}
+
+static bool is_between_ranks(const struct row *row) {
+    return row->context.listed_rank >= 0;
+}
+
+/* What a survey's labels do not say otherwise. Only typed options give these a column. */
+#define OTHER_SETTINGS \
+    (SETTINGS - BY(KERNEL) - BY(SIZE) - BY_AXIS(RANDOM) - BY_AXIS(LOAD) - BY_AXIS(LOAD_PERCENT))
+
+const struct table_view late_views[] = {
+    {VIEW_LEVELS, is_level, .labels = BY(DEVICE) | BY(LEVEL) | BY(RUNNER) | (SETTINGS - BY(SIZE)),
+     .apart = BY(DEVICE), .kept = BY(LEVEL) | BY(KERNEL), .across = BY_KERNEL,
+     .columns = PER_PLACE},
+    {VIEW_HEALTH, is_check, .labels = BY(KIND) | BY(PART) | BY(CHECK), .apart = BY(KIND),
+     .kept = BY(PART) | BY(CHECK), .across = BY_CHECK, .columns = PER_PLACE},
+    {VIEW_SURVEY, is_of_cpu, "The CPU", .labels = BY(USE) | OTHER_SETTINGS | BY(ACCESS),
+     .kept = BY(USE) | BY(ACCESS), .across = BY_ACCESS, .columns = TYPICAL},
+    {VIEW_SURVEY, is_mix, "Reads and writes mixed", .labels = BY(USE) | OTHER_SETTINGS | BY(MIX),
+     .kept = BY(USE) | BY(MIX), .across = BY_MIX, .columns = TYPICAL},
+    {VIEW_SURVEY, is_between_nodes, "NUMA nodes", MATRIX,
+     .across = BY_RUNNER + AXIS_MEMORY - AXIS_ON},
+    {VIEW_SURVEY, is_of_gpu,
+     .labels = BY(DEVICE) | BY(USE) | OTHER_SETTINGS | BY(RUNNER) | BY(ACCESS), .apart = BY(DEVICE),
+     .kept = BY(USE) | BY(ACCESS), .across = BY_ACCESS, .columns = TYPICAL, .merges_runners = true},
+    {VIEW_SURVEY, is_between_gpus, "Between GPUs", MATRIX,
+     .across = BY_RUNNER + AXIS_FROM - AXIS_ON},
+    /* In any run of several ranks, beside its other tables. */
+    {VIEW_PLAIN, is_between_ranks, .labels = WORK | BY(RANK) | BY(OWNER),
+     .apart = BY(UNIT) | BY(BACKEND), .kept = BY(RANK) | BY(OWNER), .across = BY_OWNER,
+     .columns = PER_PLACE},
+};
+
+unsigned late_views_of(const struct output_options *options, bool of_any_rank,
+                       const struct row *row) {
+    unsigned views = 0;
+    for (int i = 0; i < LATE_VIEWS && !is_window(row); i++) {
+        const struct table_view *view = &late_views[i];
+        const bool is_wanted = view->preset == VIEW_PLAIN
+                                   ? of_any_rank
+                                   : !of_any_rank && view->preset == options->view;
+        const bool is_in = is_part(row) ? view->preset == VIEW_HEALTH
+                                        : (of_any_rank || !options->verbose) && view->takes(row);
+        views |= (unsigned)(is_wanted && is_in) << i;
     }
-    return options->view == VIEW_HEALTH
-               ? row->context.varying >> (AXIS_KERNEL + 1) == 0
-               : options->view == VIEW_LEVELS && !is_part(row) && is_level(row);
+    return views;
 }
 
 /* Under --time a case is long, so its line must not wait for the next case's cell. */
@@ -106,13 +155,9 @@ struct table_view view_of(const struct output_options *options, const struct mac
         view.timing = AFTER_ALL_SETS; /* each has only a case or two */
         return view;
     }
-    if (!point->of_any_rank && has_presets_view(options, job)) {
-        return options->view == VIEW_HEALTH ? health : levels;
-    }
     if (!point->of_any_rank && __builtin_popcount(lists & PLACE_AXES) > 1) {
         view = matrix;
         view.across = last_of(lists & PLACE_AXES);
-
         return view;
     }
     view.runner_kind = kind;

@@ -252,8 +252,8 @@ struct rows {
 bool rows_add(struct rows *rows, const struct row *row, const double *samples);
 /* The first row after `row`, or the very first after NULL; NULL at the end. */
 struct row *rows_next(const struct rows *rows, const struct row *row);
-// NOLINTBEGIN(bugprone-macro-parentheses): `row` is declared
-#define FOR_EACH_ROW(row, rows) \
-    for (struct row *row = rows_next(rows, NULL); (row) != NULL; (row) = rows_next(rows, row))
+// NOLINTBEGIN(bugprone-macro-parentheses): `each` is declared
+#define FOR_EACH_ROW(each, rows) \
+    for (struct row *each = rows_next(rows, NULL); (each) != NULL; (each) = rows_next(rows, each))
 // NOLINTEND(bugprone-macro-parentheses)
 const double *samples_of(const struct row *row);

@@ -61,3 +61,30 @@ def test_a_slow_core_is_evidence_about_its_node(polystream):
     assert [(row["on"], row["verdict"]) for row in rows if row["scope"] == "part"] == [
         ("numa1", "ok")
     ]
+
+
+def surveyed_pairs(polystream, topology):
+    lines = planned(polystream, "--preset", "survey", env=synthetic(topology))
+    places = [line.split()[3:5] for line in lines if "core-to-core" in line]
+    return [(int(one[4:]), int(other[4:])) for one, other in places]
+
+
+@pytest.mark.parametrize("in_l3", [8, 32])
+def test_a_survey_pairs_each_core_once_at_each_distance(polystream, in_l3):
+    """64 or 256 cores, which share an L2 in twos."""
+    caches = f"l3:2(size=1MiB) l2:{in_l3 // 2}(size=4KiB)"
+    pairs = surveyed_pairs(polystream, f"pack:2 group:2 [numa(memory=4GB)] {caches} core:2 pu:1")
+    spans = [2, in_l3, 2 * in_l3, 4 * in_l3, 8 * in_l3]
+    smallest_shared = [(a, min(n for n in spans if a // n == b // n)) for a, b in pairs]
+    assert smallest_shared == [(core, span) for core in range(8 * in_l3) for span in spans]
+
+
+def test_a_survey_does_not_favour_neighbours(polystream):
+    pairs = surveyed_pairs(polystream, "[numa(memory=4GB)] l3:1(size=1MiB) core:64 pu:1")
+    assert len(pairs) == 64
+    # Over all pairs, the mean is a third of the cores.
+    assert sum(abs(one - other) for one, other in pairs) / 64 == pytest.approx(64 / 3, rel=0.2)
+
+
+def test_one_core_has_no_pair(polystream):
+    assert surveyed_pairs(polystream, "[numa(memory=4GB)] core:1 pu:2") == []

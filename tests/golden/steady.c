@@ -3,6 +3,7 @@
  * follows from their description, and the clock moves only by the time of samples. So its output is
  * the same anywhere and under any load, and none of its figures is a measurement. */
 #include "kernels/verify.h"
+#include "machine/topology.h"
 #include "measure/measure.h"
 
 #include <math.h>
@@ -29,6 +30,7 @@ const char __wrap_build_compiler[] = "compiler";
 /* Of one core in L1, L2, L3 and memory. */
 static const double core_gbps[] = {200, 100, 30, 12};
 static const double core_ns[] = {1, 4, 20, 100};
+static const double distance_ns[DISTANCE_COUNT] = {15, 30, 60, 80, 140};
 static const double node_gbps = 40;
 static const double remote_factor = 1.6;
 /* For what the host does between samples. */
@@ -57,6 +59,10 @@ static double pass_seconds(const struct job *job) {
         level++;
     }
     const struct place data = job->side[!has_side(job->kernel, SIDE_FROM)].at[0];
+    if (is_between_cores(job->kernel)) {
+        return job->kernel->kind->hops_per_pass / 1e9 *
+               distance_ns[distance_between(find_core(job->on.index), find_core(data.index))];
+    }
     const double factor = (are_apart(job->on, data) ? remote_factor : 1) / share_of_speed(data);
     if (!measures_rate(job)) {
         const double load = is_loaded(job) ? (double)job->asked[AXIS_LOAD_PERCENT] / 100 : 0;
@@ -88,6 +94,20 @@ static void finish_load(const struct batch *batch, struct sample *load) {
                             (load->request.pace > 0 ? load->request.pace : 1 / pass_seconds(job));
 }
 
+/* Leaves each line at its last hop, as src/kernels/core_to_core.c would. */
+static void finish_exchange(const struct sample *sample) {
+    enum { LINES = 32 };
+    const struct job *job = sample->task->job;
+    const struct buffer *lines = sample->task->array[ARRAY_A][0];
+    const uint64_t hops = job->kernel->kind->hops_per_pass;
+    const uint64_t before =
+        (lines->position + HANDSHAKE_PASSES + sample->request.passes - 1) * hops;
+    for (uint64_t line = 0; line < LINES; line++) {
+        ((uint64_t *)lines->data)[line * (touched_elements(job) / LINES * job->step)] =
+            before + (line + 1) * (hops / LINES);
+    }
+}
+
 /* Loads follow their chases in a batch. */
 static bool finish_on_cpu(const struct batch *batch, double *interval, struct error *error) {
     (void)error;
@@ -101,7 +121,9 @@ static bool finish_on_cpu(const struct batch *batch, double *interval, struct er
         }
         sample->result.passes = sample->request.passes;
         sample->result.seconds = sample->request.passes * pass_seconds(task->job);
-        if (!measures_rate(task->job)) {
+        if (is_between_cores(task->job->kernel)) {
+            finish_exchange(sample);
+        } else if (!measures_rate(task->job)) {
             const struct chase chase = chase_of(task);
             sample->result.end =
                 chase_address(&chase, task->array[ARRAY_A][0]->position +

@@ -11,6 +11,26 @@ GPUS = {
 }  # fmt: skip
 
 
+def modules(*filled, mts=5600, rated=5600):
+    """udev's record of a board with one slot on each channel, as `files`."""
+    kind = "DDR5" if mts > 3200 else "DDR4"
+    module = f"SIZE=1073741824 TYPE={kind} FORM_FACTOR=DIMM DATA_WIDTH=64"
+    speeds = f"CONFIGURED_SPEED_MTS={mts} SPEED_MTS={rated}"
+    lines = [
+        f"E:MEMORY_DEVICE_{slot}_{field}"
+        for slot, is_filled in enumerate(filled)
+        for field in (
+            "LOCATOR=DIMM 0",
+            f"BANK_LOCATOR=P0 CHANNEL {'ABCD'[slot]}",
+            *(f"{module} {speeds}".split() if is_filled else ["PRESENT=0"]),
+        )
+    ]
+    return {"run/udev/data/+dmi:id": "\n".join(lines)}
+
+
+ONE_CHANNEL_EMPTY = modules(False, True)
+
+
 def steady_machine(folder, sockets=1, gpus=1, topology=None, files=None, env=None, **settings):
     """The environment of a machine. `settings` are the simulator's, without SIM_."""
     meminfo = "MemTotal: 65536 kB\nMemAvailable: 57344 kB"

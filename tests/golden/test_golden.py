@@ -9,14 +9,16 @@ from pathlib import Path
 
 import pytest
 from mpi_jobs import Job
-from steady import CORES, fits_the_screen, steady_machine
+from steady import CORES, ONE_CHANNEL_EMPTY, fits_the_screen, steady_machine
 
 EXPECTED = Path(__file__).parent / "expected"
 UPDATE = "POLYSTREAM_UPDATE_GOLDEN" in os.environ
 
+SIXTEEN_CORES = "[numa(memory=1GB)] l3:1(size=256KiB) l2:16(size=8KiB) l1d:1(size=4KiB) core:1 pu:1"
 # The machine on which each preset runs.
 PRESETS = {
     "quick": {},
+    "survey": {"topology": SIXTEEN_CORES, "files": ONE_CHANNEL_EMPTY},
     "cache": {},
     "threads": {},
     "numa": {"sockets": 2},
@@ -35,15 +37,6 @@ LISTS = "--type float,double --random 64,128 --block-size 32,64"
 EACH_GPU = "--on each-gpu --samples 3"
 CURVE = "--kernel latency --load read --load-percent 0,50,100 --samples 3"
 HEALTH = "--preset health --samples 3"
-MODULE = "SIZE=1073741824 TYPE=DDR5 FORM_FACTOR=DIMM DATA_WIDTH=64 CONFIGURED_SPEED_MTS=5600"
-SLOTS = {"A": ["PRESENT=0"], "B": MODULE.split()}
-ONE_CHANNEL_EMPTY = {
-    "run/udev/data/+dmi:id": "\n".join(
-        f"E:MEMORY_DEVICE_{slot}_{field}"
-        for slot, (channel, fields) in enumerate(SLOTS.items())
-        for field in ("LOCATOR=DIMM 0", f"BANK_LOCATOR=P0 CHANNEL {channel}", *fields)
-    )
-}
 REMARKABLE = {"gpus": 2, "files": ONE_CHANNEL_EMPTY, "NVLINK": "direct", "NVLINKS_DOWN": 18}
 DRIVER_FILES = {
     f"proc/driver/nvidia/gpus/0000:e{n + 1}:00.0/information": f"Device Minor: {n}"
@@ -59,6 +52,9 @@ SCREENS = {
     "links-one-gpu": ("--preset links --samples 3", {}),
     "links-eight-gpus": ("--preset links --samples 3", {"gpus": 8}),
     "levels-eight-gpus": ("--preset levels --samples 3", {"gpus": 8, "sockets": 2}),
+    "survey-two-cores": ("--preset survey", {"gpus": 0, "topology": CORES.replace(":4(", ":2(")}),
+    "survey-eight-gpus": ("--preset survey --peak-gbps 100", {"gpus": 8, "sockets": 2}),
+    "survey-slow-gpu": ("--preset survey", {"gpus": 8, "sockets": 2, "SLOW_GPU": 3}),
     "numa-twelve-nodes": ("--preset numa --kernel read", {"sockets": 12}),
     "health-eight-gpus": (HEALTH, {"gpus": 8, "sockets": 2}),
     "health-slow-gpu": (HEALTH, {"gpus": 4, "SLOW_GPU": 1}),
@@ -166,15 +162,6 @@ def screen(result):
     return f"{result.stdout}--- standard error\n{result.stderr}--- exit status {result.status}\n"
 
 
-@pytest.fixture
-def steady(program, tmp_path):
-    def run(arguments, **machine):
-        env = steady_machine(tmp_path / "root", **machine)
-        return program("polystream-steady")(*arguments.split(), env=env, cwd=tmp_path)
-
-    return run
-
-
 @pytest.mark.parametrize("preset", PRESETS)
 def test_a_preset_in_every_format(steady, tmp_path, preset):
     outputs = " ".join(f"--output a.{extension}" for extension in ABRIDGERS)
@@ -205,7 +192,7 @@ def test_a_screen_of_many_ranks(program, tmp_path, name):
     compare(f"{name}.txt", f"{result.stdout}--- exit status {status}")
 
 
-@pytest.mark.parametrize("name", ["default", "health-slow-gpu", "links-one-gpu"])
+@pytest.mark.parametrize("name", ["default", "health-slow-gpu", "links-one-gpu", "survey-slow-gpu"])
 def test_markdown(steady, name):
     arguments, machine = SCREENS[name]
     compare(f"{name}.md", steady(f"{arguments} --format markdown", **machine).stdout)
@@ -213,7 +200,16 @@ def test_markdown(steady, name):
 
 @pytest.mark.parametrize(
     "name, most",
-    [("links-eight-gpus", 100), ("default", 40), ("small", 70), ("health-eight-gpus", 24)],
+    [
+        ("links-eight-gpus", 100),
+        ("default", 40),
+        ("small", 70),
+        ("health-eight-gpus", 24),
+        ("survey", 60),
+        ("survey-two-cores", 45),
+        ("survey-eight-gpus", 100),
+        ("survey-slow-gpu", 100),
+    ],
 )
 def test_a_long_run_has_a_short_table(name, most):
     assert (EXPECTED / f"{name}.txt").read_text().split("--- ")[0].count("\n") <= most

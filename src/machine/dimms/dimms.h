@@ -22,6 +22,7 @@ struct dimms {
     int count, slots;            /* `count` slots are filled. A guest has none of either */
     int channels_used, channels; /* each 0 if unknown */
     double peak_gbps;            /* NaN if unknown */
+    bool is_guest;               /* of a hypervisor */
     bool sockets_alike;          /* it is certain that each socket has an equal share of the peak */
     double socket_peak_gbps[MAX_SOCKETS]; /* NaN unless certain, and for a socket without memory */
     finding_set findings;                 /* EMPTY_CHANNELS and UNSEEN_MODULES */

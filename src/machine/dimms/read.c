@@ -184,7 +184,8 @@ static bool has_cxl_memory(void) {
 
 /* Returns why the peak is unknown, or nothing. */
 static struct phrase find_peak(struct dimms *dimms, int sockets) {
-    if (under_hypervisor()) {
+    dimms->is_guest = under_hypervisor();
+    if (dimms->is_guest) {
         return (struct phrase){"this is a virtual machine, whose modules the hypervisor makes up"};
     }
     struct slots slots;
