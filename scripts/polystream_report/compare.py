@@ -10,7 +10,16 @@ from .errors import NothingToJudge
 from .hardware import descriptions
 from .judge.inventory import inventory
 from .reading.files import Results
-from .rows import at_their_worst, case_ids, comparable, has_finding, is_load, summarise, why_spoiled
+from .rows import (
+    at_their_worst,
+    by_distance,
+    case_ids,
+    comparable,
+    has_finding,
+    is_load,
+    summarise,
+    why_spoiled,
+)
 from .schema import KEYS, LOOSE_KEYS
 from .tables import Column, Report
 from .words import counted, figure, percent
@@ -59,7 +68,7 @@ def compare(before: Results, after: Results, tolerance: float) -> pd.DataFrame:
 
 
 def _cases(results: Results, is_new: bool) -> pd.DataFrame:
-    rows = results.rows
+    rows = by_distance(results.rows)
     missing = (rows["verdict"] == "missing") & ~has_finding(rows, "no-reference")
     compared = (~is_load(rows) | (rows["status"] == "failed")) & (
         (rows["scope"] != "part") | missing

@@ -25,6 +25,17 @@ def case_ids(rows: pd.DataFrame, *ignored: str) -> pd.Series[int]:
     return group_ids(rows, [*keys, "is_total"])
 
 
+def by_distance(rows: pd.DataFrame) -> pd.DataFrame:
+    """A survey's pairs of cores are a sample, so those at one distance repeat one case."""
+    sampled = (rows["preset"] == "survey") & (rows["distance"] != "")
+    if not sampled.any():
+        return rows
+    words = mapped(rows["distance"], lambda code: code.replace("-l", " L").replace("-", " "))
+    rows = rows.assign(kernel=rows["kernel"].mask(sampled, "core-to-core, " + words))
+    rows.loc[sampled, ["on", "joined", "from", "reach"]] = ["cpu", "cpu", "cpu", "own"]
+    return rows.assign(case=case_ids(rows))
+
+
 def at_their_worst(rows: pd.DataFrame) -> pd.DataFrame:
     """The cases, each with the figure of its slowest stretch: a median hides a late slowdown.
 

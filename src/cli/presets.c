@@ -11,7 +11,7 @@
       "--on cpu --kernel read,write,copy,latency --size L1,L2,L3 --samples 9",                     \
       "--on cpu --kernel read,write", "--on cpu --kernel read,write --random 64 --samples 5",      \
       "--on cpu --kernel copy,triad,quadad", "--on cpu --kernel latency",                          \
-      "--on cpu --kernel latency --load read --load-percent 50,90,100",                            \
+      "--on cpu --kernel latency --load read --load-percent 10,50,90,100",                         \
       "--on each-core --from each-distance --kernel core-to-core",                                 \
       "--on each-numa --memory each-numa --kernel read,latency --samples 5",                       \
       "--on each-gpu --kernel read,latency --size L1 --samples 9",                                 \

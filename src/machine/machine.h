@@ -17,7 +17,7 @@ struct node_set {
 };
 
 static inline void add_node(struct node_set *set, int index) {
-    set->word[index / 64] |= (uint64_t)1 << index % 64;
+    set->word[index / 64] |= (uint64_t)1 << (unsigned)index % 64;
 }
 
 static inline bool has_node(const struct node_set *set, int index) {

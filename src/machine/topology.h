@@ -52,8 +52,16 @@ void order_threads(struct topology *topology);
 /* The first allowed thread of a core, by its number; NULL if there is none. */
 const struct hardware_thread *find_core(int number);
 
-/* The smallest thing that two cores share. */
-enum distance { SAME_L2, SAME_L3, SAME_NODE, SAME_SOCKET, OTHER_SOCKET, DISTANCE_COUNT };
+/* The smallest thing that two cores share, in the order of the column `distance`. */
+enum distance {
+    NO_DISTANCE,
+    SAME_L2,
+    SAME_L3,
+    SAME_NODE,
+    SAME_SOCKET,
+    OTHER_SOCKET,
+    DISTANCE_COUNT
+};
 enum distance distance_between(const struct hardware_thread *one,
                                const struct hardware_thread *other);
 /* The number of a core at that distance from the given one, or else of the given one. */

@@ -118,7 +118,7 @@ struct places expand_places(const struct choice *choice, enum axis_id axis,
         case TERM_EACH_DISTANCE:
             add(&places, PLACE_CORE,
                 runner != NULL && runner->kind == PLACE_CORE
-                    ? core_at_distance(runner->index, member)
+                    ? core_at_distance(runner->index, SAME_L2 + member)
                     : -1);
             break;
         case TERM_ALL_NUMA:

@@ -128,7 +128,7 @@ static int count_members(const struct value *value, const struct machine *machin
         return machine->most_cores;
     }
     if (count_terms(value, 1 << TERM_EACH_DISTANCE) > 0) {
-        return DISTANCE_COUNT;
+        return DISTANCE_COUNT - SAME_L2;
     }
     if (count_terms(value, 1 << TERM_EACH_RANK) > 0) {
         return MAX(machine->most_local_ranks - 1, 1);

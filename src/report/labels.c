@@ -1,7 +1,6 @@
 #include "report/labels.h"
 
 #include "job/job.h"
-#include "machine/topology.h"
 #include "results/text.h"
 
 #include <math.h>
@@ -274,23 +273,17 @@ static void level_label(struct label *label, const struct point *point) {
     label->order = level > 0 ? level : CACHE_LEVELS + 1 + !is_own;
 }
 
-static void distance_label(struct label *label, const struct row *job) {
-    static const char *const names[] = {"same L2", "same L3", "same node", "same socket",
-                                        "other socket"};
-    const enum distance distance =
-        distance_between(find_core(runner_of(job).index), find_core(job->from.places.at[0].index));
-    SET_TEXT(label->text, "core to core, %s", names[distance]);
-    label->order = INT32_MAX - DISTANCE_COUNT + (int)distance;
-}
-
 static bool is_copy_over_link(const struct row *job) {
     return kernel_of(job)->kind->gpu_method == GPU_COPY_ENGINE && reach_of(job) != REACH_OWN;
 }
 
 static void use_label(struct label *label, const struct point *point) {
+    static const char *const distances[] = {"",          "same L2",     "same L3",
+                                            "same node", "same socket", "other socket"};
     const struct row *job = point->job;
-    if (is_between_cores(kernel_of(job))) {
-        distance_label(label, job);
+    if (job->distance > 0) {
+        SET_TEXT(label->text, "core to core, %s", distances[job->distance]);
+        label->order = 2 * CACHE_LEVELS + job->distance; /* after the levels */
         return;
     }
     level_label(label, point);

@@ -23,32 +23,25 @@ struct tables {
     unsigned varying;
 };
 
-/* Takes out the clause that quotes a remark which the title has made. */
-static void leave_out(char *notes, const char *remark) {
-    char *start = *remark != '\0' ? strstr(notes, remark) : NULL;
-    if (start != NULL) {
-        const char *rest = start + strlen(remark);
-        while (start > notes && *start != ';') {
-            start--;
-        }
-        rest += start == notes && *rest != '\0' ? strlen("; ") : 0;
-        memmove(start, rest, strlen(rest) + 1);
-    }
+/* Less the remark that the title has made. */
+static struct cell own_notes(const struct row *row) {
+    const struct span remark = row->context.remark;
+    const char *rest = row->notes + remark.first + remark.count;
+    struct cell notes;
+    SET_TEXT(notes.text, "%.*s%s", (int)remark.first, row->notes,
+             rest + (remark.first == 0 ? strspn(rest, "; ") : 0));
+    return notes;
 }
 
 /* `row` is the point's gravest. */
-static struct cell notes_of(const struct machine *machine, const struct point *point,
-                            const struct row *row) {
-    struct cell notes;
-    SET_TEXT(notes.text, "%s", row->notes);
+static struct cell notes_of(const struct point *point, const struct row *row) {
+    struct cell notes = own_notes(row);
     /* A load that failed or was skipped takes its chase with it, whose notes give the reason. */
-    if (point->load != NULL && is_measured(point->load) && *point->load->notes != '\0' &&
-        strcmp(point->load->notes, row->notes) != 0) {
-        JOIN(notes.text, "; ", "the load: %s", point->load->notes);
-    }
-    leave_out(notes.text, machine->remarks);
-    for (int gpu = 0; gpu < machine->gpu_count && row->verdict <= PART_OK; gpu++) {
-        leave_out(notes.text, machine->gpus[gpu].remarks);
+    if (point->load != NULL && is_measured(point->load)) {
+        const struct cell loads = own_notes(point->load);
+        if (*loads.text != '\0' && strcmp(loads.text, notes.text) != 0) {
+            JOIN(notes.text, "; ", "the load: %s", loads.text);
+        }
     }
     /* Among many ranks, some healthy row always has something to remark on. */
     if (*notes.text == '\0' || (point->of_any_rank && row->status == ROW_OK)) {
@@ -65,7 +58,7 @@ static struct cell notes_of(const struct machine *machine, const struct point *p
     return whose;
 }
 
-static bool add_to(const struct writer *writer, struct pivot *pivot, const struct point *point) {
+static bool add_to(struct pivot *pivot, const struct point *point) {
     /* A total that stands alone must give the reason of a job that is slow or failed. */
     const struct row *row = point->row;
     for (int j = 0; j < point->job_count && point->stands_alone; j++) {
@@ -75,8 +68,7 @@ static bool add_to(const struct writer *writer, struct pivot *pivot, const struc
     /* In a health check, the part's verdict gives the causes. */
     const bool is_quiet =
         (pivot->view.across == BY_CHECK && !is_part(row)) || is_total_of_ranks(row);
-    return pivot_add(pivot, point, row,
-                     is_quiet ? "" : notes_of(writer->facts->machine, point, row).text);
+    return pivot_add(pivot, point, row, is_quiet ? "" : notes_of(point, row).text);
 }
 
 /* `views` has a bit for each. A load's rate stands beside its chase, under the load's kernel. */
@@ -88,9 +80,8 @@ static bool add_late_point(const struct writer *writer, unsigned views, struct p
     for (int i = 0; i < LATE_VIEWS && ok; i++) {
         late[i].view = late_views[i];
         if ((views >> i & 1) != 0) {
-            ok = add_to(writer, &late[i], &point) &&
-                 (load.row == NULL || late[i].view.across != BY_ACCESS ||
-                  add_to(writer, &late[i], &load));
+            ok = add_to(&late[i], &point) &&
+                 (load.row == NULL || late[i].view.across != BY_ACCESS || add_to(&late[i], &load));
         }
     }
     return ok;
@@ -115,7 +106,7 @@ static bool add_point(const struct writer *writer, struct table_view view,
         pivot->count == 0 || context->set != tables->set ? now_seconds() : tables->started;
     tables->set = context->set;
     tables->varying = context->varying;
-    return add_to(writer, pivot, point);
+    return add_to(pivot, point);
 }
 
 /* One rank's rows of a case: its jobs, and then either their loads or their total. */

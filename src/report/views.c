@@ -61,14 +61,10 @@ static bool is_mix(const struct row *row) {
            kernel_of(row)->shape != SHAPE_UPDATE;
 }
 
-static bool is_pair_of_cores(const struct row *row) {
-    return is_between_cores(kernel_of(row)) && row->status != ROW_SKIPPED;
-}
-
 /* Kernels with several inputs are there only for their mix. */
 static bool is_of_cpu(const struct row *row) {
-    return is_pair_of_cores(row) || (is_in_a_level(row) && runner_of(row).kind == PLACE_CPU &&
-                                     !(is_mix(row) && kernel_of(row)->inputs > 1));
+    return row->distance > 0 || (is_in_a_level(row) && runner_of(row).kind == PLACE_CPU &&
+                                 !(is_mix(row) && kernel_of(row)->inputs > 1));
 }
 
 static bool is_of_gpu(const struct row *row) {

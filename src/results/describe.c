@@ -94,8 +94,7 @@ static void describe_processor(struct row *row, const struct machine *machine, s
                                                     : NO_NODE;
     for (const struct numa_node *node = machine->nodes;
          node < machine->nodes + machine->node_count && !is_gpu(place); node++) {
-        if (node->cores > 0 && node->index >= 0 &&
-            (place.kind == PLACE_CPU || own_node == node->index)) {
+        if (node->cores > 0 && (place.kind == PLACE_CPU || own_node == node->index)) {
             add_node(&context->runner_nodes, node->index);
             context->node_ranks = MAX(context->node_ranks, node->ranks);
             context->memory_kind = node->kind;
@@ -217,6 +216,10 @@ void describe_job(struct row *row, const struct run_facts *run, const struct ben
         }
     }
     row->memory_bytes = capacity_bytes(job->machine, &job->side[!has_side(job->kernel, SIDE_FROM)]);
+    if (is_between_cores(job->kernel) && can_run(bench)) {
+        row->distance =
+            distance_between(find_core(job->on.index), find_core(job->side[SIDE_FROM].at[0].index));
+    }
     const int64_t threads =
         job->processor.threads > 0 ? job->processor.threads : job->asked[AXIS_THREADS];
     row->threads = threads > 0 ? (double)threads : NAN;

@@ -25,6 +25,15 @@ struct phrase cores_text(const struct job *job) {
     return phrase;
 }
 
+/* A table makes such a remark once, at its top, so it needs to know where that is in the notes. */
+static void note_remark(struct row *row, finding_set found, const char *lead, const char *remark) {
+    const size_t before = strlen(row->notes);
+    if (found != 0) {
+        NOTE(row, found, "%s%s", lead, remark);
+        row->context.remark = (struct span){before, strlen(row->notes) - before};
+    }
+}
+
 static void describe_host(struct row *row, const struct job *job,
                           const struct job_samples *samples) {
     const struct machine *machine = job->machine;
@@ -40,9 +49,7 @@ static void describe_host(struct row *row, const struct job *job,
     if (cores.text[0] != '\0') {
         NOTE(row, 0, "%s", cores.text);
     }
-    if (machine->findings != 0 && !is_gpu(job->on)) {
-        NOTE(row, machine->findings, "%s", machine->remarks);
-    }
+    note_remark(row, is_gpu(job->on) ? 0 : machine->findings, "", machine->remarks);
     if (machine->pretend_topology && !is_gpu(job->on)) {
         NOTE(row, 0, "hwloc was given another machine's topology, so nothing was bound");
     }
@@ -64,9 +71,7 @@ static void describe_gpu(struct row *row, const struct gpu *gpu,
     if (telemetry->remarks[0] != '\0') {
         NOTE(row, telemetry->findings, "the GPU %s", telemetry->remarks);
     }
-    if (gpu->findings != 0) {
-        NOTE(row, gpu->findings, "the GPU %s", gpu->remarks);
-    }
+    note_remark(row, gpu->findings, "the GPU ", gpu->remarks);
 }
 
 /* Quartiles and not medians, so that mere noise is not taken for a trend. */

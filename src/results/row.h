@@ -106,7 +106,10 @@ struct cache_sizes {
            "in another rank's memory, this rank's number on its machine", .older = "",            \
            .phrase = "by rank%s")                                                                 \
     NUMBER(time_s, MEASURE, SHARED, 9, "the seconds given to --time", .older = "")                \
-    CHOICE(verdict, OWN, "ok, unknown, faulty or missing", "", "ok", "unknown", "faulty", "missing")
+    CHOICE(verdict, OWN, "ok, unknown, faulty or missing", "", "ok", "unknown", "faulty",         \
+           "missing")                                                                             \
+    CHOICE(distance, OWN, "for core-to-core, the smallest thing that the two cores share", "",    \
+           "same-l2", "same-l3", "same-node", "same-socket", "other-socket")
 
 /* Where a job's arrays are, as its processor sees them. */
 enum reach {
@@ -122,10 +125,11 @@ struct row_context {
     int set, job;     /* the command line of its preset, and its position in its case */
     unsigned varying; /* a bit for each axis that has several values in that set */
     struct row_places case_side[SIDE_COUNT]; /* of the whole case, even if it has no such array */
-    int listed_rank;  /* the lender that `each-rank` stands for in this case; else negative */
-    int chaser;       /* the CPU or SM that a chase under --load had to itself; else negative */
-    int kept_samples; /* how many raw times follow the row */
-    bool in_file;     /* the file that this run resumes has this part's row already */
+    int listed_rank;    /* the lender that `each-rank` stands for in this case; else negative */
+    int chaser;         /* the CPU or SM that a chase under --load had to itself; else negative */
+    int kept_samples;   /* how many raw times follow the row */
+    struct span remark; /* in `notes`: what holds for its machine or GPU in every row */
+    bool in_file;       /* the file that this run resumes has this part's row already */
 
     char whole_case[400]; /* as `beside`, for the total of all ranks */
 

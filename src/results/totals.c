@@ -14,6 +14,7 @@ static void add_to_total(struct row *total, const struct row *row, bool first) {
         total->context = row->context;
         total->context.kept_samples = 0;
         total->context.chaser = -1;
+        total->context.remark.count = 0;
         total->context.gpu_remarks[0] = '\0';
         total->scope = SCOPE_TOTAL;
     }

@@ -30,7 +30,7 @@ const char __wrap_build_compiler[] = "compiler";
 /* Of one core in L1, L2, L3 and memory. */
 static const double core_gbps[] = {200, 100, 30, 12};
 static const double core_ns[] = {1, 4, 20, 100};
-static const double distance_ns[DISTANCE_COUNT] = {15, 30, 60, 80, 140};
+static const double distance_ns[DISTANCE_COUNT] = {[SAME_L2] = 15, 30, 60, 80, 140};
 static const double node_gbps = 40;
 static const double remote_factor = 1.6;
 /* For what the host does between samples. */

@@ -20,7 +20,7 @@ CHOICES = {
     "--threads": ["1,2"],
     "--block-size": ["32,64"],
     "--backend": ["managed", "host,device,pinned"],
-    "--preset": ["levels", "health"],
+    "--preset": ["levels", "health", "survey"],
     "--both-ways": [None],
     "--verbose": [None],
 }

@@ -30,9 +30,9 @@ def conclusions(result):
             "",
             ONE_CHANNEL_EMPTY,
             (
-                f"{HOST} 89% of its peak, which is normal only for the 1 channel in use. 1 of 2 memory"
-                " channels is empty. With every channel filled, the peak at this speed would be 89.6"
-                " GB/s and not 44.8."
+                f"{HOST} 89% of its peak, which is normal only for the 1 channel in use."
+                " 1 of 2 memory channels is empty. With every channel filled, the peak at this"
+                " speed would be 89.6 GB/s and not 44.8."
             ),
         ),
         (
@@ -52,16 +52,16 @@ def conclusions(result):
             "",
             modules(True, True),
             (
-                f"{HOST} 44% of its peak, which is low. Normal is 70% or more; --preset threads shows"
-                " whether the cores are too few to fill the channels."
+                f"{HOST} 44% of its peak, which is low. Normal is 70% or more;"
+                " --preset threads shows whether the cores are too few to fill the channels."
             ),
         ),
         (
             "",
             {},
             (
-                f"{HOST} 40.00 GB/s. {UNKNOWN} no peak is known for it. The peak cannot be detected:"
-                " udev has no record of the memory modules."
+                f"{HOST} 40.00 GB/s. {UNKNOWN} no peak is known for it."
+                " The peak cannot be detected: udev has no record of the memory modules."
             ),
         ),
         *(

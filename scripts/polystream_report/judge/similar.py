@@ -35,6 +35,8 @@ def standings(rows: pd.DataFrame, tolerance: float) -> pd.DataFrame:
     """
     # A total would only repeat its slowest job.
     is_job = ~rows["is_total"] & ~is_load(rows) & (rows["kernel"] != "")
+    # Healthy chips of one model have different tiles fused off, so a pair of cores has no equal.
+    is_job &= rows["distance"] == ""
     described = ["placement", "interchangeable", "last_gpu", "cpu_model", "cache_levels", "from"]
     table = at_their_worst(rows.loc[is_job, [*JUDGED, *described, "peak_gbps"]])
     # A second try is there to forgive the first.

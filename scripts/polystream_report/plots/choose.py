@@ -11,7 +11,7 @@ import pandas as pd
 
 from ..cases import ASPECTS, with_aspects
 from ..judge.fleet import Verdict
-from ..rows import group_ids, mapped, summarise, with_quartiles
+from ..rows import by_distance, group_ids, mapped, summarise, with_quartiles
 from ..words import file_tags
 from .bars import find_bars
 from .hosts import find_hosts
@@ -36,7 +36,7 @@ SUMMARISED += ["accesses_per_second"]
 
 def choose_pictures(rows: pd.DataFrame, verdict: Verdict, most: int) -> tuple[list[Picture], int]:
     """Up to `most` pictures with distinct names, and how many were left out."""
-    pictures = [*find_hosts(rows, verdict), *find_timelines(rows), *_of_cases(rows)]
+    pictures = [*find_hosts(rows, verdict), *find_timelines(rows), *_of_cases(by_distance(rows))]
     # The first of every kind is kept before the second of any.
     by_turn = np.argsort(list(_turns(picture.kind for picture in pictures)), kind="stable")
     kept = [pictures[position] for position in sorted(by_turn[:most])]
