@@ -185,13 +185,13 @@ static struct sentence conclude(const struct machine *machine, const struct rows
                  100 * shortfall);
     } else if (!sentence.in_percent) {
         SET_TEXT(sentence.words, ". Whether that is normal cannot be said: %s.", doubt.text);
+    } else if (!is_normal && memory.kind == PLACE_CPU) {
+        SET_TEXT(sentence.words,
+                 ", which is low. Normal is %.0f%% or more; --preset threads shows whether the "
+                 "cores are too few to fill the channels.",
+                 normal_host_percent);
     } else if (!is_normal) {
         SET_TEXT(sentence.words, ", which is low.");
-        APPEND(sentence.words,
-               memory.kind != PLACE_CPU ? ""
-                                        : " Normal is %.0f%% or more; --preset threads shows "
-                                          "whether the cores are too few to fill the channels.",
-               normal_host_percent);
     } else {
         /* The peak is that of the channels in use, and some firmware does not list empty ones. */
         const bool may_lack =

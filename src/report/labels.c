@@ -5,6 +5,9 @@
 
 #include <math.h>
 
+static const char *const distances[] = {"",          "same L2",     "same L3",
+                                        "same node", "same socket", "other socket"};
+
 enum dimension dimension_of(enum axis_id axis) {
     return axis == AXIS_BACKEND ? BY_BACKEND
            : axis < AXIS_KERNEL ? BY_RUNNER + axis - AXIS_ON
@@ -51,7 +54,9 @@ static void unit_label(struct label *label, const struct point *point) {
 
 struct phrase run_text(struct place first, int last) {
     struct phrase run = place_text(first);
-    APPEND(run.text, last > first.index ? "-%d" : "", last);
+    if (last > first.index) {
+        APPEND(run.text, "-%d", last);
+    }
     return run;
 }
 
@@ -129,7 +134,9 @@ static struct label side_label(const struct point *point, int side) {
         return label;
     }
     name_places(&label, field);
-    if (point->of_any_rank && is_gpu(first)) {
+    if (point->of_any_rank && job->distance > 0) {
+        SET_TEXT(label.text, "a core, %s", distances[job->distance]);
+    } else if (point->of_any_rank && is_gpu(first)) {
         SET_TEXT(label.text, "%s",
                  is_borrowed(first)         ? "another rank"
                  : !is_gpu(runner)          ? "a GPU"
@@ -278,8 +285,6 @@ static bool is_copy_over_link(const struct row *job) {
 }
 
 static void use_label(struct label *label, const struct point *point) {
-    static const char *const distances[] = {"",          "same L2",     "same L3",
-                                            "same node", "same socket", "other socket"};
     const struct row *job = point->job;
     if (job->distance > 0) {
         SET_TEXT(label->text, "core to core, %s", distances[job->distance]);

@@ -147,6 +147,7 @@ static void list_lost_gpus(struct page page, const struct machine *machine) {
 static struct phrase brief_text(const struct gpu *gpu) {
     struct phrase brief = model_text(gpu);
     JOIN(brief.text, *gpu->host_link != '\0' ? ", " : "", "%s", gpu->host_link);
+    JOIN(brief.text, *gpu->remarks != '\0' ? "; " : "", "%s", gpu->remarks);
     return brief;
 }
 

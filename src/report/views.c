@@ -37,12 +37,14 @@ static const struct table_view ranks = {
 static bool is_in_a_level(const struct row *row) {
     const int64_t size = row->asked[AXIS_SIZE];
     const bool is_own = reach_of(row) == REACH_OWN && row->asked[AXIS_BACKEND] <= BACKEND_DEVICE;
-    const int far_side =
-        kernel_of(row)->inputs == 0 ||
-        (row->to.places.count > 0 && !are_apart(row->from.places.at[0], runner_of(row)));
-    const bool over_host_link = row->asked[AXIS_BACKEND] == BACKEND_PINNED &&
-                                is_gpu(runner_of(row)) &&
-                                side_places(row, far_side)->at[0].kind == PLACE_CPU;
+    bool over_host_link = row->asked[AXIS_BACKEND] == BACKEND_PINNED && is_gpu(runner_of(row)) &&
+                          !varies(row, AXIS_FROM) && !varies(row, AXIS_TO);
+    for (int side = 0; side < SIDE_COUNT; side++) {
+        const struct places *places = side_places(row, side);
+        over_host_link &= places->count == 0 ||
+                          (places->count == 1 && (places->at[0].kind == PLACE_CPU ||
+                                                  same_place(places->at[0], runner_of(row))));
+    }
     return (level_of_size(size) > 0 || (size == AUTO && row->size_percent == 0)) &&
            (is_own || over_host_link) && !in_join(row) && !row->both_ways;
 }

@@ -20,7 +20,7 @@ CHOICES = {
     "--threads": ["1,2"],
     "--block-size": ["32,64"],
     "--backend": ["managed", "host,device,pinned"],
-    "--preset": ["levels", "health", "survey"],
+    "--preset": ["levels", "health"],
     "--both-ways": [None],
     "--verbose": [None],
 }

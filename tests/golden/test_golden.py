@@ -95,6 +95,7 @@ SCREENS = {
 # The same for runs of four ranks.
 RANK_SCREENS = {
     "ranks-quick": ("--preset quick", {"gpus": 4}),
+    "ranks-survey": ("--preset survey --samples 3", {"gpus": 0, "sockets": 2}),
     "ranks-slow-gpu": (f"{EACH_GPU} --kernel read,latency", {"gpus": 4, "SLOW_GPU": 2}),
     "ranks-sizes": (f"{EACH_GPU} --kernel memcpy --from cpu --size 64K,1M", {"gpus": 4}),
     "ranks-pairs": (f"{EACH_GPU} --kernel memcpy --from each-rank", {"gpus": 4, "MEMORY": "8M"}),

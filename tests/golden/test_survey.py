@@ -186,3 +186,10 @@ def test_the_rows_are_those_of_the_full_presets(steady, tmp_path):
     assert not [row for row in in_memory if "in-cache" in row["findings"]]
     assert {(row["scope"], row["status"]) for row in survey.values()} == {("job", "ok")}
     assert "managed" not in {row["backend"] for row in survey.values()}
+
+
+def test_a_remark_stays_when_nothing_is_concluded(steady):
+    machine = {"gpus": 2, "files": ONE_CHANNEL_EMPTY, "NVLINK": "direct", "NVLINKS_DOWN": 18}
+    screen = " ".join(steady("--preset survey --kernel triad", **machine).stdout.split())
+    assert "reads at" not in screen
+    assert screen.count("has no NVLink up") == screen.count("memory channels is empty") == 1
