@@ -9,7 +9,7 @@
     X(survey, VIEW_SURVEY,                                                                         \
       "the whole memory system on one screen, and whether its speed is normal",                    \
       "--on cpu --kernel read,write,copy,latency --size L1,L2,L3 --samples 9",                     \
-      "--on cpu --kernel read,write", "--on cpu --kernel read,write --random 64 --samples 5",      \
+      "--on cpu --kernel read,write", "--on cpu --kernel read,write --random 64",                  \
       "--on cpu --kernel copy,triad,quadad", "--on cpu --kernel latency",                          \
       "--on cpu --kernel latency --load read --load-percent 10,50,90,100",                         \
       "--on each-core --from each-distance --kernel core-to-core",                                 \
