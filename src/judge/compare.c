@@ -99,8 +99,16 @@ static void compare_links(const struct similar_rows *group) {
         const double least = best * least_share_of_best_link / at->link_sharers;
         if (at->speed < least) {
             try_again(group, at, (struct second_try){FOUND(UNDER_LINK), least, best});
-        } else {
+        } else if (at->speed >= best * least_share_of_best_link || (at->met & MET_FLOOR) != 0) {
             at->met |= MET_BUILT_IN;
+        } else if (!group->is_final) {
+            try_again(group, at, (struct second_try){0});
+        } else if (at->trouble == NO_TROUBLE) {
+            at->shortfall = 1 - at->speed / best;
+            set_trouble(at, SPOILT, FOUND(BEHIND),
+                        "could not be judged: in %s it is %.0f%% under similar links, but other "
+                        "ranks may share its PCIe switch; check the node with one process",
+                        at->work, 100 * at->shortfall);
         }
     }
 }
@@ -119,7 +127,8 @@ static void compare_sum(const struct similar_rows *group) {
         sum += group->best[i]->speed;
         share_of_cores += group->best[i]->share_of_cores;
     }
-    if (share_of_cores < LEAST_SHARE_OF_CORES) {
+    machine->share_of_cores = fmax(machine->share_of_cores, share_of_cores);
+    if (share_of_cores < LEAST_SHARE_OF_CORES || floor <= 0) {
         return;
     }
     FOR_EACH_PART(part, &nodes) {
@@ -177,10 +186,8 @@ void compare_evidence(struct ledger *ledger, bool is_final) {
     if (group.best != NULL && group.room != NULL) {
         SORT_EVIDENCE(ledger, similar_link);
         for_each_group(&group, compare_links);
-        if (ledger->standards->floors.min_gbps_of[FLOOR_CPU] > 0) {
-            SORT_EVIDENCE(ledger, summed_case);
-            for_each_group(&group, compare_sum);
-        }
+        SORT_EVIDENCE(ledger, summed_case);
+        for_each_group(&group, compare_sum);
         SORT_EVIDENCE(ledger, similar_case);
         for_each_group(&group, compare_processors);
     } else {

@@ -157,6 +157,20 @@ static void note_unchecked_speed(struct judge *judge, const struct part *part, s
     }
 }
 
+/* A launcher or OMP_NUM_THREADS may leave a check so few cores that they cannot fill the memory's
+ * channels, and then a lost channel does not show. */
+static void note_few_cores(struct judge *judge) {
+    const struct ledger *ledger = &judge->ledger;
+    for (const struct machine_parts *machine = ledger->machines;
+         machine < ledger->machines + ledger->ranks && judge->verdict.is_health_check; machine++) {
+        if (machine->share_of_cores > 0 && machine->share_of_cores < LEAST_SHARE_OF_CORES) {
+            JOIN(judge->verdict.narrowed_to, " and ", "%.2g%% of the cores of %s",
+                 100 * machine->share_of_cores, *machine->node ? machine->node : machine->host);
+            return;
+        }
+    }
+}
+
 /* Returns the status that the parts give the run. */
 static int close_ledger(struct judge *judge, bool is_complete, void (*take)(struct row *, void *),
                         void *context) {
@@ -167,6 +181,7 @@ static int close_ledger(struct judge *judge, bool is_complete, void (*take)(stru
     int unchecked = 0;
     compare_evidence(ledger, true);
     judge_parts(ledger, is_complete);
+    note_few_cores(judge);
     verdict->any_compared = ledger->any_compared;
     for (const struct machine_parts *machine = ledger->machines;
          machine < ledger->machines + ledger->ranks; machine++) {

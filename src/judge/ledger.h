@@ -69,7 +69,8 @@ struct machine_parts {
     char host[72], node[72], job_id[48], driver[32];
     struct part *parts; /* NULL for a rank that is not the lowest on its machine */
     int count;
-    bool peak_disproved; /* a rate was above the peak of the host's memory */
+    double share_of_cores; /* that its NUMA nodes' rows used in all; 0 without such rows */
+    bool peak_disproved;   /* a rate was above the peak of the host's memory */
 };
 
 /* A job that is to be measured again. */

@@ -194,3 +194,9 @@ def test_a_health_check_says_what_it_cannot_see_without_nvml(program, tmp_path, 
     verdict = node(*HEALTH).stdout.splitlines()[-1]
     assert verdict.startswith("HEALTHY: ")
     assert ("without NVML" in verdict) == said
+
+
+@pytest.mark.parametrize(("env", "is_named"), [({}, False), ({"OMP_NUM_THREADS": "1"}, True)])
+def test_a_health_check_on_few_of_the_cores_says_so(program, tmp_path, env, is_named):
+    line = steady_node(program("polystream-steady"), tmp_path, env=env)(*HEALTH).stdout
+    assert ("% of the cores of node1" in line.splitlines()[-1]) == is_named
