@@ -17,8 +17,9 @@ job=$LSB_JOBID
 
 results=polystream-$job.csv
 # A job that is run again keeps its id, and the only sign of its earlier runs is their file.
+# But ids are reused, so an old file is another job's, and polystream must refuse to replace it.
 resume=
-[ ! -e "$results" ] || resume=--resume
+[ -z "$(find "$results" -mtime -7 2>/dev/null)" ] || resume=--resume
 
 # With exec, the scheduler's signals reach polystream itself.
 # shellcheck disable=SC2086 # POLYSTREAM_ARGS holds several words.

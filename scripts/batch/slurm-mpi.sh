@@ -28,9 +28,10 @@ gpus=$(scontrol --details show job "$SLURM_JOB_ID" | awk -F '[=,]' '
     /^ *JOB_GRES=/ { for (i = 2; i <= NF; i++) if (sub(/^gpu:(.*:)?/, "", $i)) total += $i }
     END {
         if (named || !total) exit
-        if (!bare_node) print "--gpus=" total
-        else print "slurm-mpi.sh: some nodes have no GPU, so Slurm may hide those of the others:",
+        if (!bare_node) { print "--gpus=" total; exit }
+        print "slurm-mpi.sh: some nodes have no GPU, so Slurm may hide those of the others:",
             "submit the nodes with GPUs as a job of their own" >"/dev/stderr"
+        exit 2
     }')
 
 # Unbound, the ranks of a node divide all its cores among themselves.

@@ -145,8 +145,8 @@ def test_the_step_gets_all_gpus_or_those_that_were_asked_for(gpus_given, script,
     assert gpus_given(script, options) == expected
 
 
-def test_nodes_with_and_without_gpus_are_told_to_split_up(gpus_given, tmp_path):
-    assert gpus_given("mpi", "--nodelist=n1,n3") == {"n1": 0, "n3": 0}
+def test_nodes_with_and_without_gpus_are_refused(submit, tmp_path):
+    assert wait_for_status(submit("mpi", QUICK, "--nodelist=n1,n3")) == 2
     (log,) = tmp_path.glob("*.out")
     assert "some nodes have no GPU" in log.read_text()
 

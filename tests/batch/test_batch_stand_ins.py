@@ -1,7 +1,9 @@
 """The PBS and LSF scripts, given the variables and signals that those schedulers give a job."""
 
+import os
 import signal
 import subprocess
+import time
 
 import pytest
 from batch_jobs import (
@@ -74,6 +76,16 @@ def test_a_job_that_is_run_again_resumes(start, tmp_path, scheduler):
     earlier = rows_of(results)
     assert start(scheduler, SHORT_SWEEP).wait(60) == 0
     assert_resumed(results, earlier)
+
+
+@pytest.mark.parametrize("scheduler", JOB_IDS)
+def test_the_old_file_of_a_reused_id_is_neither_resumed_nor_replaced(start, tmp_path, scheduler):
+    results = tmp_path / f"polystream-{JOB_IDS[scheduler]}.csv"
+    assert start(scheduler, QUICK).wait(60) == 0
+    earlier, then = results.read_text(), time.time() - 8 * 24 * 3600
+    os.utime(results, (then, then))
+    assert start(scheduler, QUICK).wait(60) in (1, 2)
+    assert results.read_text() == earlier
 
 
 def test_the_thread_count_that_pbs_sets_does_not_shrink_the_run(start, tmp_path):
