@@ -86,7 +86,7 @@ def full_name(part: Part) -> str:
 
 
 def not_judged(verdict: Verdict) -> list[str]:
-    """A node's parts that are unknown for one reason share a line."""
+    """A line for a node's parts that are unknown for one reason, and for each shortage let off."""
     names = defaultdict(list)
     for part in verdict.parts:
         if part.verdict == "unknown" and not part.is_implied:
@@ -95,7 +95,10 @@ def not_judged(verdict: Verdict) -> list[str]:
         f"Unknown: {' '.join([machine, ', '.join(parts)]).strip()}: {cause}."
         for (machine, cause), parts in names.items()
     ]
-    return abridged(said, 40)
+    return abridged(said, 40) + [
+        f"Taken to be built that way, as so many are: {', '.join(abridged(nodes))}: {cause}."
+        for cause, nodes in verdict.built_so.items()
+    ]
 
 
 def _columns(found: list[Line]) -> list[Column]:

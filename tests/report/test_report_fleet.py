@@ -6,6 +6,7 @@ from report_samples import burn_in, check, cpu, gpu, json_text, machine, node, o
 from polystream_report.judge.blame import blame
 from polystream_report.judge.contract import Contract
 from polystream_report.judge.fleet import judge
+from polystream_report.outliers import not_judged
 from polystream_report.reading.files import load
 
 ECC = own("faulty", "has 2 uncorrected ECC errors", "ecc-errors")
@@ -383,6 +384,35 @@ def test_one_host_name_and_no_gpu_in_common_are_several_nodes(verdict):
     assert_said(verdict(*nodes), "vm (1) gpu1 faulty")
     assert len(verdict(*(edited(rows, bool, node="n7") for rows in nodes)).nodes) == 1
     assert len(verdict([gpu(uuid="a")], [gpu(on="gpu1", uuid="b")]).nodes) == 1
+
+
+@pytest.mark.parametrize(
+    ("name", "others", "day", "is_one_node"),
+    [("odd", 3, 2, True), ("odd", 3, 1, False), ("odd", 0, 2, False), ("localhost", 3, 2, False)],
+    ids=["repaired", "at the same time", "no node has its own name", "a default name"],
+)
+def test_a_node_whose_gpus_were_all_replaced(verdict, name, others, day, is_one_node):
+    before = check(name, verdicts={"gpu1": ECC})
+    after = edited(check("spare", day=day), bool, host=name)
+    found = verdict([*sound(others), *before], after)
+    assert len(found.nodes) == others + (1 if is_one_node else 2)
+    assert found.status == (0 if is_one_node else 4)
+
+
+@pytest.mark.parametrize(
+    ("poorer", "words"),
+    [
+        (lambda host: check(host, 3), "3 GPUs measured, where similar nodes have 4"),
+        (lambda host: edited(check(host), on("numa1"), memory_bytes=192 << 30), "has 192 GiB"),
+        (lambda host: edited(check(host), is_peer, peak_gbps=200), "a lower peak"),
+    ],
+    ids=["GPUs", "memory", "NVLinks"],
+)
+def test_nodes_that_pass_as_built_with_less_are_named(verdict, poorer, words):
+    found = verdict(sound(5), *map(poorer, "abc"))
+    (line,) = not_judged(found)
+    assert found.status == 0 and f"a, b, c: {words}" in line
+    assert not_judged(verdict(sound(8))) == []
 
 
 def test_a_sweep_that_was_resumed_on_another_node_fails_neither(verdict):

@@ -17,7 +17,7 @@ from ..rows import as_dicts, group_ids, has_finding
 from ..schema import SIMILAR
 from ..words import counted
 from .contract import ANY_KIND, KINDS, Contract, with_floors
-from .inventory import Hardware, Usual, inventory, usual_hardware
+from .inventory import Hardware, Usual, inventory, shortages, usual_hardware
 from .node import Node
 from .run import FAILING, UNFINISHED, Part, Run
 from .similar import JUDGED, standings
@@ -29,6 +29,7 @@ class Verdict(NamedTuple):
     nodes: dict[str, Node]
     standings: pd.DataFrame
     contract: Contract
+    built_so: dict[str, list[str]]  # the nodes that are let off each shortage
 
     @property
     def parts(self) -> list[Part]:
@@ -74,10 +75,22 @@ def judge(
     _hold_to_contract(nodes, table, contract)
     _require_usual_rates(nodes, rows, table, usual)
     in_order = {name: nodes[name] for name in sorted(nodes, key=natural_order)}
-    verdict = Verdict(in_order, table, contract)
+    verdict = Verdict(in_order, table, contract, _built_so(in_order, table, usual))
     for part in verdict.faults if any(node.ran_again for node in nodes.values()) else ():
         part.history = part.history or "still failing"
     return verdict
+
+
+def _built_so(
+    nodes: dict[str, Node], table: pd.DataFrame, usual: dict[str, Usual]
+) -> dict[str, list[str]]:
+    lower_peak = set(table.loc[table["built_so"] & table["current"], "machine"])
+    found = defaultdict(list)
+    for name in (name for name in nodes if name in usual and nodes[name].outcome != "fail"):
+        causes = {cause for *_, cause in shortages(nodes[name].hardware.has, usual[name].at_best)}
+        for cause in sorted(causes) or ["a lower peak than similar nodes"] * (name in lower_peak):
+            found[cause].append(name)
+    return found
 
 
 def _evidence(rows: pd.DataFrame, table: pd.DataFrame) -> pd.DataFrame:

@@ -49,6 +49,7 @@ class Hardware:
 class Usual(NamedTuple):
     kind: int  # similar nodes have the same number
     has: Amounts
+    at_best: Amounts  # of the things that so many nodes have less of that they were built so
 
 
 def inventory(results: Results) -> dict[str, Hardware]:
@@ -127,23 +128,26 @@ def usual_hardware(nodes: Iterable[Hardware]) -> dict[str, Usual]:
             kinds[cpu, node.gpu_models or commonest].append(node)
     usual: dict[str, Usual] = {}
     for number, similar in enumerate(kinds.values()):
-        has = {}
+        has, at_best = {}, {}
         for thing in {thing for node in similar for thing in node.has}:
             amounts = [node.has[thing] for node in similar if thing in node.has]
             least = least_of(thing, median := median_high(amounts))
             if amounts[1:] and not were_built_so(sum(a < least for a in amounts), len(amounts)):
                 has[thing] = median
-        usual |= {node.name: Usual(number, has) for node in similar}
+            least = least_of(thing, max(amounts))
+            if were_built_so(sum(a < least for a in amounts), len(amounts)):
+                at_best[thing] = max(amounts)
+        usual |= {node.name: Usual(number, has, at_best) for node in similar}
     return usual
 
 
-def shortages(has: Amounts, usual: Usual) -> Iterator[tuple[Hashable, str, float, str]]:
+def shortages(has: Amounts, usual: Amounts) -> Iterator[tuple[Hashable, str, float, str]]:
     """Each thing that a node has too little of, the part, the least that passes, and the words."""
-    short = [thing for thing in has if has[thing] < least_of(thing, usual.has.get(thing, 0))]
+    short = [thing for thing in has if has[thing] < least_of(thing, usual.get(thing, 0))]
     # A module is missing from its NUMA node and from the whole CPU, so one line is enough.
     of_host = [thing for thing in short if not str(thing).startswith("gpu")]
     for thing in set(short) - set(sorted(of_host, key=lambda t: not str(t).startswith("numa"))[1:]):
-        theirs, least = usual.has[thing], least_of(thing, usual.has[thing])
+        theirs, least = usual[thing], least_of(thing, usual[thing])
         if thing == "gpus":
             count = counted(int(has[thing]), "GPU")
             yield thing, "", least, f"{count} measured, where similar nodes have {theirs}"

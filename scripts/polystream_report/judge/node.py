@@ -68,7 +68,7 @@ class Node:
 
 
 def _add_shortages(run: Run, has: Proof, usual: Usual) -> None:
-    for thing, name, least, cause in shortages(has, usual):
+    for thing, name, least, cause in shortages(has, usual.has):
         key = run.keys.get(name, name) or str(thing)
         if thing != "gpus":
             run.accuse(run.part(key, name), "faulty", cause, {thing: least})

@@ -102,8 +102,8 @@ def _add_groups(table: pd.DataFrame) -> None:
     machines = _machines_in_group(table)
     built_so = were_built_so(_machines_in_group(table, poorer & table["current"]), machines)
     table["lacks"] = usual.where(poorer & ~np.array(built_so) & (machines > 1))
-    kinds = table[["group", "apart"]].assign(built_so=poorer & built_so)
-    table["group"] = group_ids(kinds, list(kinds.columns))
+    table["built_so"] = poorer & built_so
+    table["group"] = group_ids(table, ["group", "apart", "built_so"])
 
 
 def _groups_by_address(pairs: pd.DataFrame, gpus: pd.Series[int]) -> pd.Series[int]:

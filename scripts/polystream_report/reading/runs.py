@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from collections.abc import Hashable
 from dataclasses import dataclass
 
 import pandas as pd
@@ -10,6 +11,9 @@ import pandas as pd
 from ..rows import case_ids, group_ids, has_finding, mapped
 from ..words import file_tags
 from .records import Document
+
+# Replacing a GPU takes at least this long.
+REPAIR_SECONDS = 600
 
 
 @dataclass
@@ -123,8 +127,23 @@ def _machines(rows: pd.DataFrame, cpus: pd.Series[str]) -> dict[int, str]:
         else:
             by_name[name].append(new)
     names: dict[int, str] = {}
+    # Where most machines have a name to themselves, the site does not give one name to several.
+    counts = [len(namesakes) for namesakes in by_name.values()]
+    trusted = 2 * counts.count(1) > sum(counts)
+    times = rows["timestamp"].groupby(rows["run"]).max().to_dict()
     for name, namesakes in by_name.items():
-        tags = file_tags([each.file for each in namesakes]) if namesakes[1:] else [""]
+        is_one = trusted and not name.startswith("localhost") and _was_repaired(namesakes, times)
+        several = namesakes[1:] and not is_one
+        tags = file_tags([each.file for each in namesakes]) if several else [""] * len(namesakes)
         for each, tag in zip(namesakes, tags):
             names |= dict.fromkeys(each.runs, f"{name} ({tag})" if tag else name)
     return names
+
+
+def _was_repaired(namesakes: list[Namesake], times: dict[Hashable, float]) -> bool:
+    """They have the same models, and each began long enough after the one before had ended."""
+    first, *later = sorted(namesakes, key=lambda each: min(each.runs))
+    return all(
+        old.models == new.models and times[min(new.runs)] - times[max(old.runs)] > REPAIR_SECONDS
+        for old, new in zip([first, *later], later)
+    )
