@@ -114,8 +114,10 @@ static void note_runner(struct ledger *ledger, const struct row *row) {
             SET_TEXT(part->remarks, "has this from an earlier run: %s",
                      first_meaning(new_faults != 0 ? new_faults : news));
         }
-        /* These words cover the earlier ones, unless a finding has gone since. */
-        if ((part->findings & ~reported & ~findings_of_status(STATUS_UNAVAILABLE)) != 0) {
+        /* These words cover the earlier ones, unless a finding has gone since. But NVLinks are
+         * counted only at start-up, and no row has words for them. */
+        const finding_set covered = reported & ~FOUND(NO_NVLINKS);
+        if ((part->findings & ~covered & ~findings_of_status(STATUS_UNAVAILABLE)) != 0) {
             JOIN(part->remarks, earlier.text[0] != '\0' ? "; " : "", "%s", earlier.text);
         }
     }
