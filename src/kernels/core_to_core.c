@@ -6,10 +6,15 @@
 #include <stdatomic.h>
 
 /* On a mesh, a line travels by way of the cache slice that its address picks, and so one line can
- * take half as long again as another. Every pass therefore uses many. Whoever makes the last hop on
- * a line opens the next. Both counts are even, so that is never the thread that wrote to it last,
- * and opening is a transfer like any other hop. */
-enum { LINES = 32, HOPS_ON_A_LINE = 16, HOPS = LINES * HOPS_ON_A_LINE };
+ * take half as long again as another. Passes therefore go round many, and a sample visits them all.
+ * Whoever makes the last hop on a line opens the next. A core can overlap those two, which at 16
+ * hops on a line made distant cores look 5% nearer. */
+enum {
+    LINES = 32,
+    HOPS_ON_A_LINE = 128,
+    LINES_IN_A_PASS = 4,
+    HOPS = LINES_IN_A_PASS * HOPS_ON_A_LINE
+};
 /* A core that prefetches a line's neighbour would take it from the other core. */
 static const uint64_t least_bytes = LINES * 256;
 enum { TRIES_BEFORE_YIELDING = 4096 };
@@ -45,7 +50,8 @@ static _Atomic uint64_t *line_at(const struct task *task, uint64_t line) {
  */
 static uint32_t exchange(const struct task *task, int thread, uint64_t first, uint32_t passes) {
     uint64_t made = 0;
-    for (uint64_t visit = first * LINES; visit < (first + passes) * LINES; visit++) {
+    for (uint64_t visit = first * LINES_IN_A_PASS; visit < (first + passes) * LINES_IN_A_PASS;
+         visit++) {
         _Atomic uint64_t *line = line_at(task, visit % LINES);
         const uint64_t before = visit * HOPS_ON_A_LINE;
         const bool opens = visit % 2 == (uint64_t)thread;
@@ -69,8 +75,10 @@ static uint32_t exchange(const struct task *task, int thread, uint64_t first, ui
 static bool check_lines(const struct sample *sample, struct error *error) {
     uint64_t *passes = &sample->task->array[ARRAY_A][0]->position;
     *passes += HANDSHAKE_PASSES + sample->request.passes;
-    for (uint64_t line = 0; line < LINES; line++) {
-        const uint64_t wanted = (*passes - 1) * HOPS + (line + 1) * HOPS_ON_A_LINE;
+    const uint64_t visits = *passes * LINES_IN_A_PASS;
+    for (uint64_t visit = visits - MIN(visits, LINES); visit < visits; visit++) {
+        const uint64_t line = visit % LINES;
+        const uint64_t wanted = (visit + 1) * HOPS_ON_A_LINE;
         if (*line_at(sample->task, line) != wanted) {
             return FAULT(error, "wrong data: a line ended at hop %" PRIu64 ", not %" PRIu64,
                          *line_at(sample->task, line), wanted);

@@ -49,7 +49,9 @@ static double share_of_speed(struct place data) {
         share = strtod(list, &list);
         list += *list == ',';
     }
-    return share;
+    /* From STEADY_HALVES_AT seconds on, all of the host's memory has half its speed. */
+    const char *step = getenv("STEADY_HALVES_AT");
+    return step != NULL && virtual_seconds > 1 + strtod(step, NULL) ? share / 2 : share;
 }
 
 static double pass_seconds(const struct job *job) {
@@ -96,15 +98,14 @@ static void finish_load(const struct batch *batch, struct sample *load) {
 
 /* Leaves each line at its last hop, as src/kernels/core_to_core.c would. */
 static void finish_exchange(const struct sample *sample) {
-    enum { LINES = 32 };
+    enum { LINES = 32, HOPS_ON_A_LINE = 128 };
     const struct job *job = sample->task->job;
     const struct buffer *lines = sample->task->array[ARRAY_A][0];
-    const uint64_t hops = job->kernel->kind->hops_per_pass;
-    const uint64_t before =
-        (lines->position + HANDSHAKE_PASSES + sample->request.passes - 1) * hops;
-    for (uint64_t line = 0; line < LINES; line++) {
-        ((uint64_t *)lines->data)[line * (touched_elements(job) / LINES * job->step)] =
-            before + (line + 1) * (hops / LINES);
+    const uint64_t visits = (lines->position + HANDSHAKE_PASSES + sample->request.passes) *
+                            job->kernel->kind->hops_per_pass / HOPS_ON_A_LINE;
+    for (uint64_t visit = visits - MIN(visits, LINES); visit < visits; visit++) {
+        ((uint64_t *)lines->data)[visit % LINES * (touched_elements(job) / LINES * job->step)] =
+            (visit + 1) * HOPS_ON_A_LINE;
     }
 }
 

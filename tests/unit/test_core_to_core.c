@@ -27,8 +27,9 @@ static bool verifies(uint32_t made, uint32_t claimed) {
 
 TEST(only_the_passes_that_were_made_verify) {
     assert_true(verifies(1, 1));
+    assert_true(verifies(9, 9));
     assert_false(verifies(0, 1));
-    assert_false(verifies(1, 0));
+    assert_false(verifies(9, 8));
 }
 
 int main(void) {
