@@ -60,7 +60,7 @@ def build_parser() -> argparse.ArgumentParser:
         "--likwid-iterations",
         type=options.positive,
         metavar="N",
-        help="shortens cpu-likwid and cpu-cache; wall times are then not compared",
+        help="shortens cpu-likwid; wall times are then not compared",
     )
     add("--peers", type=Path, metavar="FOLDER", help="the first place to look for peers")
     for peer, name in FILE_NAMES.items():

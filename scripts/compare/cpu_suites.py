@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cache
 from itertools import count
+from math import ceil
 from pathlib import Path
 
 from compare import product
@@ -20,6 +21,8 @@ LINE_BYTES = 64
 CACHE_KERNELS = ("read", "write", "copy", "triad")
 # Of each thread, in all its arrays. They fit no cache exactly, so neither side is tuned to them.
 WORKING_SETS_KB = (13, 30, 150, 900, 7000)
+# For which likwid-bench runs at each. That is about as long as polystream samples.
+CACHE_SECONDS = 0.25
 # Pairs of kernels that move the same bytes, so that any difference between them is error.
 TWINS = {"add": "triad", "copy": "mul"}
 
@@ -44,13 +47,16 @@ def room(settings: Settings) -> Room:
     return Room(int(row["cache_bytes"] or 0), int(row["array_bytes"]) * 1000)
 
 
-def best_of_likwid(settings: Settings, program: Path, kernel: str, size: int) -> Contestant:
+def best_of_likwid(
+    settings: Settings, program: Path, kernel: str, size: int, seconds: float | None = None
+) -> Contestant:
     threads = len(settings.cpus)
 
     @cache
     def chosen() -> Contestant:
-        test = likwid.best_test(program, kernel, size, threads)
-        return likwid.contestant(program, kernel, test, size, threads, settings.likwid_iterations)
+        test, each = likwid.best_test(program, kernel, size, threads)
+        iterations = ceil(seconds / each) if seconds else settings.likwid_iterations
+        return likwid.contestant(program, kernel, test, size, threads, iterations)
 
     def measure() -> Result:
         return chosen().measure()
@@ -94,7 +100,7 @@ def in_cache(settings: Settings, program: Path) -> Iterator[Contest]:
                 share = kilobytes * 1000 // likwid.FAMILIES[kernel].arrays // 512 * 512
                 size = share * threads
                 ours = product.contestant(team.polystream, on_cpu(team, [kernel], size))
-                peer = best_of_likwid(team, program, kernel, size)
+                peer = best_of_likwid(team, program, kernel, size, CACHE_SECONDS)
                 pairing = Pairing(ours, peer, [kernel], same_work=False)
                 name = f"{threads} x {kilobytes} kB"
                 yield Contest(name, [pairing], size, "median/mean", cpus=team.cpus)

@@ -11,6 +11,8 @@ from compare.settings import Settings
 ARRAY_BYTES = 2 << 30
 RANDOM_BYTES = 4 << 30
 SMALL_BYTES = [32 << 10 << doublings for doublings in range(11)]
+# The second is what a GPU before Hopper gets, which has no dependent launch.
+SMALL_VARIANTS = {"polystream": [], "polystream tile-128": ["--variant", "tile-128"]}
 
 
 def on_gpu(kernels: Sequence[str], size: object = ARRAY_BYTES) -> list[object]:
@@ -54,18 +56,22 @@ def at_random(settings: Settings, program: Path) -> Iterator[Contest]:
 
 
 def small_launches(settings: Settings, program: Path) -> Iterator[Contest]:
-    """Both sides run every size of the peer's sweep, and one per doubling gets a ratio."""
+    """Of the peer's sweep, we run one size per doubling."""
     if "mul" not in settings.kernels:
         return
-    sizes = small_kernels.sweep(SMALL_BYTES[-1])
-    shown = [small_kernels.item(small_kernels.sweep(size)[-1]) for size in SMALL_BYTES]
+    sizes = [small_kernels.sweep(size)[-1] for size in SMALL_BYTES]
+    items = [small_kernels.item(size) for size in sizes]
     for launch in small_kernels.ARGUMENTS:
-        ours = product.contestant(
-            settings.polystream,
-            [*on_gpu(["mul"], ",".join(map(str, sizes))), "--launch", launch],
-            column="seconds",
-            scale=1e6,
-            item=lambda row: small_kernels.item(int(row["array_bytes"])),
-        )
         peer = small_kernels.contestant(program, launch, sizes[-1])
-        yield Contest(launch, [Pairing(ours, peer, shown)], sizes[-1], unit="us")
+        pairings = []
+        for name, variant in SMALL_VARIANTS.items():
+            ours = product.contestant(
+                settings.polystream,
+                [*on_gpu(["mul"], ",".join(map(str, sizes))), "--launch", launch, *variant],
+                column="seconds",
+                scale=1e6,
+                item=lambda row: small_kernels.item(int(row["array_bytes"])),
+                name=name,
+            )
+            pairings.append(Pairing(ours, peer, items, same_work=False))
+        yield Contest(launch, pairings, sizes[-1], unit="us")

@@ -45,7 +45,7 @@ def test_the_caches_are_raced_at_each_working_set_and_summed_up(arena):
     done = arena.run("compare", "--rounds 1 --threads 1 --suite cpu-cache --kernel triad")
     rows = arena.rows("*-ratios.csv")
     assert [int(row["array_bytes"]) for row in rows] == [4096, 9728, 49664, 299520, 2333184]
-    assert arena.calls("likwid-bench")[-1]["line"].endswith(f"-W N:{3 * 2333184}B:1")
+    assert f"-W N:{3 * 2333184}B:1 -i " in arena.calls("likwid-bench")[-1]["line"]
     assert "cpu-cache, threads 1: lowest ratio 1.250, geometric mean 1.250" in done.stdout
 
 
@@ -97,19 +97,13 @@ def test_the_l2_sweep_is_stopped_at_our_size(arena):
     assert ratios(arena, "--suite gpu-l2", "array_bytes") == {str(15 << 20): 1.25}
 
 
-def test_small_launches_meet_the_best_block_size_over_the_same_sweep(arena):
+def test_small_launches_meet_the_best_block_size_at_the_same_sizes(arena):
     ratios(arena, "--suite gpu-small")
     for launch, expected in ("stream", 0.8), ("graph", 0.5):
-        *rows, wall = [row for row in arena.rows("*-ratios.csv") if row["contest"] == launch]
-        assert [float(row["ratio"]) for row in rows] == pytest.approx(11 * [expected], rel=0.02)
+        rows = [row for row in arena.rows("*-ratios.csv") if row["contest"] == launch]
+        assert [float(row["ratio"]) for row in rows] == pytest.approx(22 * [expected], rel=0.02)
         assert (rows[0]["item"], rows[-1]["item"]) == ("32 KiB", "32788 KiB")
-        assert wall["item"] == "wall time"
-    rounds = arena.rows("*-rounds.csv")
-    ours, peer = (
-        [row["item"] for row in rounds if row["program"] == name]
-        for name in ("polystream", "gpu-small-kernels")
-    )
-    assert ours == peer
+    assert arena.calls("polystream")[-1]["line"].endswith("graph --variant tile-128 --csv")
 
 
 @pytest.mark.parametrize("suite", ["gpu-l2", "gpu-small"])

@@ -59,12 +59,11 @@ def contestant(
     return Contestant("likwid-bench", measure)
 
 
-def best_test(program: Path, kernel: str, array_bytes: int, threads: int) -> str:
-    """The fastest of the widest-vector tests, with and without streaming stores and FMA."""
+def best_test(program: Path, kernel: str, array_bytes: int, threads: int) -> tuple[str, float]:
+    """The fastest of the widest-vector tests, with and without streaming stores and FMA, and the
+    seconds that an iteration of it takes."""
     pattern = rf"^((?:{FAMILIES[kernel].stems})(?:_mem)?{widest_suffix()}(?:_fma)?) - "
     tests: list[str] = re.findall(pattern, run(program, ["-a"]).text, re.MULTILINE)
-    if len(tests) == 1:
-        return tests[0]
     rates = {}
     iterations = max(SEARCH_ITERATIONS, SEARCH_BYTES * threads // array_bytes)
     for test in tests:
@@ -76,4 +75,5 @@ def best_test(program: Path, kernel: str, array_bytes: int, threads: int) -> str
             print(f"  trying {test}: {error}", flush=True)
     if not rates:
         raise RunError(f"likwid-bench has no working test for {kernel}")
-    return max(rates, key=rates.__getitem__)
+    best = max(rates, key=rates.__getitem__)
+    return best, array_bytes * FAMILIES[kernel].counted_arrays / rates[best] / 1e9
