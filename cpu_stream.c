@@ -11,7 +11,8 @@ enum {
     /* Taken from one stream before the next. Under two lines, Intel's streaming stores halve. */
     TURN_BYTES = 4 * LINE_BYTES,
     PREFETCH_TO_L2 = 2,
-    PATTERN_BLOCK = 1024,
+    PATTERN_BLOCK = 256,
+    PATTERN_PREFETCH_BYTES = 8 * KIB,
 };
 
 /* The whole numbers that `count` elements from `first` should hold. With `terms`, the sum's. */
@@ -33,6 +34,18 @@ static void pattern_block(const struct pattern *pattern, bool terms, uint64_t fi
             values[i] =
                 initial_value(pattern->content == CONTENT_RESULT ? ARRAY_A : array, first + i);
         }
+    }
+}
+
+/* Memory would otherwise be idle while the next block's values are worked out. What lies
+ * beyond the `left` elements may be in another thread's cache. */
+INLINE void prefetch_block(const void *block, uint64_t element_bytes, uint64_t left) {
+    const uint64_t bytes = PATTERN_BLOCK * element_bytes;
+    if (left * element_bytes < PATTERN_PREFETCH_BYTES + bytes) {
+        return;
+    }
+    UNROLLED for (uint64_t line = 0; line < bytes; line += LINE_BYTES) {
+        __builtin_prefetch((const char *)block + PATTERN_PREFETCH_BYTES + line, 0, PREFETCH_TO_L2);
     }
 }
 

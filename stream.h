@@ -94,6 +94,7 @@ struct job {
     uint64_t elements;
     uint64_t step; /* elements from one touched element to the next */
     bool in_cache, in_memory_cache;
+    uint64_t least_buffer_bytes; /* for the larger arrays of the cases that it takes turns with */
 };
 
 struct buffer {
@@ -104,10 +105,10 @@ struct buffer {
     void *data;           /* as the process that runs the job addresses it */
     void *gpu_data;       /* as a GPU addresses it */
     void *state;          /* its kind's */
-    struct pattern input; /* what it held as an input of the last case, if that verified */
+    struct pattern input; /* what it holds, unless it is an output or a check has failed */
     uint64_t position;    /* where a kernel that does not start afresh goes on */
     bool bound;           /* all of it, strictly, so that its pages can be nowhere else */
-    bool has_pages;       /* a pass has gone through all of it */
+    uint64_t filled;      /* the bytes from its start that have been written, and so have pages */
     /* Valid after `locate`: */
     uint64_t page_bytes; /* 0 if unknown */
     struct node_set nodes;
@@ -134,7 +135,8 @@ struct task {
     struct variant variant;
     uint32_t max_passes; /* in one sample of that variant */
     struct evidence evidence;
-    void *state; /* the executor's */
+    uint64_t terms; /* what a pass must sum to, if an earlier turn has found that; else 0 */
+    void *state;    /* the executor's */
 };
 
 enum sample_mode {

@@ -104,12 +104,7 @@ static void touch_share(const struct member *member, void *context) {
 }
 
 static bool touch(struct layout *layout, const struct job *job, struct error *error) {
-    /* A chase has one thread, which would take seconds to clear a long array. */
-    const bool is_long_chase =
-        job->kernel->kind->input == CONTENT_CHASE && !is_gpu(job->on) && !job->in_cache;
-    const struct job team = is_long_chase ? with_neighbours(job) : *job;
-    return layout->count == 0 ||
-           team_run(&(const struct job *){&team}, 1, touch_share, layout, error);
+    return layout->count == 0 || team_run_with_help(job, touch_share, layout, error);
 }
 
 bool host_touch(struct buffer *buffer, const struct job *job, struct error *error) {

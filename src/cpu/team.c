@@ -85,11 +85,13 @@ int place_team(const struct job *job, const struct hardware_thread **threads) {
     return count;
 }
 
-struct job with_neighbours(const struct job *job) {
+static struct job with_neighbours(const struct job *job) {
     static const struct hardware_thread *threads[MAX_THREADS];
-    (void)place_team(job, threads);
+    const int count = place_team(job, threads);
     const struct hardware_thread *first = threads[0];
-    if (first->node == NO_NODE || job->asked[AXIS_BIND] == BIND_NONE) {
+    if (is_gpu(job->on) || footprint_bytes(job) < 2 * job->processor.last_cache_bytes ||
+        job->asked[AXIS_BIND] == BIND_NONE || first->node == NO_NODE ||
+        first->node != threads[count - 1]->node) {
         return *job;
     }
     struct job team = *job;
@@ -102,7 +104,7 @@ struct job with_neighbours(const struct job *job) {
            threads[team.processor.threads]->last_cache == first->last_cache) {
         team.processor.threads++;
     }
-    return team.processor.threads > 1 ? team : *job;
+    return team.processor.threads > job->processor.threads ? team : *job;
 }
 
 static void count_caches(struct processor *processor, const struct hardware_thread *const *threads,
@@ -268,6 +270,13 @@ bool team_run(const struct job *const *jobs, int count,
         return UNAVAILABLE(error, "OpenMP started %d of %d threads", started, wanted);
     }
     return unbound == 0 || FAULT(error, "%d of %d threads could not be bound", unbound, wanted);
+}
+
+bool team_run_with_help(const struct job *job,
+                        void (*work)(const struct member *member, void *context), void *context,
+                        struct error *error) {
+    const struct job team = with_neighbours(job);
+    return team_run(&(const struct job *){&team}, 1, work, context, error);
 }
 
 int steal_domain(const struct member *member) {

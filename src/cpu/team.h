@@ -31,6 +31,13 @@ bool team_run(const struct job *const *jobs, int count,
               void (*work)(const struct member *member, void *context), void *context,
               struct error *error);
 
+/* For filling and checking, over which a few threads would take seconds. Where the arrays are
+ * beyond the caches, the cores that share the first thread's node and last-level cache join in.
+ * Others cannot, because a chase would find lines in their caches. */
+bool team_run_with_help(const struct job *job,
+                        void (*work)(const struct member *member, void *context), void *context,
+                        struct error *error);
+
 static inline bool fits_in_caches(const struct job *job) {
     return footprint_bytes(job) <= job->processor.last_cache_bytes;
 }
@@ -41,6 +48,3 @@ int steal_domain(const struct member *member);
 
 /* The same share for first touch, the kernel and the check. */
 struct span member_share(const struct member *member, uint64_t elements);
-
-/* A CPU job as the cores that share its first thread's node and last-level cache would run it. */
-struct job with_neighbours(const struct job *job);

@@ -287,8 +287,8 @@ static bool start(const struct batch *batch, struct error *error) {
     return submit_in_turn(streams.work, streams.count, UINT32_MAX, error) || abandon(&streams);
 }
 
-/* Waiting for the power to be renewed takes up to 0.14 s. That is worth it for large arrays in the
- * GPU's memory, which draw the most, and too long for each row of a sweep over small ones. */
+/* Waiting for the power to be renewed takes up to 0.14 s. That is worth it for streams through
+ * large arrays in the GPU's memory, which draw the most, and too long for each row of a sweep. */
 static void observe(const struct task *task, struct telemetry *telemetry) {
     const struct job *job = task->job;
     const struct gpu_state *state = task->state;
@@ -297,12 +297,14 @@ static void observe(const struct task *task, struct telemetry *telemetry) {
         return; /* it is another job of the case that asks again */
     }
     await_submitter(&state->work[0]);
-    telemetry->again =
-        is_local && !job->in_cache && array_bytes(job) >= 64 * MIB &&
-        !gpu_power_is_current(&job->machine->gpus[job->on.index], telemetry->loaded_since);
+    const bool has_power =
+        gpu_power_is_current(&job->machine->gpus[job->on.index], telemetry->loaded_since);
+    telemetry->again = !has_power && is_local && !job->in_cache && array_bytes(job) >= 64 * MIB &&
+                       measures_rate(job) && !is_random(job) && !is_loaded(job);
     if (!telemetry->again) {
         gpu_read_telemetry(job->machine, job->on.index, is_local && !uses_copy_engine(job),
                            telemetry);
+        telemetry->power_w = has_power ? telemetry->power_w : NAN;
     }
 }
 

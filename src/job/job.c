@@ -123,3 +123,55 @@ struct phrase places_text(const struct places *places) {
     }
     return phrase;
 }
+
+uint64_t buffer_bytes(const struct job *job, int array, int segment) {
+    /* Only a copy engine's second and later passes use them, and moving pages have one pass. */
+    const bool has_spare = array == ARRAY_Z && uses_copy_engine(job) && !moves_pages(job);
+    return MAX(touched_in_segment(job, segment).count * job->step * job->element_bytes +
+                   (has_spare ? job->kernel->kind->spare_bytes : 0),
+               job->least_buffer_bytes);
+}
+
+bool is_placed_by_threads(const struct job *job) {
+    bool by_threads = false;
+    FOR_EACH_BUFFER(job, array, segment) {
+        by_threads |= place_of(job, side_of(array), segment).kind != PLACE_NUMA;
+    }
+    return by_threads && !is_gpu(job->on) && job->machine->node_count > 1;
+}
+
+static bool same_places(const struct places *one, const struct places *other) {
+    return one->count == other->count &&
+           memcmp(one->at, other->at, one->count * sizeof *one->at) == 0 &&
+           memcmp(one->weight, other->weight, one->count * sizeof *one->weight) == 0;
+}
+
+/* A kernel with one side uses the same buffers as one whose two sides are both there. */
+static const struct places *side_or_only_side(const struct job *job, int side) {
+    return &job->side[has_side(job->kernel, side) ? side : !side];
+}
+
+bool are_alike(const struct job *one, const struct job *other, unsigned may_differ) {
+    bool alike = same_place(one->on, other->on) && one->is_load == other->is_load &&
+                 one->step == other->step && one->size_percent == other->size_percent &&
+                 (one->asked_variant == other->asked_variant || (may_differ & 1U << AXIS_VARIANT));
+    for (int side = 0; side < SIDE_COUNT; side++) {
+        alike &= same_places(side_or_only_side(one, side), side_or_only_side(other, side));
+    }
+    for (enum axis_id axis = 0; axis < AXIS_COUNT; axis++) {
+        const int64_t first = one->asked[axis];
+        const int64_t second = other->asked[axis];
+        /* Some kernels ignore an axis. For --load and --random, having no value is a choice. */
+        const bool ignored = (first == NOT_APPLICABLE || second == NOT_APPLICABLE) &&
+                             axes[axis].fallback != NOT_APPLICABLE;
+        const bool is_place = axis >= AXIS_ON && axis <= AXIS_TO;
+        alike &= first == second || ignored || is_place || (may_differ & 1U << axis);
+    }
+    return alike;
+}
+
+bool inputs_last(const struct job *job) {
+    const enum content input = job->kernel->kind->input;
+    return input == CONTENT_INITIAL ||
+           (input == CONTENT_CHASE && !job->in_cache && job->segments == 1);
+}

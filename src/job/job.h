@@ -96,6 +96,15 @@ uint64_t touched_elements(const struct job *job);
 struct split split_of(const struct job *job);
 /* Of the cache lines that a pass touches, in all its arrays. */
 uint64_t footprint_bytes(const struct job *job);
+uint64_t buffer_bytes(const struct job *job, int array, int segment);
+/* Do its pages go to the nodes of its threads, so that other threads would need other pages? */
+bool is_placed_by_threads(const struct job *job);
+/* Do they run on the same processor with their arrays in the same places, and were they asked the
+ * same but for the axes in `may_differ`, which has a bit for each? */
+bool are_alike(const struct job *one, const struct job *other, unsigned may_differ);
+/* Can its inputs be used again as they are? Laying a chase also readies the caches for it, and its
+ * links lead into the other segments. */
+bool inputs_last(const struct job *job);
 /* Does the job reach any of its arrays over a link? */
 bool has_remote_array(const struct job *job);
 /* The first place of its arrays that another rank lends; NULL if there is none. */
@@ -122,7 +131,7 @@ static inline bool launches_each_pass(const struct job *job) {
     return job->asked[AXIS_LAUNCH] > LAUNCH_FUSED;
 }
 
-/* Is the host's time in the runtime's calls segment of what is measured? */
+/* Is the host's time in the runtime's calls included in what is measured? */
 static inline bool counts_host_time(const struct job *job) {
     return launches_each_pass(job) || is_scattered(job);
 }

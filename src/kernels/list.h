@@ -175,6 +175,7 @@ struct pattern {
     int content, kernel, array, type;
     int32_t passes;
     uint64_t first, count, step;
+    int streams; /* a CPU writes it with streaming stores */
 };
 
 /* What comparing a buffer with a pattern found. */

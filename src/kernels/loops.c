@@ -11,9 +11,10 @@ static uint64_t pass_bytes(const struct job *job) {
     return crossings * touched_elements(job) * job->element_bytes;
 }
 
-/* An in-place kernel's result is known only if every sample starts from the same values. */
+/* An in-place kernel's result is known only if every sample starts from the same values. The
+ * search's slices are not checked. */
 static bool reset(struct sample *sample, struct error *error) {
-    return sample->task->job->kernel->shape != SHAPE_UPDATE ||
+    return sample->task->job->kernel->shape != SHAPE_UPDATE || sample->request.slice > 0 ||
            fill_array(sample->task, ARRAY_Z, CONTENT_INITIAL, error);
 }
 
@@ -41,6 +42,10 @@ static bool check(struct task *task, struct error *error) {
     const struct evidence *evidence = &task->evidence;
     const bool sums = job->kernel->shape == SHAPE_SUM;
     uint64_t terms = 0;
+    if (task->terms != 0 && !evidence->sum_spoiled &&
+        evidence->sum == task->terms * evidence->passes) {
+        return true;
+    }
     for (int array = 0; array < ARRAY_COUNT; array++) {
         if ((sums ? array < job->kernel->inputs : array == ARRAY_Z) &&
             !check_array(task, array, &terms, error)) {
@@ -51,6 +56,7 @@ static bool check(struct task *task, struct error *error) {
         return FAULT(error, "wrong data: the sum is NaN or not a whole number");
     }
     const uint64_t wanted = (terms + marks_per_pass(job)) * evidence->passes;
+    task->terms = sums ? terms + marks_per_pass(job) : 0;
     return evidence->sum == wanted ||
            FAULT(error, "%s: the sum is %" PRIu64 ", not %" PRIu64,
                  is_random(job) ? "a granule was skipped, repeated or misread" : "wrong data",

@@ -15,6 +15,14 @@ struct chase chase_of(const struct task *task) {
     return chase;
 }
 
+/* The first pass after a fill should find the caches as a pass would have left them: it has to
+ * write back the lines that normal stores leave, and streaming stores leave none. */
+static bool fills_past_caches(const struct task *task, int array) {
+    const struct job *job = task->job;
+    return !job->in_cache && job->executor->streams_stores != NULL &&
+           (array != ARRAY_Z || job->executor->streams_stores(&task->variant));
+}
+
 static struct pattern pattern_of(const struct task *task, int array, int segment,
                                  enum content content) {
     const struct job *job = task->job;
@@ -25,6 +33,7 @@ static struct pattern pattern_of(const struct task *task, int array, int segment
         .array = array,
         .type = job->element_bytes == sizeof(float) ? TYPE_FLOAT : TYPE_DOUBLE,
         .passes = (int32_t)task->evidence.last_passes,
+        .streams = fills_past_caches(task, array),
         .first = touched.first,
         .count = touched.count,
         .step = job->step,
@@ -34,8 +43,9 @@ static struct pattern pattern_of(const struct task *task, int array, int segment
 static bool is_same_input(const struct pattern *held, const struct pattern *wanted) {
     return wanted->content != CONTENT_POISON && held->content == wanted->content &&
            held->array == wanted->array && held->type == wanted->type &&
-           held->first == wanted->first && held->count == wanted->count &&
-           held->step == wanted->step;
+           held->first == wanted->first && held->step == wanted->step &&
+           (held->count == wanted->count ||
+            (held->count > wanted->count && wanted->content == CONTENT_INITIAL));
 }
 
 bool fill_array(struct task *task, int array, enum content content, struct error *error) {
@@ -53,6 +63,8 @@ bool fill_array(struct task *task, int array, enum content content, struct error
         if (!buffer->kind->fill(buffer, job, &pattern, &chase, error)) {
             return false;
         }
+        buffer->input = array != ARRAY_Z && inputs_last(job) ? pattern : buffer->input;
+        buffer->filled = MAX(buffer->filled, pattern.count * job->step * job->element_bytes);
     }
     return true;
 }
@@ -64,15 +76,25 @@ bool fill_inputs(struct task *task, struct error *error) {
             return false;
         }
     }
-    FOR_EACH_BUFFER(task->job, array, segment) {
-        task->array[array][segment]->input = (struct pattern){0};
+    /* The output may be in a buffer that was an input of another case. */
+    for (int segment = 0; segment < task->job->segments && has_array(kernel, ARRAY_Z); segment++) {
+        task->array[ARRAY_Z][segment]->input = (struct pattern){0};
     }
     return true;
 }
 
+void distrust_inputs(struct task *task) {
+    FOR_EACH_BUFFER(task->job, array, segment) {
+        if (task->array[array][segment] != NULL) {
+            task->array[array][segment]->input = (struct pattern){0};
+        }
+    }
+}
+
 bool poison_outputs(struct task *task, struct error *error) {
     task->evidence = (struct evidence){0};
-    return !has_array(task->job->kernel, ARRAY_Z) ||
+    /* An in-place kernel has z filled again before each sample. */
+    return task->job->kernel->shape != SHAPE_STORE ||
            fill_array(task, ARRAY_Z, CONTENT_POISON, error);
 }
 
@@ -101,14 +123,5 @@ bool check_array(struct task *task, int array, uint64_t *terms, struct error *er
 
 bool check_results(struct task *task, struct error *error) {
     const struct kernel_kind *kind = task->job->kernel->kind;
-    const bool right = kind->check == NULL || kind->check(task, error);
-    /* Laying a chase also readies the caches for it, and its links lead into the other segments. */
-    const bool lasts =
-        kind->input == CONTENT_INITIAL || (!task->job->in_cache && task->job->segments == 1);
-    FOR_EACH_BUFFER(task->job, array, segment) {
-        const bool proven = right && lasts && array != ARRAY_Z;
-        task->array[array][segment]->input =
-            proven ? pattern_of(task, array, segment, kind->input) : (struct pattern){0};
-    }
-    return right;
+    return kind->check == NULL || kind->check(task, error);
 }

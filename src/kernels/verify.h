@@ -3,8 +3,9 @@
 
 #include "stream.h"
 
-/* Leaves alone an input that the case before has just shown to be right. */
+/* Leaves alone an input that an earlier case has filled, unless that case came to distrust it. */
 bool fill_inputs(struct task *task, struct error *error);
+void distrust_inputs(struct task *task);
 /* Discards the evidence so far: from here on only timed passes can make the outputs right. */
 bool poison_outputs(struct task *task, struct error *error);
 bool check_results(struct task *task, struct error *error);

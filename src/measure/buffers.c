@@ -1,6 +1,6 @@
 /* Owns the buffers. Mapping and page-locking cost more than measuring, so a case takes over those
  * of the last one that are just as it would make them; the rest are freed before any is allocated.
- */
+ * Cases that take turns share theirs in the same way. */
 #include "job/job.h"
 #include "machine/page_map.h"
 #include "measure/measure.h"
@@ -26,7 +26,8 @@ struct recipe {
 struct entry {
     struct buffer buffer;
     struct recipe recipe;
-    bool taken;
+    bool taken;  /* by the case in hand */
+    bool wanted; /* by any of those that take turns */
     struct entry *next;
 };
 
@@ -35,19 +36,16 @@ static struct entry *entries;
 static struct recipe recipe_for(const struct job *job, int array, int segment) {
     const struct place place = place_of(job, side_of(array), segment);
     const int ordinal = array == ARRAY_Z ? 0 : array + has_array(job->kernel, ARRAY_Z);
-    /* Only a copy engine's second and later passes use them, and moving pages have one pass. */
-    const bool has_spare = array == ARRAY_Z && uses_copy_engine(job) && !moves_pages(job);
     struct recipe recipe = {
         .place_kind = place.kind,
         .place_index = place.index,
-        .bytes = (int64_t)(touched_in_segment(job, segment).count * job->step * job->element_bytes +
-                           (has_spare ? job->kernel->kind->spare_bytes : 0)),
+        .bytes = (int64_t)buffer_bytes(job, array, segment),
         .ordinal = ordinal,
         .step = (int64_t)job->step,
         .on_kind = job->on.kind,
         .on_index = job->on.index,
-        .first_thread = job->processor.first_thread,
-        .threads = job->processor.threads,
+        .first_thread = is_placed_by_threads(job) ? job->processor.first_thread : 0,
+        .threads = is_placed_by_threads(job) ? job->processor.threads : 0,
         .is_load = job->is_load,
         .kind = job->memory[side_of(array)][segment],
     };
@@ -57,11 +55,11 @@ static struct recipe recipe_for(const struct job *job, int array, int segment) {
     return recipe;
 }
 
-static struct buffer *take_existing(const struct recipe *recipe) {
+static struct buffer *take_existing(const struct job *job, int array, int segment) {
+    const struct recipe recipe = recipe_for(job, array, segment);
     for (struct entry *entry = entries; entry != NULL; entry = entry->next) {
-        if (!entry->taken && recipe->kind->send_home == NULL && !entry->buffer.misplaced &&
-            memcmp(&entry->recipe, recipe, sizeof *recipe) == 0) {
-            entry->taken = true;
+        if (!entry->taken && memcmp(&entry->recipe, &recipe, sizeof recipe) == 0) {
+            entry->taken = entry->wanted = true;
             return &entry->buffer;
         }
     }
@@ -92,10 +90,10 @@ static struct buffer *take_new(const struct job *job, int array, int segment, st
     return &entry->buffer;
 }
 
-static void free_unclaimed(void) {
+static void free_unwanted(void) {
     for (struct entry **link = &entries; *link != NULL;) {
         struct entry *entry = *link;
-        if (entry->taken) {
+        if (entry->wanted && entry->buffer.kind->send_home == NULL && !entry->buffer.misplaced) {
             link = &entry->next;
             continue;
         }
@@ -105,25 +103,42 @@ static void free_unclaimed(void) {
     }
 }
 
-void reuse_buffers(struct task *tasks, int count) {
+static void put_all_back(void) {
     for (struct entry *entry = entries; entry != NULL; entry = entry->next) {
         entry->taken = false;
     }
-    for (int j = 0; j < count; j++) {
-        struct task *task = &tasks[j];
-        FOR_EACH_BUFFER(task->job, array, segment) {
-            const struct recipe recipe = recipe_for(task->job, array, segment);
-            task->array[array][segment] = take_existing(&recipe);
-        }
-    }
-    free_unclaimed();
 }
 
-bool add_buffers(struct task *tasks, int count, struct error *error) {
+static void free_all_but_for(const struct bench_case *const *cases, int count) {
+    for (struct entry *entry = entries; entry != NULL; entry = entry->next) {
+        entry->wanted = false;
+    }
+    for (int i = 0; i < count; i++) {
+        put_all_back();
+        for (int j = 0; j < cases[i]->job_count && can_run(cases[i]); j++) {
+            FOR_EACH_BUFFER(&cases[i]->jobs[j], array, segment) {
+                (void)take_existing(&cases[i]->jobs[j], array, segment);
+            }
+        }
+    }
+    free_unwanted();
+}
+
+/* The plan's budget has no room for a rank's last arrays beside another's new ones. */
+void make_room_for(const struct bench_case *const *cases, int count, const struct ranks *ranks) {
+    if (can_run(cases[0]) || ranks->local_count > 1) {
+        free_all_but_for(cases, count);
+    }
+    ranks->barrier();
+}
+
+bool provide_buffers(struct task *tasks, int count, struct error *error) {
+    put_all_back();
     for (struct task *task = tasks; task < tasks + count; task++) {
         FOR_EACH_BUFFER(task->job, array, segment) {
             struct buffer **buffer = &task->array[array][segment];
-            if (*buffer == NULL && (*buffer = take_new(task->job, array, segment, error)) == NULL) {
+            if ((*buffer = take_existing(task->job, array, segment)) == NULL &&
+                (*buffer = take_new(task->job, array, segment, error)) == NULL) {
                 return false;
             }
         }
@@ -132,7 +147,7 @@ bool add_buffers(struct task *tasks, int count, struct error *error) {
 }
 
 void free_buffers(void) {
-    reuse_buffers(NULL, 0);
+    free_all_but_for(NULL, 0);
 }
 
 static void note_pages(struct job_samples *samples, const struct buffer *buffer) {

@@ -4,7 +4,6 @@
 #include "measure/measure.h"
 
 #include <math.h>
-#include <string.h>
 
 enum { RATES_KEPT = 33 };
 
@@ -25,14 +24,10 @@ static struct curve *curve_of(const struct measurement *m, const struct task *ta
 
 static bool continues(const struct curve *curve, const struct job *load, int jobs_in_case) {
     static int jobs_before[MAX_JOINED];
-    struct job last = curve->load;
-    last.asked[AXIS_LOAD_PERCENT] = load->asked[AXIS_LOAD_PERCENT];
     const bool same_jobs = jobs_before[curve - curves] == jobs_in_case;
     jobs_before[curve - curves] = jobs_in_case;
-    return same_jobs && same_place(last.on, load->on) && last.elements == load->elements &&
-           last.asked_variant == load->asked_variant &&
-           memcmp(last.asked, load->asked, sizeof last.asked) == 0 &&
-           strcmp(places_text(last.side).text, places_text(load->side).text) == 0;
+    return same_jobs && curve->load.elements == load->elements &&
+           are_alike(&curve->load, load, 1U << AXIS_LOAD_PERCENT);
 }
 
 bool tune_load(struct measurement *m, struct task *task, struct error *error) {

@@ -52,9 +52,12 @@ struct measurement {
     double windows_ended;
     double tuned_at;     /* when the last search for a variant began */
     double locate_again; /* when a long case can next afford to look where its pages are */
-    bool paced;   /* loads keep to their pace; before that, they show their unthrottled rate */
-    bool warm;    /* the search was warm-up enough for a job that runs alone */
-    bool crowded; /* somewhere, ranks share a core or a GPU */
+    bool paced; /* loads keep to their pace; before that, they show their unthrottled rate */
+    bool warm;  /* the search was warm-up enough for a job that runs alone */
+    struct sampling sampling; /* the case's, until a first turn has settled how many samples */
+    bool in_turns;            /* other cases use its arrays between its stretches */
+    bool long_passes;         /* on some rank */
+    bool crowded;             /* somewhere, ranks share a core or a GPU */
 };
 
 /* sampling.c. Opening allocates, fills, searches and warms up. Sampling goes in stretches, each of
@@ -63,9 +66,20 @@ struct measurement {
 void measure_open(struct measurement *measurement, const struct bench_case *bench,
                   const struct ranks *ranks, const atomic_int *signal);
 void measure_start(struct measurement *measurement);
-/* False if a signal came so soon that the samples are dropped unchecked. */
-bool measure_stretch(struct measurement *measurement);
+/* Stops once it has that share of the samples that it needs. False if it had them already, or if a
+ * signal came so soon that the new ones are dropped unchecked. */
+bool measure_stretch(struct measurement *measurement, double share);
+/* Do the samples of its first job fall far apart, as when the machine's speed has changed? */
+bool is_divided(const struct measurement *measurement);
+/* Roughly how long the sampling of an open case will take. */
+double expected_seconds(const struct measurement *measurement);
 void measure_close(struct measurement *measurement);
+
+/* stopping.c. Has a job that share of the samples that it needs, after sampling for so long? */
+bool has_enough(const struct sampling *sampling, const struct job *job,
+                const struct series *samples, double elapsed, double share);
+/* Where none are exact or steady, if each takes so long. */
+double most_samples(const struct job *job, double each);
 
 /* sample.c. Tasks that start together, each with what is asked of it. */
 struct group {
@@ -104,10 +118,10 @@ void note_unthrottled_rate(struct measurement *measurement, const struct sample 
 double pace_of(const struct measurement *measurement, const struct task *task);
 void check_load(struct measurement *measurement, struct task *task);
 
-/* buffers.c. The first gives the tasks those that suit them and frees the rest; the second
- * allocates what they still lack. */
-void reuse_buffers(struct task *tasks, int count);
-bool add_buffers(struct task *tasks, int count, struct error *error);
+/* buffers.c. The first frees those that none of these cases can use, and comes before any of them
+ * is opened. The second gives tasks those that suit them, and allocates the rest. */
+void make_room_for(const struct bench_case *const *cases, int count, const struct ranks *ranks);
+bool provide_buffers(struct task *tasks, int count, struct error *error);
 void free_buffers(void);
 /* Adds where the running tasks' pages are to their samples. Fails if they are not as asked. */
 bool locate_pages(struct measurement *measurement, bool bound_too, struct error *error);

@@ -15,6 +15,9 @@ static const double stretch_seconds = 2;
 static const double worth_keeping_seconds = 1;
 enum { MOST_TIMED_SAMPLES_KEPT = 8192 };
 static const double longest_warm_up_seconds = 0.15;
+static const double divided_spread = 0.15;
+/* The largest meshes take about 60 ns, and no server's memory is as near as this. */
+static const double slowest_l3_ns = 75;
 
 /* After an error this rank runs nothing more, but still meets the others wherever they wait. */
 static void go_on_if(struct measurement *m, bool ok) {
@@ -59,18 +62,6 @@ static bool open_tasks(struct measurement *m, struct error *error) {
         }
     }
     return true;
-}
-
-/* The ranks of a machine take each step together. The plan's budget has no room for a rank's last
- * arrays beside another's new ones. And pages that may go to any node are touched only after this,
- * or they could fill the node of another rank's bound ones, and that rank would be killed. */
-static void provide_buffers(struct measurement *m) {
-    if (m->running > 0 || m->ranks->local_count > 1) {
-        reuse_buffers(m->tasks, m->running);
-    }
-    m->ranks->barrier();
-    go_on_if(m, add_buffers(m->tasks, m->running, &m->samples.error));
-    m->ranks->barrier();
 }
 
 static bool fill_and_tune(struct measurement *m, struct error *error) {
@@ -138,6 +129,7 @@ static void balance_passes(struct measurement *m) {
     AGREE(m->ranks, all);
     m->samples.stopped_by = (int)all.signal;
     m->crowded = all.crowded > 0;
+    m->long_passes = all.slowest > long_pass_seconds;
     const struct sampling *sampling = &m->bench->sampling;
     const double longest = sampling->window_seconds > 0 ? sampling->window_seconds / 20 : INFINITY;
     double target = fmax(all.target, fmin(fmin(sampling->seconds / 1000, 0.1), longest));
@@ -193,7 +185,10 @@ void measure_open(struct measurement *m, const struct bench_case *bench, const s
                   const atomic_int *signal) {
     *m = (struct measurement){bench, ranks, signal, .samples.error = bench->skip};
     m->running = can_run(bench) && open_tasks(m, &m->samples.error) ? bench->job_count : 0;
-    provide_buffers(m);
+    go_on_if(m, provide_buffers(m->tasks, m->running, &m->samples.error));
+    /* Pages that may go to any node are touched only after this, or they could fill the node of
+     * another rank's bound ones, and that rank would be killed. */
+    ranks->barrier();
     /* Linux walks every page to say where they are. Those that it has just bound need no first
      * look. */
     go_on_if(m, fill_and_tune(m, &m->samples.error) && locate_pages(m, false, &m->samples.error));
@@ -207,52 +202,39 @@ void measure_open(struct measurement *m, const struct bench_case *bench, const s
     }
 }
 
-/* How long a median that is not steady is waited for. */
-static double patience_seconds(const struct job *job) {
-    /* A curve has many points, and each is read together with its neighbours. */
-    if (is_loaded(job)) {
-        return 0.06;
-    }
-    /* The host's cost of a launch drifts by more between runs than samples could take off. */
-    if (launches_each_pass(job)) {
-        return 0.1;
-    }
-    /* A CPU shares its memory with whatever else runs, and takes longer to show its median. Waiting
-     * longer still gains little, since what is left changes over seconds. */
-    return is_gpu(job->on) ? 0.2 : 0.3;
-}
-
-static bool has_enough(const struct job *job, const struct series *series, double elapsed) {
-    const int count = series->count;
-    /* The standard error of a median is about the interquartile range over the root of the count.
-     */
-    const double error = summarise(series->values, count).spread / sqrt(count);
-    const bool exact = count >= 9 && error < 0.0005;
-    const bool steady = count >= 25 && error < 0.002;
-    const bool plenty = count >= 200;
-    const bool out_of_patience = count >= 5 && elapsed > patience_seconds(job);
-    const bool long_passes = count >= 3 && elapsed > 0.75;
-    return exact || steady || plenty || out_of_patience || long_passes;
-}
-
-static bool wants_more(const struct measurement *m, double elapsed) {
-    const struct sampling *sampling = &m->bench->sampling;
+static bool wants_more(const struct measurement *m, double elapsed, double share) {
     for (int j = 0; j < count_timed_jobs(m); j++) {
-        const struct series *series = &m->samples.job[j].whole.pass_seconds.kept;
-        if (m->samples.job[j].wrong.cause != CAUSE_NONE) {
-            continue; /* the others still owe their full time */
-        }
-        if (sampling->samples > 0) {
-            return series->count < sampling->samples;
-        }
-        if (sampling->seconds > 0) {
-            return elapsed < sampling->seconds;
-        }
-        if (!has_enough(&m->bench->jobs[j], series, elapsed)) {
+        const struct job_samples *job = &m->samples.job[j];
+        /* Beside one that is wrong, the others still owe their full time. */
+        if (job->wrong.cause == CAUSE_NONE &&
+            !has_enough(&m->sampling, &m->bench->jobs[j], &job->whole.pass_seconds.kept, elapsed,
+                        share)) {
             return true;
         }
     }
     return false;
+}
+
+/* The checks of its turns add about half. */
+double expected_seconds(const struct measurement *m) {
+    const double each = m->samples.job[0].passes * m->pass_estimate[0];
+    const double asked = (double)m->sampling.samples;
+    return m->running > 0 ? 1.5 * each * (asked > 0 ? asked : most_samples(m->bench->jobs, each))
+                          : 0;
+}
+
+/* Every turn gets as many samples, or the fast ones would outvote the slow. Only the longest
+ * passes have fewer samples than there are turns. */
+static void settle_samples(struct measurement *m, double share) {
+    const double count = (double)m->samples.intervals.count;
+    const double most = m->running > 0 ? most_samples(m->bench->jobs, m->elapsed / count) : 0;
+    const double each_turn = fmin(count, ceil(most * share - 0.25));
+    const double all = most * share < 1 ? most : round(each_turn / share);
+    m->sampling.samples = (int64_t)most_on_any_rank(m->ranks, all);
+}
+
+bool is_divided(const struct measurement *m) {
+    return summarise_log(&m->samples.job[0].whole.pass_seconds).spread > divided_spread;
 }
 
 static void record(struct measurement *m, struct sample_log *log, double value) {
@@ -301,11 +283,11 @@ static double local_interval(const struct ranks *ranks, struct timing mine) {
 }
 
 /* Returns the seconds since the start of the sampling, as all ranks agree on them. */
-static double sample_stretch(struct measurement *m) {
+static double sample_stretch(struct measurement *m, double share) {
     struct case_samples *samples = &m->samples;
     double timed = 0;
     struct {
-        double interval, more, signal, elapsed;
+        double interval, more, more_now, signal, elapsed;
     } all = {0};
     do {
         struct group group;
@@ -321,7 +303,8 @@ static double sample_stretch(struct measurement *m) {
         }
         all.interval = m->crowded ? local_interval(m->ranks, timing) : timing.interval;
         all.elapsed = now_seconds() - m->start;
-        all.more = wants_more(m, all.elapsed);
+        all.more = wants_more(m, all.elapsed, 1);
+        all.more_now = share != 1 ? wants_more(m, all.elapsed, share) : all.more;
         all.signal = *m->signal;
         AGREE(m->ranks, all);
         record(m, &samples->rank_intervals, all.interval);
@@ -329,7 +312,7 @@ static double sample_stretch(struct measurement *m) {
         samples->unfinished = all.more > 0;
         timed += all.interval;
         close_window_if_due(m, all.elapsed);
-    } while (samples->unfinished && samples->stopped_by == 0 && samples->window_end == 0 &&
+    } while (all.more_now > 0 && samples->stopped_by == 0 && samples->window_end == 0 &&
              fmax(timed, all.elapsed - m->elapsed) < stretch_seconds);
     return all.elapsed;
 }
@@ -346,7 +329,9 @@ static bool read_telemetry_under_load(struct measurement *m, struct error *error
         group.at[j].request.passes = allowed_passes(&m->tasks[j], fmax(passes, least));
         m->samples.job[j].telemetry = UNKNOWN_TELEMETRY;
         /* A job that is alone runs its kernel from its search on. Others wait for each other's. */
-        m->samples.job[j].telemetry.loaded_since = runs_with_others(m) ? m->start : m->tuned_at;
+        m->samples.job[j].telemetry.loaded_since = m->in_turns           ? now_seconds()
+                                                   : runs_with_others(m) ? m->start
+                                                                         : m->tuned_at;
         wanted |= job->executor->observe != NULL && job->machine->driver[0] != '\0';
     }
     group.observers = m->samples.job;
@@ -388,47 +373,100 @@ static void forget_samples(struct measurement *m) {
 
 void measure_start(struct measurement *m) {
     forget_samples(m);
+    m->sampling = m->bench->sampling;
     m->start = NAN;
     m->elapsed = m->windows_ended = 0;
 }
 
-bool measure_stretch(struct measurement *m) {
+/* Other cases have used the buffers and the caches since its last turn. */
+static void take_over(struct measurement *m) {
+    for (int j = 0; j < m->running; j++) {
+        go_on_if(m, fill_inputs(&m->tasks[j], &m->samples.error));
+    }
+    if (!m->long_passes) {
+        struct group group;
+        (void)sample_case(m, &group);
+    }
+}
+
+/* Whatever went wrong may have changed the inputs, so the next case must not take them over. */
+static bool check_tasks(struct measurement *m) {
+    bool right = true;
+    for (int j = 0; j < m->running; j++) {
+        struct error *wrong = &m->samples.job[j].wrong;
+        if (wrong->cause == CAUSE_NONE && m->tasks[j].job->is_load) {
+            check_load(m, &m->tasks[j]);
+        } else if (wrong->cause == CAUSE_NONE) {
+            (void)check_results(&m->tasks[j], wrong);
+        }
+        right &= wrong->cause == CAUSE_NONE;
+    }
+    for (int j = 0; j < m->opened && (!right || m->running == 0); j++) {
+        distrust_inputs(&m->tasks[j]);
+    }
+    return right;
+}
+
+/* A chase takes milliseconds to come back to a line. In that time other work, above all other
+ * guests of a hypervisor, can evict it from a shared cache, and the figure is then memory's. */
+static bool check_level(const struct measurement *m, struct error *error) {
+    const struct job *job = m->bench->jobs;
+    if (m->running == 0 || asked_level(job) != 3 || measures_rate(job) || is_loaded(job)) {
+        return true;
+    }
+    const double ns =
+        summarise_log(&m->samples.job->whole.pass_seconds).median / HOPS_PER_PASS * 1e9;
+    return ns < slowest_l3_ns ||
+           UNAVAILABLE(error,
+                       "other work evicts the chase from L3: a hop took %.0f ns, as in memory", ns);
+}
+
+bool measure_stretch(struct measurement *m, double share) {
     struct case_samples *samples = &m->samples;
+    const bool is_first = isnan(m->start);
+    if (m->in_turns && !is_first &&
+        most_on_any_rank(m->ranks, wants_more(m, m->elapsed, share)) == 0) {
+        return false;
+    }
     if (samples->window_end > 0) {
         forget_window(m);
     }
+    if (m->in_turns) {
+        take_over(m);
+    }
     for (int j = 0; j < m->running; j++) {
+        m->tasks[j].terms = m->in_turns ? m->tasks[j].terms : 0;
         go_on_if(m, poison_outputs(&m->tasks[j], &samples->error));
     }
     /* A GPU's gate would expire while it waited for a rank that is still poisoning. */
     m->ranks->barrier();
-    m->start = isnan(m->start) ? now_seconds() : m->start;
-    m->elapsed = samples->stopped_by == 0 ? sample_stretch(m) : 0;
+    m->start = is_first || m->in_turns ? now_seconds() - m->elapsed : m->start;
+    m->elapsed = samples->stopped_by == 0 ? sample_stretch(m, share) : 0;
     if (samples->stopped_by != 0 && m->elapsed < worth_keeping_seconds) {
         return false;
     }
-    bool right = true;
-    for (int j = 0; j < m->running; j++) {
-        if (samples->job[j].wrong.cause == CAUSE_NONE && m->tasks[j].job->is_load) {
-            check_load(m, &m->tasks[j]);
-        } else if (samples->job[j].wrong.cause == CAUSE_NONE) {
-            (void)check_results(&m->tasks[j], &samples->job[j].wrong);
-        }
-        right &= samples->job[j].wrong.cause == CAUSE_NONE;
+    if (share < 1 && m->sampling.samples == 0) {
+        settle_samples(m, share);
+        samples->unfinished = true;
     }
+    const bool is_last = !samples->unfinished || samples->stopped_by != 0;
     /* Pages that have left skip the row, which must not hide wrong data. */
-    if (right && (!samples->unfinished || samples->stopped_by != 0 || samples->window_end > 0 ||
-                  now_seconds() > m->locate_again)) {
-        go_on_if(m, locate_pages(m, true, &samples->error));
+    if (check_tasks(m) && (is_last || samples->window_end > 0 || now_seconds() > m->locate_again)) {
+        go_on_if(m, locate_pages(m, true, &samples->error) && check_level(m, &samples->error));
     }
-    go_on_if(m, read_telemetry_under_load(m, &samples->error));
+    if (is_first || is_last || !m->in_turns) {
+        go_on_if(m, read_telemetry_under_load(m, &samples->error));
+    }
     return true;
 }
 
 void measure_close(struct measurement *m) {
+    if (m->bench == NULL) {
+        return; /* the run stopped before it was opened */
+    }
     forget_samples(m);
     for (int j = 0; j < m->opened; j++) {
         m->tasks[j].job->executor->close(&m->tasks[j]);
     }
-    m->opened = 0;
+    m->bench = NULL;
 }

@@ -6,6 +6,7 @@
  * store costs a fifth, and one burst of noise can cover all the trials of a kind. So neither kind
  * is knocked out by its times, only by losing several more turns than it has won. */
 #include "job/job.h"
+#include "kernels/verify.h"
 #include "measure/measure.h"
 
 #include <math.h>
@@ -13,6 +14,7 @@
 #include <string.h>
 
 enum { USUAL_TURNS = 6, MOST_TURNS = 14, DECISIVE_LEAD = 4 };
+enum { FIRST_SLICES = 32, MOST_SLICES = 1024 };
 
 static const struct round {
     int last_turn;
@@ -64,17 +66,15 @@ static int by_time(const void *left, const void *right) {
     return (one > other) - (one < other);
 }
 
-/* Long passes are tried a slice at a time. Slices rotate, and each is itself too large to cache. */
+/* Long passes are tried a slice at a time. Slices rotate, so none is still in the cache when it is
+ * tried again. Where memory sets the limit, a slice is also larger than the cache, and so has to
+ * write back about as much as it stores. */
 static uint32_t count_slices(const struct job *job, double pass_seconds) {
     const double caches = (double)footprint_bytes(job) / (double)job->processor.last_cache_bytes;
-    const bool mostly_cached = job->in_cache && caches < 4 * array_count(job->kernel);
-    /* Every in-place trial refills all of z, which only a random pass takes far longer than. */
-    const bool whole = mostly_cached || is_scattered(job) ||
-                       (job->kernel->shape == SHAPE_UPDATE && !is_random(job));
-    const double granules_per_line =
-        is_random(job) ? (double)job->processor.line_bytes / (double)job->asked[AXIS_RANDOM] : 1;
-    const double most = whole ? 1 : fmax(granules_per_line, 1) * caches / 2;
-    return (uint32_t)fmax(1, fmin(most, pass_seconds / slice_seconds));
+    const bool mostly_cached = job->in_cache && caches <= 4 * array_count(job->kernel);
+    return mostly_cached || is_scattered(job)
+               ? 1
+               : (uint32_t)fmax(1, fmin(pass_seconds / slice_seconds, MOST_SLICES));
 }
 
 static bool select_variant(struct group *group, struct variant variant, struct error *error) {
@@ -206,7 +206,11 @@ static bool is_decided(const struct search *search) {
     const bool tied = rival != NULL && search->turns >= USUAL_TURNS &&
                       rival->pass_seconds < (1 + tie) * leader->pass_seconds;
     const bool won_again = rival == NULL && search->turns >= 3 && is_favourite(search, leader);
-    return search->count == 1 || out_of_turns || out_of_time || tied || won_again;
+    /* A GPU's trials repeat so well that later turns find only a tenth of a percent. That counts
+     * towards its peak, which random access is far from. */
+    const struct job *job = search->group->at[0].task->job;
+    const bool close_enough = is_gpu(job->on) && is_random(job) && search->turns >= 2;
+    return search->count == 1 || out_of_turns || out_of_time || tied || won_again || close_enough;
 }
 
 static bool knock_out(struct search *search, struct error *error) {
@@ -231,7 +235,6 @@ static bool knock_out(struct search *search, struct error *error) {
 static bool search_among(struct group *group, const struct variant *variants, int count,
                          struct estimate *estimate, struct error *error) {
     const struct job *job = group->at[0].task->job;
-    /* A GPU's trials repeat so well that its last turns still find a tenth of a percent. */
     struct variant *favourite = is_gpu(job->on) ? &(struct variant){""} : last_winner(job);
     struct search search = {.group = group,
                             .request.slices = count_slices(job, estimate->pass_seconds),
@@ -253,24 +256,43 @@ static bool search_among(struct group *group, const struct variant *variants, in
     return select_variant(group, search.at[0].variant, error);
 }
 
-/* Before a search, a rough time will do, and a CPU's whole pass over large arrays is long. But only
- * a whole one gives a new output its pages. */
-static uint32_t slices_for_first_time(const struct task *task, int variants) {
-    enum { MOST_SLICES = 8 };
-    const struct job *job = task->job;
-    struct buffer *output = task->array[ARRAY_Z][0];
-    const bool has_pages = output == NULL || output->has_pages;
-    if (output != NULL) {
-        output->has_pages = true;
+/* Before a search, a rough time will do, and a CPU's whole pass over large arrays is long. A new
+ * output gets its pages first, as the time of that is not the kernel's. */
+static bool time_roughly(struct group *group, int variants, double *seconds, struct error *error) {
+    const struct job *job = group->at[0].task->job;
+    const bool slices =
+        variants > 1 && !is_gpu(job->on) && !moves_pages(job) && footprint_bytes(job) >= GIB;
+    for (int j = 0; j < group->count && slices && has_array(job->kernel, ARRAY_Z); j++) {
+        struct task *task = group->at[j].task;
+        if (task->array[ARRAY_Z][0]->filled <
+                touched_in_segment(job, 0).count * job->step * job->element_bytes &&
+            !fill_array(task, ARRAY_Z, CONTENT_POISON, error)) {
+            return false;
+        }
     }
-    return variants > 1 && has_pages && !is_gpu(job->on) && !moves_pages(job) &&
-                   footprint_bytes(job) >= GIB
-               ? MIN(count_slices(job, INFINITY), MOST_SLICES)
-               : 1;
+    return time_one_pass(group, slices ? MIN(count_slices(job, INFINITY), FIRST_SLICES) : 1,
+                         seconds, error);
+}
+
+/* Beyond the caches, `mul` does to memory just what `copy` does, and `triad` what `add` does. */
+static bool moves_the_same(const struct job *last, const struct job *job) {
+    return last->kernel != NULL && last->kernel != job->kernel &&
+           last->kernel->kind == job->kernel->kind && last->kernel->shape == job->kernel->shape &&
+           last->kernel->inputs == job->kernel->inputs && last->elements == job->elements &&
+           !job->in_cache && are_alike(last, job, 1U << AXIS_KERNEL);
 }
 
 bool choose_variant(struct group *group, struct estimate *estimate, struct error *error) {
     const struct job *job = group->at[0].task->job;
+    static struct outcome {
+        struct job job;
+        struct variant winner;
+        struct estimate estimate;
+    } last;
+    if (moves_the_same(&last.job, job)) {
+        *estimate = last.estimate;
+        return select_variant(group, last.winner, error);
+    }
     struct variant variants[MAX_VARIANTS];
     int count = 1;
     const char *given = is_tuned(job->kernel) || is_scattered(job) || bounces(job)
@@ -285,10 +307,13 @@ bool choose_variant(struct group *group, struct estimate *estimate, struct error
         return POINTLESS(error, "--blocks cannot be divided over the %d segments", job->segments);
     }
     if (!select_variant(group, variants[0], error) ||
-        !time_one_pass(group, slices_for_first_time(group->at[0].task, count),
-                       &estimate->pass_seconds, error)) {
+        !time_roughly(group, count, &estimate->pass_seconds, error)) {
         return false;
     }
     /* Migration takes the time whatever the kernel does, and each trial would have to undo it. */
-    return count == 1 || moves_pages(job) || search_among(group, variants, count, estimate, error);
+    if (count > 1 && !moves_pages(job) && !search_among(group, variants, count, estimate, error)) {
+        return false;
+    }
+    last = (struct outcome){*job, group->at[0].task->variant, *estimate};
+    return true;
 }

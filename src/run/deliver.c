@@ -24,8 +24,7 @@ static void receive_rows(const void *data, size_t bytes, void *context) {
     }
 }
 
-void deliver_rows(struct run *run, const struct rows *rows) {
-    const struct sample_log *intervals = &run->measurement.samples.rank_intervals;
+void deliver_rows(struct run *run, const struct rows *rows, const struct sample_log *intervals) {
     struct delivery delivery = {.run = run};
     run->any_measured = true;
     run->ranks->gather(rows->data, rows->bytes, receive_rows, &delivery);
@@ -48,6 +47,25 @@ static void receive_recalled_rows(const void *data, size_t bytes, void *context)
 
 void deliver_recalled_rows(struct run *run, const struct rows *rows) {
     run->ranks->gather(rows->data, rows->bytes, receive_recalled_rows, run->judge);
+}
+
+void hold_rows(struct run *run) {
+    struct rows all = {0};
+    for (int i = 0; i < run->waiting; i++) {
+        FOR_EACH_ROW(row, &run->cases[i]->rows) {
+            (void)rows_add(&all, row, samples_of(row));
+        }
+    }
+    output_hold(&all);
+    free(all.data);
+}
+
+void note_progress(const struct run *run, const struct live_case *live, int number,
+                   double elapsed) {
+    if (run->ranks->rank == 0 && live->bench.job_count > 0) {
+        show_progress(run->judge->facts, &live->bench, number, run->judge->plan->case_count,
+                      elapsed);
+    }
 }
 
 /* A resumed run that had nothing left to measure adds its verdict to the file only if that is news.

@@ -1,16 +1,13 @@
 /* The order of a run: the plan's cases, those that need a second try, and the verdict. */
 #include "run/run.h"
 
+#include "plan/turns.h"
 #include "report/output.h"
 #include "run/case.h"
 #include "run/signals.h"
 
 #include <stdlib.h>
 #include <string.h>
-
-static bool goes_on(const struct run *run) {
-    return !run->unwritten && run->stopped_by == 0;
-}
 
 /* False if no rank has a job in it, or if the run must stop. */
 static bool start_case(struct run *run, const struct bench_case *bench) {
@@ -21,17 +18,20 @@ static bool start_case(struct run *run, const struct bench_case *bench) {
     run->stopped_by = (int)any.signal;
     run->unwritten = any.unwritten > 0;
     run->case_number += any.has_jobs > 0;
-    memset(run->windows, 0, bench->job_count * sizeof *run->windows);
     return any.has_jobs > 0 && goes_on(run);
 }
 
 static void take_case(struct run *run, const struct bench_case *bench,
                       const struct second_try *second_tries) {
-    if (run->earlier != NULL && take_from_file(run, bench, second_tries)) {
+    struct live_case *live = run->cases[run->waiting];
+    copy_case(&live->bench, bench);
+    live->number = run->case_number;
+    memset(live->windows, 0, bench->job_count * sizeof *live->windows);
+    if (run->earlier != NULL && take_from_file(run, live, second_tries)) {
         return;
     }
     if (!run->judge->plan->request->dry_run) {
-        measure_case(run, bench, second_tries);
+        queue_case(run, second_tries);
         return;
     }
     if (run->ranks->rank == 0 && bench->job_count > 0) {
@@ -89,10 +89,15 @@ static int stopping_status(const struct run *run) {
 
 int run_plan(struct judge *judge, struct earlier_run *earlier) {
     static struct run run; /* too large for a stack */
+    static struct live_case cases[COUNT_OF(run.cases)];
+    for (int i = 0; i < COUNT_OF(cases); i++) {
+        run.cases[i] = &cases[i];
+    }
     run.judge = judge;
     run.ranks = judge->ranks;
     run.earlier = earlier;
     (void)for_each_case(judge->plan, run_case, &run);
+    measure_waiting(&run, NULL);
     if (judge->ledger.has_verdict) {
         compare_evidence(&judge->ledger, false);
     }

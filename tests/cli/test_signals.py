@@ -65,12 +65,13 @@ def test_after_sigkill_the_csv_holds_whole_rows(polystream, tmp_path):
 
 def test_after_sigkill_a_json_file_is_complete(faulty, tmp_path):
     path = tmp_path / "results.json"
-    arguments = (*TINY, "--kernel", "read,copy", "--output", path)
-    process = faulty.start(*arguments, env=STALL_IN_COPY)
+    # Each size of `read` is written before `copy` begins, since sizes take no turns.
+    arguments = (*BRIEF, "--size", "16K,32K", "--kernel", "read,copy", "--output", path)
+    process = faulty.start(*arguments, "--threads", 1, env=STALL_IN_COPY)
     assert process.stderr.readline() == b"stalled\n"
     assert stop(faulty, process, signal.SIGKILL).status == -signal.SIGKILL
     document = json.loads(path.read_text())
-    assert (document["exit_status"], column(document["rows"], "kernel")) == (137, ["read"])
+    assert (document["exit_status"], column(document["rows"], "kernel")) == (137, ["read"] * 2)
 
 
 def test_nohup_is_respected(polystream, tmp_path):

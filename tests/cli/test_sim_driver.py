@@ -57,10 +57,18 @@ def test_a_low_clock_is_no_fault_if_we_lock_it_or_the_cores_may_rest(sim):
     assert (row["sm_mhz"], findings(row)) == ("345", set())
 
 
+LONG_ENOUGH = ("--kernel", "copy", "--size", "64K", "--time", "0.15")
+
+
 @pytest.mark.parametrize(("driver", "watts"), [(12020, "250"), (12000, "100")])
 def test_power_is_the_instant_value_where_there_is_one(sim, driver, watts):
-    (row,) = machine(sim, DRIVER_VERSION=driver).rows("--on", "gpu0", *TINY)
+    (row,) = machine(sim, DRIVER_VERSION=driver).rows("--on", "gpu0", *LONG_ENOUGH)
     assert row["power_w"] == watts
+
+
+def test_a_case_that_ends_before_the_driver_has_renewed_the_power_has_none(program):
+    (row,) = program("polystream-steady").rows("--on", "gpu0", *TINY)
+    assert row["power_w"] == "" and row["sm_mhz"] != ""
 
 
 def test_only_the_case_that_crashed_fails(sim):

@@ -17,7 +17,6 @@ TELEMETRY = {
     "sm_mhz": "1500",
     "memory_mhz": "1000",
     "temperature_c": "40",
-    "power_w": "250",
     "throttle_reasons": "none",
     "ecc": "on",
     "ecc_errors": "0",
@@ -44,7 +43,7 @@ def test_telemetry_waits_for_a_thread_that_feeds_the_gpu(sim):
     case = ("--on", "gpu0", "--backend", "host", "--kernel", "memcpy", "--from", "cpu")
     sizes = ("--size", "4K..160K:+4K", "--samples", 1)
     rows = machine(sim).rows(*case, *sizes, preexec_fn=let_woken_threads_wait)
-    assert [row["power_w"] for row in rows] == 40 * [TELEMETRY["power_w"]]
+    assert [row["sm_mhz"] for row in rows] == 40 * [TELEMETRY["sm_mhz"]]
 
 
 @pytest.mark.parametrize(
@@ -54,7 +53,7 @@ def test_telemetry_waits_for_a_thread_that_feeds_the_gpu(sim):
 def test_without_telemetry_the_row_is_still_measured(sim, settings, option):
     (row,) = machine(sim, **settings).rows("--on", "gpu0", *COPY, *option)
     assert float(row["gbps"]) == pytest.approx(MEMORY_GBPS, rel=0.005)
-    assert {row[name] for name in TELEMETRY} == {""}
+    assert {row[name] for name in [*TELEMETRY, "power_w"]} == {""}
 
 
 @pytest.mark.parametrize(

@@ -105,7 +105,7 @@ static const struct job_samples *measure(script *seconds, int variants) {
     memset(taken, 0, sizeof taken);
     measure_open(&measurement, &bench, &ranks, &no_signal);
     measure_start(&measurement);
-    while (measure_stretch(&measurement) && measurement.samples.unfinished) {
+    while (measure_stretch(&measurement, 1) && measurement.samples.unfinished) {
     }
     assert_int_equal(measurement.samples.error.cause, CAUSE_NONE);
     return measurement.samples.job;
