@@ -74,19 +74,22 @@ static enum axis_id typed_handicap(const struct row *row) {
  * so a normal one stands in spite of them. */
 static struct phrase doubt_about(const struct machine *machine, const struct row *row,
                                  bool is_normal) {
-    const finding_set doubts = distortions_of(row) | (row->findings & FOUND(ABOVE_PEAK)) |
-                               (is_normal ? 0 : interference(row));
+    const finding_set doubts =
+        distortions_of(row) | (row->findings & FOUND(ABOVE_PEAK)) |
+        (is_normal ? 0 : interference(row) | (row->findings & FOUND(CUT_SHORT)));
     const struct place memory = row->from.places.at[0];
+    /* Even a normal rate is then that of only some nodes' memory. */
+    const bool lacks_cores =
+        memory.kind == PLACE_CPU && !isnan(machine->peak_gbps) && row->threads < machine->all_cores;
     const enum node_kind kind =
         memory.kind == PLACE_NUMA ? find_node(machine, memory.index)->kind : NODE_DRAM;
     struct phrase doubt = {""};
-    if (doubts != 0 || is_normal) {
+    if (doubts != 0 || (is_normal && !lacks_cores)) {
         SET_TEXT(doubt.text, "%s", doubts != 0 ? first_meaning(doubts) : "");
     } else if (!is_gpu(memory) && machine->dimms.is_guest) {
         SET_TEXT(doubt.text,
                  "this is a virtual machine, which cannot see the modules or who shares them");
-    } else if (isnan(row->peak_percent) && !isnan(machine->peak_gbps) && memory.kind == PLACE_CPU &&
-               row->threads < machine->all_cores) {
+    } else if (lacks_cores) {
         SET_TEXT(doubt.text, "only %.0f of the machine's %d cores ran", row->threads,
                  machine->all_cores);
     } else if (isnan(row->peak_percent)) {
@@ -198,7 +201,8 @@ static struct sentence conclude(const struct machine *machine, const struct rows
             !is_gpu(memory) && (dimms->channels != dimms->channels_used || dimms->channels == 1);
         SET_TEXT(sentence.words,
                  may_lack ? ", which is normal only for the %s in use." : ", which is normal.",
-                 count_text(dimms->channels_used, "channel").text);
+                 memory.kind == PLACE_CPU ? count_text(dimms->channels_used, "channel").text
+                                          : "channels");
     }
     const struct phrase troubles =
         is_gpu(memory) ? troubles_of(machine, rows, row) : (struct phrase){""};

@@ -5,8 +5,10 @@
 #include "kernels/verify.h"
 #include "machine/topology.h"
 #include "measure/measure.h"
+#include "run/signals.h"
 
 #include <math.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <time.h>
@@ -40,6 +42,15 @@ static struct platform real;
 static struct executor cpu, gpu;
 static struct memory_kind host;
 static double virtual_seconds = 1;
+
+/* From STEADY_SIGNAL_AT seconds on, the run has been asked to stop. */
+static void spend(double seconds) {
+    virtual_seconds += seconds + sample_overhead_seconds;
+    const char *signal_at = getenv("STEADY_SIGNAL_AT");
+    if (signal_at != NULL && virtual_seconds > 1 + strtod(signal_at, NULL)) {
+        stop_signal = SIGTERM;
+    }
+}
 
 /* STEADY_NODE_FACTORS=1,0.5 gives each NUMA node's memory that share of its speed. */
 static double share_of_speed(struct place data) {
@@ -132,13 +143,13 @@ static bool finish_on_cpu(const struct batch *batch, double *interval, struct er
         }
         *interval = fmax(*interval, sample->result.seconds);
     }
-    virtual_seconds += *interval + sample_overhead_seconds;
+    spend(*interval);
     return true;
 }
 
 static bool finish_on_gpu(const struct batch *batch, double *interval, struct error *error) {
     const bool ok = real.gpu->finish(batch, interval, error);
-    virtual_seconds += fmax(*interval, 0) + sample_overhead_seconds;
+    spend(fmax(*interval, 0));
     return ok;
 }
 

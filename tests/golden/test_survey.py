@@ -148,6 +148,18 @@ def test_a_gpu_that_differs_has_a_sentence_and_lines_of_its_own(steady, machine,
     assert lines == (["gpu2", "the rest"] if differs else [""])
 
 
+def test_a_reading_that_a_signal_cut_short_is_not_called_low(steady):
+    typed = "--preset survey --on gpu0 --kernel read --size auto --time 5"
+    said = conclusions(steady(typed, gpus=1, env={"STEADY_SIGNAL_AT": 1.1}))
+    assert f"gpu0 reads at 4000.0 GB/s. {UNKNOWN} a signal ended the case early." in said
+
+
+def test_one_socket_does_not_stand_for_the_hosts_memory(steady):
+    typed = "--preset survey --peak-gbps 100 --bind close --threads 4"
+    said = conclusions(steady(typed, gpus=0, sockets=2))
+    assert f"{HOST} 48.00 GB/s. {UNKNOWN} only 4 of the machine's 8 cores ran." in said
+
+
 def test_a_slow_node_is_named_even_without_a_peak(steady):
     slow = {"STEADY_NODE_FACTORS": "1,0.5"}
     said = conclusions(steady("--preset survey", gpus=0, sockets=2, env=slow))
