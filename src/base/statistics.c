@@ -96,6 +96,17 @@ bool log_add(struct sample_log *log, double value, int most_kept) {
     return log->count++ % ((int64_t)1 << log->halvings) != 0 || series_add(&log->kept, value);
 }
 
+bool log_copy(struct sample_log *to, const struct sample_log *from) {
+    log_free(to);
+    *to = *from;
+    to->kept = (struct series){0};
+    bool ok = true;
+    for (int i = 0; i < from->kept.count && ok; i++) {
+        ok = series_add(&to->kept, from->kept.values[i]);
+    }
+    return ok;
+}
+
 void log_free(struct sample_log *log) {
     series_free(&log->kept);
     *log = (struct sample_log){.count = 0};

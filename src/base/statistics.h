@@ -33,6 +33,8 @@ struct sample_log {
 };
 
 bool log_add(struct sample_log *log, double value, int most_kept);
+/* Replaces what `to` holds. False if there is no memory for it. */
+bool log_copy(struct sample_log *to, const struct sample_log *from);
 void log_free(struct sample_log *log);
 /* The extremes are those of all values, and the rest that of the kept ones. */
 struct summary summarise_log(const struct sample_log *log);

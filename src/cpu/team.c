@@ -89,7 +89,8 @@ static struct job with_neighbours(const struct job *job) {
     static const struct hardware_thread *threads[MAX_THREADS];
     const int count = place_team(job, threads);
     const struct hardware_thread *first = threads[0];
-    if (is_gpu(job->on) || footprint_bytes(job) < 2 * job->processor.last_cache_bytes ||
+    if (is_gpu(job->on) || is_between_cores(job->kernel) ||
+        footprint_bytes(job) < 2 * job->processor.last_cache_bytes ||
         job->asked[AXIS_BIND] == BIND_NONE || first->node == NO_NODE ||
         first->node != threads[count - 1]->node) {
         return *job;

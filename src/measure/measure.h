@@ -38,7 +38,7 @@ struct case_samples {
 };
 
 struct measurement {
-    const struct bench_case *bench;
+    const struct bench_case *bench; /* NULL unless it is open */
     const struct ranks *ranks;
     const atomic_int *signal; /* non-zero asks to stop */
     struct case_samples samples;
@@ -55,7 +55,7 @@ struct measurement {
     bool paced; /* loads keep to their pace; before that, they show their unthrottled rate */
     bool warm;  /* the search was warm-up enough for a job that runs alone */
     struct sampling sampling; /* the case's, until a first turn has settled how many samples */
-    bool in_turns;            /* other cases use its arrays between its stretches */
+    bool shares_arrays;       /* other cases may use them before each of its stretches */
     bool long_passes;         /* on some rank */
     bool crowded;             /* somewhere, ranks share a core or a GPU */
 };

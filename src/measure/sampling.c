@@ -19,9 +19,19 @@ static const double divided_spread = 0.15;
 /* The largest meshes take about 60 ns, and no server's memory is as near as this. */
 static const double slowest_l3_ns = 75;
 
+/* Whatever went wrong may have changed the inputs, so no other case must take them over. */
+static void distrust_all_inputs(struct measurement *m) {
+    for (int j = 0; j < m->opened; j++) {
+        distrust_inputs(&m->tasks[j]);
+    }
+}
+
 /* After an error this rank runs nothing more, but still meets the others wherever they wait. */
 static void go_on_if(struct measurement *m, bool ok) {
-    m->running = ok ? m->running : 0;
+    if (!ok) {
+        m->running = 0;
+        distrust_all_inputs(m);
+    }
 }
 
 static bool warm_caches(struct group *group, double pass_seconds, struct error *error) {
@@ -231,6 +241,8 @@ static void settle_samples(struct measurement *m, double share) {
     const double each_turn = fmin(count, ceil(most * share - 0.25));
     const double all = most * share < 1 ? most : round(each_turn / share);
     m->sampling.samples = (int64_t)most_on_any_rank(m->ranks, all);
+    /* One long interruption makes all samples seem long, and then the first turn has had enough. */
+    m->samples.unfinished = m->samples.intervals.count < m->sampling.samples;
 }
 
 bool is_divided(const struct measurement *m) {
@@ -329,7 +341,7 @@ static bool read_telemetry_under_load(struct measurement *m, struct error *error
         group.at[j].request.passes = allowed_passes(&m->tasks[j], fmax(passes, least));
         m->samples.job[j].telemetry = UNKNOWN_TELEMETRY;
         /* A job that is alone runs its kernel from its search on. Others wait for each other's. */
-        m->samples.job[j].telemetry.loaded_since = m->in_turns           ? now_seconds()
+        m->samples.job[j].telemetry.loaded_since = m->shares_arrays      ? now_seconds()
                                                    : runs_with_others(m) ? m->start
                                                                          : m->tuned_at;
         wanted |= job->executor->observe != NULL && job->machine->driver[0] != '\0';
@@ -389,7 +401,6 @@ static void take_over(struct measurement *m) {
     }
 }
 
-/* Whatever went wrong may have changed the inputs, so the next case must not take them over. */
 static bool check_tasks(struct measurement *m) {
     bool right = true;
     for (int j = 0; j < m->running; j++) {
@@ -401,8 +412,8 @@ static bool check_tasks(struct measurement *m) {
         }
         right &= wrong->cause == CAUSE_NONE;
     }
-    for (int j = 0; j < m->opened && (!right || m->running == 0); j++) {
-        distrust_inputs(&m->tasks[j]);
+    if (!right) {
+        distrust_all_inputs(m);
     }
     return right;
 }
@@ -424,37 +435,38 @@ static bool check_level(const struct measurement *m, struct error *error) {
 bool measure_stretch(struct measurement *m, double share) {
     struct case_samples *samples = &m->samples;
     const bool is_first = isnan(m->start);
-    if (m->in_turns && !is_first &&
+    if (m->shares_arrays && !is_first &&
         most_on_any_rank(m->ranks, wants_more(m, m->elapsed, share)) == 0) {
         return false;
     }
     if (samples->window_end > 0) {
         forget_window(m);
     }
-    if (m->in_turns) {
+    if (m->shares_arrays) {
         take_over(m);
     }
     for (int j = 0; j < m->running; j++) {
-        m->tasks[j].terms = m->in_turns ? m->tasks[j].terms : 0;
+        /* Between turns, a right sum is check enough. A long case has its inputs compared too. */
+        m->tasks[j].terms = m->shares_arrays ? m->tasks[j].terms : 0;
         go_on_if(m, poison_outputs(&m->tasks[j], &samples->error));
     }
     /* A GPU's gate would expire while it waited for a rank that is still poisoning. */
     m->ranks->barrier();
-    m->start = is_first || m->in_turns ? now_seconds() - m->elapsed : m->start;
+    /* The time of other cases' turns does not count. */
+    m->start = is_first || m->shares_arrays ? now_seconds() - m->elapsed : m->start;
     m->elapsed = samples->stopped_by == 0 ? sample_stretch(m, share) : 0;
     if (samples->stopped_by != 0 && m->elapsed < worth_keeping_seconds) {
         return false;
     }
     if (share < 1 && m->sampling.samples == 0) {
         settle_samples(m, share);
-        samples->unfinished = true;
     }
     const bool is_last = !samples->unfinished || samples->stopped_by != 0;
     /* Pages that have left skip the row, which must not hide wrong data. */
     if (check_tasks(m) && (is_last || samples->window_end > 0 || now_seconds() > m->locate_again)) {
         go_on_if(m, locate_pages(m, true, &samples->error) && check_level(m, &samples->error));
     }
-    if (is_first || is_last || !m->in_turns) {
+    if (is_first || is_last || !m->shares_arrays) {
         go_on_if(m, read_telemetry_under_load(m, &samples->error));
     }
     return true;

@@ -230,7 +230,7 @@ static bool knock_out(struct search *search, struct error *error) {
     return true;
 }
 
-/* Every variant is tried in every job, so what ran before cannot hide the best one. But a similar
+/* Every search tries every variant, so what ran before cannot hide the best one. But a similar
  * job's winner counts as one turn won for its kind of store, and may end the search early. */
 static bool search_among(struct group *group, const struct variant *variants, int count,
                          struct estimate *estimate, struct error *error) {

@@ -18,17 +18,21 @@ static bool depends_on_host(const struct job *job) {
 }
 
 /* Managed pages start each case afresh. A launch in a graph takes longer once a process has changed
- * streams several times: see cuda/timer.h. */
+ * streams several times: see cuda/timer.h. Each open case that bounces has pinned buffers of its
+ * own, and the budget has no room for many of those, nor for lent arrays beside the others. */
 bool takes_turns(const struct bench_case *bench) {
     bool takes = can_run(bench) && bench->sampling.seconds == 0;
     for (const struct job *job = bench->jobs; job < bench->jobs + bench->job_count && takes;
          job++) {
         takes = depends_on_host(job) && inputs_last(job) && !counts_host_time(job) &&
-                job->asked[AXIS_BACKEND] != BACKEND_MANAGED && job->machine->lenders == NULL;
+                !bounces(job) && job->asked[AXIS_BACKEND] != BACKEND_MANAGED &&
+                job->machine->lenders == NULL;
     }
     return takes;
 }
 
+/* A job whose arrays are shorter uses the start of the buffers. That cannot be where the length
+ * decides which place or thread an element's page belongs to. */
 static bool widen(struct job *widest, const struct job *job) {
     const uint64_t bytes = buffer_bytes(job, ARRAY_Z, 0);
     const uint64_t most_bytes = buffer_bytes(widest, ARRAY_Z, 0);
@@ -37,7 +41,7 @@ static bool widen(struct job *widest, const struct job *job) {
     const bool can_use_the_start = job->segments == 1 && !is_placed_by_threads(job);
     if (!are_alike(widest, job, may_differ) ||
         job->kernel->kind->input != widest->kernel->kind->input ||
-        (bytes != most_bytes && !can_use_the_start) ||
+        ((bytes != most_bytes || job->elements != widest->elements) && !can_use_the_start) ||
         (is_placed_by_threads(job) && job->processor.threads != widest->processor.threads)) {
         return false;
     }

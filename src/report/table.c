@@ -165,7 +165,7 @@ static bool add_rows(const struct writer *writer, const struct rows *rows) {
                                         .has_windows = tables->has_windows};
             ok = !is_measured(row) || in_ns(first) ||
                  add_point(writer, tables->current.view, &total);
-        } else if (next == NULL || next->rank != row->rank) {
+        } else if (next == NULL || next->rank != row->rank || next->case_ != row->case_) {
             ok = add_case(writer, of_rank, count);
         } else {
             continue;

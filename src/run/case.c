@@ -47,6 +47,7 @@ void sample_until(struct run *run, struct live_case *live, double share, struct 
         }
         free(rows->data);
         *rows = make_rows(run, live, samples, SCOPE_JOB);
+        run->unwritten |= !log_copy(&live->intervals, &samples->rank_intervals);
         judge_rows(run, live, rows, second_tries);
         hold_rows(run);
         /* A burn-in whose windows have nowhere to go would run on for nothing. */

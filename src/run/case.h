@@ -9,7 +9,9 @@ struct live_case {
     int number;
     struct measurement measurement;
     struct window_tally windows[MAX_JOBS];
-    struct rows rows; /* of its samples that have been checked */
+    /* Of its samples that have been checked: */
+    struct rows rows;
+    struct sample_log intervals; /* for the total of all ranks */
 };
 
 enum { MOST_CASES_IN_TURNS = 32 };

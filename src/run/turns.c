@@ -11,18 +11,18 @@ enum { TURNS = 5, TURNS_UNDER_LOAD = 3 };
 /* Rows are written after the last turn, so this is the work that a kill can lose. */
 static const double most_seconds = 10;
 
-/* Opens as many cases as can be measured in the time, and returns their number. It may open one
- * more, which `opened` counts. */
-static int open_cases(struct run *run, int *opened) {
+/* Opens as many cases as can be measured in the time, and returns their number. Only opening a case
+ * shows how long it will take, so the first that does not fit stays open for the next call. */
+static int open_cases(struct run *run, bool shares_arrays) {
     const double start = now_seconds();
     double seconds = 0;
     for (int count = 0; count < run->waiting; count++) {
         struct live_case *live = run->cases[count];
         note_progress(run, live, run->cases[0]->number, count > 0 ? now_seconds() - start : 0);
-        if (count == *opened) {
+        if (live->measurement.bench == NULL) {
             measure_open(&live->measurement, &live->bench, run->ranks, &stop_signal);
             measure_start(&live->measurement);
-            ++*opened;
+            live->measurement.shares_arrays = shares_arrays;
         }
         seconds += expected_seconds(&live->measurement);
         if (count > 0 &&
@@ -59,7 +59,6 @@ static void take_turns(struct run *run, int count, const struct second_try *seco
         if (step > 0 && step % turns == 0 && turns_taken < turns) {
             note_progress(run, live, first->number + step / turns, 0);
         }
-        live->measurement.in_turns = count > 1;
         sample_until(run, live, (turns_taken + 1.0) / turns, &live->rows, second_tries);
         if (count > 1 && step == turns * count - 1 && needs_more_turns(run, count)) {
             steps += 2 * count;
@@ -77,8 +76,9 @@ static void end_case(struct run *run) {
     hold_rows(run);
     if (most_on_any_rank(run->ranks, live->rows.bytes > 0) > 0) {
         note_case(run->judge, &live->bench, &live->measurement.samples.error);
-        deliver_rows(run, &live->rows, &live->measurement.samples.rank_intervals);
+        deliver_rows(run, &live->rows, &live->intervals);
     }
+    log_free(&live->intervals);
     free(live->rows.data);
     live->rows = (struct rows){0};
     measure_close(&live->measurement);
@@ -94,13 +94,15 @@ void measure_waiting(struct run *run, const struct second_try *second_tries) {
         cases[i] = &run->cases[i]->bench;
     }
     make_room_for(cases, run->waiting, run->ranks);
-    for (int opened = 0; run->waiting > 0;) {
+    /* Also of a case that ends up alone in its turns, since another was open beside it. */
+    const bool shares_arrays = run->waiting > 1;
+    while (run->waiting > 0) {
         run->unwritten = most_on_any_rank(run->ranks, run->unwritten) > 0;
-        const int count = goes_on(run) ? open_cases(run, &opened) : run->waiting;
+        const int count = goes_on(run) ? open_cases(run, shares_arrays) : run->waiting;
         if (goes_on(run)) {
             take_turns(run, count, second_tries);
         }
-        for (int i = 0; i < count; i++, opened--) {
+        for (int i = 0; i < count; i++) {
             if (second_tries == NULL && run->stopped_by == 0) {
                 try_again(run, run->cases[0]);
             }

@@ -2,6 +2,8 @@
 
 import pytest
 from cpu_runs import column, synthetic, sysroot
+from mpi_jobs import Job
+from nodes import steady_node
 
 ONE_NODE = synthetic("pack:1 [numa(memory=16GB)] l3:1(size=1MiB) l2:4(size=64KiB) core:1 pu:1")
 TWO_NODES = synthetic("pack:2 [numa(memory=16GB)] l3:1(size=1MiB) l2:2(size=64KiB) core:1 pu:1")
@@ -68,6 +70,13 @@ def test_arrays_of_different_lengths_and_contents_verify_in_shared_buffers(polys
     assert len(set(column(rows, "array_bytes"))) > 3
 
 
+@pytest.mark.parametrize("kernels", ["read,write", "write,read"])
+def test_a_case_that_time_leaves_alone_in_its_turns_gets_its_inputs_back(faulty, kernels):
+    case = ("--on", "cpu", "--size", "16K", "--threads", 1, "--kernel", kernels)
+    rows = faulty.rows(*case, "--samples", 5, env={"FAULT": "slow-start"})
+    assert column(rows, "status") == ["ok", "ok"]
+
+
 @pytest.mark.parametrize("kernel", ["read", "copy", "daxpy"])
 def test_a_wrong_case_fails_alone(faulty, kernel):
     kernels = ["dot", "read", "copy", "daxpy", "triad"]
@@ -85,6 +94,21 @@ def test_a_signal_leaves_checked_rows_from_the_turns_so_far(faulty, fault):
     assert column(rows, "kernel", "status") == [("read", "ok"), ("copy", "ok"), ("add", "ok")]
     assert (rows[0]["samples"], rows[2]["samples"]) == ("4", "3")
     assert all("cut-short" in row["findings"] for row in rows)
+
+
+def test_a_run_that_must_end_at_once_gives_each_waiting_case_its_line(faulty):
+    case = ("--on", "cpu", "--size", "16K", "--threads", 1, "--kernel", "read,copy,add")
+    env = {"FAULT": "signal-and-stall", "FAULT_KERNEL": "copy"}
+    lines = faulty(*case, "--samples", 5, env=env).stdout.splitlines()
+    assert [line.split()[0] for line in lines if line.endswith("]")] == ["read", "copy", "add"]
+
+
+def test_the_total_of_ranks_leaves_out_the_samples_that_a_signal_left_unchecked(program, tmp_path):
+    ranks = Job(steady_node(program("polystream-steady-mpi"), tmp_path), tmp_path)
+    case = ("--on", "cpu", "--size", "4M", "--kernel", "read,write", "--samples", 50, "--csv")
+    rows = ranks(2, *case, status=143, on_rank={1: "export STEADY_SIGNAL_AT=0.11"}).rows
+    assert len(rows) == 6 and all("cut-short" in row["findings"] for row in rows)
+    assert len(set(column(rows, "kernel", "samples"))) == 2
 
 
 def test_a_chase_that_finds_no_line_in_l3_gives_no_figure_for_it(steady):

@@ -243,6 +243,27 @@ TEST(sampling_stops_when_the_median_is_steady_or_time_is_up) {
     }
 }
 
+static double interrupted_once(int job, int variant, int sample) {
+    (void)job, (void)variant;
+    return sample == 20 ? 2 : 1e-3 * (1 + 0.5 * (sample % 2));
+}
+
+TEST(an_interrupted_first_turn_does_not_leave_the_case_unfinished) {
+    static const atomic_int no_signal;
+    pass_seconds = interrupted_once;
+    variant_count = 1;
+    memset(taken, 0, sizeof taken);
+    plan(1, (struct sampling){0});
+    measure_open(&measurement, &bench, &ranks, &no_signal);
+    measure_start(&measurement);
+    measurement.shares_arrays = true;
+    for (int turn = 1; turn <= 5; turn++) {
+        (void)measure_stretch(&measurement, turn / 5.0);
+    }
+    assert_true(measurement.samples.intervals.most >= 2);
+    assert_false(measurement.samples.unfinished);
+}
+
 TEST(a_fixed_time_is_kept) {
     mean_seconds = 0.03;
     scatter = 0;
@@ -319,6 +340,7 @@ int main(void) {
         SCRIPTED(noise_does_not_choose_the_kind_of_store),
         SCRIPTED(under_a_fixed_time_samples_count_by_their_duration),
         SCRIPTED(sampling_stops_when_the_median_is_steady_or_time_is_up),
+        SCRIPTED(an_interrupted_first_turn_does_not_leave_the_case_unfinished),
         SCRIPTED(a_fixed_time_is_kept),
         SCRIPTED(a_fixed_time_is_kept_past_a_million_samples),
         SCRIPTED(equal_jobs_take_one_long_pass_each),
