@@ -11,8 +11,14 @@ from compare.settings import Settings
 ARRAY_BYTES = 2 << 30
 RANDOM_BYTES = 4 << 30
 SMALL_BYTES = [32 << 10 << doublings for doublings in range(11)]
-# The second is what a GPU before Hopper gets, which has no dependent launch.
-SMALL_VARIANTS = {"polystream": [], "polystream tile-128": ["--variant", "tile-128"]}
+# The second is what a GPU before Hopper chooses from, which has no dependent launch.
+SMALL_VARIANTS = {
+    "polystream": [],
+    "polystream without dependent launch": [
+        "--variant",
+        "tile-128,tile-256,tile-512,tile-1024,wide-128,sparse-256",
+    ],
+}
 
 
 def on_gpu(kernels: Sequence[str], size: object = ARRAY_BYTES) -> list[object]:
@@ -31,10 +37,10 @@ def against_yardstick(settings: Settings, program: Path) -> Iterator[Contest]:
 
 
 def against_babelstream(settings: Settings, program: Path) -> Iterator[Contest]:
-    if wanted := settings.kernels_among(babelstream.KERNELS):
-        kernels = babelstream.kernels_run(wanted)
+    if settings.kernels_among(babelstream.KERNELS):
+        kernels = babelstream.KERNELS
         ours = product.contestant(settings.polystream, on_gpu(kernels), column="gbps_best")
-        peer = babelstream.contestant(program, kernels, ARRAY_BYTES)
+        peer = babelstream.contestant(program, ARRAY_BYTES)
         yield Contest("", [Pairing(ours, peer, kernels)], ARRAY_BYTES, "best")
 
 

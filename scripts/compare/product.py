@@ -38,7 +38,7 @@ def contestant(
     item: Callable[[Row], str] = by_kernel,
     name: str = "polystream",
 ) -> Contestant:
-    """Runs `commands` in turn; their wall times add up."""
+    """Runs `commands` in turn; their wall times add up. Of an item's rows, the fastest counts."""
 
     def measure() -> Result:
         outputs = [run(program, [*command, "--csv"]) for command in commands]
@@ -49,7 +49,7 @@ def contestant(
                 "; ".join(filter(None, (row["variant"], row["notes"]))),
                 (float(row["gbps_q1"]), float(row["gbps_q3"])) if column == "gbps" else None,
             )
-            for row in jobs
+            for row in sorted(jobs, key=lambda row: float(row["gbps"] or 0))
             if row[column]
         }
         seconds = sum(output.seconds for output in outputs)

@@ -149,7 +149,7 @@ def cuda_stream():
     if "crash-babelstream" in FAULTS and earlier_calls() > 0:
         sys.exit("CUDA Error: out of memory")
     print("CUDA Driver: 13000\nfunction,num_times,n_elements,sizeof,max_MB_per_sec,min_runtime")
-    for label in ["Copy", "Mul", "Add", "Triad", "Dot"] + ["Nstream"] * (option("--only") == "All"):
+    for label in ["Copy", "Mul", "Add", "Triad", "Dot"]:
         print(f"{label},100,{option('--arraysize')},8,9.6e+04,0.001")
 
 

@@ -103,7 +103,7 @@ def test_small_launches_meet_the_best_block_size_at_the_same_sizes(arena):
         rows = [row for row in arena.rows("*-ratios.csv") if row["contest"] == launch]
         assert [float(row["ratio"]) for row in rows] == pytest.approx(22 * [expected], rel=0.02)
         assert (rows[0]["item"], rows[-1]["item"]) == ("32 KiB", "32788 KiB")
-    assert arena.calls("polystream")[-1]["line"].endswith("graph --variant tile-128 --csv")
+    assert "graph --variant tile-128," in arena.calls("polystream")[-1]["line"]
 
 
 @pytest.mark.parametrize("suite", ["gpu-l2", "gpu-small"])
@@ -128,15 +128,9 @@ def test_gpu_meets_the_faster_of_cub_and_the_runtime_and_float_meets_double(aren
     ]
 
 
-@pytest.mark.parametrize(
-    ("asked", "run"),
-    [
-        ("triad", "triad"),
-        ("copy,dot,hexad", "copy,mul,add,triad,dot"),
-        ("all", "copy,mul,add,triad,dot,nstream"),
-    ],
-)
-def test_babelstream_is_best_against_best_on_the_same_kernels(arena, asked, run):
+@pytest.mark.parametrize("asked", ["triad", "copy,dot,hexad", "all"])
+def test_babelstream_is_best_against_best_on_the_same_kernels(arena, asked):
+    run = "copy,mul,add,triad,dot"
     found = ratios(arena, f"--suite gpu-babelstream --kernel {asked}")
     assert found == dict.fromkeys(run.split(","), 1.25)
     assert f"--kernel {run} --size 2147483648" in arena.calls("polystream")[0]["line"]
