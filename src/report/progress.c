@@ -26,22 +26,27 @@ void say(const char *text) {
 static const double least_seconds_for_estimate = 2;
 
 /* The cases that are left are taken to last as long as those so far; NaN if that is unknown. */
-static double seconds_left(const struct bench_case *bench, int cases_left, double elapsed) {
-    static int cases_begun; /* by this process: a resumed run has passed over others */
+static double seconds_left(const struct bench_case *bench, int number, int total, double elapsed) {
+    static int first; /* of this process: a resumed run has passed over others */
+    static int latest;
     static double run_start;
     static double case_start;
     const double now = now_seconds();
-    if (elapsed == 0) {
-        run_start = cases_begun++ == 0 ? now : run_start;
+    if (first == 0) {
+        first = number;
+        run_start = now;
+    }
+    if (number > latest) {
+        latest = number;
         case_start = now;
     }
     const double so_far = case_start - run_start;
-    const double usual = so_far >= least_seconds_for_estimate ? so_far / (cases_begun - 1) : NAN;
+    const double usual = so_far >= least_seconds_for_estimate ? so_far / (latest - first) : NAN;
     const double timed = bench->sampling.seconds;
     if (timed > 0) {
-        return fmax(timed - elapsed, 0) + fmax(usual, timed) * (cases_left - 1);
+        return fmax(timed - elapsed, 0) + fmax(usual, timed) * (total - number);
     }
-    return fmax(usual - (now - case_start), 0) + usual * (cases_left - 1);
+    return fmax(usual - (now - case_start), 0) + usual * (total - number);
 }
 
 static struct phrase duration_text(double seconds) {
@@ -63,8 +68,11 @@ void show_progress(const struct run_facts *facts, const struct bench_case *bench
     }
     char line[SCREEN_COLUMNS] = "second try";
     if (number <= total) {
-        SET_TEXT(line, "case %d of %d", number, total);
-        const double left = seconds_left(bench, total - number + 1, elapsed);
+        /* Cases that take turns are under way together, so none of them is "case 3 of 9". */
+        const double timed = bench->sampling.seconds;
+        const double done = number - 1 + (timed > 0 ? fmin(elapsed / timed, 1) : 0);
+        SET_TEXT(line, "%.0f%% done", floor(100 * done / total));
+        const double left = seconds_left(bench, number, total, elapsed);
         if (left > 0) {
             APPEND(line, ", about %s left", duration_text(left).text);
         }

@@ -26,14 +26,14 @@ def test_progress_shows_only_on_a_terminal(polystream):
     arguments = (*TINY, "--kernel", "read,copy", "--csv")
     assert polystream(*arguments).stderr == ""
     result, shown = with_terminal(polystream, *arguments)
-    assert "case 1 of 2: read on cpu" in shown and re.search("case 2 of 2.*: copy on cpu", shown)
+    assert "0% done: read on cpu" in shown and re.search("50% done.*: copy on cpu", shown)
     assert shown.endswith("\r\033[Kend\r\n")
     assert len(result.rows) == 2 and "\033" not in result.stdout
 
 
 def test_progress_counts_the_time_of_every_case_that_is_left(polystream):
     _, shown = with_terminal(polystream, *TINY[:2], *TINY[4:], "--time", 0.12)
-    assert "case 1 of 9, about 2 s left: read on cpu" in shown
+    assert "0% done, about 2 s left: read on cpu" in shown
 
 
 def test_each_window_of_a_burn_in_is_shown_when_it_ends(polystream):
