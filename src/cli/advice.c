@@ -16,7 +16,7 @@ static const struct counterpart {
     const char *words;   /* without leading dashes */
     const char *advice;
 } counterparts[] = {
-    /* STREAM's macros, and the options of BabelStream, nvbandwidth and numactl. */
+    /* STREAM's macros, and the options of BabelStream, nvbandwidth, MLC and numactl. */
     {"-", "*array?size arraysize", "use --elements 80e6 or --size 1G for the size of each array"},
     {"-", "b buffer*", "use --size 512M, with the unit, for the size of each array"},
     {"-", "n i *ntimes numtimes testsamples iter*", "use --samples 10 to time each case ten times"},
@@ -29,6 +29,9 @@ static const struct counterpart {
     {"- kernel preset", "test tests testcase* *_to_*_* device_local_copy h2d d2h d2d p2p",
      "use --preset links for the copies between the host and the GPUs; docs/recipes.md has the "
      "arguments for each of nvbandwidth's tests"},
+    {"- preset", "survey mlc *_matrix *_latency *_bandwidth",
+     "use --preset survey; docs/recipes.md has the arguments for each section of Intel MLC"},
+    {"kernel", "c2c* pingpong", "use --kernel core-to-core"},
     {"-", "skipverif* no-verif*", "leave it out: results are always verified"},
     {"-", "disableaffinity", "use --bind none to leave threads unpinned"},
     {"-", "usemean", "the figure is always the median; use --format json for every sample"},
