@@ -16,6 +16,7 @@ from .rows import (
     case_ids,
     comparable,
     has_finding,
+    is_level,
     is_load,
     summarise,
     why_spoiled,
@@ -123,7 +124,8 @@ def _of_vanished_gpus(old: pd.DataFrame, was: Results, now: Results) -> pd.DataF
 def differences(before: Results, after: Results) -> list[str]:
     """The hardware and settings that all of OLD has one way, and all of NEW another."""
     old, new = (list(inventory(side).values()) for side in (before, after))
-    both, found = descriptions([*old, *new]), []
+    nodes, found = [*old, *new], []
+    both = [{"machine": node.name} | facts for node, facts in zip(nodes, descriptions(nodes))]
     for fact in both[0] if both else []:
         was, now = ({each[fact] for each in side} for side in (both[: len(old)], both[len(old) :]))
         if len(was) == len(now) == 1 and len((was | now) - {""}) == 2:
@@ -198,6 +200,8 @@ def _why_no_match(old: pd.DataFrame, new: pd.DataFrame) -> str:
 def comparison_report(changes: pd.DataFrame, tolerance: float, differing: list[str]) -> Report:
     rows = with_aspects(changes)
     notes = rows["failure"].where(rows["failures"] > 0, rows["notes"])
+    # The name of a level already says that the arrays are in a cache.
+    notes = notes.mask(is_level(rows), notes.str.replace("^in-cache(; |$)", "", regex=True))
     several = rows["machine"].nunique() > 1
     ranked = rows["rank"].nunique() > 1
     blank = [""] * len(rows)

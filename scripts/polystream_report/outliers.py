@@ -86,7 +86,7 @@ def full_name(part: Part) -> str:
 
 
 def not_judged(verdict: Verdict) -> list[str]:
-    """A line for a node's parts that are unknown for one reason, and for each shortage let off."""
+    """A line for a node's parts that are unknown for one reason, and for what was let off."""
     names = defaultdict(list)
     for part in verdict.parts:
         if part.verdict == "unknown" and not part.is_implied:
@@ -95,6 +95,13 @@ def not_judged(verdict: Verdict) -> list[str]:
         f"Unknown: {' '.join([machine, ', '.join(parts)]).strip()}: {cause}."
         for (machine, cause), parts in names.items()
     ]
+    table = verdict.standings
+    held = set(table.loc[table["compared"] | table["has_floor"], "machine"])
+    lone = [
+        name for name, node in verdict.nodes.items() if node.outcome == "pass" and name not in held
+    ]
+    if lone and len(verdict.nodes) > 1:
+        said.append(f"Compared with nothing, and held to no floor: {', '.join(abridged(lone))}.")
     return abridged(said, 40) + [
         f"Taken to be built that way, as so many are: {', '.join(abridged(nodes))}: {cause}."
         for cause, nodes in verdict.built_so.items()

@@ -205,10 +205,11 @@ def test_two_machines_meet_with_all_their_cores_and_what_differs_is_said(tmp_pat
     assert "all cores" in changes[1]["case"]
     differs = report("compare", *files).out.partition("What differs:\n")[2].splitlines()
     assert [line.split(":")[0].strip() for line in differs] == [
+        "machine",
         "CPU",
         "threads",
         "BIOS",
         "governor",
         "driver",
     ]
-    assert differs[1] == "  threads: 8 → 64"
+    assert (differs[0], differs[2]) == ("  machine: a → b", "  threads: 8 → 64")

@@ -172,6 +172,10 @@ ODD = {
         edited(check("odd"), on("numa0"), threads=2),
         "odd  unknown: a rate that similar nodes have was judged by nothing (triad, host memory)",
     ),
+    "one rate starved": (
+        edited(check("odd"), on("gpu1", "triad"), findings="starved"),
+        "odd  unknown: a rate that similar nodes have was disturbed (triad, device memory)",
+    ),
     "fewer threads, with a floor": (edited(check("odd"), on("numa0"), threads=2, floor_gbps=9),),
     "released": (as_released(check("odd")),),
     "released, a slow GPU and its peers marked": (
@@ -205,6 +209,11 @@ def test_one_odd_node_among_three(verdict, name):
     outcome = "pass" if not lines else "unknown" if "unknown" in lines[-1] else "fail"
     assert [node.outcome for node in found.nodes.values()] == ["pass"] * 3 + [outcome]
     assert found.status == {"pass": 0, "unknown": 3, "fail": 4}[outcome]
+
+
+def test_a_node_that_passes_without_any_standard_is_named(verdict):
+    found = verdict(sound(), [cpu(host="odd", device="another CPU")])
+    assert not_judged(found) == ["Compared with nothing, and held to no floor: odd."]
 
 
 def test_no_part_of_an_unfinished_run_is_ok(verdict):

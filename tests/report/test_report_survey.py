@@ -3,9 +3,9 @@
 import csv
 
 import pytest
-from report_pictures import layout_faults, pictures_of
+from report_pictures import layout_faults, pictures_of, words_of
 from report_samples import parsed
-from steady import steady_machine
+from steady import ONE_CHANNEL_EMPTY, steady_machine
 
 
 @pytest.fixture
@@ -35,6 +35,12 @@ def test_machines_with_other_cores_are_compared_by_distance(survey, report):
     rows = parsed(report("compare", *files, "--format", "csv").out)
     pairs = [row["verdict"] for row in rows if "core-to-core" in row["case"]]
     assert pairs == ["same", "only in new"]
+    assert [row["case"] for row in rows if "in-cache" in row["notes"]] == []
+
+
+def test_empty_channels_mark_the_bars_of_the_memory_and_not_of_the_caches(survey):
+    picture = pictures_of(survey("a.csv", gpus=0, files=ONE_CHANNEL_EMPTY))["latency-levels-cpu"]
+    assert [word for word in words_of(picture) if "channels" in word] == ["100.0 empty-channels"]
 
 
 def test_one_slower_pair_of_cores_fails_no_node(survey, report, tmp_path):
@@ -46,3 +52,11 @@ def test_one_slower_pair_of_cores_fails_no_node(survey, report, tmp_path):
         writer.writeheader()
         writer.writerows(other)
     assert report("outliers", tmp_path / "a.csv", tmp_path / "b.csv").status == 0
+
+
+def test_a_cpu_and_its_numa_node_count_as_one_processor(program, tmp_path):
+    for name in "ab":
+        env = steady_machine(tmp_path / "root", gpus=0, env={"SLURMD_NODENAME": name})
+        program("polystream-steady")("--preset", "health", "-o", tmp_path / f"{name}.csv", env=env)
+    picture = pictures_of(tmp_path / "a.csv", tmp_path / "b.csv")["hosts-simulated-cpu"]
+    assert "2 processors on 2 hosts" in " ".join(words_of(picture))

@@ -185,6 +185,7 @@ def _require_usual_rates(
     similar = defaultdict(list)
     for name in (name for name in usual if nodes[name].outcome != "fail"):
         similar[usual[name].kind, len(nodes[name].hardware.gpus)].append(name)
+    spoiled = set(table[table["current"] & table["spoiled"]].set_index(["machine", "rate"]).index)
     lacking: dict[str, tuple[int, str]] = {}
     for names in similar.values():
         have = defaultdict(list)
@@ -195,6 +196,7 @@ def _require_usual_rates(
             measured, held = counts[name].get(rate, (0, 0))
             if held < wanted[rate] and len(have[rate]) > bool(measured):
                 state = "is absent" if measured < wanted[rate] else "was judged by nothing"
+                state = "was disturbed" if (name, rate) in spoiled else state
                 lacking.setdefault(name, (rate, f"a rate that similar nodes have {state}"))
     examples = rates.groupby("rate")["row"].first().loc[[rate for rate, _ in lacking.values()]]
     cases = describe(with_aspects(rows.loc[examples]), ["kernel", "backend", "memory", "together"])

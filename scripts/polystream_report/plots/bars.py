@@ -144,8 +144,9 @@ def _paint_bar(chart: Chart, point: Row, y: float, thickness: float, colour: str
 
 
 def _figures(point: Row) -> str:
-    # The name of a level already says that the arrays are in a cache.
+    # The name of a level already says that the arrays are in a cache, where modules do not matter.
     unsaid = ["unchecked", "in-cache" if "level" in point else ""]
+    unsaid += ["empty-channels", "unseen-modules"] * ("in-cache" in point["findings"])
     flags = [code for code in FINDINGS if code in point["findings"] and code not in unsaid]
     flags.sort(key=lambda code: code not in findings_that("spoils"))  # only the first is shown
     words = [figure(point["value"])]

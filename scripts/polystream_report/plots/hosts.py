@@ -47,7 +47,9 @@ def find_hosts(rows: pd.DataFrame, verdict: Verdict) -> Iterator[Picture]:
 def _paint(picture: Picture) -> Chart:
     cases = _cases(picture.points, picture.context)
     points = picture.points.assign(row=group_ids(picture.points, ["group"]))
-    processors = counted(len(points.drop_duplicates(PROCESSOR)), "processor")
+    # Rows on `cpu` and on its NUMA nodes are of the same processors.
+    kinds = points.drop_duplicates(PROCESSOR)["runner_kind"]
+    processors = counted(int(kinds.value_counts().max()), "processor")
     hosts = counted(points["machine"].nunique(), "host")
     hardware = plain(f"{points['device'].iloc[0]} · {processors} on {hosts}")
     names = _case_names(cases, points)
