@@ -85,6 +85,7 @@ int place_team(const struct job *job, const struct hardware_thread **threads) {
     return count;
 }
 
+/* The job as the cores that may help it would run it, or the job itself if none may. */
 static struct job with_neighbours(const struct job *job) {
     static const struct hardware_thread *threads[MAX_THREADS];
     const int count = place_team(job, threads);

@@ -90,6 +90,7 @@ static struct buffer *take_new(const struct job *job, int array, int segment, st
     return &entry->buffer;
 }
 
+/* Managed pages start each case afresh, and misplaced ones get another chance. */
 static void free_unwanted(void) {
     for (struct entry **link = &entries; *link != NULL;) {
         struct entry *entry = *link;
@@ -124,7 +125,8 @@ static void free_all_but_for(const struct bench_case *const *cases, int count) {
     free_unwanted();
 }
 
-/* The plan's budget has no room for a rank's last arrays beside another's new ones. */
+/* The plan's budget has no room for a rank's last arrays beside another's new ones. A process that
+ * is alone on its machine can keep them across a case that it skips. */
 void make_room_for(const struct bench_case *const *cases, int count, const struct ranks *ranks) {
     if (can_run(cases[0]) || ranks->local_count > 1) {
         free_all_but_for(cases, count);

@@ -32,6 +32,7 @@ struct case_samples {
     struct error error; /* what kept the whole case from running, or stopped it */
     int stopped_by;     /* a signal, once all ranks know of it */
     struct job_samples job[MAX_JOBS];
+    bool in_turns;     /* other cases were sampled between these */
     bool unfinished;   /* more samples were wanted than these */
     double window_end; /* under --interval, of the window that the last stretch closed; else 0 */
     struct sample_log intervals, rank_intervals; /* of this rank's jobs; the longest of all ranks */

@@ -386,6 +386,7 @@ static void forget_samples(struct measurement *m) {
 void measure_start(struct measurement *m) {
     forget_samples(m);
     m->sampling = m->bench->sampling;
+    m->samples.in_turns = false;
     m->start = NAN;
     m->elapsed = m->windows_ended = 0;
 }
@@ -428,8 +429,9 @@ static bool check_level(const struct measurement *m, struct error *error) {
     const double ns =
         summarise_log(&m->samples.job->whole.pass_seconds).median / HOPS_PER_PASS * 1e9;
     return ns < slowest_l3_ns ||
-           UNAVAILABLE(error,
-                       "other work evicts the chase from L3: a hop took %.0f ns, as in memory", ns);
+           UNAVAILABLE(
+               error,
+               "a hop took %.0f ns, too long for an L3; other work may be evicting the chase", ns);
 }
 
 bool measure_stretch(struct measurement *m, double share) {
@@ -458,6 +460,7 @@ bool measure_stretch(struct measurement *m, double share) {
     if (samples->stopped_by != 0 && m->elapsed < worth_keeping_seconds) {
         return false;
     }
+    samples->in_turns |= share < 1;
     if (share < 1 && m->sampling.samples == 0) {
         settle_samples(m, share);
     }

@@ -59,7 +59,7 @@ bool join_turns(const struct platform *platform, struct bench_case *widest,
     static struct bench_case both; /* too large for a stack */
     both = *widest;
     bool joins = takes_turns(next);
-    /* An idle point of a curve has no load. */
+    /* Cases may differ in their number of jobs: an idle point of a curve has no load. */
     for (int j = 0; j < next->job_count && joins; j++) {
         if (j < widest->job_count) {
             joins = widen(&both.jobs[j], &next->jobs[j]);

@@ -74,10 +74,12 @@ static void describe_gpu(struct row *row, const struct gpu *gpu,
     note_remark(row, gpu->findings, "the GPU ", gpu->remarks);
 }
 
-/* Quartiles and not medians, so that mere noise is not taken for a trend. */
-static bool drifts(const struct series *seconds) {
+/* Quartiles and not medians, so that mere noise is not taken for a trend. That fails in turns: a
+ * quarter is then little more than one turn, all of whose samples meet the same passing speed. */
+static bool drifts(const struct case_samples *samples, int job) {
+    const struct series *seconds = &samples->job[job].whole.pass_seconds.kept;
     const int quarter = seconds->count / 4;
-    return quarter >= 2 &&
+    return !samples->in_turns && quarter >= 2 &&
            summarise(seconds->values + seconds->count - quarter, quarter).lower_quartile >
                drift_slowing * summarise(seconds->values, quarter).upper_quartile;
 }
@@ -108,7 +110,6 @@ static void add_figures(struct row *row, const struct job *job, const struct job
         NOTE(row, FOUND(SHRUNK), "%s", findings[FINDING_SHRUNK].meaning);
     }
     set_figure(row, (double)job->kernel->kind->pass_bytes(job), &timings->pass_seconds);
-    row->findings |= !is_window(row) && drifts(&timings->pass_seconds.kept) ? FOUND(DRIFT) : 0;
     set_peak(row, link, samples->misplaced ? NAN : memory_peak(job));
     row->passes = job->is_load ? NAN : (double)samples->passes;
     row->accesses_per_second = accesses_per_pass(job) / row->seconds;
@@ -181,8 +182,9 @@ bool add_job_rows(struct rows *rows, const struct run_facts *run, const struct b
             add_figures(&row, &bench->jobs[j], job, timings);
         }
         row.context.is_optional = is_optional(bench, &bench->jobs[j], row.context.cause);
-        if (scope == SCOPE_JOB && samples->unfinished && row.context.cause == CAUSE_NONE) {
-            row.findings |= FOUND(CUT_SHORT);
+        if (scope == SCOPE_JOB && row.context.cause == CAUSE_NONE) {
+            row.findings |= (samples->unfinished ? FOUND(CUT_SHORT) : 0) |
+                            (drifts(samples, j) ? FOUND(DRIFT) : 0);
         }
         ok = rows_add(rows, &row, timings->pass_seconds.kept.values);
     }

@@ -48,6 +48,8 @@ static bool needs_more_turns(const struct run *run, int count) {
     return most_on_any_rank(run->ranks, needs) > 0;
 }
 
+/* A step is one case's share of a turn. No case ends before the last turn, so progress is shown as
+ * if they did, one every `turns` steps. */
 static void take_turns(struct run *run, int count, const struct second_try *second_tries) {
     const struct live_case *first = run->cases[0];
     const bool is_curve = first->bench.value[AXIS_LOAD_PERCENT] != NULL;
@@ -66,7 +68,8 @@ static void take_turns(struct run *run, int count, const struct second_try *seco
     }
 }
 
-/* Closes the first waiting case, and delivers its rows if it has any. */
+/* Closes the first waiting case, and delivers its rows if it has any. The others move up, and so
+ * does the next case, which queue_case has in hand behind them. */
 static void end_case(struct run *run) {
     struct live_case *live = run->cases[0];
     for (int i = 0; i < run->waiting; i++) {

@@ -29,6 +29,14 @@ def test_a_step_in_the_machines_speed_leaves_equal_cases_equal(steady):
     assert speeds == {20, 40}
 
 
+@pytest.mark.parametrize(("kernels", "drifts"), [("read", True), ("read,write", False)])
+def test_one_slow_turn_is_no_drift(steady, kernels, drifts):
+    case = ("--on", "cpu", "--size", "1G", "--kernel", kernels, "--samples", 20)
+    first = steady.rows(*case, env={"STEADY_HALVES_AT": 0.45 * len(kernels.split(","))})[0]
+    assert first["gbps_best"] != first["gbps_worst"]
+    assert ("drift" in first["findings"]) == drifts
+
+
 def test_a_fixed_time_is_one_stretch(steady):
     rows = steady.rows(*TWINS, "--time", "0.5", env={"STEADY_HALVES_AT": 0.8})
     assert figures(rows) == pytest.approx([40, 20, 20, 20])
@@ -117,4 +125,4 @@ def test_a_chase_that_finds_no_line_in_l3_gives_no_figure_for_it(steady):
     assert row["latency_ns"] == "20"
     (row,) = steady.rows(*case, env={"STEADY_NODE_FACTORS": 0.2}, status=3)
     assert (row["status"], row["latency_ns"]) == ("skipped", "")
-    assert "other work evicts the chase from L3" in row["notes"]
+    assert "a hop took 100 ns, too long for an L3" in row["notes"]
