@@ -70,10 +70,21 @@ static enum axis_id typed_handicap(const struct row *row) {
     return slowing_option(row);
 }
 
+/* All of the host's peaks come from the same records, so any rate above one disproves them all. */
+static bool is_peak_disproved(const struct rows *rows, struct place memory) {
+    bool disproved = false;
+    FOR_EACH_ROW(row, rows) {
+        disproved |=
+            has_finding(row, FOUND(ABOVE_PEAK)) && reach_of(row) == REACH_OWN &&
+            (is_gpu(memory) ? same_place(runner_of(row), memory) : !is_gpu(runner_of(row)));
+    }
+    return disproved;
+}
+
 /* Why the rate cannot be called normal or low; empty if it can. Most causes can only lower a rate,
  * so a normal one stands in spite of them. */
-static struct phrase doubt_about(const struct machine *machine, const struct row *row,
-                                 bool is_normal) {
+static struct phrase doubt_about(const struct machine *machine, const struct rows *rows,
+                                 const struct row *row, bool is_normal) {
     const finding_set doubts =
         distortions_of(row) | (row->findings & FOUND(ABOVE_PEAK)) |
         (is_normal ? 0 : interference(row) | (row->findings & FOUND(CUT_SHORT)));
@@ -84,8 +95,12 @@ static struct phrase doubt_about(const struct machine *machine, const struct row
     const enum node_kind kind =
         memory.kind == PLACE_NUMA ? find_node(machine, memory.index)->kind : NODE_DRAM;
     struct phrase doubt = {""};
-    if (doubts != 0 || (is_normal && !lacks_cores)) {
-        SET_TEXT(doubt.text, "%s", doubts != 0 ? first_meaning(doubts) : "");
+    if (doubts != 0) {
+        SET_TEXT(doubt.text, "%s", first_meaning(doubts));
+    } else if (is_peak_disproved(rows, memory)) {
+        SET_TEXT(doubt.text, "another rate is above the stated peak, which must be wrong");
+    } else if (is_normal && !lacks_cores) {
+        return doubt;
     } else if (!is_gpu(memory) && machine->dimms.is_guest) {
         SET_TEXT(doubt.text,
                  "this is a virtual machine, which cannot see the modules or who shares them");
@@ -176,7 +191,7 @@ static struct sentence conclude(const struct machine *machine, const struct rows
     const struct dimms *dimms = &machine->dimms;
     const bool is_normal = is_gpu(memory) ? (row->context.met & MET_BUILT_IN) != 0
                                           : row->peak_percent >= normal_host_percent;
-    const struct phrase doubt = doubt_about(machine, row, is_normal);
+    const struct phrase doubt = doubt_about(machine, rows, row, is_normal);
     const double shortfall = shortfall_of(rows, row);
     struct sentence sentence = {memory, memory.index, .in_percent = *doubt.text == '\0'};
     /* Rounded down, so that a figure under the normal one never looks equal to it. */

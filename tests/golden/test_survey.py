@@ -154,6 +154,12 @@ def test_a_reading_that_a_signal_cut_short_is_not_called_low(steady):
     assert f"gpu0 reads at 4000.0 GB/s. {UNKNOWN} a signal ended the case early." in said
 
 
+def test_no_rate_is_normal_by_a_peak_that_another_has_disproved(steady):
+    typed = "--preset survey --on cpu --kernel write,read --size auto --time 1 --peak-gbps 25"
+    said = conclusions(steady(typed, gpus=0, env={"STEADY_HALVES_AT": 0.9}))
+    assert f"{HOST} 20.00 GB/s. {UNKNOWN} another rate is above the stated peak," in said
+
+
 def test_one_socket_does_not_stand_for_the_hosts_memory(steady):
     typed = "--preset survey --peak-gbps 100 --bind close --threads 4"
     said = conclusions(steady(typed, gpus=0, sockets=2))
