@@ -23,7 +23,7 @@ struct entry {
 
 static const struct entry first_examples[] = {
     {"polystream", "measure the CPU and each GPU"},
-    {"polystream --preset quick -o run.csv", "take a few seconds, and save the rows"},
+    {"polystream --preset survey -o run.csv", "show the whole memory system; save it"},
     {"polystream --kernel read --size 4K..1G", "read at each size, to see the caches"},
     {"polystream --preset links", "copy between the host and the GPUs"},
     {"polystream --preset health", "check this machine, with a verdict"},

@@ -18,7 +18,8 @@ static int open_cases(struct run *run, bool shares_arrays) {
     double seconds = 0;
     for (int count = 0; count < run->waiting; count++) {
         struct live_case *live = run->cases[count];
-        note_progress(run, live, run->cases[0]->number, count > 0 ? now_seconds() - start : 0);
+        /* Opening a case, with its search, takes about as long as its turns. */
+        note_progress(run, live, run->cases[0]->number + count / 2, 0);
         if (live->measurement.bench == NULL) {
             measure_open(&live->measurement, &live->bench, run->ranks, &stop_signal);
             measure_start(&live->measurement);
@@ -48,8 +49,8 @@ static bool needs_more_turns(const struct run *run, int count) {
     return most_on_any_rank(run->ranks, needs) > 0;
 }
 
-/* A step is one case's share of a turn. No case ends before the last turn, so progress is shown as
- * if they did, one every `turns` steps. */
+/* A step is one case's share of a turn. No case ends before the last turn, so progress counts the
+ * opening as the first half of the cases, and the steps as the second. */
 static void take_turns(struct run *run, int count, const struct second_try *second_tries) {
     const struct live_case *first = run->cases[0];
     const bool is_curve = first->bench.value[AXIS_LOAD_PERCENT] != NULL;
@@ -59,7 +60,7 @@ static void take_turns(struct run *run, int count, const struct second_try *seco
         struct live_case *live = run->cases[step % count];
         const int turns_taken = step / count;
         if (step > 0 && step % turns == 0 && turns_taken < turns) {
-            note_progress(run, live, first->number + step / turns, 0);
+            note_progress(run, live, first->number + (count + step / turns) / 2, 0);
         }
         sample_until(run, live, (turns_taken + 1.0) / turns, &live->rows, second_tries);
         if (count > 1 && step == turns * count - 1 && needs_more_turns(run, count)) {

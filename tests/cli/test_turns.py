@@ -3,7 +3,7 @@
 import pytest
 from cpu_runs import column, synthetic, sysroot
 from mpi_jobs import Job
-from nodes import steady_node
+from nodes import packages, steady_node
 
 ONE_NODE = synthetic("pack:1 [numa(memory=16GB)] l3:1(size=1MiB) l2:4(size=64KiB) core:1 pu:1")
 TWO_NODES = synthetic("pack:2 [numa(memory=16GB)] l3:1(size=1MiB) l2:2(size=64KiB) core:1 pu:1")
@@ -126,3 +126,9 @@ def test_a_chase_that_finds_no_line_in_l3_gives_no_figure_for_it(steady):
     (row,) = steady.rows(*case, env={"STEADY_NODE_FACTORS": 0.2}, status=3)
     assert (row["status"], row["latency_ns"]) == ("skipped", "")
     assert "a hop took 100 ns, too long for an L3" in row["notes"]
+
+
+def test_a_pair_of_cores_fills_its_large_array_without_help(polystream, tmp_path):
+    without_core0 = packages(tmp_path / "machine", (2**30,), cores=4, allowed_cpus=0b1100)
+    case = ("--kernel", "core-to-core", "--on", "core2", "--from", "core3", "--size", "1M")
+    assert column(polystream.rows(*case, env=without_core0), "status") == ["ok"]
