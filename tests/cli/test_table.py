@@ -31,6 +31,11 @@ def test_progress_shows_only_on_a_terminal(polystream):
     assert len(result.rows) == 2 and "\033" not in result.stdout
 
 
+def test_progress_moves_while_the_cases_of_a_group_are_opened(polystream):
+    _, shown = with_terminal(polystream, *TINY, "--kernel", "read,write,copy,triad")
+    assert re.search(r"(\d+)% done[^%]*: triad on cpu", shown)[1] == "25"
+
+
 def test_progress_counts_the_time_of_every_case_that_is_left(polystream):
     _, shown = with_terminal(polystream, *TINY[:2], *TINY[4:], "--time", 0.12)
     assert "0% done, about 2 s left: read on cpu" in shown
