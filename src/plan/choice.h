@@ -69,6 +69,8 @@ bool check_reach(const struct reach *reach, const struct request *request, struc
 
 /* sizing.c settles threads and sizes. */
 bool size_case(const struct platform *platform, struct bench_case *bench, struct error *error);
+/* Do its arrays leave as much memory free as those of the default size would? */
+bool leaves_room(const struct platform *platform, const struct bench_case *bench);
 /* A preset's sweep on the CPU goes on past 1 GiB only until it has left the cache. */
 bool is_optional_size(const struct bench_case *bench);
 

@@ -71,6 +71,17 @@ static uint64_t default_bytes(const struct job *job, double largest) {
                job->step * job->element_bytes);
 }
 
+bool leaves_room(const struct platform *platform, const struct bench_case *bench) {
+    bool leaves = true;
+    for (const struct job *job = bench->jobs; job < bench->jobs + bench->job_count; job++) {
+        double largest = 0;
+        leaves &= largest_array(platform, bench, is_gpu(job->on), &largest, &(double){0},
+                                &(struct error){0}) &&
+                  (double)array_bytes(job) <= largest * default_fraction_of_free;
+    }
+    return leaves;
+}
+
 /* Such a cache is direct-mapped, and still serves much of what is up to twice its size. */
 static bool fits_memory_cache(const struct job *job) {
     const int side = !has_side(job->kernel, SIDE_FROM);

@@ -67,7 +67,13 @@ bool join_turns(const struct platform *platform, struct bench_case *widest,
             both.jobs[both.job_count++] = next->jobs[j];
         }
     }
-    if (!joins || !check_fit(platform, &both, &(struct error){0})) {
+    both.needed_bytes = 0;
+    for (const struct job *job = both.jobs; job < both.jobs + both.job_count && joins; job++) {
+        both.needed_bytes += array_bytes(job) * array_count(job->kernel);
+    }
+    /* One may have the most arrays and the other the longest. Nobody asked for that much memory. */
+    const bool grows = both.needed_bytes > MAX(widest->needed_bytes, next->needed_bytes);
+    if (!joins || (grows && !leaves_room(platform, &both))) {
         return false;
     }
     *widest = both;

@@ -58,6 +58,15 @@ def test_thread_counts_take_turns_unless_they_decide_where_the_pages_go(
     assert (first["gbps_best"] != first["gbps_worst"]) == take_turns
 
 
+@pytest.mark.parametrize(("free_mib", "take_turns"), [(60, False), (72, True)])
+def test_shared_arrays_leave_a_quarter_of_the_memory_free(steady, tmp_path, free_mib, take_turns):
+    """`read` has one array of 16 MiB, and `copy` two of 8. The program keeps 24 MiB."""
+    machine = sysroot(tmp_path / "small", None, free_mib << 20)
+    case = ("--on", "cpu", "--kernel", "read,copy", "--samples", 50)
+    first, _ = steady.rows(*case, env={**machine, "STEADY_HALVES_AT": 0.3})
+    assert (first["gbps_best"] != first["gbps_worst"]) == take_turns
+
+
 def test_turns_end_after_about_ten_seconds_so_that_a_kill_loses_little(steady):
     case = ("--on", "cpu", "--size", "2G", "--kernel", "all", "--samples", 15)
     rows = steady.rows(*case, env={"STEADY_HALVES_AT": 10})
