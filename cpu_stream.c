@@ -15,24 +15,32 @@ enum {
     PATTERN_PREFETCH_BYTES = 8 * KIB,
 };
 
+/* Only AVX-512 can multiply 64-bit lanes, so each hash is found by adding to the last. */
+INLINE void expect_block(int kernel, uint64_t first, int count, int32_t passes,
+                         int32_t *restrict values) {
+    struct hashes at = hashes_at(first);
+    for (int i = 0; i < count; i++) {
+        values[i] = expected_value(kernel, at, passes);
+        UNROLLED for (int array = 0; array < ARRAY_COUNT; array++) {
+            at.of[array] += hash_step(array);
+        }
+    }
+}
+
 /* The whole numbers that `count` elements from `first` should hold. With `terms`, the sum's. */
 static void pattern_block(const struct pattern *pattern, bool terms, uint64_t first, int count,
                           int32_t *restrict values) {
-    const int array = pattern->array;
-    const int32_t passes = pattern->passes;
+    const uint64_t step = hash_step(pattern->content == CONTENT_RESULT ? ARRAY_A : pattern->array);
     first += pattern->first;
     switch (terms || pattern->content == CONTENT_RESULT ? pattern->kernel : -1) {
-#define EXPECTED(name, ...)                                               \
-    case KERNEL_##name:                                                   \
-        for (int i = 0; i < count; i++) {                                 \
-            values[i] = expected_value(KERNEL_##name, first + i, passes); \
-        }                                                                 \
+#define EXPECTED(name, ...)                                                 \
+    case KERNEL_##name:                                                     \
+        expect_block(KERNEL_##name, first, count, pattern->passes, values); \
         break;
         KERNELS(EXPECTED)
     default:
-        for (int i = 0; i < count; i++) {
-            values[i] =
-                initial_value(pattern->content == CONTENT_RESULT ? ARRAY_A : array, first + i);
+        for (uint64_t i = 0, hash = (first + 1) * step; i < (uint64_t)count; i++, hash += step) {
+            values[i] = value_of_hash(hash);
         }
     }
 }

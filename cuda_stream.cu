@@ -559,9 +559,10 @@ template <class T> DEVICE T pattern_value(const pattern &wanted, uint64_t i) {
     if (wanted.content == CONTENT_POISON) {
         return static_cast<T>(NAN);
     }
-    return static_cast<T>(wanted.content == CONTENT_INITIAL
-                              ? initial_value(wanted.array, wanted.first + i)
-                              : expected_value(wanted.kernel, wanted.first + i, wanted.passes));
+    return static_cast<T>(
+        wanted.content == CONTENT_INITIAL
+            ? initial_value(wanted.array, wanted.first + i)
+            : expected_value(wanted.kernel, hashes_at(wanted.first + i), wanted.passes));
 }
 
 template <class T> DEVICE void fill(T *data, const pattern &wanted) {
@@ -603,7 +604,7 @@ template <class T> DEVICE void compare(const T *data, const pattern &wanted, com
             atomic_min(&found->first_wrong, i);
         }
         if (wanted.content == CONTENT_INITIAL) {
-            terms += evaluate(wanted.kernel, wanted.first + i, 0);
+            terms += evaluate(wanted.kernel, hashes_at(wanted.first + i), 0);
         }
     }
     if (wrong != 0) {

@@ -103,7 +103,7 @@ template <class T> struct audit {
     bool is_sum;
     T constant; // if not 0, what every element should hold
     __device__ uint64_t operator()(uint64_t i) const {
-        const int32_t expected = expected_value(kernel, i, passes);
+        const int32_t expected = expected_value(kernel, hashes_at(i), passes);
         if (is_sum) {
             return expected;
         }

@@ -60,19 +60,41 @@ enum {
     HOPS_PER_PASS = 251, /* prime, so a pass rarely ends where it began */
 };
 
-/* Never 0, so a missed element changes a sum; 64-bit, so an index that wraps at 2^32 shows. */
-PORTABLE int32_t initial_value(int array, uint64_t index) {
-    const uint64_t step = 0x9E3779B97F4A7C15U + (uint64_t)array * 0x1A2B3C4D5E6F7082U;
-    return 1 + (int32_t)(((index + 1) * step) >> 58);
+/* An element's hash is its index, counted from 1, times this. It has 64 bits, so that an index that
+ * wraps at 2^32 shows. */
+PORTABLE uint64_t hash_step(int array) {
+    return 0x9E3779B97F4A7C15U + (uint64_t)array * 0x1A2B3C4D5E6F7082U;
 }
 
-/* The kernel's expression over the initial values at `index`, with z as given. */
-PORTABLE int32_t evaluate(int kernel, uint64_t index, int32_t z) {
-    const int32_t a = initial_value(ARRAY_A, index);
-    const int32_t b = initial_value(ARRAY_B, index);
-    const int32_t c = initial_value(ARRAY_C, index);
-    const int32_t d = initial_value(ARRAY_D, index);
-    const int32_t e = initial_value(ARRAY_E, index);
+/* Never 0, so a missed element changes a sum. */
+PORTABLE int32_t value_of_hash(uint64_t hash) {
+    return 1 + (int32_t)(hash >> 58);
+}
+
+PORTABLE int32_t initial_value(int array, uint64_t index) {
+    return value_of_hash((index + 1) * hash_step(array));
+}
+
+/* The hashes of one element in every array. */
+struct hashes {
+    uint64_t of[ARRAY_COUNT];
+};
+
+PORTABLE struct hashes hashes_at(uint64_t index) {
+    struct hashes hashes;
+    for (int array = 0; array < ARRAY_COUNT; array++) {
+        hashes.of[array] = (index + 1) * hash_step(array);
+    }
+    return hashes;
+}
+
+/* The kernel's expression over an element's initial values, with z as given. */
+PORTABLE int32_t evaluate(int kernel, struct hashes at, int32_t z) {
+    const int32_t a = value_of_hash(at.of[ARRAY_A]);
+    const int32_t b = value_of_hash(at.of[ARRAY_B]);
+    const int32_t c = value_of_hash(at.of[ARRAY_C]);
+    const int32_t d = value_of_hash(at.of[ARRAY_D]);
+    const int32_t e = value_of_hash(at.of[ARRAY_E]);
     int32_t s = 0;
     switch (kernel) {
 #define EVALUATE(name, alias, inputs, shape, scalar, expression) \
@@ -86,12 +108,12 @@ PORTABLE int32_t evaluate(int kernel, uint64_t index, int32_t z) {
     }
 }
 
-/* z[index] after `passes` passes, or a sum's term. In-place kernels are affine in z: they either
- * add a constant each pass or flip the sign, which is why their pass count is always odd. */
-PORTABLE int32_t expected_value(int kernel, uint64_t index, int32_t passes) {
-    const int32_t start = initial_value(ARRAY_Z, index);
-    const int32_t offset = evaluate(kernel, index, 0);
-    const int32_t slope = evaluate(kernel, index, 1) - offset;
+/* That element of z after `passes` passes, or a sum's term. In-place kernels are affine in z: they
+ * either add a constant each pass or flip the sign, which is why their pass count is always odd. */
+PORTABLE int32_t expected_value(int kernel, struct hashes at, int32_t passes) {
+    const int32_t start = value_of_hash(at.of[ARRAY_Z]);
+    const int32_t offset = evaluate(kernel, at, 0);
+    const int32_t slope = evaluate(kernel, at, 1) - offset;
     return slope == 1 ? start + passes * offset : slope * start + offset;
 }
 

@@ -32,7 +32,7 @@ static void check_expected_value(const struct kernel *kernel, uint64_t index, in
     for (int pass = 0; pass < passes; pass++) {
         v[ARRAY_Z] = (float)reference(kernel->id, kernel->scalar, v);
     }
-    assert_true(expected_value(kernel->id, index, passes) == v[ARRAY_Z]);
+    assert_true(expected_value(kernel->id, hashes_at(index), passes) == v[ARRAY_Z]);
     assert_true(kernel->shape != SHAPE_UPDATE || v[ARRAY_Z] != initial_value(ARRAY_Z, index));
 }
 
