@@ -18,15 +18,15 @@ static bool depends_on_host(const struct job *job) {
 }
 
 /* Managed pages start each case afresh. A launch in a graph takes longer once a process has changed
- * streams several times: see cuda/timer.h. Each open case that bounces has pinned buffers of its
- * own, and the budget has no room for many of those, nor for lent arrays beside the others. */
+ * streams several times: see cuda/timer.h. A GPU's threaded variant has pinned buffers of its own
+ * in each open case, and the budget has no room for many of those, nor for lent arrays. */
 bool takes_turns(const struct bench_case *bench) {
     bool takes = can_run(bench) && bench->sampling.seconds == 0;
     for (const struct job *job = bench->jobs; job < bench->jobs + bench->job_count && takes;
          job++) {
         takes = depends_on_host(job) && inputs_last(job) && !counts_host_time(job) &&
-                !bounces(job) && job->asked[AXIS_BACKEND] != BACKEND_MANAGED &&
-                job->machine->lenders == NULL;
+                !is_threaded_variant(job->kernel, job->asked_variant) &&
+                job->asked[AXIS_BACKEND] != BACKEND_MANAGED && job->machine->lenders == NULL;
     }
     return takes;
 }
