@@ -101,7 +101,7 @@ static void run_helper(struct job *job, int helper, int array, enum content cont
     struct gpu_args args = {
         .buffer = {
             .data = job->args.work.segment[0].array[array],
-            .pattern = {(int)content, job->kernel, array, TYPE_DOUBLE, 1, 0, COUNT, 1},
+            .pattern = {(int)content, job->kernel, array, TYPE_DOUBLE, 1, 0, COUNT, 1, 0},
             .comparison = comparison,
         }};
     OK(launch(job, gpu_helper(helper), 1, &args));
