@@ -71,7 +71,8 @@ bool check_reach(const struct reach *reach, const struct request *request, struc
 bool size_case(const struct platform *platform, struct bench_case *bench, struct error *error);
 /* Do its arrays leave as much memory free as those of the default size would? */
 bool leaves_room(const struct platform *platform, const struct bench_case *bench);
-/* A preset's sweep on the CPU goes on past 1 GiB only until it has left the cache. */
+/* A preset's sweep goes on past 1 GiB, or a GPU's past 2 GiB, only until it has left the cache. A
+ * typed --on gives the CPU's long sweep to a GPU too. */
 bool is_optional_size(const struct bench_case *bench);
 
 /* levels.c. Does the job's processor have the cache that it asks for, if any, for its kernel? */

@@ -102,8 +102,10 @@ static bool fits_memory_cache(const struct job *job) {
 
 bool is_optional_size(const struct bench_case *bench) {
     const struct value *size = bench->value[AXIS_SIZE];
-    return can_run(bench) && !is_gpu(bench->jobs->on) && size->typed == 0 &&
-           (size->number > (int64_t)GIB || level_of_size(size->number) > 0);
+    return can_run(bench) && size->typed == 0 &&
+           (is_gpu(bench->jobs->on)
+                ? size->number > 2 * (int64_t)GIB
+                : size->number > (int64_t)GIB || level_of_size(size->number) > 0);
 }
 
 static bool size_job(struct job *job, double largest, double smallest_free, struct error *error) {

@@ -2,6 +2,7 @@
 
 import gpu_checks as checks
 import pytest
+from cpu_runs import GIB, planned, planned_bytes
 from gpu_checks import BRIEFLY
 from simulated import LARGE, column, counted, machine
 
@@ -149,6 +150,12 @@ def test_presets(sim, never_starved, preset):
     checks.assert_verified([row for row in rows if row["scope"] != "part"])
     assert counters["pageable_launches"] == 0
     assert (counters["managed_allocations"] > 0) == (preset == "managed")
+
+
+@pytest.mark.parametrize("preset", ["cache", "latency"])
+def test_a_presets_sweep_on_a_named_gpu_ends_at_2_gib(sim, preset):
+    lines = planned(machine(sim, GPUS=1, MEMORY="140G"), "--preset", preset, "--on", "gpu0")
+    assert max(planned_bytes(line)[0] for line in lines) == 2 * GIB
 
 
 @pytest.mark.parametrize("preset", ["quick", "links", "managed", "latency", "health"])
