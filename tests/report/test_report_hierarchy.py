@@ -77,9 +77,10 @@ def test_random_access_has_rates_and_accesses_against_the_granule(h200):
 
 
 @pytest.mark.parametrize("captions", [False, True])
-def test_pictures_of_two_panels_are_readable_in_one_column(h200, captions):
+def test_pictures_of_two_panels_are_readable_in_one_column(h200, repository, captions):
+    copies = repository / "tests/report/fixtures/0.2.0/h200-small.csv"
     look = Look(captions=captions, width=3.4, height=2.4)
-    pictures = pictures_of(h200("random"), h200("small")).values()
+    pictures = pictures_of(h200("random"), copies).values()
     two_panels = [replace(p, look=look) for p in pictures if p.kind in ("random", "scattered")]
     assert len(two_panels) == 2
     assert [fault for picture in two_panels for fault in layout_faults(picture)] == []
