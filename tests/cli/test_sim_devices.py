@@ -140,11 +140,16 @@ def test_a_busy_gpu_costs_only_its_own_cases(sim):
     assert column(rows, "status") == ["ok", "skipped", "ok"]
 
 
+@pytest.fixture
+def runner(sim, never_starved, preset):
+    """On a busy machine, the real program's health check ends `unknown`."""
+    return type(sim)(never_starved.path, sim.env) if preset == "health" else sim
+
+
 @pytest.mark.parametrize(
     "preset", ["quick", "cache", "threads", "numa", "links", "managed", "latency", "health"]
 )
-def test_presets(sim, never_starved, preset):
-    runner = type(sim)(never_starved.path, sim.env) if preset == "health" else sim
+def test_presets(runner, preset):
     program = machine(runner, GPUS=2, FEATURES="pageable", HOST_GBPS=0.2, MEMORY_GBPS=0.2)
     rows, counters = counted(program, "--preset", preset, "--size", "64K", *BRIEFLY)
     checks.assert_verified([row for row in rows if row["scope"] != "part"])
@@ -160,9 +165,9 @@ def test_a_presets_sweep_on_a_named_gpu_ends_at_2_gib(sim, preset):
 
 @pytest.mark.parametrize("preset", ["quick", "links", "managed", "latency", "health"])
 @pytest.mark.parametrize("settings", [{"GPUS": 1}, {"GPUS": 2, "PEERS": "none"}])
-def test_presets_without_peers(sim, preset, settings):
+def test_presets_without_peers(runner, preset, settings):
     case = ("--preset", preset, "--size", "16K", *BRIEFLY)
-    rows = machine(sim, HOST_GBPS=0.2, MEMORY_GBPS=0.2, **settings).rows(*case)
+    rows = machine(runner, HOST_GBPS=0.2, MEMORY_GBPS=0.2, **settings).rows(*case)
     assert all(row["status"] == "ok" or "no peer access" in row["notes"] for row in rows)
 
 
