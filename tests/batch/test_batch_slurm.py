@@ -28,8 +28,6 @@ pytestmark = [
     pytest.mark.skipif("POLYSTREAM_TEST_SLURM" not in os.environ, reason="run make test-slurm"),
 ]
 
-NODES = ["n1", "n2", "n3"]
-
 
 def slurm(*command, **options):
     return subprocess.run(
@@ -103,12 +101,13 @@ def test_an_array_task_beyond_the_presets_says_so(submit, tmp_path):
     assert "task 2 has no preset" in (tmp_path / f"polystream-{job}_2.out").read_text()
 
 
-@pytest.mark.parametrize("per_node", [1, 2])
-def test_mpi_writes_every_rank_and_a_total(submit, tmp_path, per_node):
-    job = submit("mpi", QUICK, "--nodes=3", f"--ntasks-per-node={per_node}")
+@pytest.mark.parametrize(("nodes", "per_node"), [(["n1", "n2"], 1), (["n1", "n2"], 2), (["n3"], 2)])
+def test_mpi_writes_every_rank_and_a_total(submit, tmp_path, nodes, per_node):
+    where = [f"--nodes={len(nodes)}", f"--nodelist={','.join(nodes)}"]
+    job = submit("mpi", QUICK, *where, f"--ntasks-per-node={per_node}")
     assert wait_for_status(job) == 0
     *ranks, total = rows_of(tmp_path / f"polystream-{job}.csv")
-    expected = [(str(rank), NODES[rank // per_node]) for rank in range(3 * per_node)]
+    expected = [(str(rank), nodes[rank // per_node]) for rank in range(len(nodes) * per_node)]
     assert [(row["rank"], row["node"]) for row in ranks] == expected
     assert (total["scope"], total["on"], total["status"]) == ("total", "all-ranks", "ok")
 
