@@ -141,9 +141,9 @@ def test_a_busy_gpu_costs_only_its_own_cases(sim):
 
 
 @pytest.fixture
-def runner(sim, never_starved, preset):
+def runner(program, sim, preset):
     """On a busy machine, the real program's health check ends `unknown`."""
-    return type(sim)(never_starved.path, sim.env) if preset == "health" else sim
+    return program("polystream-steady") if preset == "health" else sim
 
 
 @pytest.mark.parametrize(
