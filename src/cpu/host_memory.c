@@ -42,10 +42,16 @@ bool host_locate(struct buffer *buffer, const struct job *job, struct error *err
     if (!find_pages(buffer, job, error)) {
         return false;
     }
-    return job->asked[AXIS_PAGES] != PAGES_HUGE || buffer->page_bytes == huge_page_bytes() ||
-           UNAVAILABLE(
-               error,
-               "the system gave no huge pages; see /sys/kernel/mm/transparent_hugepage/enabled");
+    if (job->asked[AXIS_PAGES] != PAGES_HUGE || buffer->page_bytes == huge_page_bytes()) {
+        return true;
+    }
+    const char *mode = job->machine->system.huge_pages;
+    if (mode[0] == '\0' || strcmp(mode, "never") == 0) {
+        return UNAVAILABLE(error,
+                           "huge pages are off; see /sys/kernel/mm/transparent_hugepage/enabled");
+    }
+    return UNAVAILABLE(error, "the system gave too few huge pages; if its free memory is "
+                              "fragmented, a smaller --size may get them");
 }
 
 const struct memory_kind host_memory = {

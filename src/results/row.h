@@ -46,7 +46,8 @@ struct cache_sizes {
     NUMBER(array_bytes, MEASURE, SHARED, WHOLE, "per array")                                      \
     NUMBER(threads, SETTING, KEY | SUMMED, WHOLE, "CPU threads that ran")                         \
     TEXT(variant, WORD, OWN, 40, "the code that ran; --variant replays it")                       \
-    NUMBER(page_bytes, MEASURE, OWN, WHOLE, "the smallest page size of the host arrays")          \
+    NUMBER(page_bytes, MEASURE, OWN, WHOLE,                                                       \
+           "the page size of most of a host array; the smallest, if the arrays differ")           \
     NUMBER(cache_bytes, MEASURE, OWN, WHOLE, "all the last-level cache in use")                   \
     NUMBER(peak_gbps, MEASURE, METRIC, 6,                                                         \
            "the memory's pin rate, or the link's one-way rate, in GB/s")                          \

@@ -1,6 +1,7 @@
 """Threads, binding and pages on this machine, as the operating system sees them."""
 
 import os
+import sys
 from pathlib import Path
 
 import pytest
@@ -15,6 +16,7 @@ from cpu_runs import (
     needs_two_cpus,
     numactl,
     skip_if_sanitized,
+    sysroot,
 )
 
 SMALL = (*BRIEF, "--kernel", "triad", "--size", "64K")
@@ -127,6 +129,29 @@ def test_pages_are_what_was_asked_for(polystream):
     if huge["status"] == "skipped":
         pytest.skip(huge["notes"])
     assert huge["page_bytes"] == HUGE_PAGE_SETTING.with_name("hpage_pmd_size").read_text().strip()
+
+
+@pytest.mark.parametrize(
+    ("setting", "cause"),
+    [
+        ("always madvise [never]", "huge pages are off"),
+        ("", "huge pages are off"),
+        ("always [madvise] never", "too few huge pages"),
+        ("[always] madvise never", "too few huge pages"),
+    ],
+)
+def test_a_row_without_its_huge_pages_blames_the_setting_only_if_that_is_off(
+    polystream, tmp_path, setting, cause
+):
+    # 41 is PR_SET_THP_DISABLE, which outlasts exec.
+    refuse = "import ctypes, os, sys; ctypes.CDLL(None).prctl(41, 1, 0, 0, 0); "
+    prefix = (sys.executable, "-c", refuse + "os.execv(sys.argv[1], sys.argv[1:])")
+    env = sysroot(tmp_path, {str(HUGE_PAGE_SETTING.relative_to("/")): setting})
+    normal, huge = polystream(
+        *ONE_ROW, "--pages", "normal,huge", "--csv", env=env, prefix=prefix
+    ).rows
+    assert (normal["status"], huge["status"]) == ("ok", "skipped")
+    assert cause in huge["notes"]
 
 
 def test_both_ways_gives_each_direction_half_of_the_threads(polystream):

@@ -6,12 +6,15 @@ from truth import BRIEF, check, findings
 SPARSE = f"{BRIEF} --stride 4K"
 
 
-def test_all_of_a_nodes_free_memory_can_be_had(machine):
+# Not `--pages huge`, which skips a row when Linux cannot compact so full a node. The default asks
+# for huge pages in the same way, and takes what it gets.
+@pytest.mark.parametrize("pages", ["", "--pages normal"])
+def test_all_of_a_nodes_free_memory_can_be_had(machine, pages):
     guest = machine("unequal")
     guest.run("fill_cache 1")
-    rows = guest.rows(f"{SPARSE} --kernel read --on numa1 --size 98%,100% --pages huge,normal")
+    rows = guest.rows(f"{SPARSE} --kernel read --on numa1 --size 98%,100% {pages}")
     assert [row["notes"] for row in rows if row["status"] != "ok"] == []
-    assert check(guest, rows) == [0] * 4
+    assert check(guest, rows) == [0] * 2
 
 
 def test_shares_that_outgrow_their_node_spill_and_say_so(machine):
