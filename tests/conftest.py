@@ -6,6 +6,7 @@ import json
 import os
 import re
 import shlex
+import signal
 import subprocess
 from dataclasses import dataclass
 from pathlib import Path
@@ -25,6 +26,12 @@ ABOUT_THE_MACHINE = re.compile(
     r"this (system|machine|processor)|\b(CPUs|GPUs?|cores|hardware threads)\b"
     r"|ulimit|AddressSanitizer"
 )
+
+
+def pytest_configure():
+    """Under nohup, children would inherit an ignored SIGHUP. They do not inherit a handler."""
+    if signal.getsignal(signal.SIGHUP) == signal.SIG_IGN:
+        signal.signal(signal.SIGHUP, lambda *_: None)
 
 
 def forbid_skip_in_ci(report):

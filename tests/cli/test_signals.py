@@ -32,9 +32,7 @@ def stop(program, process, number, times=1):
 @pytest.mark.parametrize("number", [*SIGNALS, signal.SIGHUP, signal.SIGUSR2, signal.SIGXCPU])
 def test_in_mid_sweep(polystream, tmp_path, number, times):
     path = tmp_path / "results.json"
-    process = polystream.start(
-        *SWEEP, "--output", path, preexec_fn=lambda: signal.signal(signal.SIGHUP, signal.SIG_DFL)
-    )
+    process = polystream.start(*SWEEP, "--output", path)
     wait_for_lines(path, 11)
     result = stop(polystream, process, number, times)
     document = json.loads(path.read_text())
