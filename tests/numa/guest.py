@@ -11,6 +11,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 PATIENCE_SECONDS = 300
+# The guest's files take memory on the node of whichever CPU unpacks them. With one CPU that is
+# always node 0, and init.sh starts the others.
+KERNEL_OPTIONS = (
+    "maxcpus=1 console=ttyS0 quiet panic=-1 mitigations=off transparent_hugepage=always"
+)
 
 
 @dataclass(frozen=True)
@@ -102,10 +107,7 @@ class Guest:
             *("-blockdev", "null-co,node-name=zeros,size=1099511627776"),
             *("-device", "nvme,drive=zeros,serial=0"),
             *("-kernel", kernel, "-initrd", pack(folder, programs)),
-            *(
-                "-append",
-                "console=ttyS0 quiet panic=-1 mitigations=off transparent_hugepage=always",
-            ),
+            *("-append", KERNEL_OPTIONS),
             *options,
         ]
         self.qemu = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)

@@ -6,6 +6,7 @@
 mount -t proc proc /proc
 mount -t sysfs sys /sys
 mount -t devtmpfs dev /dev
+echo 1 | tee /sys/devices/system/cpu/cpu[1-9]/online >/dev/null
 mount -t cgroup2 cgroup /sys/fs/cgroup
 echo +cpuset +memory >/sys/fs/cgroup/cgroup.subtree_control
 mkdir -p /dev/shm /etc /tmp /run/udev/data
