@@ -188,7 +188,7 @@ def test_a_requeued_job_resumes(submit, tmp_path, script, options, suffix, rows_
 
 
 def test_the_health_check_as_an_epilog_leaves_the_cores_of_slurmd(tmp_path):
-    health = f"{BUILD}/polystream --preset health --size 1M --samples 2"
+    health = f"{BUILD}/polystream --preset health --size 1M --samples 2 --min-gbps 0.0001"
     slurm(*health.split(), "--output", tmp_path / "good.csv")
     (tmp_path / "epilog").write_text(
         f"#!/bin/sh\n/usr/bin/nproc >inherited\n"

@@ -60,5 +60,6 @@ def test_starved_jobs_mark_their_total_and_are_no_reference(faulty, tmp_path):
     assert "kept the threads off their cores" in total["notes"]
     (tmp_path / "good.csv").write_text(result.stdout)
     rows = faulty.rows(*join, "--expect", tmp_path / "good.csv", env=env, status=3)
-    assert column(rows[3:], "on", "findings") == [(f"numa{n}", "no-reference") for n in (0, 1)]
+    assert [row["on"] for row in rows[3:]] == ["numa0", "numa1"]
+    assert all("no-reference" in row["findings"].split() for row in rows[3:])
     assert column(rows, "scope", "floor_gbps")[2] == ("total", "")

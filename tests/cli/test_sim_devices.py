@@ -112,8 +112,8 @@ def test_under_wsl_a_default_size_can_be_pinned(sim):
         ("not-ready", "CUDA cannot start", True),
     ],
 )
-def test_start_up_errors(sim, start, words, broken):
-    program = machine(sim, START=start)
+def test_start_up_errors(steady, start, words, broken):
+    program = machine(steady, START=start)
     if not broken and "GPU is present" in program("--on", "gpu0").stderr:
         pytest.skip("this machine has an NVIDIA card")
     result = program(*ANYWHERE, "--csv")
@@ -141,9 +141,14 @@ def test_a_busy_gpu_costs_only_its_own_cases(sim):
 
 
 @pytest.fixture
-def runner(program, sim, preset):
+def steady(program):
     """On a busy machine, the real program's health check ends `unknown`."""
-    return program("polystream-steady") if preset == "health" else sim
+    return program("polystream-steady")
+
+
+@pytest.fixture
+def runner(steady, sim, preset):
+    return steady if preset == "health" else sim
 
 
 @pytest.mark.parametrize(

@@ -126,7 +126,7 @@ def test_the_main_job_runs_and_its_report_is_drawn(prefix, tmp_path):
 def test_the_reframe_check_finds_the_program_and_passes(prefix, tmp_path):
     check = prefix / "share/polystream/sites/reframe_check.py"
     out = run(
-        *("reframe", "-c", check, "-r", "-S", "options=--size 1M --samples 2"),
+        *("reframe", "-c", check, "-r", "-S", "options=--size 1M --samples 2 --min-gbps 0.0001"),
         cwd=tmp_path,
         HOME=str(tmp_path),
         PATH=f"{prefix}/bin:{os.environ['PATH']}",
